@@ -1,0 +1,1 @@
+"""Settings, credentials, errors, presets, and reading what people type."""

@@ -1,0 +1,97 @@
+"""Credentials belong to a site, never to a project: the environment, the system keyring, or `.netrc`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from .errors import WikimemError
+
+_SERVICE = "wikimem"
+
+
+def variable(host: str) -> str:
+    return "WIKIMEM_TOKEN_" + host.upper().replace("-", "__").replace(".", "_").replace(":", "_")
+
+
+def user_folder() -> Path:
+    """This user's own wikimem files, outside every project."""
+    base = os.environ.get("XDG_STATE_HOME") or (sys.platform == "win32" and os.environ.get("LOCALAPPDATA"))
+    return Path(base or Path.home() / ".local" / "state") / "wikimem"
+
+
+def find(host: str) -> str | None:
+    """The token or `user:secret` for exactly this host."""
+    host = host.lower()
+    return os.environ.get(variable(host), "").strip() or _from_keyring(host) or _from_netrc(host)
+
+
+def store(host: str, credential: str) -> None:
+    import keyring
+
+    try:
+        keyring.set_password(_SERVICE, host, credential)
+    except Exception:  # Each backend has errors of its own, and they may quote the secret.
+        raise WikimemError(
+            "This machine has no keyring that wikimem can write to.",
+            fix=f"Set {variable(host)} in your environment, or add {host} to ~/.netrc.",
+        ) from None
+    _record(_keyring_hosts() | {host})
+
+
+def forget(host: str) -> bool:
+    """Remove what `store` saved. False if there was nothing."""
+    if host not in _keyring_hosts():
+        return False
+    import keyring
+
+    try:
+        keyring.delete_password(_SERVICE, host)
+    except Exception:
+        if _from_keyring(host):
+            raise WikimemError(
+                f"The keyring did not delete the entry for {host}.", fix="Unlock the keyring and try again."
+            ) from None
+    _record(_keyring_hosts() - {host})
+    return True
+
+
+def _keyring_hosts() -> set[str]:
+    """Opening a keyring is slow and may prompt, so it is opened only for the hosts that `login` recorded."""
+    try:
+        return set(json.loads((user_folder() / "logins.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return set()
+
+
+def _record(hosts: set[str]) -> None:
+    user_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    (user_folder() / "logins.json").write_text(json.dumps(sorted(hosts)), encoding="utf-8")
+
+
+def _from_keyring(host: str) -> str | None:
+    if host not in _keyring_hosts():
+        return None
+    import keyring
+
+    try:
+        return keyring.get_password(_SERVICE, host)
+    except Exception:  # A locked keyring is no credential; the wiki's refusal then names the fix.
+        return None
+
+
+def _from_netrc(host: str) -> str | None:
+    named = os.environ.get("NETRC")
+    paths = [Path(named)] if named else [Path.home() / ".netrc", Path.home() / "_netrc"]
+    path = next((path for path in paths if path.is_file()), None)
+    if path is None:
+        return None
+    import netrc
+
+    try:
+        entry = netrc.netrc(path).hosts.get(host)  # Not `authenticators`: its `default` entry fits any host.
+    except (netrc.NetrcParseError, OSError, UnicodeError):
+        return None
+    if not entry or not entry[2]:
+        return None
+    return f"{entry[0]}:{entry[2]}" if entry[0] else entry[2]

@@ -1,0 +1,1 @@
+"""The files on disk: header, store, history, diary and record formats, secret scan."""

@@ -1,0 +1,1 @@
+"""Wiki to memory and back."""

@@ -1,0 +1,1 @@
+"""Wiki pages as Markdown."""

@@ -1,0 +1,64 @@
+"""What a wiki says about a page. Light enough for the start-up path."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+CONVERTER = 1
+"""Raise this whenever a release converts any page to other bytes than the last release did."""
+
+
+class Declared(NamedTuple):
+    """What a page, or its wiki, says about who answers for it and when it is due."""
+
+    owner: str | None = None
+    """The page's own declaration, or the wiki's owner field."""
+    inherited: str | None = None
+    inherited_from: str | None = None
+    """Where `inherited` stands, such as `CODEOWNERS`."""
+    suggestions: tuple[str, ...] = ()
+    """Contacts and authors: offered, never assigned."""
+    review_by: datetime | None = None
+    """The page's own review date."""
+    reviewed_at: datetime | None = None
+    """When the page says that it was last reviewed."""
+    withdrawn: str | None = None
+    """How the page disowns itself, as a clause: `it redirects to https://...`."""
+
+
+class Page(NamedTuple):
+    """One revision of a whole page. Times are timezone-aware."""
+
+    title: str
+    text: str
+    """Markdown, tidied (`config.text.tidy`). The same revision gives the same bytes on every machine."""
+    revision: str
+    """The wiki's name for this revision, or else the hash of its source. The same on every machine."""
+    id: str = ""
+    """What survives a rename, where the wiki has such a thing."""
+    url: str | None = None
+    """Where a person reads it."""
+    as_of: datetime | None = None
+    """The wiki's own time for the revision. An mtime is none."""
+    mtime: datetime | None = None
+    """A hint for `review-due` where there is no `as_of`. Never written to a header."""
+    author: str | None = None
+    declared: Declared = Declared()
+    disabled: tuple[str, ...] = ()
+    """Those of the page's owner and `Wanted.people` whose accounts the wiki reports as disabled."""
+    sequence: int | None = None
+    """A number that only rises for this `id`, where the wiki has one. A lower one is a lagging replica."""
+    section: str | None = None
+    """Set when the name redirects to one section of this page."""
+    moved_to: str | None = None
+    """The page's present name, if it is no longer the one asked for."""
+    memo: Mapping[str, Any] = MappingProxyType({})
+    """JSON that the source wants back at its next look: includes, ETags. Kept on this machine only."""
+
+
+class Gone(NamedTuple):
+    """The wiki answered, the sign-in is good, and the page is not there for this reader."""
+
+    reason: str
+    """A clause: `it was deleted`, `it is in the trash`."""

@@ -1,0 +1,189 @@
+"""The seam between the sync engine and a wiki. A source reports what the wiki says and decides nothing.
+
+An extra ability is another protocol. Every method returns by its deadline or raises `SourceError`.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+
+from ...config.errors import WikimemError
+from ..pages import Gone, Page
+
+
+class SourceError(WikimemError):
+    """The wiki gave no trustworthy answer. Nothing is confirmed and nothing is gone."""
+
+
+class SignInError(SourceError):
+    """The wiki wants a sign-in, or refused the one that it got."""
+
+
+class PageChanged(SourceError):
+    """The page moved on since it was read. Nothing was written."""
+
+
+class Unpushable(WikimemError):
+    """An edit cannot be put into the page's source with proof. Nothing was written."""
+
+    def __init__(self, problem: str, *, fix: str, line: str | None = None) -> None:
+        super().__init__(problem, fix=fix)
+        self.line = line
+        """The text of the Markdown line at fault; `push` finds its number in the memory file."""
+
+
+class Deadline:
+    """One limit for a whole job, however many requests it takes."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    @property
+    def left(self) -> float:
+        return max(0.0, self._end - time.monotonic())
+
+    def require(self) -> float:
+        """The seconds that are left, if there are any."""
+        left = self.left
+        if not left:
+            raise self.missed()
+        return left
+
+    def missed(self) -> SourceError:
+        return SourceError(
+            f"no answer within {self.seconds:.3g} s.", fix="Check the network, or wait longer: wikimem pull"
+        )
+
+
+class Site(NamedTuple):
+    """One entry under `sources:`, and where it may work."""
+
+    name: str
+    kind: str
+    url: str
+    root: Path
+    """The workspace. A relative `url` starts here."""
+    cache: Path
+    """A folder of this source's own under `.wikimem/`. It may not exist yet, and may be deleted at any time."""
+    ref: str | None = None
+    interactive: bool = False
+    """Whether a person is there to answer git's own prompts."""
+
+
+class Wanted(NamedTuple):
+    name: str
+    """The page as the settings name it: a path, a title or an id. A glob never gets here."""
+    known: Page | None = None
+    """What the last look returned for this name."""
+    reread: bool = False
+    """Read the body again even if the probe shows no change."""
+    id: str = ""
+    """`Page.id` from an earlier look, maybe on another machine: finds the page once `name` no longer does."""
+    people: tuple[str, ...] = ()
+    """Owners named outside the page. Report the disabled ones in `Page.disabled`, where that is cheap."""
+
+
+Answer: TypeAlias = Page | Gone | SourceError
+
+
+class Source(Protocol):
+    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+        """Yield `(Wanted.name, answer)` for each page as soon as it is certain, in as few requests as possible.
+
+        Yielding `known` confirms it, so only do that when the wiki showed that neither the page nor anything that
+        it includes has changed. Yield a `SourceError` for one bad page and raise one for a bad source; what was
+        yielded before still counts. `wanted` is ordered by need, should time run out. Silence never means `Gone`.
+        """
+        ...
+
+
+class Listed(NamedTuple):
+    name: str
+    """What to put after `source:` in a reference."""
+    title: str
+    links: int = 0
+    """How many pages link here, where that is cheap to learn."""
+    edits: int = 0
+    size: int | None = None
+
+
+@runtime_checkable
+class Browsable(Protocol):
+    def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
+        """With `matching`, every page whose name fits that glob (`*` stays within a folder, `**` does not).
+
+        Without, the pages worth proposing, best first, with `links` and `edits` where known. A large wiki may stop
+        at a few hundred.
+        """
+        ...
+
+    def search(self, words: str, deadline: Deadline) -> list[Listed]:
+        """Pages for a person to pick from. An index may lag, so this confirms nothing."""
+        ...
+
+
+@runtime_checkable
+class Versioned(Protocol):
+    def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
+        """The Markdown of an earlier revision of `page`, if the wiki still has it. The caller checks its hash."""
+        ...
+
+
+class Draft(NamedTuple):
+    """An edit that is proved and ready to save."""
+
+    name: str
+    page: Page
+    """The fresh read that the edit was made against."""
+    payload: Any
+    """Whatever `save` needs."""
+
+
+@runtime_checkable
+class Writable(Protocol):
+    def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
+        """Read the source of `page` afresh, splice in only what differs in `text` (the whole page's Markdown), and
+        prove that the result converts to `text`. Writes nothing. Raises `Unpushable`, or `PageChanged` if the page
+        no longer converts to `page.text`."""
+        ...
+
+    def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
+        """Write against the revision that was read. Raises `PageChanged` rather than overwrite another edit."""
+        ...
+
+    def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
+        """Publish Markdown as a new page and return its name for a reference. Never replaces a page."""
+        ...
+
+
+@runtime_checkable
+class Branchable(Protocol):
+    def propose(self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline) -> None:
+        """Save on `branch` and leave the wiki's own branch alone."""
+        ...
+
+
+@runtime_checkable
+class Guarded(Protocol):
+    """A source that takes a credential from `wikimem login`."""
+
+    def login_help(self) -> str:
+        """Where to get a credential for this site, and its form (`TOKEN` or `USER:SECRET`)."""
+        ...
+
+    def whoami(self, credential: str, deadline: Deadline) -> str:
+        """Prove `credential`, ignoring any stored one, and return the account's name. Raises `SignInError`."""
+        ...
+
+
+class Located(NamedTuple):
+    """What a pasted URL or path names."""
+
+    kind: str
+    url: str
+    """The `url` for the settings. It never holds a credential."""
+    page: str | None = None
+    section: str | None = None
+    ref: str | None = None

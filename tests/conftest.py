@@ -1,0 +1,51 @@
+import os
+from contextlib import ExitStack
+from importlib import import_module
+
+import pytest
+from hypothesis import settings
+
+from wikimem.mirror.sources.base import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """No test sees the developer's credentials, git settings or wikimem state."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Tester\nemail = tester@example.org\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+    )
+    for name in list(os.environ):
+        if name.startswith(("WIKIMEM_TOKEN_", "WIKIMEM_ON_", "XDG_", "GIT_", "GITHUB_")) or name in (
+            "NETRC",
+            "NO_COLOR",
+        ):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    return home
+
+
+@pytest.fixture
+def open_wiki(tmp_path_factory, monkeypatch):
+    """`open_wiki("mediawiki")` gives a running `wikis.Wiki` that wikimem is signed in to."""
+    with ExitStack() as stack:
+
+        def start(kind, **options):
+            module = import_module(f"wikis.{kind.replace('-', '_')}")
+            wiki = stack.enter_context(module.started(tmp_path_factory.mktemp(kind), **options))
+            for name, value in wiki.env.items():
+                monkeypatch.setenv(name, value)
+            return wiki
+
+        yield start
+
+
+@pytest.fixture
+def site_of(tmp_path):
+    return lambda wiki: Site("wiki", wiki.kind, wiki.url, tmp_path, tmp_path / ".wikimem" / "sources" / "wiki")
