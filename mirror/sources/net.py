@@ -111,7 +111,7 @@ class Web:
         self.site = site
         self.url = parse_url(site.url)
         self._sign = sign
-        self._trusted = {origin(self.url)} | ({origin(parse_url(api))} if api else set())
+        self._trusted = {origin(parse_url(address)) for address in (site.url, api) if address}
         self._credential = credential
 
     @property
