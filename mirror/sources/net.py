@@ -11,7 +11,9 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import httpx
 import truststore
@@ -44,6 +46,9 @@ class Reply(NamedTuple):
         except (ValueError, OverflowError):
             return None
         return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+_peeked: WeakKeyDictionary[Deadline, dict[httpx.URL, Reply | SourceError]] = WeakKeyDictionary()
 
 
 def basic_or_bearer(credential: str) -> dict[str, str]:
@@ -199,6 +204,22 @@ class Web:
         if not all(value.isascii() and value.isprintable() for value in secrets.values()):
             raise self.refused("cannot be sent your credential, which holds a line break or a non-ASCII character")
         return secrets
+
+
+def peek(url: str, deadline: Deadline) -> Reply:
+    """An anonymous GET, whatever its status. One job (one `deadline`) asks for each URL once, failures included."""
+    target = parse_url(url).copy_with(userinfo=b"", fragment=None)
+    seen = _peeked.setdefault(deadline, {})
+    if target not in seen:
+        nobody = Web(Site("", "http", str(target), Path(), Path()), credential="")
+        try:
+            seen[target] = nobody.request("GET", target, deadline)
+        except SourceError as error:
+            seen[target] = error
+    answer = seen[target]
+    if isinstance(answer, SourceError):
+        raise answer
+    return answer
 
 
 def wait_out(reply: Reply, attempt: int, deadline: Deadline) -> None:
