@@ -1,0 +1,149 @@
+"""Finds credentials in text. A hit blocks a start, so a doubtful case is no hit."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Secret(NamedTuple):
+    kind: str
+    """A noun phrase, such as `GitHub token`."""
+    line: int
+    text: str
+    """The secret itself. Never show it."""
+
+
+# Each pattern opens with a literal, which keeps the scan fast. Group 1 is the part that is random in a real one.
+_TOKENS = (
+    ("AWS access key", r"A[KS]IA([A-Z0-9]{16})\b"),
+    ("GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,255})"),
+    ("GitHub token", r"github_pat_([A-Za-z0-9_]{60,255})"),
+    ("GitLab token", r"gl(?:pat|dt|rt|ptt)-([\w-]{20,255})"),
+    ("Slack token", r"xox[abeprs]-\d{6,15}-(?:\d{6,15}-){0,2}([A-Za-z0-9-]{16,255})"),
+    ("Slack webhook", r"hooks\.slack\.com/services/T\w{6,12}/B\w{6,12}/(\w{20,64})"),
+    ("Stripe key", r"[sr]k_live_([A-Za-z0-9]{20,255})"),
+    ("Google API key", r"AIza([\w-]{35})(?![\w-])"),
+    ("Google client secret", r"GOCSPX-([\w-]{28})"),
+    ("API key", r"sk-(?:ant-\w{3,8}|proj|svcacct|admin)-([\w-]{32,255})"),
+    ("API key", r"sk-([A-Za-z0-9]{40,255})"),
+    ("npm token", r"npm_([A-Za-z0-9]{36})\b"),
+    ("PyPI token", r"pypi-AgE([\w-]{50,1000})"),
+    ("Hugging Face token", r"hf_([A-Za-z0-9]{34,40})\b"),
+    ("SendGrid key", r"SG\.([\w-]{22}\.[\w-]{43})"),
+    ("Atlassian token", r"ATATT3([\w=-]{60,1000})"),
+    ("Notion token", r"(?:ntn|secret)_([A-Za-z0-9]{43,50})\b"),
+    ("Vault token", r"hvs\.([\w-]{24,1000})"),
+    ("Azure storage key", r"AccountKey=([A-Za-z0-9+/]{86}==)"),
+    ("JSON web token", r"eyJ(?<![\w-]eyJ)[\w-]{10,500}+\.eyJ[\w-]{10,4000}+\.([\w-]{30,1000})"),
+)
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\s>]|\\n|[A-Z][\w-]{3,12}: [^\n]{0,80}+){0,200}+"
+    r"([A-Za-z0-9+/=]{40,}+)(?:(?:[\s>]|\\n){1,40}+[A-Za-z0-9+/=]{16,}+)*+"
+    r"(?:(?:[\sA-Za-z0-9+/=>]|\\n){0,80}+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
+)
+_URL_PASSWORD = r"://[^\s/:@]{0,64}+:([^\s/@]{8,128}+)@([\w.-]{1,255})"
+_ASSIGNED = (
+    r"(?i)(?=[pstab])(?:(?P<password>pass(?:word|wd|phrase))|secret|token|(?:api|access|secret|private)[ _-]?key"
+    r"|(?P<bearer>bearer))(?(bearer) |[\"'*`]{0,3} {0,3}(?::|=>?| is )[ \"'*`]{0,6})"
+    r"(?P<value>[^\s\"'`,;&]{8,255}+)"
+)
+_PLACEHOLDER = (
+    r"(?i)example|sample|dummy|fake|placeholder|redacted|change.?(?:me|it)|replace|your|insert|xxxx|\*\*\*|\.\.\.|…"
+    r"|^[$%<{\[(]|\$[{(]|\{\{|<\w+>"
+)
+# Published in their vendors' manuals: jwt.io's signature and the Azure storage emulator's key.
+_WELL_KNOWN = ("SflKxwRJSMeKKF2QT4", "Eby8vdM02xNOcqFlqUwJ")
+
+
+def find_secrets(text: str) -> list[Secret]:
+    found: list[Secret] = []
+    line, position = 1, 0
+    for start, end, kind in _spans(text):
+        line += text.count("\n", position, start)
+        position = start
+        found.append(Secret(kind, line, text[start:end]))
+    return found
+
+
+def redact(text: str) -> str:
+    """The text with each secret replaced by its kind."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, kind in _spans(text):
+        pieces += text[position:start], f"[redacted {kind}]"
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _spans(text: str) -> list[tuple[int, int, str]]:
+    """In order and without overlaps. Of two that start together, the more specific one wins."""
+    spans: list[tuple[int, int, str]] = []
+    for span in sorted(_candidates(text), key=lambda span: span[0]):
+        if not spans or span[0] >= spans[-1][1]:
+            spans.append(span)
+    return spans
+
+
+def _candidates(text: str) -> Iterator[tuple[int, int, str]]:
+    for match in re.finditer(_PRIVATE_KEY, text):
+        if not _is_placeholder(match[1]):
+            yield *match.span(), "private key"
+    for kind, pattern in _TOKENS:
+        for match in re.finditer(pattern, text):
+            inside_a_word = text[match.start() - 1 : match.start()].isalnum()
+            if not inside_a_word and not _is_placeholder(match[1]) and not re.fullmatch("[a-z_-]+", match[1]):
+                yield *match.span(), kind
+    for match in re.finditer(_URL_PASSWORD, text):
+        if _is_password(match[1]) and not re.fullmatch(r"localhost|127\.0\.0\.1", match[2]):
+            yield *match.span(1), "password in a URL"
+    for match in re.finditer(_ASSIGNED, text):
+        value = match["value"].rstrip(".)*|")
+        before = text[max(0, match.start() - 13) : match.start()].lower()
+        if re.search(r"(?:page|next|continuation|sync|csrf|idempotency|public|publishable)[ _-]?$", before):
+            continue
+        if _is_password(value) if match["password"] else _is_key(value):
+            yield match.start("value"), match.start("value") + len(value), "password" if match["password"] else "key"
+
+
+def _is_placeholder(value: str) -> bool:
+    counting = sum(ord(after) - ord(before) in (0, 1) for before, after in pairwise(value[:64]))
+    return (
+        counting * 2 > len(value[:64])
+        or len(set(value)) < 6
+        or value.startswith(_WELL_KNOWN)
+        or re.search(_PLACEHOLDER, value) is not None
+    )
+
+
+def _is_password(value: str) -> bool:
+    """Letters with digits, and not a name, a path, a link, code or a word that stands for a password."""
+    return (
+        len(value) >= 8
+        and value.isascii()
+        and re.search(r"\d", value) is not None
+        and re.search(r"[A-Za-z]", value) is not None
+        and not _is_placeholder(value)
+        and not re.search(r"(?i)p[a@]ss|secret|test|vault|://|^[/~.#@]|^arn:|\w[(\[]|^[\w.-]+@[\w-]+\.\w+$", value)
+        and not re.fullmatch(r"[A-Z0-9]+(?:_[A-Z0-9]+)+", value)
+        and not _is_words(value)
+    )
+
+
+def _is_words(value: str) -> bool:
+    """Like `prod/db-2/admin`, `argon2id` or `AES256-GCM`: words, each with one short number at most."""
+    parts = re.split(r"[-_./:+=]", value)
+    word = r"(?:[a-z]*+|[A-Z]*+)\d{0,4}[a-z]{0,2}|(?:[A-Z]?[a-z]{2,}+)++\d{0,3}"
+    if len(parts) == 1:
+        return re.fullmatch(r"(?i)(?:argon|sha|aes|pbkdf|base|bcrypt|ed|rsa|oauth)\d+[a-z]*|\d+[a-z]+", value) is not None
+    return all(re.fullmatch(word, part) for part in parts)
+
+
+def _is_key(value: str) -> bool:
+    """Long, and random rather than made of words."""
+    if not re.fullmatch(r"[\w+/=.~-]{20,}", value, re.ASCII) or value.startswith(("pk_", "sk_test_", "eyJ")):
+        return False
+    if _is_placeholder(value) or _is_words(value) or not re.search(r"\d", value):
+        return False
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
+    return len(runs) * 4 >= len(value)
