@@ -1,0 +1,110 @@
+"""What changed between two lists of blocks, and the ways to make each change in the source."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..diffs import opcodes
+from .blocks import Block
+from .dialect import Patch, Placed, Unwritable
+from .inline import Cell
+from .layout import WORD, Layout
+
+_LARGEST_PAIRING = 10_000
+
+
+class Edit(NamedTuple):
+    old: range
+    new: range
+
+
+def edits_between(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
+    edits: list[Edit] = []
+    for tag, i, i2, j, j2 in opcodes([block.key for block in old], [block.key for block in new]):
+        if tag == "equal":
+            continue
+        for a, b in [(i + a, j + b) for a, b in _pairs(old[i:i2], new[j:j2])]:
+            edits += [Edit(range(i, a), range(j, b)), Edit(range(a, a + 1), range(b, b + 1))]
+            i, j = a + 1, b + 1
+        edits.append(Edit(range(i, i2), range(j, j2)))
+    return [edit for edit in edits if edit.old or edit.new]
+
+
+def _pairs(old: Sequence[Block], new: Sequence[Block]) -> list[tuple[int, int]]:
+    """Each old block with its edited form: the pairing, in order, that shares most words."""
+    if len(old) * len(new) > _LARGEST_PAIRING:
+        return [(n, n) for n, (a, b) in enumerate(zip(old, new, strict=False)) if a.shape == b.shape]
+    ours, theirs = ([set(WORD.findall(block.text)) for block in side] for side in (old, new))
+    best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
+    for i in reversed(range(len(old))):
+        for j in reversed(range(len(new))):
+            shared = 0.01 + len(ours[i] & theirs[j]) / (len(ours[i] | theirs[j]) or 1)
+            paired = best[i + 1][j + 1] + shared if old[i].shape == new[j].shape else 0
+            best[i][j] = max(paired, best[i + 1][j], best[i][j + 1])
+    pairs: list[tuple[int, int]] = []
+    i = j = 0
+    while i < len(old) and j < len(new):
+        if best[i][j] == best[i + 1][j]:
+            i += 1
+        elif best[i][j] == best[i][j + 1]:
+            j += 1
+        else:
+            pairs.append((i, j))
+            i, j = i + 1, j + 1
+    return pairs
+
+
+def ways(layout: Layout, new: Sequence[Block], edit: Edit) -> Iterator[Sequence[Patch]]:
+    """Different ways to make one edit, the smallest first."""
+    blocks = new[edit.new.start : edit.new.stop]
+    makers: list[Callable[[], Iterable[Sequence[Patch]]]] = []
+    if len(edit.old) == len(blocks) == 1 and layout.blocks[edit.old.start].shape == blocks[0].shape:
+        tries = [(wide, literal) for wide in (False, True) for literal in (False, True)]
+        makers += [partial(_edited, layout, edit.old.start, blocks[0], wide, literal) for wide, literal in tries]
+    makers.append(partial(_whole_blocks, layout, edit.old, blocks))
+    seen: list[Sequence[Patch]] = []
+    for make in makers:
+        try:
+            for way in make():
+                if way not in seen:
+                    seen.append(way)
+                    yield way
+        except Unwritable:
+            continue
+
+
+def _edited(layout: Layout, number: int, new: Block, wide: bool, literal: bool) -> Iterator[Sequence[Patch]]:
+    old = layout.blocks[number]
+    patches: list[Patch] = []
+    if old.task != new.task:
+        item = layout.placed(number)
+        both = old.task is not None and new.task is not None
+        tick = layout.dialect.tick(layout.source, item, bool(new.task)) if item and both else None
+        if not tick:
+            raise Unwritable
+        patches.append(tick)
+    for cell, (before, after) in enumerate(zip(old.cells, new.cells, strict=True)):
+        if before != after:
+            patches += Cell(layout, number, cell, after).patches(literal=literal, wide=wide)
+    yield patches
+
+
+def _whole_blocks(layout: Layout, old: range, new: Sequence[Block]) -> Iterator[Sequence[Patch]]:
+    dialect, source = layout.dialect, layout.source
+    placed = [found for number in old if (found := layout.placed(number))]
+    if not old:
+        after = _nearest(layout, reversed(range(old.start)))
+        before = _nearest(layout, range(old.start, len(layout.blocks)))
+        plain, escaped = (list(dialect.insert(source, new, after, before, literal=flag)) for flag in (False, True))
+        offered = [way for both in zip(plain, escaped, strict=False) for way in both]
+    elif not placed:
+        return
+    elif not new:
+        offered = list(dialect.remove(source, placed))
+    else:
+        offered = [way for flag in (False, True) for way in dialect.replace(source, placed, new, literal=flag)]
+    yield from (way for way in offered if all(layout.spares(patch, old) for patch in way))
+
+
+def _nearest(layout: Layout, numbers: Iterable[int]) -> Placed | None:
+    return next((placed for number in numbers if (placed := layout.placed(number))), None)

@@ -1,0 +1,111 @@
+import re
+
+import pytest
+
+from support.edits import measure, share
+from wikimem.mirror.sources.base import Unpushable
+from wikimem.mirror.splice import MARKDOWN, Markdown, same_document, splice
+
+SOURCE = """\
+# Deploys <!-- owner: dana -->
+
+Deploy on **Tuesday** after<!-- not before --> the [review](review.md) at the caf&eacute;.
+
+* Build the image
+* Push it{% mark %}
+    * to `staging` first
+* [ ] Tell Kim
+
+| Service | Port |
+|---------|------|
+| api     | 80   |
+| web     |      |
+
+```sh
+make build
+make push
+```
+
+Ask in the channel.
+"""
+
+
+def render(source):
+    source = re.sub(r" ?<!--.*?-->|\{%.*?%\}", "", source)
+    return source.replace("](review.md", "](https://wiki.example/review").replace("&eacute;", "é")
+
+
+class ByWords(Markdown):
+    verbatim = False
+
+
+@pytest.fixture(params=[MARKDOWN, ByWords()], ids=["lines", "words"])
+def push(request):
+    def push(old, new):
+        markdown = render(SOURCE)
+        assert old in markdown
+        return splice(SOURCE, markdown, markdown.replace(old, new, 1), request.param, render)
+
+    return push
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Tuesday", "Friday"),
+        ("**Tuesday**", "Tuesday"),
+        ("**Tuesday**", "*any day*"),
+        (" **Tuesday**", ""),
+        ("Deploy on", "Never deploy on"),
+        ("Deploys", "Releases"),
+        ("[review]", "[second review]"),
+        ("staging", "staging --force"),
+        ("80", "81"),
+        ("[ ]", "[x]"),
+        ("the image", "the [image](https://example.org/)"),
+        ("* Build the image\n", ""),
+        ("* Build the image\n", "* Test\n* Build the image\n"),
+        ("* Build the image\n", "* Build the image\n* Sign it\n"),
+        ("first\n", "first\n    * then live\n"),
+        ("| api     | 80   |\n", ""),
+        ("| api     | 80   |\n", "| api     | 80   |\n| db | 5432 |\n"),
+        ("make build\n", "make build\n  make test\n"),
+        ("make build\n", ""),
+        ("make push\n", "make push\nmake tag\n"),
+        ("```sh\nmake build\nmake push\n```\n\n", ""),
+        ("Ask in", "## Help\n\nRead this.\n\nAsk in"),
+        ("channel.\n", "channel.\n\n- Or call.\n"),
+        ("\nAsk in the channel.\n", ""),
+        ("Ask in", "### Ask in"),
+    ],
+)
+def test_only_the_edit_reaches_the_source(push, old, new):
+    assert push(old, new) == SOURCE.replace(old, new, 1)
+
+
+def test_an_empty_cell_can_be_filled(push):
+    assert "| 443 |" in push("|      |", "| 443 |")
+
+
+def test_a_comment_inside_replaced_words_survives(push):
+    result = push("after the", "before")
+    assert "<!-- not before -->" in result
+    assert same_document(render(result), render(SOURCE).replace("after the", "before"))
+
+
+def test_a_line_that_hides_a_tag_is_not_deleted(push):
+    with pytest.raises(Unpushable) as refusal:
+        push("* Push it\n    * to `staging` first\n", "")
+    assert refusal.value.line == "* Push it"
+
+
+def test_spelling_alone_changes_nothing():
+    markdown = render(SOURCE)
+    respelled = markdown.replace("* ", "- ").replace("*- ", "** ").replace("     |", " |")
+    assert splice(SOURCE, markdown, respelled, ByWords(), render) == SOURCE
+
+
+def test_every_word_can_be_edited():
+    markdown = render(SOURCE)
+    tally = measure(SOURCE, markdown, lambda new: splice(SOURCE, markdown, new, ByWords(), render), count=100)
+    assert share(tally) == 1
