@@ -1,0 +1,165 @@
+"""Decides each change. The same rules run on a page's blocks, and on the sentences of blocks that both sides edited."""
+
+from collections.abc import Iterator, Sequence
+
+from .distant import distant_conflicts
+from .edits import LOCAL, WIKI, Change, Effort, changes, keys
+from .layout import Chunk, Disputed, Placed, joined, pick, taken
+from .result import Conflict
+from .units import ENTRIES, LONGEST, PROSE, Split, Unit, cells, label, prefix, sentences, unpadded
+
+_NEAR_EQUAL = 0.6
+_NAMES = {
+    "sentence": "sentence",
+    "bullet": "list item",
+    "step": "step",
+    "heading": "heading",
+    "row": "table row",
+    "definition": "link definition",
+    "code": "code",
+}
+
+_Outcome = list[Placed] | Disputed
+
+
+def merge_units(splits: Sequence[Split], effort: Effort) -> tuple[list[Chunk], list[str]]:
+    """The merge of (base, local, wiki), and notes on it."""
+    base = splits[0].units
+    found = changes([split.units for split in splits], effort)
+    outcomes = [_decide(splits, change, effort) for change in found]
+    contested = {k for k, outcome in enumerate(outcomes) if isinstance(outcome, Disputed)}
+    for k, reason in distant_conflicts(base, found, contested, effort).items():
+        outcomes[k] = _disputed(found[k], reason)
+
+    items: list[Placed | Disputed] = []
+    notes: list[str] = []
+    at = [0, 0, 0]
+    for change, outcome in zip(found, outcomes, strict=True):
+        items += _same(splits, at, change.spans[0][0] - at[0])
+        old, local, wiki = change.units
+        if not isinstance(outcome, Disputed):
+            items += outcome
+            if not old and local and wiki and keys(local) != keys(wiki):
+                notes.append(f"Both sides added {_NAMES[wiki[0].kind]}s in one place; all are kept, the wiki's first.")
+        elif len(local) == len(wiki) == len(old) == 1 and local[0].kind == wiki[0].kind:
+            conflict = Conflict(old[0].text, local[0].text, wiki[0].text, outcome.reason, in_code=outcome.in_code)
+            items.append(Placed([conflict], change.spans))
+        else:
+            items.append(outcome)
+        at = [end for _, end in change.spans]
+    items += _same(splits, at, len(base) - at[0])
+    return list(joined(splits, items)), list(dict.fromkeys(notes))
+
+
+def _same(splits: Sequence[Split], starts: Sequence[int], count: int) -> list[Placed]:
+    """A run of units whose content is the same in all versions, with the padding of whichever side changed it."""
+    if not count:
+        return []
+    spans = tuple((start, start + count) for start in starts)
+    runs = list(zip(splits, spans, strict=True))
+    units = zip(*([unit.text for unit in split.units[a:b]] for split, (a, b) in runs), strict=True)
+    gaps = zip(*(["", *split.gaps[a + 1 : b]] for split, (a, b) in runs), strict=True)
+    return [Placed(["".join([pick(*gap) + pick(*unit) for gap, unit in zip(gaps, units, strict=True)])], spans)]
+
+
+def _decide(splits: Sequence[Split], change: Change, effort: Effort) -> _Outcome:
+    old, local, wiki = change.units
+    before, ours, theirs = map(keys, change.units)
+    if ours == theirs or ours == before:
+        return _one_side(splits, change, WIKI)
+    if theirs == before:
+        return _one_side(splits, change, LOCAL)
+    if not old:
+        return _both_inserted(splits, change, effort)
+    if len(change.edits) == 2 and not any(edit.new for edit in change.edits) and not (local and wiki):
+        return []  # One side deleted a part of what the other deleted.
+    if not local or not wiki:
+        edited = any(edit.new and edit.start < edit.end for edit in change.edits)
+        deleter, other = ("the wiki", "the local file") if local else ("the local file", "the wiki")
+        did = "added to it" if not edited and len(local or wiki) > len(old) else "changed it"
+        return _disputed(change, f"{deleter} deleted this text, and {other} {did}")
+    size = sum(len(unit.text) for units in change.units for unit in units)
+    kinds = {units[0].kind for units in change.units}
+    single = len(old) == len(local) == len(wiki) == 1
+    if len(kinds) == 1 and size <= 3 * LONGEST and (not single or all(edit.similar for edit in change.edits)):
+        if single and old[0].kind == "row" and (row := _merge_cells(*(units[0].text for units in change.units))):
+            effort.spend(size)
+            return [Placed(row, change.spans)]
+        if old[0].kind in PROSE and all(unit.kind == "text" for units in change.units for unit in units[1:]):
+            effort.spend(500 + size)
+            inner = [sentences(split, *span) for split, span in zip(splits, change.spans, strict=True)]
+            effort.spend(20 * sum(len(split.units) for split in inner))
+            return [Placed(merge_units(inner, effort)[0], change.spans)]
+    return _disputed(change, f"both sides changed this {_NAMES.get(old[0].kind, 'text') if single else 'text'}")
+
+
+def _one_side(splits: Sequence[Split], change: Change, side: int) -> list[Placed]:
+    new = change.units[side]
+    if not new:
+        return []
+    # Where a version has the same kinds of unit here, its white space around them still applies.
+    spans = tuple(
+        span if [unit.kind for unit in units] == [unit.kind for unit in new] else None
+        for span, units in zip(change.spans, change.units, strict=True)
+    )
+    return [Placed([splits[side].text(*change.spans[side])], spans)]
+
+
+def _disputed(change: Change, reason: str) -> Disputed:
+    in_code = all(unit.kind == "code" for units in change.units for unit in units)
+    return Disputed(change.spans, reason, in_code)
+
+
+def _both_inserted(splits: Sequence[Split], change: Change, effort: Effort) -> _Outcome:
+    _, local, wiki = change.units
+    kind, depth = wiki[0].kind, prefix(wiki[0])
+    following = splits[0].units[change.spans[0][1] :][:1]
+    siblings = prefix(local[0]) == depth and all(
+        unit.kind == kind and prefix(unit).startswith(depth) for unit in (*local, *wiki)
+    )
+    adopts = any(len(prefix(unit)) > len(depth) for unit in following)
+    if kind not in ENTRIES or not siblings or adopts:
+        return _disputed(change, "both sides added text in one place")
+
+    ours, theirs = ({tuple(keys(units[a:b])): (a, b) for a, b in _entries(units, depth)} for units in (local, wiki))
+    only_ours = [span for entry, span in ours.items() if entry not in theirs]
+    only_theirs = [span for entry, span in theirs.items() if entry not in ours]
+    if any(_rivals(local[a], wiki[b], effort) for a, _ in only_ours for b, _ in only_theirs):
+        return _disputed(change, f"both sides added a {_NAMES[kind]} about the same thing")
+    start = change.spans[LOCAL][0]
+    if not only_theirs and only_ours:
+        return [taken(splits, LOCAL, *change.spans[LOCAL])]
+    kept = [(a, b) for a, b in _entries(local, depth) if tuple(keys(local[a:b])) not in theirs]
+    return [taken(splits, WIKI, *change.spans[WIKI]), *(taken(splits, LOCAL, start + a, start + b) for a, b in kept)]
+
+
+def _entries(units: Sequence[Unit], depth: str) -> Iterator[tuple[int, int]]:
+    """Each entry at this depth, with the entries nested in it."""
+    starts = [i for i, unit in enumerate(units) if prefix(unit) == depth]
+    return zip(starts, [*starts[1:], len(units)], strict=True)
+
+
+def _rivals(a: Unit, b: Unit, effort: Effort) -> bool:
+    effort.spend(25)
+    name, other = label(a), label(b)
+    if name and name == other:
+        return True
+    if name and other:  # Entries with names of their own often share the rest, such as most of a URL.
+        return effort.overlap(Unit("text", name, name), Unit("text", other, other)) >= 0.8
+    return effort.overlap(a, b) >= _NEAR_EQUAL
+
+
+def _merge_cells(base: str, local: str, wiki: str) -> list[Chunk] | None:
+    rows = cells(base), cells(local), cells(wiki)
+    if len({len(row) for row in rows}) > 1:
+        return None
+    chunks: list[Chunk] = []
+    for old, ours, theirs in zip(*rows, strict=True):
+        if unpadded(ours) == unpadded(old):
+            chunks.append(pick(old, ours, theirs))
+        elif unpadded(theirs) in (unpadded(old), unpadded(ours)):
+            chunks.append(ours)
+        else:
+            chunks.append(Conflict(old, ours, theirs, "both sides changed this table cell"))
+        chunks.append("|")
+    return chunks[:-1]
