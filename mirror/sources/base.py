@@ -70,6 +70,8 @@ class Site(NamedTuple):
     ref: str | None = None
     interactive: bool = False
     """Whether a person is there to answer git's own prompts."""
+    memory: str = "memory"
+    """The folder of the memory files, from `root`. A link to a local page starts there."""
 
 
 class Wanted(NamedTuple):
