@@ -1,0 +1,52 @@
+"""HTML as Markdown: a wiki's rendered content, or a whole web page."""
+
+import re
+
+from ...config.errors import InputError
+from ...config.text import one_line
+from .clean import finish
+from .declared import Converted, declared_in
+from .header import Fields, key_of
+from .links import destination
+from .simplify import ROW_END, Simplifier, prune, restore
+from .tree import Element, parse
+from .webpage import looks_like_error, looks_like_sign_in, main_content, redirect_of, title_in
+
+__all__ = ["html_to_markdown", "looks_like_error", "looks_like_sign_in", "web_page"]
+
+
+def html_to_markdown(html: str, *, base_url: str | None, escape: bool = True) -> str:
+    """Convert a content fragment. With `escape` off, its text is taken to be Markdown already."""
+    root = parse(html)
+    prune(root)
+    return _write(root, base_url, escape=escape)
+
+
+def web_page(html: str, url: str) -> Converted:
+    """Convert the main content of a whole document."""
+    root = parse(html)
+    elements = list(root.descendants())
+    base = next((destination(e.get("href"), url) for e in elements if e.tag == "base"), None)
+    fields: Fields = {key_of(e.get("name")): e.get("content") for e in elements if e.tag == "meta"}
+    fields.pop("expires", None)  # A hint for caches.
+    title, redirect = title_in(elements), redirect_of(elements)
+    content = main_content(root)
+    text = _write(content, base or url, escape=True)
+    if redirect and len(text) < 300:
+        fields["redirect_to"] = destination(redirect, url) or ""
+    heading = next((e.text() for e in content.descendants() if e.tag == "h1"), "")
+    return Converted(one_line(heading or title) or None, text, declared_in(text, fields))
+
+
+def _write(root: Element, base_url: str | None, *, escape: bool) -> str:
+    import html_to_markdown as writer  # Slow to load, and many Markdown pages need none of it.
+
+    simple = Simplifier(base_url, escape=escape).inside(root)
+    options = writer.ConversionOptions(
+        bullets="-", extract_metadata=False, preprocessing=writer.PreprocessingOptions(enabled=False)
+    )
+    try:
+        result = writer.convert(f"<div>{simple}</div>", options)
+    except writer.ConversionError as error:
+        raise InputError(f"its HTML cannot be converted ({error}).", fix="Simplify the page's HTML.") from None
+    return finish(restore(re.sub(f"{ROW_END} *", "", result.content or "")))

@@ -1,0 +1,183 @@
+"""Markdown pages and site sources as plain Markdown. Lines that need no change keep their bytes and their order."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from urllib.parse import quote
+
+from ...config.errors import InputError
+from ...config.text import MAX_BYTES, one_line
+from .clean import finish, without_controls
+from .code import check_size, edited, mask, rewrite
+from .declared import Converted, declared_in, freshness_comment
+from .header import Fields, split_header
+from .html import html_to_markdown
+from .links import unsigned
+from .sections import title_of
+from .templates import Context, expand_components, expand_tags
+
+__all__ = ["Converted", "convert_markdown", "is_page", "page_stem"]
+
+Link = Callable[[str], str]
+Include = Callable[[str], str | None]
+
+_SUFFIX = re.compile(r"(?i)(?:(?:\.html)*\.(?:md|markdown|mdown|mkd|mdx)(?:\.erb|\.liquid)?|\.html\.erb)$")
+_MAX_PARTIALS = 50
+_WIKI_SYNTAX = re.compile(
+    r"(?m)(?P<drop>\[\[_TO(?:C|SP)_\]\]|^\[(?:TOC|\[toc\])\]$|^(?:[-*]|1\.) .*+\n\{:toc\}|\{:[ .#:\w][^{}\n]*+\}(?=$|[ .,])"
+    r"|(?<=\))\{\.[^{}\n]*+\}|(?<!\S)%%(?:[^%]|%(?!%))*+%%(?!\S))"
+    r"|(?P<embed>!?)\[\[(?P<target>[^\s\[\]][^\[\]\n]{0,300}+)\]\](?![(\[])"
+    r"|(?<=> )\[!(?P<callout>[a-z]\w{1,19})\][+-]?"
+)
+_TARGET = re.compile(
+    r"(?m)(?:\]\( ?|^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+(?=\S++(?: ++[\"'(].*+)? *+$))"
+    r"(<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++)"
+)
+_TABLE_TAG = re.compile(r"(?im)^ {0,3}<table\b|<(/?)table\b[^<>]*+>")
+_MEDIA = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|canvas)$")
+
+
+def is_page(path: str) -> bool:
+    return _SUFFIX.search(path) is not None
+
+
+def page_stem(path: str) -> str:
+    """The file's name without its folder and its page suffixes."""
+    return _SUFFIX.sub("", posixpath.basename(path))
+
+
+def convert_markdown(
+    source: str, *, path: str = "", link: Link | None = None, include: Include | None = None
+) -> Converted:
+    """`link` maps a relative target to one that works from a memory file; `include` reads a path from the root."""
+    check_size(source)
+    fields, body = split_header(without_controls(source))
+    body = _Expansion(fields, include).expand(body, (path,))
+    text = finish(_retarget(finish(_wiki_syntax(body)), link))
+    stated = fields.get("title")
+    title = one_line(stated) if isinstance(stated, str) else ""
+    heading = title_of(text)
+    if title and not heading:
+        text = finish(f"# {title}\n\n{text}")
+    return Converted(title or heading, text, declared_in(text, freshness_comment(body) | fields))
+
+
+class _Expansion:
+    """Turns a page's template tags, partials and HTML into Markdown."""
+
+    def __init__(self, fields: Fields, include: Include | None) -> None:
+        self._fields = fields
+        self._include = include
+        self._partials = self._size = 0
+
+    def expand(self, text: str, trail: tuple[str, ...]) -> str:
+        path = trail[-1].lower()
+        if path.endswith(".mdx"):
+            text = expand_components(text)
+        is_html = re.search(r"\.(?:html|svg)(?:\.erb)?$|^[^.]*\.erb$", path) and re.search(r"</\w+>", text)
+        if not is_html:
+            text = expand_tags(text, Context(self._fields, lambda name: self._partial(name, trail)))
+            check_size(text)
+            return _html_tables(text)
+        # Markdown from a partial must not go through the HTML converter, so it waits behind a numbered word.
+        waiting: list[str] = []
+
+        def later(name: str) -> str | None:
+            if (partial := self._partial(name, trail)) is None:
+                return None
+            waiting.append(partial)
+            return f"<p>\ue000{len(waiting) - 1}\ue001</p>"
+
+        flush = re.sub(r"(?m)^[ \t]++(?=<|\{[{%])", "", text)
+        text = html_to_markdown(expand_tags(flush, Context(self._fields, later)), base_url=None)
+        for number, partial in enumerate(waiting):
+            text = text.replace(f"\ue000{number}\ue001", partial.strip("\n"))
+        return text
+
+    def _partial(self, name: str, trail: tuple[str, ...]) -> str | None:
+        self._partials += 1
+        if not self._include or self._partials > _MAX_PARTIALS or len(trail) > 5:
+            return None
+        for path in _partial_paths(name, trail[-1]):
+            if path not in trail and (source := self._include(path)) is not None:
+                self._size += len(source)
+                if self._size > MAX_BYTES:
+                    raise InputError("its partials are larger than the limit of 5 MiB.", fix="Include fewer of them.")
+                check_size(source)
+                return self.expand(split_header(without_controls(source))[1], (*trail, path))
+        return None
+
+
+def _partial_paths(name: str, page: str) -> list[str]:
+    """Where Middleman, Jekyll, Eleventy and DocFX look, from the page's folder up to the root."""
+    folder, file = posixpath.split(name.lstrip("/~"))
+    if "." in file:
+        spellings = [posixpath.join(folder, file), posixpath.join("_includes", folder, file)]
+    else:
+        spellings = [
+            posixpath.join(folder, f"_{file}{end}") for end in (".html.md.erb", ".md.erb", ".md", ".html.erb", ".erb")
+        ]
+    parents = page.split("/")[:-1]
+    paths = (
+        posixpath.normpath(posixpath.join(*parents[:n], s)) for n in range(len(parents), -1, -1) for s in spellings
+    )
+    return [path for path in dict.fromkeys(paths) if not path.startswith("..") and _is_partial(path)]
+
+
+def _is_partial(path: str) -> bool:
+    """A page must not pull in whatever else its repository holds, such as `.env`."""
+    return is_page(path) or path.endswith((".erb", ".html", ".liquid"))
+
+
+def _html_tables(text: str) -> str:
+    edits: list[tuple[int, int, str]] = []
+    start = depth = 0
+    for tag in _TABLE_TAG.finditer(mask(text)) if "<table" in text or "<TABLE" in text else ():
+        if tag[1] and depth:
+            depth -= 1
+            if not depth and len(edits) < 500:
+                before = "" if text.endswith("\n\n", 0, start) else "\n"
+                after = "" if text.startswith("\n\n", tag.end()) else "\n"
+                table = html_to_markdown(text[start : tag.end()], base_url=None, escape=False).strip("\n")
+                edits.append((start, tag.end(), before + table + after))
+        elif not tag[1] and (depth or tag[1] is None):
+            start, depth = start if depth else tag.start(), depth + 1
+    return edited(text, edits)
+
+
+def _wiki_syntax(text: str) -> str:
+    def plain_markdown(match: re.Match[str]) -> str | None:
+        if match["drop"]:
+            return None if re.fullmatch(r"\{: ?#[\w-]+ ?\}", match[0]) else ""
+        if match["callout"]:
+            return f"**{match['callout'].capitalize()}:**"
+        inside = text[match.start("target") : match.end("target")].replace("\\|", "|")
+        if re.match(r"[-:$\"'\d]\S*[,: ]|:\w+:$", inside) and not inside[:4].isdigit():  # A shell test or an array.
+            return None
+        target, _, label = (part.strip() for part in inside.partition("|"))
+        if "://" in label:  # GitHub's wikis put the text first.
+            target, label = label, target
+        page, mark, anchor = target.partition("#")
+        if "://" in target:
+            address = target.replace(" ", "%20")
+        else:
+            suffix = "" if not page or is_page(page) or _MEDIA.search(page) else ".md"
+            address = quote(page + suffix) + mark + quote(anchor)
+        if match["embed"] and _MEDIA.search(page):
+            return f"![{page if not label or label[0].isdigit() else label}]({address})"
+        return f"[{'Embedded page: ' if match['embed'] else ''}{label or target}]({address})"
+
+    return (
+        rewrite(text, _WIKI_SYNTAX, plain_markdown) if any(s in text for s in ("[[", "[!", "[TOC", "{", "%%")) else text
+    )
+
+
+def _retarget(text: str, link: Link | None) -> str:
+    def retargeted(match: re.Match[str]) -> str | None:
+        old = text[match.start(1) : match.end(1)]
+        target = old[1:-1] if old.startswith("<") else old
+        relative = target and not re.match(r"[A-Za-z][\w+.-]*:|//|#|\{\{", target)
+        new = link(target) if link and relative else unsigned(target)
+        return None if new == target else text[match.start() : match.start(1)] + new.replace(" ", "%20")
+
+    return rewrite(text, _TARGET, retargeted) if "](" in text or "]:" in text else text

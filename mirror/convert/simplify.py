@@ -1,0 +1,391 @@
+"""Reduces an HTML tree to the few tags that the Markdown writer gets right.
+
+The writer escapes too little and cannot be told what is markup. So each character that means something in Markdown
+passes through it as a Unicode noncharacter, already escaped where it must be, and `restore` turns it back.
+"""
+
+import re
+from html import escape as html_escape
+
+from .clean import without_controls
+from .code import code_span
+from .links import destination
+from .tree import BLOCKS, HEADINGS, Element, is_hidden, names, too_complex
+
+_SPECIAL = "\\`*_[]<>&~|"
+_SPACE = "\ufdef"
+_STAND_INS = {character: chr(0xFDD0 + number) for number, character in enumerate(_SPECIAL)}
+_PIPE = _STAND_INS["|"]
+_MEANINGFUL = re.compile(
+    r"[\\`*_\[\]<&~](?:(?<=\\)(?![^\W_]| )|(?<=`)|(?<=\*)(?:(?<! \*)|(?! ))|(?<=_)(?:(?<!\w_)|(?!_{0,9}[^\W_])|(?<=\W__))"
+    r"|(?<=\])(?=\(|:)|(?<=\[)(?=\^)|(?<=<)(?=[A-Za-z/!?]|$)|(?<=&)(?=#?\w{1,32};)|(?<=~)(?:(?=~)|(?<=~~)))"
+)
+_MAX_CELLS = 100_000
+
+_DROPPED = names(
+    "script style template head title meta link nav noscript input textarea datalist canvas map object rp source track"
+)
+_DROPPED_CLASSES = names(
+    "mw-editsection mw-cite-backlink mw-jump-link mw-empty-elt mw-indicators catlinks printfooter navbox magnify"
+    " toc toc-macro table-of-contents headerlink hash-link anchorjs-link linenos lineno mw-linenumber mbox-image"
+)
+_KEPT = HEADINGS | names("p blockquote")
+_EMPHASIS = {"b": "strong", "strong": "strong", "i": "em", "em": "em", "s": "del", "del": "del", "strike": "del"}
+_CODE = names("code tt kbd samp")
+_NOTICE = re.compile(
+    r"(?:^| )(?:admonition|alert|callout|notice|note|warning|tip|caution|(?:warning|error|success|message)box"
+    r"|(?:mw|cdx)-message(?:-box)?|[aoti]?mbox|markdown-alert|govuk-warning-text)(?: |$)"
+)
+_LANGUAGE = re.compile(r"(?:^| )(?:mw-highlight-lang-|language-|lang-|highlight-(?:source-)?|brush: )([\w+#.-]{1,30})")
+_RAISED = {"sup": ("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "^"), "sub": ("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋", "_")}
+
+
+def literal(markdown: str) -> str:
+    """Markdown that the writer passes on as it is."""
+    for character, stand_in in _STAND_INS.items():
+        markdown = markdown.replace(character, stand_in)
+    return markdown
+
+
+def restore(text: str) -> str:
+    for character, stand_in in _STAND_INS.items():
+        text = text.replace(stand_in, character)
+    return text.replace(_SPACE, " ")
+
+
+_BREAK = literal("<br>")
+
+
+def is_unshown(element: Element) -> bool:
+    if not element.attributes:
+        return element.tag in _DROPPED
+    if element.tag in _DROPPED or element.get("id") == "toc" or not _DROPPED_CLASSES.isdisjoint(element.classes):
+        return element.tag not in ("input", "body") or (element.tag == "input" and element.get("type") != "checkbox")
+    if element.get("role") == "tabpanel":  # One click away for any reader.
+        return False
+    if "sr-only" in element.classes or "visually-hidden" in element.classes:
+        return len(element.text()) > 40  # A short one names an icon, such as a status light.
+    if "hidden" in element.classes or "d-none" in element.classes:
+        return not re.search(r"\b(?:sm|md|lg|xl)[:-]", element.get("class"))
+    return is_hidden(element.attributes) or (element.get("aria-hidden") == "true" and element.tag != "img")
+
+
+def prune(element: Element) -> None:
+    """Remove what a reader does not see, and a wiki's own furniture."""
+    element.children = [child for child in element.children if isinstance(child, str) or _stays(child)]
+    for child in element.elements():
+        prune(child)
+
+
+def _stays(element: Element) -> bool:
+    if not is_unshown(element):
+        return True
+    element.children = []  # A hidden cell still holds its column.
+    return element.tag in ("td", "th")
+
+
+def _tidy_inline(html: str) -> str:
+    """Text for one line, where each block has left a NUL at its ends."""
+    return _BREAK.join(part for piece in html.split("\0") if (part := piece.strip()))
+
+
+class Simplifier:
+    def __init__(self, base_url: str | None, *, escape: bool) -> None:
+        self._base_url = base_url
+        self._escape = escape
+        self._footnotes: dict[str, str] = {}
+        self._emphasis: set[str] = set()
+        self._language = ""
+        self._inline = False
+        self._in_cell = False
+        self._list_depth = self._cells = self._repeated = 0
+
+    def inside(self, element: Element) -> str:
+        parts: list[str] = []
+        for child in element.children:
+            parts.append(self._text(child) if isinstance(child, str) else self._element(child))  # noqa: PERF401
+        return "".join(parts)
+
+    def _text(self, text: str) -> str:
+        if text.isspace() or not text:
+            return text and " "
+        text = " ".join(f".{without_controls(text)}.".replace("\xad", "").split())[1:-1]
+        if self._escape:
+            text = _MEANINGFUL.sub(r"\\\g<0>", text)
+        return literal(text)
+
+    def _line(self, element: Element) -> str:
+        """The content without blocks, as in a cell or a heading."""
+        outer, self._inline = self._inline, True
+        html = self.inside(element)
+        self._inline = outer
+        return html
+
+    def _block(self, tag: str, html: str) -> str:
+        return f"\0{html}\0" if self._inline else f"<{tag}>{html}</{tag}>"
+
+    def _element(self, element: Element) -> str:
+        tag = element.tag
+        if tag in _EMPHASIS:
+            return self._emphasised(
+                _EMPHASIS[tag], self.inside(element) if _EMPHASIS[tag] in self._emphasis else None, element
+            )
+        if tag in _CODE and not any(child.tag == "pre" for child in element.elements()):
+            return self._code(_code_text(element).replace("\n", " "))
+        if tag in HEADINGS:
+            title = " ".join(self._line(element).replace("\0", " ").split())
+            return title and self._block(tag, f"<strong>{title}</strong>" if self._inline else title)
+        match tag:
+            case "br":
+                return "\0" if self._inline else "<br>"
+            case "hr":
+                return "\0" if self._inline else "<hr>"
+            case "a":
+                return self._link(element)
+            case "img":
+                return self._image(element)
+            case "pre":
+                return self._pre(element)
+            case "ul" | "ol" | "menu":
+                return self._list(element)
+            case "table":
+                return self._table(element)
+            case "sup" | "sub":
+                return self._raised(element)
+            case "input":
+                return literal("[x] " if "checked" in element.attributes else "[ ] ")
+            case "select":
+                chosen = [option for option in element.descendants() if "selected" in option.attributes]
+                return self._text(", ".join(option.text() for option in chosen))
+            case "svg":
+                return self._icon(element)
+            case "iframe" | "video" | "audio" | "embed":
+                target = destination(element.get("src"), self._base_url)
+                return literal(f"[Embedded content]({target})") if target else ""
+            case "dt" | "summary" | "legend":
+                return self._block("p", self._emphasised("strong", None, element))
+            case _:
+                return self._container(element)
+
+    def _container(self, element: Element) -> str:
+        outer = self._language
+        if element.classes and (language := _LANGUAGE.search(element.get("class"))):
+            self._language = language[1]
+        html = self.inside(element)
+        self._language = outer
+        if element.tag not in BLOCKS:
+            # Styles, which we do not read, keep neighbouring badges apart.
+            badge = element.classes and re.search(r"badge|label|status|pill|chip|tag\b|name", element.get("class"))
+            return f" {html} " if badge else html or self._icon(element)
+        if element.tag != "p" and _NOTICE.search(element.get("class")) and not self._inline:
+            return self._notice(element, html)
+        return self._block(element.tag if element.tag in _KEPT else "div", html) if html.strip() else ""
+
+    def _notice(self, element: Element, html: str) -> str:
+        grave = re.search(r"warning|danger|caution|important|error", element.get("class"))
+        titled = any("title" in child.get("class") or "heading" in child.get("class") for child in element.elements())
+        if grave and not titled and grave[0] not in element.text()[:20].lower():
+            html = f"<p><strong>{grave[0].capitalize()}:</strong></p>{html}"
+        return f"<blockquote>{html}</blockquote>" if element.text() else ""
+
+    def _icon(self, element: Element) -> str:
+        label = element.get("aria-label")
+        return f" {self._text(label)} " if 0 < len(label) <= 40 else ""
+
+    def _emphasised(self, tag: str, nested: str | None, element: Element) -> str:
+        if nested is not None:
+            return nested
+        self._emphasis.add(tag)
+        html = self.inside(element)
+        self._emphasis.discard(tag)
+        if not html.strip():
+            return html or self._icon(element)
+        if self._inline:
+            return "\0".join(f"<{tag}>{part}</{tag}>" if part.strip() else part for part in html.split("\0"))
+        if re.search(r"<(?:p|div|[uo]l|pre|table|blockquote|h\d)\b", html):
+            return f"<p>{literal('[struck out:]')}</p>{html}<p>{literal('[end]')}</p>" if tag == "del" else html
+        return f"<{tag}>{html}</{tag}>"
+
+    def _code(self, code: str) -> str:
+        if not code.strip():
+            return code and " "
+        span = literal(code_span(code.strip())).replace(" ", _SPACE)
+        return " " * code.startswith(" ") + span + " " * code.endswith(" ")
+
+    def _pre(self, element: Element) -> str:
+        code = _code_text(element).strip("\n").rstrip()
+        if self._inline:
+            return "".join(f"\0{self._code(line)}\0" for line in code.split("\n"))
+        hints = [element, *element.elements()[:1]]
+        named = [found[1] for hint in hints if (found := _LANGUAGE.search(hint.get("class")))]
+        named += [hint.get(name) for hint in hints for name in ("data-lang", "data-language")]
+        language = re.sub(r"[^\w+#.-]", "", next(filter(None, named), self._language))
+        language = "" if language in ("default", "none") else language
+        return code and f'<pre><code class="language-{language}">{html_escape(code, quote=False)}</code></pre>'
+
+    def _link(self, element: Element) -> str:
+        href = element.get("href")
+        if href.startswith("#") and element.text() in ("", "#", "¶", "§", "🔗", "\u200b"):
+            return ""
+        red = "redlink=1" in href or ("new" in element.classes and "action=edit" in href) or "wpDestFile=" in href
+        target = None if red else destination(href, self._base_url)
+        if not target:
+            return self.inside(element)
+        if target == element.text() and re.match(r"https?://", target):
+            return literal(f"<{target}>")
+        label = self._line(element)
+        words = " ".join(label.replace("\0", " ").split())
+        if words.count(_STAND_INS["["]) != words.count(_STAND_INS["]"]):
+            words = re.sub(literal(r"(?<!\)") + f"[{literal('[]')}]", literal("\\") + r"\g<0>", words)
+        link = words and literal("[") + words + literal(f"]({target})")
+        return (
+            self._block("p", link) if "\0" in label else " " * label.startswith(" ") + link + " " * label.endswith(" ")
+        )
+
+    def _image(self, element: Element) -> str:
+        alt = self._text(re.sub(r"[\[\]]", "", element.get("alt"))).strip()
+        source = destination(element.get("data-src") or element.get("src"), self._base_url, image=True)
+        if not source or re.search(r"emoji|emoticon|mwe-math", element.get("class")):
+            return alt
+        return literal("![") + alt + literal(f"]({source})")
+
+    def _raised(self, element: Element) -> str:
+        text = element.text()
+        if "reference" in element.classes:
+            label = re.sub(r"\W+", "-", text).strip("-")
+            for link in element.elements():
+                self._footnotes[link.get("href").partition("#")[2]] = label
+            return literal(f"[^{label}]")
+        usual, raised, mark = _RAISED[element.tag]
+        if not text.strip(usual) and not element.elements():
+            return text.translate(str.maketrans(usual, raised))
+        html = self.inside(element)
+        return html if text in ("st", "nd", "rd", "th", "®", "™") else literal(f"{mark}(") + html + ")"
+
+    def _list(self, element: Element) -> str:
+        items: list[Element] = []
+        for child in element.children:
+            if isinstance(child, Element) and child.tag == "li":
+                items.append(child)
+            elif isinstance(child, Element) or child.strip():  # Editors put a sublist beside its item.
+                items = items or [Element("li", {})]
+                items[-1].children.append(child)
+        if "references" in element.classes:
+            labels = [self._footnotes.get(item.get("id"), str(n)) for n, item in enumerate(items, 1)]
+            notes = [" ".join(self._line(item).replace("\0", " ").split()) for item in items]
+            return "".join(self._block("p", literal(f"[^{a}]: ") + b) for a, b in zip(labels, notes, strict=True))
+        start = int(element.get("start")) if re.fullmatch(r"[0-9]{1,8}", element.get("start")) else 1
+        self._list_depth += 1
+        contents = [self.inside(item) for item in items]
+        self._list_depth -= 1
+        if self._inline:
+            marks = [f"{start + n}." if element.tag == "ol" else "-" for n in range(len(items))]
+            marks = [mark if self._list_depth == 0 or mark != "-" else "◦" for mark in marks]
+            return "".join(f"\0{mark} {html.strip(' ' + chr(0))}\0" for mark, html in zip(marks, contents, strict=True))
+        body = "".join(f"<li>{html}</li>" for html in contents if html.strip() or element.tag == "ol")
+        return body and (f'<ol start="{start}">{body}</ol>' if element.tag == "ol" else f"<ul>{body}</ul>")
+
+    def _table(self, table: Element) -> str:
+        groups = _row_groups(table)
+        cells = [cell for rows in groups for row in rows for cell in row]
+        others = [child for child in table.elements() if child.tag not in ("tr", "thead", "tbody", "tfoot", "colgroup")]
+        before = "".join(self._block("div", self.inside(child)) for child in others if not _has_rows(child))
+        before += "".join(self._block("p", self._text(t)) for t in table.children if isinstance(t, str) and t.strip())
+        is_notice = _NOTICE.search(table.get("class"))
+        if is_notice or _is_layout(table, cells):
+            html = "".join(self._block("div", self.inside(cell)) for cell in cells)
+            return before + (self._notice(table, html) if is_notice and not self._inline else html)
+        grid = [row for rows in groups for row in self._grid(rows)]
+        if self._inline:
+            return before + "".join("\0" + "; ".join(filter(None, row)) + "\0" for row in grid)
+        width = max(map(len, grid))
+        self._count(width * len(grid), 0)
+        first = next(row for rows in groups for row in rows)
+        # Labels down the side are no header, and Markdown needs one.
+        if first and first[0].tag == "th" and first[-1].tag != "th":
+            grid.insert(0, [])
+        padded = [[*row, *[""] * (width - len(row))] for row in grid]
+        padded.insert(1, ["---"] * width)
+        escaped = literal("\\|")
+        bar = f"{_SPACE}{_PIPE}{_SPACE}"
+        lines = [(bar + bar.join(cell.replace(_PIPE, escaped) for cell in row) + bar).strip(_SPACE) for row in padded]
+        return f"{before}<p>{'<br>'.join(line + ROW_END for line in lines)}</p>"
+
+    def _grid(self, rows: list[list[Element]]) -> list[list[str]]:
+        """The cells by position. A merged cell's text stands in each place that it covers."""
+        grid: list[dict[int, str]] = [{} for _ in rows]
+        outer, self._list_depth = self._list_depth, 0
+        for number, row in enumerate(rows):
+            column = 0
+            for cell in row:
+                while column in grid[number]:
+                    column += 1
+                html = _tidy_inline(self._line(cell))
+                across = min(_span(cell, "colspan") or 1, 1000)
+                covered = grid[number : number + (_span(cell, "rowspan") or len(rows))]
+                self._count(across * len(covered) - 1, len(html))
+                for places in covered:
+                    for place in range(column, column + across):
+                        places.setdefault(place, html)
+                column += across
+        self._list_depth = outer
+        self._count(sum(max(places, default=0) + 1 - len(places) for places in grid), 0)
+        return [[places.get(place, "") for place in range(max(places, default=0) + 1)] for places in grid]
+
+    def _count(self, cells: int, size: int) -> None:
+        self._cells += cells
+        self._repeated += cells * size
+        if self._cells > _MAX_CELLS or self._repeated > 2_000_000:
+            raise too_complex(f"{_MAX_CELLS:,} table cells or 2 MB of merged cells")
+
+
+ROW_END = "\ufdee"
+"""Marks the end of a table row, where the writer's hard break is not wanted."""
+
+
+def _span(cell: Element, name: str) -> int:
+    digits = re.match(r"\s*([0-9]{1,6})", cell.get(name))
+    return int(digits[1]) if digits else 1
+
+
+def _has_rows(element: Element) -> bool:
+    return any(child.tag in ("tr", "tbody") for child in element.elements())
+
+
+def _row_groups(table: Element) -> list[list[list[Element]]]:
+    """Rows of cells, in the groups beyond which no cell spans."""
+    groups: list[list[list[Element]]] = [[]]
+    for child in table.elements():
+        if child.tag == "tr":
+            groups[-1].append([_as_cell(node) for node in child.children if isinstance(node, Element) or node.strip()])
+        elif child.tag in ("thead", "tbody", "tfoot") or _has_rows(child):
+            groups += [*_row_groups(child), []]
+        elif table.tag != "table":
+            groups[-1].append([child])
+    return [rows for rows in groups if any(rows)]
+
+
+def _as_cell(node: Element | str) -> Element:
+    if isinstance(node, Element) and node.tag in ("td", "th"):
+        return node
+    cell = Element("td", {})
+    cell.children.append(node)
+    return cell
+
+
+def _is_layout(table: Element, cells: list[Element]) -> bool:
+    if len(cells) < 2 or table.get("role") == "presentation" or "highlighttable" in table.classes:
+        return True
+    return all(cell.tag != "th" for cell in cells) and any(
+        child.tag in ("table", "h1", "h2") for cell in cells for child in cell.elements()
+    )
+
+
+def _code_text(element: Element) -> str:
+    pieces: list[str] = []
+    for node in element.walk():
+        if isinstance(node, str):
+            pieces += [node] if node else []
+        elif node.tag == "br" or (node.tag in ("div", "p") and pieces and not pieces[-1].endswith("\n")):
+            pieces.append("\n")
+    return without_controls("".join(pieces)).replace("\xa0", " ")

@@ -1,0 +1,185 @@
+"""The tags of site generators: ERB, Liquid, Hugo and MDX. The words that a tag holds stay; nothing is run."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ...config.yamlread import Value
+from .code import edited, mask
+from .header import key_of
+from .tree import ATTRIBUTES
+
+_TAG = re.compile(
+    r"<%(?P<erb>(?:[^%<]|%(?!>)|<(?!%))*+)%>"
+    r"|\{\{[<%](?P<hugo>(?:[^>%{]|[>%](?!\}\})|\{(?!\{))*+)[>%]\}\}"
+    r"|\{%(?P<liquid>(?:[^%{]|%(?!\})|\{(?!%))*+)%\}"
+    r"|(?<!\$)\{\{(?P<variable>[^{}\n]{1,200}+)\}\}"
+    r"|\[!(?i:include) ?\[[^\[\]]*+\]\((?P<include>[^()\n]*+)\)\]"
+)
+_JSX = re.compile(
+    r"(?m)^(?:import (?:[\w*,{} ]|(?<=[{,])\n)++['\"].*+|export (?:const|default|function) .*+(?:\n.++)*+)$"
+    r"|\{/\*(?:[^*{]|\*(?!/\})|\{(?!/\*))*+\*/\}"
+    rf"|<(?P<end>/?)(?P<name>[A-Z][a-z][\w.]*+)(?P<arguments>{ATTRIBUTES})>"
+)
+_STRING = re.compile(r"""(?:([\w-]{1,30}+)(?:=|: ?))?(?:"([^"]*+)"|'((?:[^'\\]|\\.)*+)')""")
+_CLOSERS = {name: re.compile(rf"\{{%-? ?end{name} ?-?%\}}") for name in ("comment", "raw", "highlight")}
+_CLOSERS |= {f"/{name}": re.compile(rf"\{{\{{[<%] ?/ ?{name} ?[>%]\}}\}}") for name in ("comment", "highlight")}
+_NOTICES = ("alert", "note", "warning", "caution", "danger", "important", "tip", "info", "hint", "callout", "notice")
+_LINKS = ("page", "link", "ref", "relref", "post_url", "url", "static")
+_SILENT = ("assign", "toc", "tableofcontents", "tocinline", "br")
+_LOOKS = ("class", "classname", "style", "width", "height", "id", "icon", "color", "size", "groupid", "markdown")
+
+
+class Context(NamedTuple):
+    fields: Mapping[str, Value]
+    partial: Callable[[str], str | None]
+    """The converted text of a partial, by the name that a tag gives it."""
+
+
+def expand_tags(text: str, context: Context) -> str:
+    if not any(opener in text for opener in ("<%", "{{", "{%", "[!")):
+        return text
+    masked = mask(text)
+    ended = set(re.findall(r"(?:\{%-? ?end|\{% ?/|\{\{[<%] ?/ ?)([\w-]+)", masked))
+    unclosed: set[str] = set()
+    edits: list[tuple[int, int, str]] = []
+    position = 0
+    while match := _TAG.search(masked, position):
+        kind = match.lastgroup or ""
+        inside = text[match.start(kind) : match.end(kind)].strip("-").strip()
+        position = match.end()
+        block = ("/" if kind == "hugo" else "") + inside.partition(" ")[0] if kind in ("liquid", "hugo") else ""
+        closer = _CLOSERS[block].search(text, position) if block in _CLOSERS and block not in unclosed else None
+        if closer:
+            new = _verbatim(inside, text[position : closer.start()])
+            position = closer.end()
+        elif kind == "erb":
+            new = _erb(inside, context)
+        elif kind == "variable":
+            new = _variable(inside, context)
+        elif kind == "include":
+            new = _included(inside, context)
+        else:
+            unclosed.add(block)
+            new = _shortcode(inside, ended, context)
+        if new is not None:
+            edits.append((match.start(), position, new))
+    return edited(text, edits)
+
+
+def expand_components(text: str) -> str:
+    """MDX: imports, exports and comments go, and a component leaves its words."""
+    ended = {name.lower() for name in re.findall(r"</([A-Z][\w.]*+)>", text)}
+    edits: list[tuple[int, int, str]] = []
+    for match in _JSX.finditer(mask(text)):
+        name = (match["name"] or "").lower()
+        if not name or match["end"] or name in _SILENT:
+            edits.append((*match.span(), ""))
+        else:
+            arguments = text[match.start("arguments") : match.end("arguments")].rstrip("/ ")
+            edits.append((*match.span(), _words(match["name"], arguments, wraps=name in ended)))
+    return edited(text, edits)
+
+
+def _verbatim(opening: str, content: str) -> str:
+    name, *arguments = opening.split()
+    if name == "highlight":
+        code = content.strip("\n")
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+        return f"{fence}{arguments[0].strip(chr(34)) if arguments else ''}\n{code}\n{fence}"
+    return content.strip("\n") if name == "raw" else ""
+
+
+def _placeholder(what: str) -> str:
+    return f"[{' '.join(what.replace('[', '(').replace(']', ')').split())}]"
+
+
+def _included(name: str, context: Context) -> str:
+    text = context.partial(name)
+    return _placeholder(f"not included: {name}") if text is None else text.strip("\n")
+
+
+def _field(expression: str, context: Context) -> str | None:
+    match = re.fullmatch(r"(?:current_page\.data|page|\$?frontmatter|\.Params|\.Page)?\.(\w+)(?: ?\|.*)?", expression)
+    value = (
+        context.fields.get(key_of(match[1]))
+        if match
+        else context.fields.get("title")
+        if expression == "title"
+        else None
+    )
+    return value if isinstance(value, str) and len(value) <= 2000 else None
+
+
+def _variable(expression: str, context: Context) -> str | None:
+    """One that we cannot resolve is its own placeholder, and may be plain text."""
+    if expression.startswith("generator:"):
+        return _placeholder(f"generated content, not included: {expression.partition(':')[2]}")
+    if expression in ("site.baseurl", "site.url"):
+        return ""
+    if path := re.fullmatch(r"['\"]([^'\"]+)['\"] ?\| ?(?:relative_|absolute_)?url", expression):
+        return path[1]
+    return _field(expression, context)
+
+
+def _strings(arguments: str) -> list[tuple[str, str]]:
+    return [(key.lower(), double or single.replace("\\'", "'")) for key, double, single in _STRING.findall(arguments)]
+
+
+def _erb(code: str, context: Context) -> str:
+    if code.startswith("#"):
+        return ""
+    if code.startswith("%"):
+        return f"<{code} %>"
+    expression = code.lstrip("= ")
+    name = re.split(r"[^\w.]", expression, maxsplit=1)[0]
+    strings = [value for _, value in _strings(expression)]
+    if (value := _field(expression, context)) is not None:
+        return value
+    if name in ("partial", "render") and strings:
+        return _included(strings[0], context)
+    if name == "link_to" and len(strings) > 1:
+        return f"[{strings[0]}]({strings[1]})"
+    if name == "image_tag" and strings:
+        return f"![{dict(_strings(expression)).get('alt', '')}]({strings[0]})"
+    if name.removesuffix("_text") in _NOTICES and strings:
+        return f"**{name.removesuffix('_text').capitalize()}:** {' '.join(strings)}"
+    return _placeholder(f"template: {expression}")
+
+
+def _shortcode(tag: str, ended: set[str], context: Context) -> str:
+    if tag.startswith("/*"):  # Hugo's way to show a shortcode.
+        return f"`{{{{< {tag.strip('/* ')} >}}}}`"
+    name, arguments = [*tag.split(maxsplit=1), "", ""][:2]
+    strings = _strings(arguments)
+    first = strings[0][1] if strings and arguments[0] in "\"'" else arguments.partition(" ")[0]
+    if name in ("if", "elsif", "elif", "else", "unless", "for", "case", "when"):
+        return _placeholder(tag)
+    if name in ("endif", "endunless", "endfor", "endcase"):
+        return _placeholder(f"end {name[3:]}")
+    if not name or name.startswith(("/", "#")) or name in _SILENT or (name.startswith("end") and name[3:] in ended):
+        return ""
+    if name in _LINKS and first:
+        return first if name != "page" or first.startswith(("/", "#")) or "://" in first else "/" + first
+    if name == "slack_channel" and first:
+        return "#" + first.lstrip("#")
+    if name == "param" and (value := _field(f".{first}", context)):
+        return value
+    if name in ("include", "include_relative", "render", "readfile"):
+        text = _included(first if "=" not in first or not strings else strings[0][1], context)
+        return " ".join([text, *(value for key, value in strings if key and key not in (*_LOOKS, "file"))])
+    if name.startswith(("image", "figure", "img")) and strings:
+        named = dict(strings)
+        words = [value for key, value in strings[1:] if key not in (*_LOOKS, "src", "link")]
+        return f"![{' '.join(words)}]({named.get('src', strings[0][1])})"
+    return _words(name, arguments, wraps=name.lower() in ended)
+
+
+def _words(name: str, arguments: str, *, wraps: bool) -> str:
+    strings = _strings(arguments)
+    words = " ".join(dict.fromkeys(value for key, value in strings if key not in _LOOKS)) if strings else arguments
+    if name.lower() in _NOTICES:
+        return f"**{name.capitalize()}:** {words}".rstrip() + " "
+    if wraps:
+        return f"**{words.strip()}** " if words.strip() else ""
+    return _placeholder(f"{name}: {words}" if words.strip() else f"not included: {name}")
