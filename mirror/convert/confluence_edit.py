@@ -1,0 +1,25 @@
+"""Markdown edits as storage format, proved by converting the result."""
+
+from collections.abc import Callable
+
+from ...config.errors import InputError
+from ..splice import compose, splice
+from .confluence import Place
+from .confluence_dialect import Storage, is_well_formed
+
+
+def edit_storage(source: str, old: str, new: str, place: Place, render: Callable[[str], str]) -> str:
+    """`source`, which `render` converts to `old`, changed where it must be to give `new`. Raises `Unpushable`."""
+    strict = is_well_formed(source)
+
+    def proof(candidate: str) -> str:
+        try:
+            return old if strict and not is_well_formed(candidate) else render(candidate)
+        except InputError:
+            return old
+
+    return splice(source, old, new, Storage(source, place), proof)
+
+
+def new_storage(markdown: str, place: Place, render: Callable[[str], str]) -> str:
+    return compose(markdown, Storage("", place), render).strip()
