@@ -1,8 +1,10 @@
 """Credentials belong to a site, never to a project: the environment, the system keyring, or `.netrc`."""
 
+import hashlib
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import WikimemError
@@ -29,6 +31,7 @@ def find(host: str) -> str | None:
 def store(host: str, credential: str) -> None:
     import keyring
 
+    host = host.lower()
     try:
         keyring.set_password(_SERVICE, host, credential)
     except Exception:  # Each backend has errors of its own, and they may quote the secret.
@@ -40,7 +43,11 @@ def store(host: str, credential: str) -> None:
 
 
 def forget(host: str) -> bool:
-    """Remove what `store` saved. False if there was nothing."""
+    """Remove what `store` and `keep_session` saved. False if no credential was stored."""
+    host = host.lower()
+    with suppress(OSError):
+        for session in list(_sessions(host).iterdir()):
+            session.unlink()
     if host not in _keyring_hosts():
         return False
     import keyring
@@ -54,6 +61,33 @@ def forget(host: str) -> bool:
             ) from None
     _record(_keyring_hosts() - {host})
     return True
+
+
+def session(host: str, url: str, credential: str) -> str | None:
+    """The cookies that this very credential earned at `url`."""
+    with suppress(OSError, ValueError):
+        seal, cookies = (_sessions(host) / _digest(url)).read_text(encoding="ascii").split("\n")
+        if seal == _digest(cookies + credential):
+            return cookies
+    return None
+
+
+def keep_session(host: str, url: str, credential: str, cookies: str) -> None:
+    """A session that cannot be kept, or is kept only in part, merely costs the next run a sign-in."""
+    with suppress(OSError, UnicodeError):
+        for folder in (user_folder(), _sessions(host).parent, _sessions(host)):
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        descriptor = os.open(_sessions(host) / _digest(url), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        with open(descriptor, "w", encoding="ascii") as file:
+            file.write(f"{_digest(cookies + credential)}\n{cookies}")
+
+
+def _sessions(host: str) -> Path:
+    return user_folder() / "sessions" / _digest(host)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:32]
 
 
 def _keyring_hosts() -> set[str]:

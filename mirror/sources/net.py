@@ -4,15 +4,19 @@ import base64
 import email.utils
 import ipaddress
 import json
+import queue
 import ssl
+import threading
 import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import httpx
@@ -22,6 +26,9 @@ from ...config import credentials
 from ...config.errors import command
 from ...config.text import MAX_BYTES
 from .base import Deadline, SignInError, Site, SourceError
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 _MAX_REDIRECTS = 8
 _MAX_RETRIES = 5
@@ -62,23 +69,24 @@ def bearer(credential: str) -> dict[str, str]:
 
 
 def parse_url(url: str) -> httpx.URL:
-    try:
+    """Without its `user:password@`, which httpx would send to any host, even over plain http."""
+    with suppress(httpx.InvalidURL, UnicodeError):
         parsed = httpx.URL(url)
-    except (httpx.InvalidURL, UnicodeError):
-        parsed = httpx.URL()
-    if parsed.scheme not in ("http", "https") or not parsed.host:
-        raise SourceError("its address is not an http or https URL.", fix="Correct the url in wikimem.yaml.")
-    return parsed
+        if parsed.scheme in ("http", "https") and parsed.host and 0 <= (parsed.port or 0) < 2**16:
+            return parsed.copy_with(userinfo=b"") if parsed.userinfo else parsed
+    raise SourceError("its address is not an http or https URL.", fix="Correct the url in wikimem.yaml.")
 
 
 def is_private_line(url: httpx.URL) -> bool:
     """Whether a secret may travel to `url`: over https, or to this machine."""
-    if url.scheme == "https" or url.host == "localhost":
-        return True
+    return url.scheme == "https" or _is_loopback(url)
+
+
+def _is_loopback(url: httpx.URL) -> bool:
     try:
         return ipaddress.ip_address(url.host).is_loopback
     except ValueError:
-        return False
+        return url.host == "localhost"
 
 
 def origin(url: httpx.URL) -> tuple[str, str, int | None]:
@@ -86,9 +94,10 @@ def origin(url: httpx.URL) -> tuple[str, str, int | None]:
 
 
 @cache
-def _client() -> httpx.Client:
+def _client(*, proxied: bool) -> httpx.Client:
     try:
         return httpx.Client(
+            trust_env=proxied,
             verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session is a credential: see `sign`.
             headers={"User-Agent": "wikimem", "Accept-Encoding": "gzip"},
@@ -208,7 +217,7 @@ class Web:
 
 def peek(url: str, deadline: Deadline) -> Reply:
     """An anonymous GET, whatever its status. One job (one `deadline`) asks for each URL once, failures included."""
-    target = parse_url(url).copy_with(userinfo=b"", fragment=None)
+    target = parse_url(url).copy_with(fragment=None)
     seen = _peeked.setdefault(deadline, {})
     if target not in seen:
         nobody = Web(Site("", "http", str(target), Path(), Path()), credential="")
@@ -220,6 +229,36 @@ def peek(url: str, deadline: Deadline) -> Reply:
     if isinstance(answer, SourceError):
         raise answer
     return answer
+
+
+def concurrently(
+    work: Callable[[_Item], _Result], items: Sequence[_Item], deadline: Deadline, *, workers: int = 6
+) -> Iterator[tuple[_Item, _Result | SourceError]]:
+    """Start on `items` in order and yield each as it is done. The threads are daemons, so none delays the exit."""
+    waiting = deque(items)
+    done: queue.SimpleQueue[tuple[_Item, _Result | Exception]] = queue.SimpleQueue()
+
+    def serve() -> None:
+        with suppress(IndexError):
+            while True:
+                item = waiting.popleft()
+                try:
+                    done.put((item, work(item)))
+                except Exception as error:
+                    done.put((item, error))
+
+    for _ in range(min(workers, len(items))):
+        threading.Thread(target=serve, daemon=True).start()
+    try:
+        for _ in items:
+            item, result = done.get(timeout=min(deadline.left, threading.TIMEOUT_MAX))
+            if isinstance(result, Exception) and not isinstance(result, SourceError):
+                raise result
+            yield item, result
+    except queue.Empty:
+        raise deadline.missed() from None
+    finally:
+        waiting.clear()
 
 
 def wait_out(reply: Reply, attempt: int, deadline: Deadline) -> None:
@@ -244,7 +283,7 @@ def _redirected(reply: Reply, count: int) -> httpx.URL:
     if count > _MAX_REDIRECTS:
         raise SourceError(f"{reply.url.host} redirects in a loop.", fix=command("doctor"))
     try:
-        return parse_url(str(reply.url.join(reply.headers["location"]).copy_with(userinfo=b"")))
+        return parse_url(str(reply.url.join(reply.headers["location"])))
     except (httpx.InvalidURL, SourceError, ValueError):
         raise SourceError(f"{reply.url.host} redirects to an unusable address.", fix=command("doctor")) from None
 
@@ -252,9 +291,22 @@ def _redirected(reply: Reply, count: int) -> httpx.URL:
 def _send(
     method: str, url: httpx.URL, headers: Mapping[str, str], body: Mapping[str, Any], deadline: Deadline, limit: int
 ) -> Reply:
+    """In a thread, since httpx's timeout is per read and covers neither a name lookup nor dripping headers."""
+    deadline.require()
+    [(_, reply)] = concurrently(lambda to: _exchange(method, to, headers, body, deadline, limit), [url], deadline)
+    if isinstance(reply, SourceError):
+        raise reply
+    return reply
+
+
+def _exchange(
+    method: str, url: httpx.URL, headers: Mapping[str, str], body: Mapping[str, Any], deadline: Deadline, limit: int
+) -> Reply:
     """Messages are our own, since the library's may quote a URL's password and query."""
+    # Plain http to this machine may carry a credential, which a proxy would get in the clear.
+    client = _client(proxied=url.scheme == "https" or not _is_loopback(url))
     try:
-        with _client().stream(method, url, headers=headers, timeout=deadline.require(), **body) as response:
+        with client.stream(method, url, headers=headers, timeout=deadline.require(), **body) as response:
             data = b"" if response.status_code in _REDIRECTS else _read(response, deadline, limit)
             return Reply(response.status_code, response.headers, data, url)
     except httpx.TimeoutException:

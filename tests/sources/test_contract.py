@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.servers import Loopback, Response
 from wikimem.config.text import tidy
 from wikimem.mirror.pages import Gone, Page
 from wikimem.mirror.sources import connect, module_of
@@ -208,7 +209,8 @@ def test_a_pasted_address_names_its_page(reader):
 
     assert found.kind == reader.site.kind
     assert body(reader.page(found.page)) == RULES
-    assert locate("http://127.0.0.1:1/elsewhere/Team_rules", reader.site, soon()) is None
+    with Loopback(lambda _: Response(404)) as other:
+        assert locate(f"{other.url}/elsewhere/Team_rules", reader.site, soon()) is None
 
 
 @every_kind

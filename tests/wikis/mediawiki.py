@@ -21,6 +21,47 @@ $wgPasswordConfig['pbkdf2']['cost'] = '1';
 _PRIVATE = "$wgGroupPermissions['*']['read'] = $wgGroupPermissions['*']['edit'] = false;"
 _idle = []
 
+TEMPLATES = {
+    "Template:Note": """<div class="note">'''Take care:''' {{{1}}}</div><noinclude>A notice.</noinclude>""",
+    "Template:Service": '{| class="infobox"\n! Owner\n| {{{owner}}}\n|-\n! Tier\n| {{{tier|unrated}}}\n|}',
+}
+RUNBOOK = """{{Service
+| owner = [[User:Dana|Dana]]
+| tier = gold
+}}
+The '''release train''' leaves twice a week.<ref>Agreed at the spring offsite.</ref> Read the [[Rolling back|rollback guide]] and [[Monitoring]] first. <!-- do not remove -->
+
+{{Note|Never deploy on Fridays.}}
+
+== Deploy ==
+# Merge to <code>main</code> after ''two'' approvals.
+# Watch the [https://ci.example.org/deploy?env=prod pipeline status].
+#* Is it green? Then ship.
+
+<syntaxhighlight lang="bash">
+git push --force-with-lease origin main
+make deploy ENV=prod
+</syntaxhighlight>
+
+=== Afterwards ===
+* Close the <span style="color:red">change ticket</span>.
+* Tell the channel.
+
+== Ports ==
+{| class="wikitable"
+! Service !! Port !! On call
+|-
+| api || style="text-align:right" | 8080 || Kim
+|-
+| web
+| 443
+| Lee
+|}
+
+== Notes ==
+<references />
+[[Category:Operations]]"""  # noqa: E501
+
 
 class MediaWiki:
     kind = "mediawiki"
