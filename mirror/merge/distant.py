@@ -1,7 +1,8 @@
 """Changes that clash although they are in different places, which a merge by lines lets through."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from .edits import LOCAL, SIMILAR, WIKI, Change, Effort, keys
 from .units import LONGEST, PROSE, Unit, cells, label, prefix, sentences_of
@@ -11,58 +12,111 @@ MOVED = "one side moved this text, and the other changed it or the place where i
 RESHAPED = "one side changed the table's columns, and the other its rows"
 
 _NEAR = 0.8
+_MAX_PAIRS = 20_000
+
 _Places = dict[str, list[int]]
+_Held = list[list[dict[str, Unit]]]  # For each change, the statements in (base, local, wiki).
 
 
-def distant_conflicts(base: list[Unit], found: list[Change], contested: set[int], effort: Effort) -> dict[int, str]:
-    """Reasons, by index in `found`, to contest more changes than those that are `contested` on their own."""
+class _Move(NamedTuple):
+    ends: list[tuple[int, Unit]]
+    clashes: bool
+    """The other side deleted or edited the text where it was."""
+
+
+def distant_conflicts(
+    base: list[Unit], found: list[Change], contested: dict[int, str | None], effort: Effort
+) -> dict[int, str]:
+    """Reasons, by index in `found`, to contest whole changes.
+
+    `contested` has those that conflict on their own, with the contested text if that is only a part.
+    """
     if len(found) < 2:
         return {}
     held = [[_statements(units, effort) for units in change.units] for change in found]
     added: dict[int, _Places] = {LOCAL: defaultdict(list), WIKI: defaultdict(list)}
-    removed: dict[int, _Places] = {LOCAL: defaultdict(list), WIKI: defaultdict(list)}
     for k, versions in enumerate(held):
         for side, other in ((LOCAL, WIKI), (WIKI, LOCAL)):
-            for key in versions[side].keys() - versions[0].keys() - versions[other].keys():
-                added[side][key].append(k)
-            for key in versions[0].keys() - versions[side].keys():
-                removed[side][key].append(k)
-
+            for key in versions[side]:
+                if key not in versions[0] and key not in versions[other]:
+                    added[side][key].append(k)
     reasons = dict.fromkeys(_reshaped(base, found), RESHAPED)
-    reasons |= dict.fromkeys(_same_label(base, found, effort), TWICE)
-    for key in added[LOCAL].keys() & added[WIKI].keys():
+    reasons |= dict.fromkeys([*_same_label(base, found, effort), *_added_twice(held, added, effort)], TWICE)
+    contested = contested | dict.fromkeys(reasons)
+    moves = [move for side in (LOCAL, WIKI) for move in _moves(held, added[side], side, contested, effort)]
+    return dict.fromkeys(_torn(moves, contested, effort), MOVED) | reasons
+
+
+def _added_twice(held: _Held, added: dict[int, _Places], effort: Effort) -> Iterator[int]:
+    for key in sorted(added[LOCAL].keys() & added[WIKI].keys()):
         places = [(side, k) for side in (LOCAL, WIKI) for k in added[side][key]]
-        if not all(_reworded(held[k], side, key, effort) for side, k in places):
-            reasons |= {k: TWICE for _, k in places}
+        if not all(_has_kin(held[k][side][key], held[k][0], held[k][side], effort) for side, k in places):
+            yield from (k for _, k in places)
+    # Almost the same sentence counts too. Short ones, rows and code are often alike by nature.
+    ours, theirs = (
+        [(k, held[k][side][key]) for key, at in added[side].items() for k in at if len(held[k][side]) > len(held[k][0])]
+        for side in (LOCAL, WIKI)
+    )
+    sizes = Counter(k for k, _ in ours + theirs)
+    ours, theirs = (
+        [(k, unit) for k, unit in side if unit.kind == "sentence" and unit.text.count(" ") >= 7]
+        for side in (ours, theirs)
+    )
+    alike = Counter((k, m) for k, a in ours for m, b in theirs if effort.overlap(a, b) >= _NEAR and k != m)
+    for (k, m), count in alike.items():
+        if 2 * count >= max(sizes[k], sizes[m]):  # Two new sections may well share a stock phrase.
+            yield from (k, m)
 
-    fresh = {side: _fresh(held, added[side], side) for side in (LOCAL, WIKI)}
-    for k, m in _near_equal(fresh[LOCAL], fresh[WIKI], effort):
-        reasons |= {k: TWICE, m: TWICE}
-    gone = [
-        (k, versions[0][key])
-        for k, versions in enumerate(held)
-        for key in versions[0]
-        if key not in versions[LOCAL] and key not in versions[WIKI]
-    ]
-    moved = {k for k, _ in _near_equal(fresh[LOCAL] + fresh[WIKI], gone, effort)}
 
-    # Both ends of a move are decided together, or taking one side would lose or repeat the text.
-    ends: defaultdict[int, list[list[int]]] = defaultdict(list)
-    for side, other in ((LOCAL, WIKI), (WIKI, LOCAL)):
-        for key in added[side].keys() & removed[side].keys():
-            sources = [k for k in removed[side][key] if key in held[k][other]]
-            if len(sources) < len(removed[side][key]):
-                moved.update(added[side][key])
-            both_ends = added[side][key] + sources
-            for k in both_ends:
-                ends[k].append(both_ends)
-    pending = [*contested, *reasons, *moved]
+def _moves(held: _Held, added: _Places, side: int, contested: dict[int, str | None], effort: Effort) -> Iterator[_Move]:
+    """Statements that one side removed in one place and added in another, as they were or a little edited."""
+    other = LOCAL + WIKI - side
+    removed: _Places = defaultdict(list)
+    for k, versions in enumerate(held):
+        for key in versions[0]:
+            if key not in versions[side]:
+                removed[key].append(k)
+
+    def move(old: str, sources: list[int], new: str, targets: list[int]) -> _Move:
+        kept = [(k, held[k][0][old]) for k in sources if old in held[k][other]]
+        return _Move(kept + [(k, held[k][side][new]) for k in targets], clashes=len(kept) < len(sources))
+
+    yield from (move(key, removed[key], key, added[key]) for key in added if key in removed)
+    left = [(k, held[k][0][key]) for key, at in removed.items() if key not in added for k in at]
+    arrived = [(k, held[k][side][key]) for key, at in added.items() if key not in removed for k in at]
+    if len(left) * len(arrived) > _MAX_PAIRS:  # Then look only for what could spoil a clean merge.
+        left = [(k, old) for k, old in left if old.key not in held[k][other] and k not in contested]
+    for k, old in left:
+        for m, new in arrived:
+            effort.spend(1)
+            matters = k in contested or m in contested or old.key not in held[k][other]
+            if k == m or not matters or old.kind != new.kind or effort.overlap(old, new) < SIMILAR:
+                continue
+            edited_in_place = _has_kin(old, held[k][side], held[k][0], effort)
+            if not edited_in_place and not _has_kin(new, held[m][0], held[m][side], effort):
+                yield move(old.key, [k], new.key, [m])
+
+
+def _torn(moves: list[_Move], contested: dict[int, str | None], effort: Effort) -> set[int]:
+    """The ends of a move are decided together, or taking one side would lose or repeat the text."""
+
+    def is_contested(k: int, unit: Unit) -> bool:
+        part = contested.get(k, "")
+        effort.spend(1 + len(part or "") // 100)
+        return part is None or unit.text in part
+
+    at: defaultdict[int, list[_Move]] = defaultdict(list)
+    for move in moves:
+        for k, _ in move.ends:
+            at[k].append(move)
+    pending = [move for move in moves if move.clashes or any(is_contested(*end) for end in move.ends)]
+    torn: set[int] = set()
     while pending:
-        for both_ends in ends.pop(pending.pop(), []):
-            moved.update(both_ends)
-            pending += both_ends
-            both_ends.clear()
-    return dict.fromkeys(moved - contested, MOVED) | reasons
+        for k, unit in pending.pop().ends:
+            if not is_contested(k, unit) and k not in torn:
+                torn.add(k)
+                pending += at[k]
+    return torn
 
 
 def _statements(units: Sequence[Unit], effort: Effort) -> dict[str, Unit]:
@@ -86,34 +140,10 @@ def _statements(units: Sequence[Unit], effort: Effort) -> dict[str, Unit]:
     return said
 
 
-def _reworded(versions: list[dict[str, Unit]], side: int, key: str, effort: Effort) -> bool:
-    """Whether a statement is the edited form of one that stood there, rather than a new one."""
-    before, after = versions[0], versions[side]
-    effort.spend(len(before))
-    return any(effort.likeness(unit, after[key]) >= SIMILAR for old, unit in before.items() if old not in after)
-
-
-def _fresh(held: list[list[dict[str, Unit]]], added: _Places, side: int) -> list[tuple[int, Unit]]:
-    """Statements that a side inserted, where it added more than it removed."""
-    return [
-        (k, held[k][side][key]) for key in sorted(added) for k in added[key] if len(held[k][side]) > len(held[k][0])
-    ]
-
-
-def _near_equal(
-    ours: list[tuple[int, Unit]], theirs: list[tuple[int, Unit]], effort: Effort
-) -> Iterator[tuple[int, int]]:
-    """Places that hold almost the same sentence. Short ones, rows and code are often alike by nature."""
-    if not ours or not theirs:
-        return
-    ours, theirs = (
-        [(k, unit) for k, unit in side if unit.kind == "sentence" and unit.text.count(" ") >= 7]
-        for side in (ours, theirs)
-    )
-    for k, a in ours:
-        for m, b in theirs:
-            if effort.overlap(a, b) >= _NEAR and k != m:
-                yield k, m
+def _has_kin(unit: Unit, among: dict[str, Unit], own: dict[str, Unit], effort: Effort) -> bool:
+    """Whether another version of the same place has a statement like `unit` that its `own` version lacks."""
+    effort.spend(len(among))
+    return any(effort.likeness(kin, unit) >= SIMILAR for key, kin in among.items() if key not in own)
 
 
 def _same_label(base: list[Unit], found: list[Change], effort: Effort) -> Iterator[int]:

@@ -217,7 +217,8 @@ def _unsettles(base: list[Unit], edit: Edit, neighbour: Edit) -> bool:
     siblings = old.kind in ENTRIES and all(
         unit.kind == old.kind and prefix(unit) == prefix(old) for unit in neighbour.new
     )
-    return not (edit.similar or siblings)
+    next_section = old.kind == "heading" and neighbour.end <= edit.start
+    return not (edit.similar or siblings or next_section)
 
 
 def _one_for_one(base: list[Unit], edit: Edit) -> bool:

@@ -27,7 +27,7 @@ def merge_units(splits: Sequence[Split], effort: Effort) -> tuple[list[Chunk], l
     base = splits[0].units
     found = changes([split.units for split in splits], effort)
     outcomes = [_decide(splits, change, effort) for change in found]
-    contested = {k for k, outcome in enumerate(outcomes) if isinstance(outcome, Disputed)}
+    contested = {k: text for k, outcome in enumerate(outcomes) if (text := _contested_text(outcome)) != ""}
     for k, reason in distant_conflicts(base, found, contested, effort).items():
         outcomes[k] = _disputed(found[k], reason)
 
@@ -49,6 +49,14 @@ def merge_units(splits: Sequence[Split], effort: Effort) -> tuple[list[Chunk], l
         at = [end for _, end in change.spans]
     items += _same(splits, at, len(base) - at[0])
     return list(joined(splits, items)), list(dict.fromkeys(notes))
+
+
+def _contested_text(outcome: _Outcome) -> str | None:
+    """The text of the conflicts inside an outcome, or None when all of it is contested."""
+    if isinstance(outcome, Disputed):
+        return None
+    chunks = (chunk for placed in outcome for chunk in placed.chunks)
+    return "".join(chunk.base + chunk.local + chunk.wiki for chunk in chunks if isinstance(chunk, Conflict))
 
 
 def _same(splits: Sequence[Split], starts: Sequence[int], count: int) -> list[Placed]:

@@ -38,7 +38,7 @@ class Split(NamedTuple):
 _START = re.compile(
     r"(?P<prefix>[ \t>]*+)(?:"
     r"(?P<fence>(?:[-*+] +|\d{1,9}[.)] +)?(?P<ticks>`{3,}+(?=[^`]*+$)|~{3,}+))"
-    r"|(?P<markup>[-*_=][-*_= \t]{2,}+$|$|</?[A-Za-z][\w-]*+(?:[\s/>]|$)|<[!%]|\{[%{:]|:::|!!!|\[!)"
+    r"|(?P<markup>[-*_=][-*_= \t]{2,}+$|$|</?[A-Za-z][\w-]*+(?:[\s/>]|$)|<[!%]|\{[%{:](?=.*\}\s*$)|:::|!!!|\[!)"
     r"|(?P<bullet>[-*+](?:[ \t]|$))|(?P<step>\d{1,9}[.)](?:[ \t]|$))|(?P<heading>#{1,6}(?:[ \t]|$))"
     r"|(?P<row>\|)|(?P<definition>\[[^\]]{1,999}\]:)|(?P<text>))"
 )
@@ -214,7 +214,9 @@ def _sentence_ends(text: str, start: int) -> list[int]:
         ambiguous = stop[0] == "." and _SHORTENED.search(text, max(0, stop.start() - 12), stop.end())
         # After a plain stop even a small letter opens a sentence (a command's name, say), but not after "etc." or "?)".
         runs_on = text[after : after + 1].islower() and (
-            stop[0] not in ".!?。！？" or text.endswith(("etc.", "..", "al."), 0, stop.end()) or not text.isascii()
+            stop[0] not in ".!?。！？"
+            or text.endswith(("etc.", "..", "al."), 0, stop.end())
+            or not text[after].isascii()
         )
         if not ambiguous and not runs_on:
             ends.append(stop.end())
