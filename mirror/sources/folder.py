@@ -12,10 +12,10 @@ from ...memory.disk import locked, write_new, write_whole
 from ..pages import CONVERTER, Gone, Page
 from .base import Answer, Deadline, Draft, Listed, Located, Site, SourceError, Wanted
 from .folder_tree import SETTLE, FolderTree, is_bare_repository, local_path, portable_url, repository_of
-from .tree import BadPage, Rendered, require_text
+from .tree import Rendered, require_text
 from .tree_browse import best_pages, matching_pages, search_pages
 from .tree_edit import changed, edited, new_page, taken
-from .tree_names import has_header, is_page
+from .tree_names import BadPage, has_header, is_page
 
 
 class Folder:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ...config.text import MAX_BYTES, bytes_hash, one_line, text_hash
 from .base import Deadline, Site, SourceError
-from .tree import BadPage, Tree, quoted
-from .tree_names import is_hidden, only
+from .tree import Tree, quoted
+from .tree_names import BadPage, is_hidden, only
 
 SETTLE = 0.1
 """Seconds for which a new file must stay the same before it counts as saved."""
@@ -182,5 +182,5 @@ class FolderTree(Tree):
         paths = self._by_hash.get(revision, []) if revision else []
         try:
             return only(name, paths)
-        except SourceError as error:
+        except BadPage as error:
             raise BadPage(f"the page has moved, and the text of {error.problem}", fix=error.fix) from None

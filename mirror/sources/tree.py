@@ -12,15 +12,11 @@ from urllib.parse import quote, unquote
 from ...config.errors import InputError
 from ...config.text import bytes_hash, decode, one_line, tidy
 from ..pages import Page
-from .base import Deadline, SourceError
-from .tree_names import Names, file_title, is_hidden, is_page, only, under_root, written_title
+from .base import Deadline
+from .tree_names import BadPage, Names, file_title, is_hidden, is_page, only, under_root, written_title
 
 _TEMPLATES = (".html", ".htm", ".erb", ".liquid", ".njk", ".txt")
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
-
-
-class BadPage(SourceError):
-    """One file cannot be used. The others still can."""
 
 
 class Rendered(NamedTuple):
@@ -117,13 +113,9 @@ class Tree(ABC):
         exists = self.read(plain) is not None
         if exists and is_page(plain):
             return plain, False
-        try:
-            if path := only(name, self.names.by_path(name)):
-                return path, False
-            titled = only(name, self.names.by_title(name))
-        except SourceError as error:
-            self.deadline.require()
-            raise BadPage(error.problem, fix=error.fix) from None
+        if path := only(name, self.names.by_path(name)):
+            return path, False
+        titled = only(name, self.names.by_title(name))
         if titled and earlier in (None, titled):
             return titled, False
         if exists and not titled:

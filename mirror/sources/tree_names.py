@@ -17,6 +17,10 @@ _TITLE_KEY = re.compile(r"^title[ \t]*[:=][ \t]*(\S.*)$", re.IGNORECASE | re.MUL
 _OPENING_HEADING = re.compile(r"\A\s*(?:#[ \t]+(\S.*)|(\S.*)\n=+[ \t]*$)", re.MULTILINE)
 
 
+class BadPage(SourceError):
+    """One file cannot be used. The others still can."""
+
+
 def is_page(path: str) -> bool:
     from ..convert import markdown  # An idle look never gets here.
 
@@ -84,7 +88,7 @@ def only(name: str, paths: Iterable[str]) -> str | None:
     found = sorted(set(paths))
     if len(found) > 1:
         shown = ", ".join(map(one_line, found[:5])) + (", ..." if len(found) > 5 else "")
-        raise SourceError(
+        raise BadPage(
             f"'{one_line(name)}' fits {len(found)} pages: {shown}.", fix="Name the page by its path in wikimem.yaml."
         )
     return found[0] if found else None

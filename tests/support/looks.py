@@ -1,0 +1,38 @@
+"""Asking one source, as separate runs do."""
+
+import json
+
+from wikimem.mirror.pages import Page
+from wikimem.mirror.sources import connect
+from wikimem.mirror.sources.base import Deadline, Wanted
+
+
+def soon():
+    return Deadline(60)
+
+
+def stored(page):
+    return page and page._replace(memo=json.loads(json.dumps(dict(page.memo))))
+
+
+def look(site, name, known=None, **options):
+    ((answered, answer),) = connect(site).look([Wanted(name, stored(known), **options)], soon())
+    assert answered == name
+    return answer
+
+
+def page(site, name, known=None, **options):
+    answer = look(site, name, known, **options)
+    assert isinstance(answer, Page), answer
+    return answer
+
+
+def look_at_all(site, names):
+    return dict(connect(site).look([Wanted(name) for name in names], soon()))
+
+
+def push(site, name, old, new):
+    """Replace `old` by `new` in the page's Markdown."""
+    source, known = connect(site), page(site, name)
+    assert old in known.text
+    source.save(source.draft(name, known, known.text.replace(old, new), soon()), "Edit a page", soon())
