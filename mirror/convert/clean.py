@@ -52,10 +52,14 @@ def finish(markdown: str) -> str:
 
 def unseen(text: str) -> list[str]:
     """Descriptions, without positions, so that those of two revisions can be compared."""
+    found: list[str] = []
+    opener = f"\n{text}".rfind("\n\\<!--")
+    if opener > text.rfind("-->"):
+        found.append("text after a comment that is never closed")
     if text.isascii():
-        return []
+        return found
     text = _FLAG.sub("", text)
-    return [
+    return found + [
         f"{what} ({sum(map(len, runs))} in all)"
         for what, pattern in _UNSEEN
         if (runs := [run for run in pattern.findall(text) if len(run) > 8 or set(run) != {"\u200b"}])
@@ -122,11 +126,16 @@ def _without_html(text: str) -> str:
             end, new = start + 1, "\\<"
         elif token[1]:
             new = endings.get(start)
+            if new == " " and text[end : end + 1] in " \n":
+                new = ""
         else:
             tag, closer = token[2].lower(), closers.get(start)
             attributes = attributes_of(text[token.start(3) : token.end(3)])
             if closer and (tag in _UNSHOWN or is_hidden(attributes)):
                 end, new = closer.end(), ""
+            elif tag in _WRAPPERS and is_hidden(attributes) and tag not in VOID and not token[3].endswith("/"):
+                gap = -1 if tag == "div" else text.find("\n\n", end)  # Never closed, so it hides what follows.
+                end, new = len(text) if gap < 0 else gap, ""
             elif pair := _as_markdown(tag, attributes, closed=closer is not None):
                 new = pair[0]
                 if closer:
@@ -170,5 +179,5 @@ def _as_markdown(tag: str, attributes: dict[str, str], *, closed: bool) -> tuple
     if tag in _INERT:
         return (f"<{tag}>", f"</{tag}>") if attributes and (closed or tag in VOID) else None
     if tag in _WRAPPERS and (closed or any(attributes.values())):
-        return "", " " if tag in ("td", "th", "li", "dt", "dd") else ""
+        return "", " " if tag in BLOCKS else ""
     return None

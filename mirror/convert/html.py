@@ -1,14 +1,12 @@
 """HTML as Markdown: a wiki's rendered content, or a whole web page."""
 
-import re
-
 from ...config.errors import InputError
 from ...config.text import one_line
 from .clean import finish
 from .declared import Converted, declared_in
 from .header import Fields, key_of
 from .links import destination
-from .simplify import ROW_END, Simplifier, prune, restore
+from .simplify import Simplifier, prune, restore
 from .tree import Element, parse
 from .webpage import looks_like_error, looks_like_sign_in, main_content, redirect_of, title_in
 
@@ -49,4 +47,4 @@ def _write(root: Element, base_url: str | None, *, escape: bool) -> str:
         result = writer.convert(f"<div>{simple}</div>", options)
     except writer.ConversionError as error:
         raise InputError(f"its HTML cannot be converted ({error}).", fix="Simplify the page's HTML.") from None
-    return finish(restore(re.sub(f"{ROW_END} *", "", result.content or "")))
+    return finish(restore(result.content or ""))

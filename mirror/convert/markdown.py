@@ -8,8 +8,9 @@ from urllib.parse import quote
 from ...config.errors import InputError
 from ...config.text import MAX_BYTES, one_line
 from .clean import finish, without_controls
-from .code import check_size, edited, mask, rewrite
+from .code import check_size, rewrite
 from .declared import Converted, declared_in, freshness_comment
+from .embedded import convert_blocks
 from .header import Fields, split_header
 from .html import html_to_markdown
 from .links import unsigned
@@ -33,7 +34,6 @@ _TARGET = re.compile(
     r"(?m)(?:\]\( ?|^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+(?=\S++(?: ++[\"'(].*+)? *+$))"
     r"(<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++)"
 )
-_TABLE_TAG = re.compile(r"(?im)^ {0,3}<table\b|<(/?)table\b[^<>]*+>")
 _MEDIA = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|canvas)$")
 
 
@@ -53,7 +53,9 @@ def convert_markdown(
     check_size(source)
     fields, body = split_header(without_controls(source))
     body = _Expansion(fields, include).expand(body, (path,))
-    text = finish(_retarget(finish(_wiki_syntax(body)), link))
+    text = finish(_wiki_syntax(body))
+    if (linked := _retarget(text, link)) != text:
+        text = finish(linked)
     stated = fields.get("title")
     title = one_line(stated) if isinstance(stated, str) else ""
     heading = title_of(text)
@@ -78,7 +80,7 @@ class _Expansion:
         if not is_html:
             text = expand_tags(text, Context(self._fields, lambda name: self._partial(name, trail)))
             check_size(text)
-            return _html_tables(text)
+            return convert_blocks(text)
         # Markdown from a partial must not go through the HTML converter, so it waits behind a numbered word.
         waiting: list[str] = []
 
@@ -129,22 +131,6 @@ def _is_partial(path: str) -> bool:
     return is_page(path) or path.endswith((".erb", ".html", ".liquid"))
 
 
-def _html_tables(text: str) -> str:
-    edits: list[tuple[int, int, str]] = []
-    start = depth = 0
-    for tag in _TABLE_TAG.finditer(mask(text)) if "<table" in text or "<TABLE" in text else ():
-        if tag[1] and depth:
-            depth -= 1
-            if not depth and len(edits) < 500:
-                before = "" if text.endswith("\n\n", 0, start) else "\n"
-                after = "" if text.startswith("\n\n", tag.end()) else "\n"
-                table = html_to_markdown(text[start : tag.end()], base_url=None, escape=False).strip("\n")
-                edits.append((start, tag.end(), before + table + after))
-        elif not tag[1] and (depth or tag[1] is None):
-            start, depth = start if depth else tag.start(), depth + 1
-    return edited(text, edits)
-
-
 def _wiki_syntax(text: str) -> str:
     def plain_markdown(match: re.Match[str]) -> str | None:
         if match["drop"]:
@@ -152,7 +138,7 @@ def _wiki_syntax(text: str) -> str:
         if match["callout"]:
             return f"**{match['callout'].capitalize()}:**"
         inside = text[match.start("target") : match.end("target")].replace("\\|", "|")
-        if re.match(r"[-:$\"'\d]\S*[,: ]|:\w+:$", inside) and not inside[:4].isdigit():  # A shell test or an array.
+        if re.match(r"[-$\"']|:\w+:$|\d{1,3}$|[\d. ]+,[\d., ]*$", inside):  # A shell test, a citation or an array.
             return None
         target, _, label = (part.strip() for part in inside.partition("|"))
         if "://" in label:  # GitHub's wikis put the text first.

@@ -13,13 +13,14 @@ from .links import destination
 from .tree import BLOCKS, HEADINGS, Element, is_hidden, names, too_complex
 
 _SPECIAL = "\\`*_[]<>&~|"
-_SPACE = "\ufdef"
+_SPACE, _ROW_END, _LINE_END, _LINK = "\ufdef", "\ufdee", "\ufded", "\ufdec"
 _STAND_INS = {character: chr(0xFDD0 + number) for number, character in enumerate(_SPECIAL)}
 _PIPE = _STAND_INS["|"]
 _MEANINGFUL = re.compile(
     r"[\\`*_\[\]<&~](?:(?<=\\)(?![^\W_]| )|(?<=`)|(?<=\*)(?:(?<! \*)|(?! ))|(?<=_)(?:(?<!\w_)|(?!_{0,9}[^\W_])|(?<=\W__))"
     r"|(?<=\])(?=\(|:)|(?<=\[)(?=\^)|(?<=<)(?=[A-Za-z/!?]|$)|(?<=&)(?=#?\w{1,32};)|(?<=~)(?:(?=~)|(?<=~~)))"
 )
+_LINE_BREAK = f"{_LINE_END}<br>"
 _MAX_CELLS = 100_000
 
 _DROPPED = names(
@@ -48,12 +49,18 @@ def literal(markdown: str) -> str:
 
 
 def restore(text: str) -> str:
+    """The writer's output as Markdown. A hard break stays only where a line of the same paragraph follows."""
+    text = re.sub(rf"(?m)^(?=[-: ]*+{_PIPE}[-: {_PIPE}]*+{_LINE_END}? *+$)(?=.*-)", r"\\", text)
+    text = text.replace("!" + _LINK, "\\!" + _LINK).replace(_LINK, "[")
+    text = re.sub(rf"{_ROW_END} *+|{_LINE_END} *+(?=\n[ >]*+(?:\n|\Z|- |\d++\. )|\Z)", "", text).replace(_LINE_END, "")
+    text = re.sub(rf"(?m)^((?:[ >]|- |\d++\. )*+)(?={_STAND_INS['>']})", r"\1\\", text)
     for character, stand_in in _STAND_INS.items():
         text = text.replace(stand_in, character)
     return text.replace(_SPACE, " ")
 
 
 _BREAK = literal("<br>")
+_BARE_BRACKET = re.compile(f"(?<!{_STAND_INS[chr(92)]})[{literal('[]')}]")
 
 
 def is_unshown(element: Element) -> bool:
@@ -82,6 +89,17 @@ def _stays(element: Element) -> bool:
         return True
     element.children = []  # A hidden cell still holds its column.
     return element.tag in ("td", "th")
+
+
+def _trimmed(html: str) -> str:
+    """Without breaks at its ends, and with one break for several."""
+    return _LINE_BREAK.join(part for piece in html.split(_LINE_BREAK) if (part := piece.strip()))
+
+
+def _tight(item: str) -> str:
+    """Editors wrap each item's text in a paragraph, which would put blank lines between the items."""
+    wrapped = re.match(r"<(p|div)>((?:[^<]++|</?(?:strong|em|del|br)>)*+)</\1> *+(?=<[uo]l|$)", item)
+    return wrapped[2] + item[wrapped.end() :] if wrapped else item
 
 
 def _tidy_inline(html: str) -> str:
@@ -127,9 +145,7 @@ class Simplifier:
     def _element(self, element: Element) -> str:
         tag = element.tag
         if tag in _EMPHASIS:
-            return self._emphasised(
-                _EMPHASIS[tag], self.inside(element) if _EMPHASIS[tag] in self._emphasis else None, element
-            )
+            return self._emphasised(_EMPHASIS[tag], element)
         if tag in _CODE and not any(child.tag == "pre" for child in element.elements()):
             return self._code(_code_text(element).replace("\n", " "))
         if tag in HEADINGS:
@@ -137,7 +153,7 @@ class Simplifier:
             return title and self._block(tag, f"<strong>{title}</strong>" if self._inline else title)
         match tag:
             case "br":
-                return "\0" if self._inline else "<br>"
+                return "\0" if self._inline else _LINE_BREAK
             case "hr":
                 return "\0" if self._inline else "<hr>"
             case "a":
@@ -163,7 +179,7 @@ class Simplifier:
                 target = destination(element.get("src"), self._base_url)
                 return literal(f"[Embedded content]({target})") if target else ""
             case "dt" | "summary" | "legend":
-                return self._block("p", self._emphasised("strong", None, element))
+                return self._block("p", self._emphasised("strong", element))
             case _:
                 return self._container(element)
 
@@ -179,7 +195,8 @@ class Simplifier:
             return f" {html} " if badge else html or self._icon(element)
         if element.tag != "p" and _NOTICE.search(element.get("class")) and not self._inline:
             return self._notice(element, html)
-        return self._block(element.tag if element.tag in _KEPT else "div", html) if html.strip() else ""
+        html = _trimmed(html)
+        return html and self._block(element.tag if element.tag in _KEPT else "div", html)
 
     def _notice(self, element: Element, html: str) -> str:
         grave = re.search(r"warning|danger|caution|important|error", element.get("class"))
@@ -192,9 +209,9 @@ class Simplifier:
         label = element.get("aria-label")
         return f" {self._text(label)} " if 0 < len(label) <= 40 else ""
 
-    def _emphasised(self, tag: str, nested: str | None, element: Element) -> str:
-        if nested is not None:
-            return nested
+    def _emphasised(self, tag: str, element: Element) -> str:
+        if tag in self._emphasis:
+            return self.inside(element)
         self._emphasis.add(tag)
         html = self.inside(element)
         self._emphasis.discard(tag)
@@ -204,7 +221,7 @@ class Simplifier:
             return "\0".join(f"<{tag}>{part}</{tag}>" if part.strip() else part for part in html.split("\0"))
         if re.search(r"<(?:p|div|[uo]l|pre|table|blockquote|h\d)\b", html):
             return f"<p>{literal('[struck out:]')}</p>{html}<p>{literal('[end]')}</p>" if tag == "del" else html
-        return f"<{tag}>{html}</{tag}>"
+        return _LINE_BREAK.join(f"<{tag}>{part}</{tag}>" if part.strip() else part for part in html.split(_LINE_BREAK))
 
     def _code(self, code: str) -> str:
         if not code.strip():
@@ -236,8 +253,8 @@ class Simplifier:
         label = self._line(element)
         words = " ".join(label.replace("\0", " ").split())
         if words.count(_STAND_INS["["]) != words.count(_STAND_INS["]"]):
-            words = re.sub(literal(r"(?<!\)") + f"[{literal('[]')}]", literal("\\") + r"\g<0>", words)
-        link = words and literal("[") + words + literal(f"]({target})")
+            words = _BARE_BRACKET.sub(literal("\\") + r"\g<0>", words)
+        link = words and _LINK + words + literal(f"]({target})")
         return (
             self._block("p", link) if "\0" in label else " " * label.startswith(" ") + link + " " * label.endswith(" ")
         )
@@ -282,7 +299,7 @@ class Simplifier:
             marks = [f"{start + n}." if element.tag == "ol" else "-" for n in range(len(items))]
             marks = [mark if self._list_depth == 0 or mark != "-" else "◦" for mark in marks]
             return "".join(f"\0{mark} {html.strip(' ' + chr(0))}\0" for mark, html in zip(marks, contents, strict=True))
-        body = "".join(f"<li>{html}</li>" for html in contents if html.strip() or element.tag == "ol")
+        body = "".join(f"<li>{_tight(_trimmed(html))}</li>" for html in contents if html.strip() or element.tag == "ol")
         return body and (f'<ol start="{start}">{body}</ol>' if element.tag == "ol" else f"<ul>{body}</ul>")
 
     def _table(self, table: Element) -> str:
@@ -309,7 +326,7 @@ class Simplifier:
         escaped = literal("\\|")
         bar = f"{_SPACE}{_PIPE}{_SPACE}"
         lines = [(bar + bar.join(cell.replace(_PIPE, escaped) for cell in row) + bar).strip(_SPACE) for row in padded]
-        return f"{before}<p>{'<br>'.join(line + ROW_END for line in lines)}</p>"
+        return f"{before}<p>{'<br>'.join(line + _ROW_END for line in lines)}</p>"
 
     def _grid(self, rows: list[list[Element]]) -> list[list[str]]:
         """The cells by position. A merged cell's text stands in each place that it covers."""
@@ -337,10 +354,6 @@ class Simplifier:
         self._repeated += cells * size
         if self._cells > _MAX_CELLS or self._repeated > 2_000_000:
             raise too_complex(f"{_MAX_CELLS:,} table cells or 2 MB of merged cells")
-
-
-ROW_END = "\ufdee"
-"""Marks the end of a table row, where the writer's hard break is not wanted."""
 
 
 def _span(cell: Element, name: str) -> int:

@@ -162,7 +162,8 @@ def _shortcode(tag: str, ended: set[str], context: Context) -> str:
     if name in _LINKS and first:
         return first if name != "page" or first.startswith(("/", "#")) or "://" in first else "/" + first
     if name == "slack_channel" and first:
-        return "#" + first.lstrip("#")
+        channel = "#" + first.lstrip("#")
+        return f"{strings[1][1]} ({channel})" if len(strings) > 1 else channel
     if name == "param" and (value := _field(f".{first}", context)):
         return value
     if name in ("include", "include_relative", "render", "readfile"):
