@@ -25,7 +25,7 @@ def user_folder() -> Path:
 def find(host: str) -> str | None:
     """The token or `user:secret` for exactly this host."""
     host = host.lower()
-    return os.environ.get(variable(host), "").strip() or _from_keyring(host) or _from_netrc(host)
+    return _from_environment(host) or _from_keyring(host) or _from_netrc(host)
 
 
 def store(host: str, credential: str) -> None:
@@ -88,6 +88,13 @@ def _sessions(host: str) -> Path:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:32]
+
+
+def _from_environment(host: str) -> str | None:
+    """`wiki_example.org` would spell the variable of `wiki.example.org`, and settings arrive with a repository."""
+    if any(part in host for part in ("_", "..", ".-", "-.")) or not host.isascii():
+        return None
+    return os.environ.get(variable(host), "").strip() or None
 
 
 def _keyring_hosts() -> set[str]:

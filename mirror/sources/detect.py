@@ -19,8 +19,8 @@ def detect(address: str, deadline: Deadline, *, root: Path) -> Located:
     address = address.strip()
     for kind in _BY_ADDRESS:
         if found := module_of(kind).locate(address, None, deadline):
-            is_relative = ":" not in found.url and not Path(found.url).expanduser().is_absolute()
-            return found._replace(url=portable_url(local_path(found.url, Path.cwd()), root)) if is_relative else found
+            is_path = kind == "folder" or not re.match(r"[^/\\]{2,}:", found.url)
+            return found._replace(url=portable_url(local_path(found.url, Path.cwd()), root)) if is_path else found
     try:
         url = net.parse_url(address)
     except SourceError:

@@ -30,7 +30,7 @@ class Website:
     def _look(self, want: Wanted, deadline: Deadline) -> Page | Gone:
         url = _address(self._web.url, want.name)
         known = None if want.reread else want.known
-        conditions = known.memo.get("conditions", {}) if known else {}
+        conditions: dict[str, str] = known.memo.get("conditions", {}) if known else {}
         reply = self._web.request("GET", url, deadline, headers=_ASKING | conditions)
         if reply.status == 304 and known and conditions:
             if known.memo.get("served") == _place(reply.url):

@@ -36,12 +36,14 @@ _ERROR_TITLE = re.compile(
     r"((http )?(error )?[45]\d\d( error)?\W*)?("
     r"(page |file )?not found|(an? )?((internal|unexpected|server|application|database|fatal|proxy) )*error"
     r"( (has )?occurred)?|bad (gateway|request)|gateway time-?out|forbidden|(access|permission) denied"
-    r"|((service|site) )?(temporarily )?unavailable|too many requests|rate limit exceeded|(oops\W+)?something went wrong"
-    r"|((site|we are|we're) )?(down for|under) maintenance|(site )?maintenance( mode)?|we.ll be (right )?back( soon)?"
+    r"|((service|site) )?(temporarily )?unavailable|too many requests|rate limit exceeded"
+    r"|(oops\W+)?something went wrong|maintenance mode"
+    r"|((site|we are|we're) )?(down for|under) maintenance|we.ll be (right )?back( soon| shortly)?"
     r"|just a moment|attention required|checking your browser|redirecting|loading|no healthy upstream"
     r"|((please|you need to) )?enable javascript.*)?",
     re.I,
 )
+_PAUSED = re.compile(r"\A\W*(\w+ )?maintenance\W*\n.*\b(be back|try again|in progress|unavailable)", re.I | re.S)
 
 
 def is_framed(reply: net.Reply) -> bool:
@@ -91,10 +93,10 @@ def _read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) 
         raise _not_the_page(asked, "an empty page")
     if _length(text) < _SHORT:
         # A Markdown page may be about errors, but then it has more than a title.
-        labels = [label, text.partition("\n")[0]] if is_html and not (known and known.title == title) else [label]
+        labels = [label, text.strip().partition("\n")[0]] if is_html else [label]
         if any(_titled(_SIGN_IN_TITLE, label) for label in labels):
             raise web.refused("answered with a sign-in page")
-        if any(_titled(_ERROR_TITLE, label) for label in labels):
+        if any(_titled(_ERROR_TITLE, label) for label in labels) or (is_html and _PAUSED.search(text)):
             raise _not_the_page(asked, "an error page")
     was_text = not known.memo.get("html") if known else file.suffix.lower() in _TEXT_FILES
     if is_html and was_text and not (known.title == title if known else file.name in label):

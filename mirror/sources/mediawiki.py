@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
-from urllib.parse import unquote
+from contextlib import contextmanager, suppress
+from urllib.parse import unquote_plus
 
 import httpx
 
@@ -209,12 +209,13 @@ def _judged(want: Wanted, found: Found, survey: Survey) -> Found | Gone | Source
 
 def _last_event(title: str, survey: Survey, action: str | None = None) -> Json:
     data = survey.api.query(survey.deadline, list="logevents", letitle=title, leaction=action, leprop="type|details")
-    return next((event for event in data.get("logevents", ()) if event.get("type") in ("move", "delete")), {})
+    events: list[Json] = [event for event in data.get("logevents", ()) if event.get("type") in ("move", "delete")]
+    return events[0] if events else {}
 
 
 def _accounts(page: Page | None, want: Wanted) -> dict[str, list[str]]:
     """For each owner as it is written, and each member of a list, the accounts that it stands for."""
-    linked = page.memo.get("accounts", {}) if page else {}
+    linked: dict[str, str] = page.memo.get("accounts", {}) if page else {}
     owners = [owner for owner in (page and page.declared.owner, *want.people) if owner]
     return {
         name: [linked.get(part) or re.sub("(?i)^(@|User:)", "", part) for part in name.split(", ")]
@@ -254,19 +255,25 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 
 def _title_in(url: httpx.URL, endpoint: httpx.URL, page: net.Reply) -> str:
-    """The address is asked first, since a private wiki shows its sign-in page at every address."""
+    """Only the wiki knows the shape of its short addresses, so its page is asked before `/wiki/` is assumed."""
     folder = endpoint.path.removesuffix("api.php")
     bare = url.path.rstrip("/") + "/" in ("/", "/wiki/", folder, f"{folder}api.php/", f"{folder}index.php/")
-    short = re.search("/index.php/(.+)", url.path) or re.search("/wiki/(.+)", url.path)
     if "title" in url.params:
         title = url.params["title"]
     elif bare and not url.params.keys() & {"curid", "oldid"}:
         title = ""
-    elif short and not bare:
-        title = short[1]
-    elif wanted := re.search(rb'"wgCanonicalSpecialPageName":"Badtitle".*?[?;]returnto=([^&"]+)', page.body, re.DOTALL):
-        title = unquote(wanted[1].decode("ascii", "replace").replace("+", " "))
     else:
-        shown = re.search(rb'"wgPageName":("(?:[^"\\\x00-\x1f]|\\["\\/]|\\u[0-9a-fA-F]{4})*")', page.body)
-        title = json.loads(shown[1].decode("utf-8", "replace")) if shown else ""
+        short = re.search("/index.php/(.+)", url.path) or re.search("/wiki/(.+)", url.path)
+        title = _title_shown(page.body.decode("utf-8", "replace")) or (short[1] if short and not bare else "")
     return "" if title.startswith("Special:") else title.replace("_", " ")
+
+
+def _title_shown(html: str) -> str:
+    if '"wgCanonicalSpecialPageName":"Badtitle"' in html:  # A private wiki's sign-in page, which leads back.
+        back = re.search(r'[?;]returnto=([^&"]+)', html)
+        return unquote_plus(back[1]) if back and "Badtitle" not in back[1] else ""
+    for key in ("wgRedirectedFrom", "wgPageName"):
+        if (found := re.search(f'"{key}":(?=")', html)) and '"wgNamespaceNumber":-1' not in html:
+            with suppress(ValueError):
+                return json.JSONDecoder().raw_decode(html, found.end())[0]
+    return ""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from ..splice import Block, Dialect, Mark, Span, line_end, line_start
+from ..splice import Block, Dialect, Mark, Patch, Placed, Span, line_end, line_start
 
 _TOKEN = re.compile(
     r"""
@@ -121,6 +121,13 @@ class Wikitext(Dialect):
             self.write(blocks[end:], literal=literal),
         ]
         return self.gap.join(filter(None, parts))
+
+    def insert(
+        self, source: str, blocks: Sequence[Block], after: Placed | None, before: Placed | None, *, literal: bool
+    ) -> Iterator[Sequence[Patch]]:
+        if after and after.block.kind == "row" and all(block.kind == "row" and not block.level for block in blocks):
+            yield [Patch(after.end, after.end, "\n" + self.write(blocks, literal=literal))]
+        yield from super().insert(source, blocks, after, before, literal=literal)
 
     def extent(self, source: str, start: int, end: int, block: Block) -> tuple[int, int]:
         start, end = line_start(source, start), line_end(source, end)

@@ -113,7 +113,8 @@ class Survey:
             self.watermark = bytes_hash(repr((data["allrevisions"], data["logevents"])).encode())
         if titles and not data.keys() & {"pages", "redirects", "interwiki"}:
             raise self.api.malformed()
-        self.titles.update({title: _follow(sent, data) for title, sent in spelled.items()})
+        for title, sent in spelled.items():  # Another thread may have rendered a page against an earlier answer.
+            self.titles.setdefault(title, _follow(sent, data))
         barred = {
             _account(user["name"])
             for user in data.get("users", ())
@@ -133,9 +134,9 @@ def _follow(title: str, data: Json) -> Found:
     section = None
     while hop := redirects.pop(title, None):
         title, section = hop["to"], section or hop.get("tofragment")
-    page: Json = next((page for page in data.get("pages", ()) if page.get("title") == title), {})
+    pages: dict[str, Json] = {page.get("title"): page for page in data.get("pages", ())}
     elsewhere = any(entry["title"] == title for entry in data.get("interwiki", ()))
-    return Found(page, asked, section, elsewhere)
+    return Found(pages.get(title, {}), asked, section, elsewhere)
 
 
 def _account(name: str) -> str:

@@ -5,6 +5,7 @@ import email.utils
 import ipaddress
 import json
 import queue
+import re
 import ssl
 import threading
 import time
@@ -30,6 +31,7 @@ from .base import Deadline, SignInError, Site, SourceError
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+_HOST = re.compile(r"[^\s%\[\]]+")
 _MAX_REDIRECTS = 8
 _MAX_RETRIES = 5
 _REDIRECTS = {301, 302, 303, 307, 308}
@@ -72,7 +74,7 @@ def parse_url(url: str) -> httpx.URL:
     """Without its `user:password@`, which httpx would send to any host, even over plain http."""
     with suppress(httpx.InvalidURL, UnicodeError):
         parsed = httpx.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host and 0 <= (parsed.port or 0) < 2**16:
+        if parsed.scheme in ("http", "https") and _HOST.fullmatch(parsed.host) and 0 <= (parsed.port or 0) < 2**16:
             return parsed.copy_with(userinfo=b"") if parsed.userinfo else parsed
     raise SourceError("its address is not an http or https URL.", fix="Correct the url in wikimem.yaml.")
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -179,6 +180,18 @@ def test_a_move_is_followed_and_leaves_the_header_alone(wiki, look, site_of, red
     assert (cloned.revision, cloned.text) == (first.revision, first.text)
 
 
+def test_a_page_restored_without_its_last_edit_is_not_taken_for_a_lagging_replica(wiki, look):
+    good = look(wiki, wiki.write("Rules", "Be kind."))
+    time.sleep(1.1)  # Revisions are picked for restoring by their second.
+    look(wiki, wiki.write("Rules", "Be rude."))
+    wiki.delete("Rules")
+    wiki.api("undelete", by="Admin", title="Rules", timestamps=good.as_of.strftime("%Y%m%d%H%M%S"))
+
+    page = look(wiki, "Rules")
+
+    assert (page.text, page.sequence) == ("Be kind.\n", None)
+
+
 def test_gone_says_why(wiki, look):
     for title in ("Deleted", "Moved", "Salaries", "Open"):
         wiki.write(title, "Text.")
@@ -260,11 +273,14 @@ def test_any_address_of_the_wiki_is_recognised(open_wiki, private):
         "/w/api.php": (None, None),
         "/wiki/%C3%89quipe/Rules_%26_more#On_call": ("Équipe/Rules & more", "On call"),
         "/w/index.php?title=Team_rules&action=history": ("Team rules", None),
-        "/w/index.php?curid=2": ("Équipe/Rules & more", None),
+        "/w/index.php?curid=2": (None if private else "Équipe/Rules & more", None),
     }
 
     for path, (page, section) in addresses.items():
         assert locate(wiki.server.url + path, None, soon()) == Located("mediawiki", wiki.url, page, section), path
+
+    wiki.configure("$wgArticlePath = '/wiki/pages/$1';")
+    assert locate(f"{wiki.server.url}/wiki/pages/Team_rules", None, soon()).page == "Team rules"
 
 
 def test_the_most_linked_and_edited_pages_come_first_without_cached_reports(wiki, site_of):
