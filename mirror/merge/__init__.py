@@ -49,7 +49,8 @@ def _crlf(chunk: str | Conflict) -> str | Conflict:
 def _result(chunks: Iterable[str | Conflict], notes: Iterable[str] = ()) -> Merge:
     tidy: list[str | Conflict] = []
     for clean, run in groupby(filter(None, chunks), key=lambda chunk: isinstance(chunk, str)):
-        tidy += ["".join(map(str, run))] if clean else run
+        found = list(run)
+        tidy += ["".join(map(str, found))] if clean else found
     return Merge(tuple(tidy), tuple(notes))
 
 

@@ -1,16 +1,19 @@
 """Changes that clash although they are in different places, which a merge by lines lets through."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .edits import LOCAL, SIMILAR, WIKI, Change, Effort, keys
-from .units import LONGEST, PROSE, Unit, cells, label, prefix, sentences_of
+from .units import LONGEST, PROSE, Unit, body, cells, label, prefix, sentences_of
 
 TWICE = "both sides added this, in different places"
 MOVED = "one side moved this text, and the other changed it or the place where it went"
 RESHAPED = "one side changed the table's columns, and the other its rows"
+UNLINKED = "one side added a link to a heading or definition that the other removed"
 
+_LINK = re.compile(r"\]\((#[^()\s]{1,200})\)|\[([^\[\]]{1,200})\](?![(:\[])|\[([^\[\]]{1,200})\]\[\]")
 _NEAR = 0.8
 _MAX_PAIRS = 20_000
 
@@ -41,6 +44,7 @@ def distant_conflicts(
                 if key not in versions[0] and key not in versions[other]:
                     added[side][key].append(k)
     reasons = dict.fromkeys(_reshaped(base, found), RESHAPED)
+    reasons |= dict.fromkeys(_unlinked(base, found, effort), UNLINKED)
     reasons |= dict.fromkeys([*_same_label(base, found, effort), *_added_twice(held, added, effort)], TWICE)
     contested = contested | dict.fromkeys(reasons)
     moves = [move for side in (LOCAL, WIKI) for move in _moves(held, added[side], side, contested, effort)]
@@ -172,6 +176,39 @@ def _list_start(base: list[Unit], at: int, entry: Unit, effort: Effort) -> int:
         start -= 1
     effort.spend(4 * (at - start))
     return start
+
+
+def _unlinked(base: list[Unit], found: list[Change], effort: Effort) -> Iterator[int]:
+    for side, other in ((LOCAL, WIKI), (WIKI, LOCAL)):
+        lost = {
+            name: k
+            for k, change in enumerate(found)
+            for name in _targets(change.units[0]) - _targets(change.units[side])
+        }
+        if not lost:
+            continue
+        changed = {i for change in found for i in range(*change.spans[0])}
+        remaining = _targets([unit for i, unit in enumerate(base) if i not in changed])
+        remaining |= _targets([unit for change in found for unit in change.units[side]])
+        remaining |= {name for change in found for name in _targets(change.units[other]) - _targets(change.units[0])}
+        dead = lost.keys() - remaining
+        for k, change in enumerate(found):
+            if new := _links(change.units[other], effort) & dead:
+                new -= _links([*change.units[0], *change.units[side]], effort)
+                yield from (at for name in new for at in (k, lost[name]))
+
+
+def _targets(units: Sequence[Unit]) -> set[str]:
+    """What a link in the page can lead to: `#anchors` and the labels of definitions."""
+    titles = (body(unit)[:200].strip().casefold() for unit in units if unit.kind == "heading")
+    anchors = {"#" + re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles}
+    return anchors | {name for unit in units if unit.kind == "definition" and (name := label(unit))}
+
+
+def _links(units: Sequence[Unit], effort: Effort) -> set[str]:
+    texts = [unit.text for unit in units if unit.kind != "code" and "]" in unit.text]
+    effort.spend(sum(map(len, texts)) // 4)
+    return {" ".join("".join(link).split()).casefold() for text in texts for link in _LINK.findall(text)}
 
 
 def _reshaped(base: list[Unit], found: list[Change]) -> Iterator[int]:

@@ -83,13 +83,14 @@ def keys(units: Sequence[Unit]) -> list[str]:
 
 def changes(versions: Sequence[list[Unit]], effort: Effort) -> list[Change]:
     base = versions[0]
+    effort.spend(8 * sum(map(len, versions)))
     hunks = [
         Edit(i, i_end, side, versions[side][j:j_end])
         for side in (LOCAL, WIKI)
         for tag, i, i_end, j, j_end in opcodes(keys(base), keys(versions[side]))
         if tag != "equal"
     ]
-    effort.spend(100 * len(hunks))
+    effort.spend(sum(100 + 10 * (hunk.end - hunk.start + len(hunk.new)) for hunk in hunks))
     touched = {
         side: {at for hunk in hunks if hunk.side == side for at in range(hunk.start, hunk.end + 1)}
         for side in (LOCAL, WIKI)
@@ -144,7 +145,7 @@ def _whole_pairs(old: Sequence[Unit], new: Sequence[Unit], effort: Effort) -> li
 
 
 def _pairs(old: Sequence[Unit], new: Sequence[Unit], effort: Effort) -> list[tuple[int, int]]:
-    """The ordered pairing of similar units with the highest total likeness. A long hunk pairs only near its diagonal."""
+    """The ordered pairing of similar units with the highest total likeness. A long hunk pairs only near neighbours."""
     if not old or not new:
         return []
     reach = len(new) if len(old) * len(new) <= 900 else 3

@@ -73,7 +73,7 @@ def _same(splits: Sequence[Split], starts: Sequence[int], count: int) -> list[Pl
 def _decide(splits: Sequence[Split], change: Change, effort: Effort) -> _Outcome:
     old, local, wiki = change.units
     before, ours, theirs = map(keys, change.units)
-    if ours == theirs or ours == before:
+    if ours in (theirs, before):
         return _one_side(splits, change, WIKI)
     if theirs == before:
         return _one_side(splits, change, LOCAL)
@@ -96,7 +96,7 @@ def _decide(splits: Sequence[Split], change: Change, effort: Effort) -> _Outcome
         if old[0].kind in PROSE and all(unit.kind == "text" for units in change.units for unit in units[1:]):
             effort.spend(500 + size)
             inner = [sentences(split, *span) for split, span in zip(splits, change.spans, strict=True)]
-            effort.spend(20 * sum(len(split.units) for split in inner))
+            effort.spend(12 * sum(len(split.units) for split in inner))
             return [Placed(merge_units(inner, effort)[0], change.spans)]
     return _disputed(change, f"both sides changed this {_NAMES.get(old[0].kind, 'text') if single else 'text'}")
 

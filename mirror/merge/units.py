@@ -59,6 +59,9 @@ _SPAN = re.compile(r"`[^`]{1,500}`|\[[^\[\]]{1,500}\](?:\([^()]{0,500}\))?")
 _SHORTENED = re.compile(
     r"(?<![\w'’])(?:[^\W\d](?:\.[^\W\d])+|[A-ZА-Я]|(?i:vs|cf|mr|mrs|ms|dr|prof|st|fig|approx|incl|см|напр|ул|им|т|е))\.$"
 )
+_LETTERED = re.compile(
+    r"(?i)\b(?:plan|option|team|tier|type|class|group|part|step|section|appendix|план|вариант) \w\.$"
+)
 
 
 def prefix(unit: Unit) -> str:
@@ -118,7 +121,8 @@ def _spans(rows: list[str]) -> Iterator[tuple[Kind, int, int]]:
                     break
                 end += 1
             if end - i > 1 and sum(map(len, rows[i:end])) > LONGEST:
-                yield from (("text", line, line + 1) for line in range(i, end))
+                for line in range(i, end):
+                    yield "text", line, line + 1
                 continue
         elif kind == "heading":
             in_list = False
@@ -211,7 +215,8 @@ def _sentence_ends(text: str, start: int) -> list[int]:
     ends: list[int] = []
     for stop in _STOP.finditer(masked, start):
         after = _end(_SPACE, text, stop.end())
-        ambiguous = stop[0] == "." and _SHORTENED.search(text, max(0, stop.start() - 12), stop.end())
+        near = text, max(0, stop.start() - 12), stop.end()
+        ambiguous = stop[0] == "." and _SHORTENED.search(*near) and not _LETTERED.search(*near)
         # After a plain stop even a small letter opens a sentence (a command's name, say), but not after "etc." or "?)".
         runs_on = text[after : after + 1].islower() and (
             stop[0] not in ".!?。！？"

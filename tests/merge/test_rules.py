@@ -37,6 +37,7 @@ INDEPENDENT = {
     "wrapped sentences": (wrapped(PARAGRAPH, 70), ("ended", "finished"), ("Logs", "Traces")),
     "sentences in a quote": ("> Be kind. Be\n> brief. Be right.\n", ("kind", "fair"), ("brief", "short")),
     "sentences in a bullet": ("- Be kind. Be\n  brief.\n", ("kind", "fair"), ("brief", "short")),
+    "a letter that ends a sentence": ("Use plan B. Keep 30 days.\n", ("Use", "Try"), ("30", "90")),
     "Cyrillic": ("Релиз во вторник. Логи храним 30 дней.\n", ("вторник", "четверг"), ("30", "90")),
     "Chinese": ("我们周二发布。日志保留三十天。\n", ("周二", "周五"), ("三十", "九十")),
     "wrapped Japanese": ("火曜日に\n公開します。ログは\n三十日残します。\n", ("公開", "配布"), ("ログ", "記録")),
@@ -119,6 +120,13 @@ CLASHING = {
         [("Tier |", "Tier | Site |"), ("|---|\n", "|---|---|\n"), ("1 |", "1 | eu |"), ("2 |", "2 | us |")],
         [("2 |\n", "2 |\n| db | Kim | 3 |\n")],
     ),
+    "a link to a removed heading": (SECTIONS, [("# Two", "# Three")], [("first.", "first. See [two](#two).")]),
+    "a link to a removed definition": (
+        "Intro.\n\nText.\n\n[a]: /x\n",
+        [("\n[a]: /x\n", "")],
+        [("Intro.", "Intro to [this][A].")],
+    ),
+    "moved, edited and deleted": (SECTIONS, [(BETA, ""), ("Delta", "Beta is now second.\n\nDelta")], [(BETA, "")]),
     "a task replaced and ticked": ("- [ ] Buy milk\n", [("Buy milk", "Call Dana")], [("[ ]", "[x]")]),
 }
 
