@@ -41,9 +41,10 @@ class Folder:
                 yield want.name, self._answer(tree, want)
 
     def _answer(self, tree: FolderTree, want: Wanted) -> Answer:
-        if want.known and not want.reread and self._is_unchanged(tree, want.known):
-            return want.known
         source_hash, _, earlier = (want.known.id if want.known else want.id).partition(":")
+        is_unchanged = want.known and not want.reread and self._is_unchanged(tree, want.known)
+        if want.known and is_unchanged and (same := tree.with_same_bearings(want.name, earlier, want.known)):
+            return same
         try:
             path, moved = tree.find(want.name, earlier or None, source_hash)
             if path is None:
@@ -65,12 +66,9 @@ class Folder:
         return self._page(tree, want.name, path, rendered)._replace(moved_to=path if moved else None)
 
     def _is_unchanged(self, tree: FolderTree, known: Page) -> bool:
-        memo = known.memo
-        return (
-            memo.get("setting") == self._setting
-            and all(tree.stamp(path) == stamp for path, stamp in memo["stamps"].items())
-            and (memo["listing"] is None or memo["listing"] == tree.listing)
-        )
+        if known.memo.get("setting") != self._setting:
+            return False
+        return all(tree.stamp(path) == stamp for path, stamp in known.memo["stamps"].items())
 
     def _page(self, tree: FolderTree, name: str, path: str, rendered: Rendered) -> Page:
         own = text_hash(rendered.source)
@@ -82,7 +80,7 @@ class Folder:
             memo={
                 "setting": self._setting,
                 "stamps": {file: tree.stamp(file) for file in (path, *rendered.includes, *rendered.owner_files)},
-                "listing": tree.listing if rendered.used_listing or name != path else None,
+                **tree.bearings(name, path, rendered),
                 "header": has_header(rendered.source),
                 "ended": rendered.source.endswith("\n"),
             },

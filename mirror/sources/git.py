@@ -70,7 +70,7 @@ class Git:
         self.repository.tidy_up(deadline)
 
     def _answers(self, tree: GitTree, wanted: Sequence[Wanted]) -> dict[str, Answer]:
-        same = {want.name: want.known for want in wanted if want.known and _is_unchanged(tree, want.known)}
+        same = {want.name: page for want in wanted if want.known and (page := _unchanged(tree, want.name, want.known))}
         others = [want for want in wanted if want.name not in same]
         if others:
             likely = [path for w in others for path in tree.names.by_path(w.name) or tree.names.by_ending(w.name)]
@@ -98,7 +98,7 @@ class Git:
             "setting": self._setting(tree.tip),
             "files": tree.stamps([path, *rendered.includes]),
             "owners": tree.stamps(rendered.owner_files),
-            "listing": tree.listing if rendered.used_listing or want.name != path else None,
+            **tree.bearings(want.name, path, rendered),
         }
         return rendered.page._replace(id=path, moved_to=path if moved else None, memo=memo)
 
@@ -180,10 +180,10 @@ class Git:
         return path
 
 
-def _is_unchanged(tree: GitTree, known: Page) -> bool:
-    memo = known.memo
-    stamps = {**memo["files"], **memo["owners"]}
-    return all(tree.blob_id(path) == blob for path, blob in stamps.items()) and memo["listing"] in (None, tree.listing)
+def _unchanged(tree: GitTree, name: str, known: Page) -> Page | None:
+    stamps = {**known.memo["files"], **known.memo["owners"]}
+    is_same_text = all(tree.blob_id(path) == blob for path, blob in stamps.items())
+    return tree.with_same_bearings(name, known.id, known) if is_same_text else None
 
 
 def _require_pages(tree: GitTree) -> None:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from typing import NamedTuple
-from urllib.parse import parse_qs, quote, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, unquote_plus, urlsplit
 
 from .base import Located
 from .git_remote import SCP, public
@@ -38,7 +38,8 @@ class Host(NamedTuple):
         if self.is_wiki:
             route = {"gitlab": "-/wikis", "gitea": "wiki/raw"}.get(self.family, "wiki")
             return f"{self.web}/{route}/{quoted(path)}"
-        route = {"gitlab": "-/blob", "gitea": "src"}.get(self.family, "blob")
+        # All three lead from `tree` to a file, so that serves where the host's name does not tell which it is.
+        route = {"github": "blob", "gitlab": "-/blob", "gitea": "src"}.get(self.family, "tree")
         return f"{self.web}/{route}/{quoted(ref)}/{quoted(path)}"
 
     def _wiki_page(self, path: str) -> str:
@@ -152,7 +153,8 @@ def _web_page(origin: str, path: str, ref: str | None, is_forge: bool) -> Locate
             url = f"{origin}/{found['repo'] or found['repo2']}.git"
             return Located("git", url, file if is_page(file) else None, ref=branch)
     elif found := _WIKI_PAGE.fullmatch(path):
-        page = unquote(found["page"] or found["page2"] or "").removesuffix(".-")
+        page = found["page"] or found["page2"] or ""
+        page = unquote_plus(page[:-2]) if page.endswith(".-") else unquote(page)  # Gitea's mark for an exact title.
         if found["repo"] or is_forge or not page.startswith(("spaces/", "index.php", "doku.php")):
             return Located("git", f"{origin}/{found['repo'] or found['repo2']}.wiki.git", page or None)
     return None

@@ -9,6 +9,7 @@
 Every method raises `SourceError`. The cache folder must belong to this one remote.
 """
 
+import hashlib
 import os
 import random
 import re
@@ -162,8 +163,6 @@ class Repository:
         return self._healing(load, deadline) if wanted else {}
 
     def blob_id(self, data: bytes) -> str:
-        import hashlib
-
         return hashlib.new(self._cache.hash_name, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
     def ask(self, words: Sequence[str], deadline: Deadline) -> bytes:
@@ -207,7 +206,7 @@ class Repository:
         for path in files:
             if under_root(path) != path:
                 raise SourceError(f"'{one_line(path)}' cannot be a path in a repository.", fix="Choose another name.")
-        attempt = 0
+        tried: list[str] = []
         while True:
             ref, at, parent = self._target(branch, deadline)
             blobs = self.blobs(parent, deadline) if parent else {}
@@ -220,10 +219,10 @@ class Repository:
             result = self._online([*words, f"--force-with-lease={ref}:{at}", _REMOTE, f"{commit}:{ref}"], deadline)
             if not result.code:
                 return commit
-            attempt += 1
-            if attempt > 30 or not _RACE.search(_text(result.out) + result.err):
+            tried.append(at)  # While the branch keeps moving, others are winning and our turn will come.
+            if tried.count(at) > 5 or not _RACE.search(_text(result.out) + result.err):
                 raise self._rejection(ref, result)
-            time.sleep(min(random.uniform(0, 0.05 * attempt), deadline.left))
+            time.sleep(min(random.uniform(0, 0.05 * len(tried)), deadline.left))
 
     def _target(self, branch: str | None, deadline: Deadline) -> tuple[str, str, str | None]:
         """The ref to push to, where it is now ("" if nowhere), and the parent for the commit."""

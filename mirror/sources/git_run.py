@@ -30,6 +30,8 @@ _SETTINGS = {
     "maintenance.auto": "false",
     "fetch.writeCommitGraph": "false",
     "fetch.prune": "false",
+    "http.lowSpeedLimit": "1",  # Should we be killed outright, a git that waits on a hung server still ends.
+    "http.lowSpeedTime": "300",
 }
 _running: set["subprocess.Popen[bytes]"] = set()
 

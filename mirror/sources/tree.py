@@ -3,10 +3,11 @@
 import posixpath
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from ...config.errors import InputError
@@ -15,7 +16,7 @@ from ..pages import Page
 from .base import Deadline
 from .tree_names import BadPage, Names, file_title, is_hidden, is_page, only, under_root, written_title
 
-_TEMPLATES = (".html", ".htm", ".erb", ".liquid", ".njk", ".txt")
+_TEMPLATES = (".html", ".erb", ".liquid")
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
@@ -27,8 +28,8 @@ class Rendered(NamedTuple):
     """The text of every partial that was asked for, or None where there is no such file."""
     owner_files: list[str]
     """Every owner file that was asked for, present or not."""
-    used_listing: bool
-    """Whether a link depends on which other pages exist."""
+    links: dict[str, str]
+    """The file that each relative link was taken to mean."""
 
 
 class Tree(ABC):
@@ -133,7 +134,7 @@ class Tree(ABC):
         source = self.source(path) if source is None else source
         real = self.real_path(path)
         includes: dict[str, str | None] = {}
-        looked_up: list[str] = []
+        links: dict[str, str] = {}
 
         def include(target: str) -> str | None:
             partial = under_root(target)
@@ -145,7 +146,7 @@ class Tree(ABC):
 
         try:
             converted = convert_markdown(
-                source, path=real, link=lambda target: self._link(real, target, looked_up), include=include
+                source, path=real, link=lambda target: self._link(real, target, links), include=include
             )
         except InputError as error:
             raise BadPage(error.at(one_line(path)), fix=error.fix) from None
@@ -158,19 +159,45 @@ class Tree(ABC):
             url=self.address(path),
             declared=converted.declared._replace(inherited=owner, inherited_from=origin),
         )
-        return Rendered(page, source, includes, owner_files, bool(looked_up))
+        return Rendered(page, source, includes, owner_files, links)
 
-    def _link(self, page: str, target: str, looked_up: list[str]) -> str:
+    def _link(self, page: str, target: str, links: dict[str, str]) -> str:
         written, suffix = split_link(target)
         if not written:
             return target
+        links[written] = self._target(page, written)
+        return self.address(links[written]) + (suffix[suffix.find("#") :] if "#" in suffix else "")
+
+    def _target(self, page: str, written: str) -> str:
+        """A link may be written for a file browser, for a built site, or by a name alone as in a vault."""
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), written)).lstrip("/")
-        extension = posixpath.splitext(written.rstrip("/"))[1]
-        if not re.fullmatch(r"\.[A-Za-z]\w{0,7}", extension) or extension == ".html" or written.startswith("/"):
-            looked_up.append(written)
-            path = self.names.linked(page, written) or path
-        address = self.address("" if path == "." else path)
-        return address + (suffix[suffix.find("#") :] if "#" in suffix else "")
+        namesakes = self._by_file_name.get(posixpath.basename(path), [])
+        if path in namesakes:
+            return path
+        endings = [file for file in namesakes if f"/{file}".endswith(f"/{written.lstrip('/')}")]
+        return self.names.linked(page, written) or (endings[0] if len(endings) == 1 else "" if path == "." else path)
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for path in self.files:
+            found[posixpath.basename(path)].append(path)
+        return found
+
+    def bearings(self, name: str, path: str, rendered: Rendered) -> dict[str, Any]:
+        """For a page's memo: what it owes to the names of other files."""
+        return {"listing": self.listing if rendered.links or name != path else None, "links": rendered.links}
+
+    def with_same_bearings(self, name: str, path: str, known: Page) -> Page | None:
+        """`known`, if its name and its links still mean the same files, whatever others came or went."""
+        memo = known.memo
+        if memo["listing"] is None or memo["listing"] == self.listing:
+            return known
+        with suppress(BadPage):
+            real = self.real_path(path)
+            if self.find(name, path)[0] == path and all(self._target(real, a) == b for a, b in memo["links"].items()):
+                return known._replace(memo={**memo, "listing": self.listing})
+        return None
 
     def _inherited(self, path: str, asked: list[str]) -> tuple[str, str] | None:
         from ..convert.inherited import inherited_owner
