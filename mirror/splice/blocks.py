@@ -211,8 +211,15 @@ def _flat(tokens: Sequence[Token]) -> Iterator[Run]:
             yield run(" " if token.type == "softbreak" else token.content)
 
 
+def readings(blocks: Sequence[Block]) -> list[str]:
+    """Each block's key, and whether it opens a quote: a paragraph inside a callout is not one below it."""
+    opens = [not n or block.group != blocks[n - 1].group for n, block in enumerate(blocks)]
+    return [block.key + ">" * (new and block.path.startswith(">")) for block, new in zip(blocks, opens, strict=True)]
+
+
 def same_document(a: str, b: str) -> bool:
     """Whether two texts differ in nothing but Markdown's spelling: bullets, padding, escapes, wrapping."""
-    return a == b or [(block.key, block.start) for block in parse(a)] == [
-        (block.key, block.start) for block in parse(b)
-    ]
+    if a == b:
+        return True
+    ours, theirs = parse(a), parse(b)
+    return readings(ours) == readings(theirs) and [block.start for block in ours] == [block.start for block in theirs]

@@ -68,7 +68,8 @@ class Dialect:
             bullet = re.compile(r"[*#:]+ *")
 
             def scan(self, source):
-                return spans_of(re.compile(r"(?P<keep><!--.*?-->)|(?P<mark>'{2,3})|(?P<block>^[*#=]+|=+$)", re.M), source)
+                markup = re.compile(r"(?m)(?P<keep><!--.*?-->)|(?P<mark>'{2,3})|(?P<block>^[*#=]+|=+$)")
+                return spans_of(markup, source)
 
             def literal(self, text):
                 return f"<nowiki>{text}</nowiki>"
@@ -115,7 +116,7 @@ class Dialect:
         return None
 
     def block(self, block: Block, cells: Sequence[str]) -> str | None:
-        """A new block's lines, given the source of its cells (for `code`, the bare text), or None if there is no way."""
+        """A new block's lines, given the source of its cells (for `code`, the bare text). None if there is no way."""
         return None
 
     def tick(self, source: str, item: Placed, done: bool) -> Patch | None:

@@ -66,7 +66,7 @@ def ways(layout: Layout, new: Sequence[Block], edit: Edit) -> Iterator[Sequence[
     for make in makers:
         try:
             for way in make():
-                if way not in seen:
+                if way and way not in seen:
                     seen.append(way)
                     yield way
         except Unwritable:
@@ -84,9 +84,27 @@ def _edited(layout: Layout, number: int, new: Block, wide: bool, literal: bool) 
             raise Unwritable
         patches.append(tick)
     for cell, (before, after) in enumerate(zip(old.cells, new.cells, strict=True)):
-        if before != after:
+        if before == after:
+            continue
+        if old.kind == "row" and not before:
+            patches.append(_filled(layout, number, cell, layout.dialect.inline(after, literal=literal)))
+            continue
+        try:
             patches += Cell(layout, number, cell, after).patches(literal=literal, wide=wide)
+        except Unwritable:
+            # The copy of a merged cell changes with its original, which the proof will show.
+            if old.kind != "row" or not layout.lacks(number, cell):
+                raise
     yield patches
+
+
+def _filled(layout: Layout, row: int, cell: int, text: str) -> Patch:
+    placed = layout.placed(row)
+    bars = layout.bars(placed) if placed else []
+    if len(bars) != len(layout.blocks[row].cells) + 1 or layout.source[bars[cell].end : bars[cell + 1].start].strip():
+        raise Unwritable
+    start, end = bars[cell].end, bars[cell + 1].start
+    return Patch(start, end, f" {text} ".ljust(end - start))
 
 
 def _whole_blocks(layout: Layout, old: range, new: Sequence[Block]) -> Iterator[Sequence[Patch]]:
@@ -101,6 +119,8 @@ def _whole_blocks(layout: Layout, old: range, new: Sequence[Block]) -> Iterator[
         return
     elif not new:
         offered = list(dialect.remove(source, placed))
+    elif any(layout.lacks(number, cell) for number in old for cell in range(len(layout.blocks[number].cells))):
+        return  # Generated text would be written into the page, or a merged cell split.
     else:
         offered = [way for flag in (False, True) for way in dialect.replace(source, placed, new, literal=flag)]
     yield from (way for way in offered if all(layout.spares(patch, old) for patch in way))

@@ -11,6 +11,7 @@ from .dialect import Dialect, Patch, Placed, Role, Span
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[^\W_{_UNSPACED}]+|\S")
+_WINDOW = 20_000
 
 
 class Piece(NamedTuple):
@@ -65,6 +66,16 @@ class Layout:
         first = self._first[block] + sum(len(WORD.findall(plain(earlier))) for earlier in cells[:cell])
         found = ((match, self._partner.get(n)) for n, match in enumerate(WORD.finditer(plain(cells[cell])), first))
         return [Word(*match.span(), None if n is None else self._offsets[n]) for match, n in found]
+
+    def lacks(self, block: int, cell: int) -> bool:
+        """Whether a cell has words that are not its own in the source: generated, or repeated from a merged cell."""
+        text = plain(self.blocks[block].cells[cell])
+        return any(word.at is None and text[word.start].isalnum() for word in self.words(block, cell))
+
+    def bars(self, row: Placed) -> list[Piece]:
+        """What parts a row's cells, in markups that use one character for it."""
+        pieces = self.pieces[bisect_left(self._starts, row.start) : bisect_left(self._starts, row.end)]
+        return [piece for piece in pieces if piece.role == "block" and self.source[piece.start : piece.end] in "|^"]
 
     def index(self, at: int) -> int:
         """Of the piece that shows the character at `at`."""
@@ -125,10 +136,27 @@ def _align(words: Sequence[str], shown: Sequence[str]) -> dict[int, int]:
     partner: dict[int, int] = {}
     left, right = list(range(len(words))), list(range(len(shown)))
     for _ in range(2):
-        for tag, i, end, j, _end in opcodes([words[n] for n in left], [shown[n] for n in right]):
-            if tag == "equal":
-                partner.update(zip(left[i:end], right[j : j + end - i], strict=True))
+        for i, j, size in _matches([words[n] for n in left], [shown[n] for n in right]):
+            partner.update(zip(left[i : i + size], right[j : j + size], strict=True))
         taken = set(partner.values())
         left = [n for n in left if n not in partner and words[n].isalnum()]
         right = [n for n in right if n not in taken and shown[n].isalnum()]
     return partner
+
+
+def _matches(a: Sequence[str], b: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+    """Equal stretches, a window at a time: one diff of a long page would run out of its allowance."""
+    i = j = 0
+    while i < len(a) and j < len(b):
+        steps = opcodes(a[i : i + _WINDOW], b[j : j + _WINDOW])
+        found = [(i + x, j + y, end - x) for tag, x, end, y, _ in steps if tag == "equal"]
+        if i + _WINDOW >= len(a) and j + _WINDOW >= len(b):
+            yield from found
+            return
+        # A window's end cuts the two sides at different places, so what matches near it is left to the next.
+        half = _WINDOW // 2
+        sure = [(x, y, size) for x, y, size in found if x < i + half and y < j + half]
+        yield from sure
+        x, y, size = sure[-1] if sure else (i, j, 0)
+        stalled = max(x - i, y - j) + size < half // 4
+        i, j = (i + half, j + half) if stalled else (x + size, y + size)

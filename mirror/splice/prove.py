@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ..diffs import opcodes
 from ..sources.base import Unpushable
-from .blocks import Block, parse, same_document
+from .blocks import Block, parse, readings, same_document
 from .dialect import Dialect, Patch, Unwritable
 from .edits import Edit, edits_between, ways
 from .layout import Layout
@@ -34,6 +34,8 @@ def splice(source: str, old: str, new: str, dialect: Dialect, render: Callable[[
     if (renumbered := _renumbered(before, after)) is not None:
         raise _refusal("the first number of a list cannot be changed from here.", new, renumbered)
     if not edits:
+        if wrong := _mismatches(after, before):
+            raise _refusal("a quote or callout cannot be split or joined from here.", new, after[wrong[0].start].line)
         return source
 
     layout = Layout(source, before, dialect)
@@ -103,7 +105,7 @@ def _applied(source: str, patches: Iterable[Patch]) -> str:
 
 
 def _mismatches(wanted: Sequence[Block], shown: Sequence[Block]) -> list[range]:
-    found = opcodes([block.key for block in wanted], [block.key for block in shown])
+    found = opcodes(readings(wanted), readings(shown))
     return [range(i, i2) for tag, i, i2, _, _ in found if tag != "equal"]
 
 
@@ -133,10 +135,6 @@ def _merged_cell(layout: Layout, after: Sequence[Block], edit: Edit) -> Block | 
     old, new = blocks[number], after[edit.new.start]
     if old.kind != "row" or old.shape != new.shape:
         return None
-
-    def absent(row: int, column: int) -> bool:
-        return all(word.at is None for word in layout.words(row, column))
-
     for column, cell in enumerate(old.cells):
         if not cell or cell == new.cells[column]:
             continue
@@ -147,7 +145,7 @@ def _merged_cell(layout: Layout, after: Sequence[Block], edit: Edit) -> Block | 
             if blocks[row].group != old.group or blocks[row].cells[other : other + 1] != (cell,):
                 continue
             if after[twin].cells[other : other + 1] != (new.cells[column],) and (
-                absent(number, column) or absent(row, other)
+                layout.lacks(number, column) or layout.lacks(row, other)
             ):
                 return next(blocks[n] for n in range(number, -1, -1) if blocks[n].kind == "row" and blocks[n].level)
     return None

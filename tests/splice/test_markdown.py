@@ -84,7 +84,7 @@ def test_only_the_edit_reaches_the_source(push, old, new):
 
 
 def test_an_empty_cell_can_be_filled(push):
-    assert "| 443 |" in push("|      |", "| 443 |")
+    assert push("|      |", "| 443  |") == SOURCE.replace("|      |", "| 443  |")
 
 
 def test_a_comment_inside_replaced_words_survives(push):
