@@ -1,0 +1,102 @@
+"""What the sources with a JSON API and numbered pages have in common."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import unquote
+
+import httpx
+
+from ...config.errors import InputError, command
+from ...config.text import one_line
+from .base import Answer, Deadline, Listed, Site, SourceError
+from .net import Reply, Web, origin, parse_url, peek
+
+
+class PageFault(SourceError):
+    """One reply was bad. The wiki may still answer for its other pages."""
+
+
+@contextmanager
+def expected_shape(web: Web) -> Generator[None]:
+    """JSON that lacks what its API promises is a bad reply, wherever that comes to light."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        raise PageFault(f"{web.url.host} sent data of an unexpected shape.", fix=command("doctor")) from error
+
+
+def answer_for(web: Web, read: Callable[..., Answer], *arguments: Any) -> Answer:
+    """Return what is wrong with one page, and raise what is wrong with the wiki."""
+    try:
+        with expected_shape(web):
+            return read(*arguments)
+    except InputError as error:
+        return PageFault(error.problem, fix=error.fix)
+    except SourceError as error:
+        if isinstance(error, PageFault) or "larger than the limit" in error.problem:
+            return error
+        raise
+
+
+def read_json(web: Web, reply: Reply) -> Any:
+    if reply.status >= 400 and reply.status not in (401, 403):
+        raise PageFault(f"{reply.url.host} answered with HTTP {reply.status}.", fix=command("doctor"))
+    return web.read_json(reply)
+
+
+def the_only(name: str, found: Sequence[Any]) -> Any:
+    if len(found) > 1:
+        raise PageFault(
+            f'{len(found)} pages are called "{one_line(name)}".', fix="Link the page by pasting its address instead."
+        )
+    return found[0] if found else None
+
+
+def same_title(one: str, other: str) -> bool:
+    return one.casefold().split() == other.casefold().split()
+
+
+def moment(text: str) -> datetime:
+    parsed = datetime.fromisoformat(text)
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def fitting(pages: Iterable[Listed], glob: str, *, short: Callable[[str], str] = str) -> list[Listed]:
+    """The pages whose name, `short` name or title fits."""
+    from .tree_names import glob_pattern
+
+    fits = glob_pattern(glob).fullmatch
+    return [page for page in pages if fits(page.name) or fits(short(page.name)) or fits(page.title.replace("/", " "))]
+
+
+def pasted(address: str) -> httpx.URL | None:
+    try:
+        return parse_url(address.strip()).copy_with(userinfo=b"")
+    except SourceError:
+        return None
+
+
+def root_of(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"
+
+
+def path_on(site: Site, url: httpx.URL) -> str | None:
+    """The path of `url` below the site's own, if it is there."""
+    home = pasted(site.url)
+    if home is None or origin(home) != origin(url) or not (url.path + "/").startswith(home.path.rstrip("/") + "/"):
+        return None
+    return url.path[len(home.path.rstrip("/")) :]
+
+
+def front_of(url: httpx.URL, deadline: Deadline) -> str:
+    """What a visitor who is not signed in gets to see at `url`."""
+    try:
+        return peek(str(url), deadline).body.decode("utf-8", "replace")
+    except SourceError:
+        return ""
+
+
+def anchor(url: httpx.URL, prefix: str = "") -> str | None:
+    return unquote(url.fragment).removeprefix(prefix) or None

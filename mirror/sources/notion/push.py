@@ -1,0 +1,118 @@
+"""Writing to Notion. It has no revisions to write against; an edit is guarded by the text that it replaces."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ....config.text import one_line
+from ...convert.notion.blocks import to_markdown
+from ...convert.notion.markup import read_markup
+from ...diffs import opcodes
+from ...pages import Page
+from ...splice import compose, splice
+from ..base import Deadline, PageChanged, Unpushable
+from ..hosted import same_title
+from .api import Api, error_of, name_of
+from .dialect import Markup
+from .read import export
+
+_MAX_UPDATES = 100
+_ELSEWHERE = "Make this change in Notion itself, or take it out of the file and push the rest."
+
+
+def edited_markup(source: str, blocks: Sequence[Any], page: Page, text: str, above: str = "") -> str:
+    """`source`, which is the export of `blocks`, changed so that the page reads as `text`."""
+
+    def render(markup: str) -> str:
+        return to_markdown(read_markup(markup, blocks), page.id, above=above)
+
+    seen = render(source)
+    return splice(source, seen, _carried_over(page.text, text, seen), Markup(), render)
+
+
+def replacements(source: str, result: str) -> list[dict[str, str]]:
+    """Whole lines to replace, each with as few neighbours as make it occur only once."""
+    old, new = source.split("\n"), result.split("\n")
+    spans = [(i, i2, j, j2) for tag, i, i2, j, j2 in opcodes(old, new) if tag != "equal"]
+    done: list[tuple[int, int, int, int]] = []
+    while spans:
+        i, i2, j, j2 = spans.pop(0)
+        # It must also be the only match once the earlier replacements are made.
+        while (
+            i == i2
+            or j == j2
+            or not all(_once("\n".join(old[i:i2]), t) for t in (source, "\n".join(new[:j] + old[i:])))
+        ):
+            up, down = i > 0 and _lasting(old[i - 1]), i2 < len(old) and _lasting(old[i2])
+            if up and done and done[-1][1] == i:
+                i, _, j, _ = done.pop()
+            elif down and spans and spans[0][0] == i2:
+                _, i2, _, j2 = spans.pop(0)
+            elif up and (not down or (i2 - i) % 2 == 0):
+                i, j = i - 1, j - 1
+            elif down:
+                i2, j2 = i2 + 1, j2 + 1
+            else:
+                raise Unpushable("Notion could not be told where on the page this edit goes.", fix=_ELSEWHERE)
+        done.append((i, i2, j, j2))
+    if len(done) > _MAX_UPDATES:
+        raise Unpushable(f"Notion takes at most {_MAX_UPDATES} separate edits at once.", fix="Push them in parts.")
+    return [{"old_str": "\n".join(old[i:i2]), "new_str": "\n".join(new[j:j2])} for i, i2, j, j2 in done]
+
+
+def save(api: Api, page: Page, digest: str, updates: list[dict[str, str]], deadline: Deadline) -> None:
+    def require_unchanged() -> None:
+        now = export(api, page.id, deadline)
+        if now is None or now.digest != digest:
+            raise PageChanged("the page changed since it was read.", fix="wikimem pull")
+
+    if not updates:
+        return
+    require_unchanged()
+    body = {"type": "update_content", "update_content": {"content_updates": updates}}
+    reply = api.send("PATCH", f"pages/{page.id}/markdown", deadline, body=body)
+    if reply.status in (400, 404, 409) and (message := error_of(reply)[1]):
+        require_unchanged()
+        raise Unpushable(f"Notion refused the edit: {one_line(message)[:200].rstrip('.')}.", fix=_ELSEWHERE)
+    api.read(reply)
+
+
+def create(api: Api, parent: str, title: str, text: str, deadline: Deadline) -> str:
+    markup = compose(text, Markup(), lambda source: to_markdown(read_markup(source), parent))
+    for block in api.each("GET", f"blocks/{parent}/children", deadline):
+        if block.get("type") == "child_page" and same_title(block["child_page"]["title"], title):
+            raise Unpushable(
+                f'the parent already has a page "{one_line(title)}".', fix="Choose another title, or link to that page."
+            )
+    properties = {"title": {"title": [{"text": {"content": title}}]}}
+    body = {"parent": {"page_id": parent}, "properties": properties, "markdown": markup.rstrip("\n")}
+    reply = api.send("POST", "pages", deadline, body=body)
+    if reply.status == 400 and (message := error_of(reply)[1]):
+        raise Unpushable(f"Notion refused the page: {one_line(message)[:200].rstrip('.')}.", fix="Create it in Notion.")
+    return name_of(title, api.read(reply)["id"])
+
+
+def _once(part: str, text: str) -> bool:
+    return bool(part.strip()) and 0 <= text.find(part) == text.rfind(part)
+
+
+def _lasting(line: str) -> bool:
+    """A file's address is signed anew in each export, and an unknown block cannot be written back."""
+    return not line.lstrip("\t").startswith(("![", "<file", "<pdf", "<audio", "<video", "<unknown"))
+
+
+def _carried_over(old: str, new: str, seen: str) -> str:
+    """The edit from `old` to `new`, made in `seen`, which differs from `old` where the export is not understood."""
+    if seen == old:
+        return new
+    before, after, result = old.split("\n"), new.split("\n"), seen.split("\n")
+    same = [(i, i2, j - i) for tag, i, i2, j, _ in opcodes(before, result) if tag == "equal"]
+    doubtful = {line for n, line in enumerate(before) if line and not any(i <= n < i2 for i, i2, _ in same)}
+    for tag, i, i2, j, j2 in reversed(opcodes(before, after)):
+        if tag == "equal":
+            continue
+        shift = next((shift for start, end, shift in same if start <= i and i2 <= end), None)
+        if shift is None or doubtful.intersection(before[i:i2]):  # A twin of such a line may be matched wrongly.
+            line = next(filter(None, after[j:j2] + before[i:i2]), None)
+            raise Unpushable("this line holds something that cannot be written back.", fix=_ELSEWHERE, line=line)
+        result[i + shift : i2 + shift] = after[j:j2]
+    return "\n".join(result)

@@ -1,0 +1,224 @@
+"""Outline: documents by address, id or title. Read-only, since its released servers cannot guard a write."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin
+
+from ...config.text import text_hash
+from ..pages import Gone, Page
+from .base import Answer, Deadline, Listed, Located, SignInError, Site, Wanted
+from .hosted import (
+    PageFault,
+    anchor,
+    answer_for,
+    expected_shape,
+    fitting,
+    front_of,
+    moment,
+    pasted,
+    path_on,
+    read_json,
+    root_of,
+    same_title,
+    the_only,
+)
+from .net import Reply, Web, bearer
+
+if TYPE_CHECKING:
+    from ..convert.markdown import Converted
+
+_PAGE_SIZE = 100
+_LIST_BYTES = 64 * 2**20
+_OLD_VERSIONS = 25
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_SLUG = re.compile(r"(?:[^\s/]*-)?([0-9A-Za-z]{10,15})")
+_DOCUMENT = re.compile(r"(?:/s/[^/]+)?/doc/([^/]+)")
+_OWN_MARKUP = re.compile(r"@\[((?:\\.|[^\]\\\n])*)\]\(mention://[^/\s]*/(\w+)/([^)\s]*)\)|^\\$\n*", re.M)
+
+
+def connect(site: Site) -> "Outline":
+    return Outline(site)
+
+
+def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
+    url = pasted(address)
+    if url is None:
+        return None
+    path = path_on(site, url) if site else url.path
+    if path is None:
+        return None
+    if not site and not url.host.endswith(".getoutline.com"):
+        front = front_of(url, deadline)
+        if "window.env" not in front or "outline" not in front.lower():
+            return None
+    found = _DOCUMENT.match(path)
+    return Located("outline", site.url if site else root_of(url), found and found[1], found and anchor(url, "h-"))
+
+
+class Outline:
+    def __init__(self, site: Site, credential: str | None = None) -> None:
+        self.web = Web(site, bearer, credential=credential)
+        self.base = str(self.web.url.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
+        self._account: str | None = None
+
+    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+        suspended: dict[str, bool] = {}
+        for start in range(0, len(wanted), _PAGE_SIZE):
+            batch = wanted[start : start + _PAGE_SIZE]
+            listed = self._listed([_id_of(want) for want in batch if _UUID.fullmatch(_id_of(want))], deadline)
+            for want in sorted(batch, key=lambda want: _id_of(want) not in listed):
+                yield want.name, answer_for(self.web, self._answer, want, listed, suspended, deadline)
+
+    def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
+        with expected_shape(self.web):
+            found = map(_entry, self._each("documents.list", deadline, sort="updatedAt", direction="DESC"))
+            if matching is not None:
+                return sorted(fitting(found, matching))
+            return sorted(islice(found, 200), key=lambda entry: -entry.edits)
+
+    def search(self, words: str, deadline: Deadline) -> list[Listed]:
+        with expected_shape(self.web):
+            return [_entry(each) for each in self._call("documents.search_titles", deadline, query=words, limit=25)]
+
+    def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
+        """Outline's snapshots carry no revision number, so a revision is named by the hash of its text."""
+        with expected_shape(self.web):
+            newest = {"documentId": page.id, "sort": "createdAt", "direction": "DESC", "limit": _OLD_VERSIONS}
+            for entry in self._find("revisions.list", deadline, **newest) or ():
+                if snapshot := self._find("revisions.info", deadline, id=entry["id"]):
+                    for source in (snapshot["text"].partition("\n")[2], snapshot["text"]):  # It starts with the title.
+                        if text_hash(source) == revision:
+                            return self._converted(source).text
+        return None
+
+    def login_help(self) -> str:
+        return f"Create an API key at {self.base}/settings/api-and-apps (reading is enough). Enter it as TOKEN."
+
+    def whoami(self, credential: str, deadline: Deadline) -> str:
+        return Outline(self.web.site, credential)._prove(deadline)
+
+    def _listed(self, ids: list[str], deadline: Deadline) -> dict[str, Any]:
+        """Older servers ignore the filter and list other documents. Whatever is missing is asked for singly."""
+        if len(ids) < 2:
+            return {}
+        only = [{"field": "documentId", "operator": "in", "value": ids}]
+        try:
+            with expected_shape(self.web):
+                return {
+                    each["id"]: each for each in self._call("documents.list", deadline, filters=only, limit=len(ids))
+                }
+        except (PageFault, SignInError):  # A key may be scoped to `documents.info`.
+            return {}
+
+    def _answer(self, want: Wanted, listed: dict[str, Any], suspended: dict[str, bool], deadline: Deadline) -> Answer:
+        identifier = _id_of(want)
+        document = identifier and (listed.get(identifier) or self._find("documents.info", deadline, id=identifier))
+        if not document or _withdrawn(document) or not _goes_by(document, want.name):
+            document = self._named(want.name, deadline) or document
+        if not document:
+            self._prove(deadline)
+            return Gone("it was deleted, or you may not read it")
+        if reason := _withdrawn(document):
+            return Gone(reason)
+        revision, page = text_hash(document["text"]), want.known
+        if not page or want.reread or page.revision != revision:
+            converted = self._converted(document["text"])
+            page = Page("", converted.text, revision, declared=converted.declared)
+        people = dict.fromkeys(filter(None, (page.declared.owner, *want.people)))
+        return page._replace(
+            title=document["title"] or "Untitled",
+            id=document["id"],
+            url=self.base + document["url"],
+            as_of=moment(document["updatedAt"]),
+            author=document["updatedBy"]["name"] if document.get("updatedBy") else None,
+            disabled=tuple(name for name in people if self._is_suspended(name, suspended, deadline)),
+            sequence=int(document["revision"]),
+            moved_to=None if _goes_by(document, want.name) else _entry(document).name,
+        )
+
+    def _named(self, name: str, deadline: Deadline) -> Any:
+        """A word such as `Onboarding` may be a title or an id."""
+        slug = _SLUG.fullmatch(name)
+        identifier = name if _UUID.fullmatch(name) else slug and slug[1]
+        if identifier and (document := self._find("documents.info", deadline, id=identifier)):
+            return document
+        found = islice(self._each("documents.search_titles", deadline, query=name), 300)
+        match = the_only(name, [each for each in found if same_title(each["title"], name) and not _withdrawn(each)])
+        return match and self._find("documents.info", deadline, id=match["id"])
+
+    def _is_suspended(self, name: str, seen: dict[str, bool], deadline: Deadline) -> bool:
+        """Only an administrator's key is shown suspended accounts. A namesake who is active counts."""
+        if name not in seen:
+            handle = name.removeprefix("@")
+            users: list[Any] = []
+            with suppress(SignInError, PageFault):  # The key's scopes may leave out users.
+                users = self._call("users.list", deadline, query=handle, filter="all", limit=100)
+            same = [user for user in users if any(same_title(user.get(key) or "", handle) for key in ("name", "email"))]
+            seen[name] = bool(same) and all(user.get("isSuspended") or user.get("deletedAt") for user in same)
+        return seen[name]
+
+    def _converted(self, source: str) -> "Converted":
+        from ..convert.code import rewrite
+        from ..convert.markdown import convert_markdown
+
+        def ordinary(found: re.Match[str]) -> str:
+            """A mention, or the lone backslash that stands for an empty paragraph."""
+            label, kind, identifier = found.groups("")
+            return f"[{label}]({self.base}/doc/{identifier})" if kind == "document" else label
+
+        return convert_markdown(
+            rewrite(source, _OWN_MARKUP, ordinary), link=lambda to: urljoin(self.base + "/doc/", to)
+        )
+
+    def _prove(self, deadline: Deadline) -> str:
+        if self._account is None:
+            with expected_shape(self.web):
+                self._account = str(self._call("auth.info", deadline)["user"]["name"])
+        return self._account
+
+    def _send(self, method: str, deadline: Deadline, body: dict[str, Any]) -> Reply:
+        return self.web.request("POST", f"{self.base}/api/{method}", deadline, json=body, limit=_LIST_BYTES)
+
+    def _call(self, method: str, deadline: Deadline, **body: Any) -> Any:
+        return read_json(self.web, self._send(method, deadline, body))["data"]
+
+    def _find(self, method: str, deadline: Deadline, **body: Any) -> Any:
+        """None if Outline itself says that it is absent or forbidden."""
+        reply = self._send(method, deadline, body)
+        if reply.status in (403, 404) and reply.media_type == "application/json":
+            if method == "documents.info" and b"API key" in reply.body:
+                raise self.web.refused("says that your API key's scopes do not include documents.info")
+            return None
+        return read_json(self.web, reply)["data"]
+
+    def _each(self, method: str, deadline: Deadline, **body: Any) -> Iterator[Any]:
+        offset = 0
+        while True:
+            found = self._call(method, deadline, **body, offset=offset, limit=_PAGE_SIZE)
+            yield from found
+            if len(found) < _PAGE_SIZE:
+                return
+            offset += len(found)
+
+
+def _id_of(want: Wanted) -> str:
+    return want.name.lower() if _UUID.fullmatch(want.name) else want.id or (want.known.id if want.known else "")
+
+
+def _goes_by(document: Any, name: str) -> bool:
+    by_id = name.lower() == document["id"] or name.rpartition("-")[2] == document["urlId"]
+    return by_id or same_title(document["title"], name)
+
+
+def _withdrawn(document: Any) -> str | None:
+    if document.get("deletedAt"):
+        return "it is in the trash"
+    return "it is archived" if document.get("archivedAt") else None
+
+
+def _entry(document: Any) -> Listed:
+    name = document["url"].rpartition("/")[2]
+    return Listed(name, document["title"], edits=int(document["revision"]), size=len(document["text"]))
