@@ -135,7 +135,9 @@ def _is_words(value: str) -> bool:
     parts = re.split(r"[-_./:+=]", value)
     word = r"(?:[a-z]*+|[A-Z]*+)\d{0,4}[a-z]{0,2}|(?:[A-Z]?[a-z]{2,}+)++\d{0,3}"
     if len(parts) == 1:
-        return re.fullmatch(r"(?i)(?:argon|sha|aes|pbkdf|base|bcrypt|ed|rsa|oauth)\d+[a-z]*|\d+[a-z]+", value) is not None
+        return (
+            re.fullmatch(r"(?i)(?:argon|sha|aes|pbkdf|base|bcrypt|ed|rsa|oauth)\d+[a-z]*|\d+[a-z]+", value) is not None
+        )
     return all(re.fullmatch(word, part) for part in parts)
 
 

@@ -97,11 +97,12 @@ def _quote_imports(text: str) -> str:
         ticks += "`"
 
     def quoted(match: re.Match[str]) -> str | None:
-        path = match[1].rstrip("._~")
-        if not _PATH.search(path):
+        path = match[1].rstrip(".") if match[1].endswith("\\_") else match[1].rstrip("._~")
+        if not _PATH.search(path.replace("\\_", "_")):
             return None
         after = match[1][len(path) :] or (" " if text.startswith("`", match.end()) else "")
-        return f"{ticks}@{path}{ticks}{after}"
+        unescaped = path.replace("\\_", "_")
+        return f"{ticks}@{unescaped}{ticks}{after}"
 
     return rewrite(text, _IMPORT, quoted)
 

@@ -32,10 +32,10 @@ def check_size(text: str) -> None:
 
 
 @lru_cache(maxsize=2)
-def mask(text: str) -> str:
+def mask(text: str, *, indented: bool = True) -> str:
     """The text at its own length and with its line breaks, code blocks as BLOCK and code spans as SPAN."""
     if "```" in text or "~~~" in text or "    " in text or "\t" in text:
-        text = _mask_blocks(text)
+        text = _mask_blocks(text, indented)
     return _mask_spans(text) if "`" in text else text
 
 
@@ -73,7 +73,7 @@ def code_span(text: str) -> str:
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
 
-def _mask_blocks(text: str) -> str:
+def _mask_blocks(text: str, indented: bool) -> str:
     lines = text.split("\n")
     last_closer = text.count("\n", 0, max(text.rfind("-->"), 0))
     indents = [0]  # Where the content of each open list item starts.
@@ -100,7 +100,7 @@ def _mask_blocks(text: str) -> str:
         while indent < indents[-1]:
             indents.pop()
         deep = indent >= indents[-1] + 4
-        if deep and not in_paragraph:
+        if deep and indented and not in_paragraph:
             lines[number] = BLOCK * len(line)
             continue
         if marker := _MARKER.match(body):

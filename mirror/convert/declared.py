@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -53,6 +54,13 @@ _DISOWNED = re.compile(
     rf"(?i)(?:\W*+(?:note|warning|notice|important|deprecated|archived)\W++)?\W*+this {_WHOLE_PAGE} "
     r"(?:is|has been|was|has) (?:now )?(withdrawn|deprecated|archived|obsolete|superseded|retired|outdated|out of date"
     r"|moved|no longer (?:maintained|valid|in use))(?:[.!,:;]|$| (?:and|by|to|on|as of)\b)"
+)
+_NEXT_LABEL = re.compile(
+    r" [|·•] |<br ?/?>|[.,;]?(?<!Last)(?<!Next) (?=(?:Last \w+|Next \w+|Review\w*|Status|Updated)[a-z ]{0,10}:)"
+    r"|[.,;] (?=Owners?:)"
+)
+_ROLE_HEADING = re.compile(
+    r"(?i)#+ (?:admin|administrator|guest|viewer|member|developer|editor|reporter|contributor)s?"
 )
 _FRESHNESS = re.compile(r"<!--\*?(?:\s|#[^\n]{0,200}+){0,20}+freshness:? ?\{([^{}]{0,1000}+)\}")
 
@@ -114,20 +122,21 @@ def _prose(markdown: str) -> list[str]:
 def _claims(lines: list[str]) -> Iterator[_Claim]:
     section, titled, budget = "", False, 2000
     table_start = 0
+    describes_roles = any(_ROLE_HEADING.fullmatch(line) for line in lines)
     for number, line in enumerate(lines):
         if not line.startswith("|"):
             table_start = number + 1
         if heading := line.startswith("#") and re.match(r"#{1,6} ", line):
             section = "" if not titled and (line.startswith("# ") or number == 0) else line
             titled = True
-        if not _CLUE.search(line.lower()) or (budget := budget - 1) < 0:
+        if (heading and describes_roles) or not _CLUE.search(line.lower()) or (budget := budget - 1) < 0:
             continue
         if line.startswith("|"):
             yield from _table_claims(lines[table_start : table_start + 30], number - table_start, section)
             continue
         bullet = re.match(r"[> ]*+(?:[-*+]|\d+\.) ", line)
         text = plain(line[bullet.end() if bullet else 0 :].lstrip("#> ").removesuffix("\\"))
-        for part in re.split(r" [|·•] |<br ?/?>|[.,;] (?=(?:Last|Next|Review|Owner|Status|Updated)[\w ]{0,16}:)", text):
+        for part in re.split(_NEXT_LABEL, text):
             label, colon, value = part.replace("::", ":").partition(":")
             if not value.strip() and (colon or heading or line.startswith("**")):
                 value = _value_below(lines[number + 1 : number + 12])
@@ -153,8 +162,8 @@ def _table_claims(table: list[str], index: int, section: str) -> Iterator[_Claim
         return
     size = next((n for n, line in enumerate(table) if not line.startswith("|")), len(table))
     head, row = _cells(table[0]), _cells(table[index])
-    about = sum(bool(_ABOUT_PAGE.search(cell)) for cell in head)
-    if index == 0 and size == 3 and about * 2 > len(head):
+    about = sum(bool(_ABOUT_PAGE.search(cell)) or cell.lower() in ("title", "page", "team", "dri") for cell in head)
+    if index == 0 and size == 3 and about == len(head) and not _ABOUT_PAGE.match(_cells(table[2])[0]):
         yield from (_Claim(a.lower(), b, section) for a, b in zip(head, _cells(table[2]), strict=False))
     elif len(row) == 2 and not table[index].lstrip("| ").startswith("`"):
         glossary = re.search(
@@ -174,7 +183,8 @@ def _cells(row: str) -> list[str]:
 def _page_wide(claims: list[_Claim]) -> list[_Claim]:
     """Weakest first. A label that each section repeats is about those sections."""
     labels = [claim.label for claim in claims if claim.value]
-    return [c for c in reversed(claims) if c.value and (not c.section or labels.count(c.label) == 1)]
+    once = {label for label, count in Counter(labels).items() if count == 1 and re.search("review|author", label)}
+    return [claim for claim in reversed(claims) if claim.value and (not claim.section or claim.label in once)]
 
 
 def _body_owner(claims: list[_Claim]) -> str | None:
@@ -195,7 +205,10 @@ def _name(value: str) -> str | None:
     """A value that names somebody, rather than a sentence about owners."""
     value = re.split(r"(?<=\w{3})\. ", value)[0].rstrip(". ").removeprefix("User:")
     value = re.sub(r"^<([^<>]+@[^<>]+)>$", r"\1", value)
-    sentence = r"(?i)^(?:an?|each|every|all|who|the (?:person|individual|user|owner))\s|\s(?:is|are|owns?|must|shall|should|can|who|that)\s"
+    sentence = (
+        r"(?i)^(?:an?|each|every|all|who|the (?:person|individual|user|owner))\s|\s(?:is|are|owns?"
+        r"|must|shall|should|can|who|that)\s"
+    )
     if re.search(sentence, value) or any(len(part.split()) > 8 for part in value.split(",")) or "{{" in value:
         return None
     return owner_of(value)
@@ -235,7 +248,8 @@ def _after(start: datetime, period: str) -> datetime | None:
 def _withdrawn(fields: Mapping[str, Value], lines: list[str]) -> str | None:
     for key in ("redirect_to", "moved_to", "superseded_by"):
         target = fields.get(key)
-        if target := target[0] if isinstance(target, list) and target else target:
+        target = target[0] if isinstance(target, list) and target else target
+        if target and str(target).lower() not in ("false", "null", "none", "n/a", "~", "-"):
             return (
                 f"it {'is superseded by' if key == 'superseded_by' else 'redirects to'} {one_line(str(target))[:200]}"
             )

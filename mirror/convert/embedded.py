@@ -45,7 +45,8 @@ def convert_blocks(text: str) -> str:
             raise too_complex(f"{_MAX_BLOCKS:,} tables, lists and headings")
         html = text[start:end] if tag[3].lower() == "pre" else _as_html(text[start:end], masked[start:end])
         lines = html_to_markdown(html, base_url=None, escape=False).splitlines()
-        before = "" if text.endswith("\n\n", 0, start) else "\n"
+        follows = bool(edits) and edits[-1][1] + 1 == start
+        before = "" if follows or text.endswith("\n\n", 0, start) else "\n"
         after = "" if text.startswith("\n\n", end) else "\n" if text.startswith("\n", end) else "\n\n"
         margin = indent if _in_list(text, start) else ""
         edits.append(

@@ -14,6 +14,8 @@ _VOLATILE = re.compile(r"(?i)(?:token|access_token|tok|expires|exp|_|t|ts|timest
 
 def unsigned(url: str, *, image: bool = False) -> str:
     """Without a signature, which is a credential and differs in each reply. Images also lose tokens and time stamps."""
+    if "?" not in url:
+        return url
     address, hash_mark, fragment = url.partition("#")
     path, _, query = address.partition("?")
     fields = kept = query.split("&")

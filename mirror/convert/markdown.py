@@ -25,7 +25,8 @@ Include = Callable[[str], str | None]
 _SUFFIX = re.compile(r"(?i)(?:(?:\.html)*\.(?:md|markdown|mdown|mkd|mdx)(?:\.erb|\.liquid)?|\.html\.erb)$")
 _MAX_PARTIALS = 50
 _WIKI_SYNTAX = re.compile(
-    r"(?m)(?P<drop>\[\[_TO(?:C|SP)_\]\]|^\[(?:TOC|\[toc\])\]$|^(?:[-*]|1\.) .*+\n\{:toc\}|\{:[ .#:\w][^{}\n]*+\}(?=$|[ .,])"
+    r"(?m)(?P<drop>\[\[_TO(?:C|SP)_\]\]|^\[(?:TOC|\[toc\])\]$|^(?:[-*]|1\.) .*+\n\{:toc\}"
+    r"|\{:[ .#:\w][^{}\n]*+\}(?=$|[ .,])"
     r"|(?<=\))\{\.[^{}\n]*+\}|(?<!\S)%%(?:[^%]|%(?!%))*+%%(?!\S))"
     r"|(?P<embed>!?)\[\[(?P<target>[^\s\[\]][^\[\]\n]{0,300}+)\]\](?![(\[])"
     r"|(?<=> )\[!(?P<callout>[a-z]\w{1,19})\][+-]?"
@@ -34,6 +35,7 @@ _TARGET = re.compile(
     r"(?m)(?:\]\( ?|^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+(?=\S++(?: ++[\"'(].*+)? *+$))"
     r"(<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++)"
 )
+_NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*+:|//|#|\{\{")
 _MEDIA = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|canvas)$")
 
 
@@ -162,7 +164,7 @@ def _retarget(text: str, link: Link | None) -> str:
     def retargeted(match: re.Match[str]) -> str | None:
         old = text[match.start(1) : match.end(1)]
         target = old[1:-1] if old.startswith("<") else old
-        relative = target and not re.match(r"[A-Za-z][\w+.-]*:|//|#|\{\{", target)
+        relative = target and not _NOT_RELATIVE.match(target)
         new = link(target) if link and relative else unsigned(target)
         return None if new == target else text[match.start() : match.start(1)] + new.replace(" ", "%20")
 

@@ -40,6 +40,9 @@ def headings(text: str) -> list[Heading]:
     paragraph: int | None = None
     in_other_block = False
     for number, masked in enumerate(mask(text).removesuffix("\n").split("\n")):
+        if not masked:
+            paragraph, in_other_block = None, False
+            continue
         if atx := _ATX.match(masked):
             title = lines[number].strip().lstrip("#")
             level, start = len(atx[1]), number
@@ -101,6 +104,7 @@ def replace_section(text: str, heading: str, new: str) -> str:
 
 def outline(text: str, *, max_lines: int) -> str:
     """Nested bullets of headings with their first sentences. The deepest levels go first when room is short."""
+    text = text[:500_000]  # No outline has room for more.
     lines = text.split("\n")
     found = headings(text)
     ends = [heading.start for heading in found[1:]] + [len(lines)]
@@ -153,6 +157,7 @@ def first_sentence(text: str) -> str:
     if not paragraphs:
         return ""
     prose = plain(" ".join(min(paragraphs[:4], key=lambda paragraph: paragraph[0])[1]))
+    prose = re.sub(r"\[\^[\w-]++\]", "", prose)
     end = re.search(r"(?<!\b[A-Za-z])(?<!\b(?:vs|Mr|Ms|Dr))(?<!\betc)[.!?][\"”’)]?(?= )|[。！？]", prose)
     sentence = prose[: end.end()] if end else prose
     return _safe(sentence if len(sentence) <= 200 else sentence[:199].rsplit(" ", 1)[0] + "…").strip()

@@ -8,7 +8,7 @@ import re
 from html import escape as html_escape
 
 from .clean import without_controls
-from .code import code_span
+from .code import MAX_MARKS, code_span
 from .links import destination
 from .tree import BLOCKS, HEADINGS, Element, is_hidden, names, too_complex
 
@@ -17,7 +17,8 @@ _SPACE, _ROW_END, _LINE_END, _LINK = "\ufdef", "\ufdee", "\ufded", "\ufdec"
 _STAND_INS = {character: chr(0xFDD0 + number) for number, character in enumerate(_SPECIAL)}
 _PIPE = _STAND_INS["|"]
 _MEANINGFUL = re.compile(
-    r"[\\`*_\[\]<&~](?:(?<=\\)(?![^\W_]| )|(?<=`)|(?<=\*)(?:(?<! \*)|(?! ))|(?<=_)(?:(?<!\w_)|(?!_{0,9}[^\W_])|(?<=\W__))"
+    r"[\\`*_\[\]<&~](?:(?<=\\)(?![^\W_]| )|(?<=`)|(?<=\*)(?:(?<! \*)|(?! ))|(?<=_)(?:(?<!\w_)"
+    r"|(?!_{0,9}[^\W_])|(?<=\W__))"
     r"|(?<=\])(?=\(|:)|(?<=\[)(?=\^)|(?<=<)(?=[A-Za-z/!?]|$)|(?<=&)(?=#?\w{1,32};)|(?<=~)(?:(?=~)|(?<=~~)))"
 )
 _LINE_BREAK = f"{_LINE_END}<br>"
@@ -116,12 +117,12 @@ class Simplifier:
         self._language = ""
         self._inline = False
         self._in_cell = False
-        self._list_depth = self._cells = self._repeated = 0
+        self._list_depth = self._cells = self._repeated = self._escaped = 0
 
     def inside(self, element: Element) -> str:
         parts: list[str] = []
-        for child in element.children:
-            parts.append(self._text(child) if isinstance(child, str) else self._element(child))  # noqa: PERF401
+        for child in element.children:  # A comprehension would cost a stack frame for each level of nesting.
+            parts.append(self._text(child) if isinstance(child, str) else self._element(child))
         return "".join(parts)
 
     def _text(self, text: str) -> str:
@@ -129,7 +130,10 @@ class Simplifier:
             return text and " "
         text = " ".join(f".{without_controls(text)}.".replace("\xad", "").split())[1:-1]
         if self._escape:
-            text = _MEANINGFUL.sub(r"\\\g<0>", text)
+            text, escaped = _MEANINGFUL.subn(r"\\\g<0>", text, count=MAX_MARKS + 1)
+            self._escaped += escaped
+            if self._escaped > MAX_MARKS:
+                raise too_complex(f"{MAX_MARKS:,} characters that Markdown must escape")
         return literal(text)
 
     def _line(self, element: Element) -> str:

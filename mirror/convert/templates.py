@@ -17,7 +17,8 @@ _TAG = re.compile(
     r"|\[!(?i:include) ?\[[^\[\]]*+\]\((?P<include>[^()\n]*+)\)\]"
 )
 _JSX = re.compile(
-    r"(?m)^(?:import (?:[\w*,{} ]|(?<=[{,])\n)++['\"].*+|export (?:const|default|function) .*+(?:\n.++)*+)$"
+    r"(?m)^(?:import (?:[\w*,{} ]|\n(?!\n|import)){0,500}+['\"][^'\"\n]++['\"];?"
+    r"|export (?:const|default|function) .*+(?:\n.++)*+)$"
     r"|\{/\*(?:[^*{]|\*(?!/\})|\{(?!/\*))*+\*/\}"
     rf"|<(?P<end>/?)(?P<name>[A-Z][a-z][\w.]*+)(?P<arguments>{ATTRIBUTES})>"
 )
@@ -61,7 +62,7 @@ def expand_tags(text: str, context: Context) -> str:
             new = _included(inside, context)
         else:
             unclosed.add(block)
-            new = _shortcode(inside, ended, context)
+            new = _spaced(_shortcode(inside, ended, context), text, position)
         if new is not None:
             edits.append((match.start(), position, new))
     return edited(text, edits)
@@ -71,14 +72,20 @@ def expand_components(text: str) -> str:
     """MDX: imports, exports and comments go, and a component leaves its words."""
     ended = {name.lower() for name in re.findall(r"</([A-Z][\w.]*+)>", text)}
     edits: list[tuple[int, int, str]] = []
-    for match in _JSX.finditer(mask(text)):
+    for match in _JSX.finditer(mask(text, indented=False)):
         name = (match["name"] or "").lower()
         if not name or match["end"] or name in _SILENT:
             edits.append((*match.span(), ""))
         else:
             arguments = text[match.start("arguments") : match.end("arguments")].rstrip("/ ")
-            edits.append((*match.span(), _words(match["name"], arguments, wraps=name in ended)))
+            words = _words(match["name"], arguments, wraps=name in ended)
+            edits.append((*match.span(), _spaced(words, text, match.end())))
     return edited(text, edits)
+
+
+def _spaced(words: str, text: str, end: int) -> str:
+    """A label's last space is needed only where a word follows at once."""
+    return words if text[end : end + 1].strip() else words.rstrip(" ")
 
 
 def _verbatim(opening: str, content: str) -> str:
@@ -108,7 +115,7 @@ def _field(expression: str, context: Context) -> str | None:
         if expression == "title"
         else None
     )
-    return value if isinstance(value, str) and len(value) <= 2000 else None
+    return value if isinstance(value, str) and len(value) <= 300 else None
 
 
 def _variable(expression: str, context: Context) -> str | None:

@@ -1,6 +1,7 @@
 """Whole web pages: where the content is, and whether the page only stands in for the one that was asked for."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...config.errors import InputError
@@ -10,7 +11,8 @@ from .tree import HEADINGS, Element, names, parse
 _CONTENT_IDS = ("mw-content-text", "main-content", "content", "main")
 _FURNITURE_ROLES = names("navigation contentinfo search menu menubar toolbar dialog")
 _FURNITURE = re.compile(
-    r"(?i)(?:^| )(?:(?:site|page|md|wy|top|main)[-_])?(?:nav|navbar|navigation|sidebar|sphinxsidebar|footer|breadcrumbs?"
+    r"(?i)(?:^| )(?:(?:site|page|md|wy|top|main)[-_])?(?:nav|navbar|navigation|sidebar"
+    r"|sphinxsidebar|footer|breadcrumbs?"
     r"|pagination|skip-?(?:link|nav)|cookies?[-_](?:banner|consent|notice|bar)|edit-?(?:this-)?page|edit-link)(?: |$)"
 )
 _SIGN_IN = re.compile(
@@ -20,20 +22,29 @@ _SIGN_IN = re.compile(
     r"|(?:choose|pick) an account|anmeld(?:en|ung)|connexion|se connecter|iniciar sesión|вход|войти|登录|ログイン"
 )
 _ERROR = re.compile(
-    r"(?:(?:oops|sorry|whoops|error|http|http error|http status)\W{0,3})?(?:[45]\d\d\W{0,3}(?:error\W{0,3})?)?"
+    r"(?:(?:oops|sorry|whoops|error|http|http error|http status)\W{0,3})?(?:(?:40[0134]|410|429"
+    r"|50[0234])\W{0,3}(?:error\W{0,3})?)?"
     r"(?:(?:(?:this |that |the )?(?:page|file|document|site|article) )?(?:(?:was |could |can)?not (?:be )?found"
     r"|(?:does not|doesn.t) exist|(?:is )?(?:not available|unavailable))|we (?:can.t|couldn.t|could not) find .{1,40}"
-    r"|(?:internal )?server error|(?:application|database|internal|unexpected) error|an (?:unexpected )?error (?:has )?occurred"
+    r"|(?:internal )?server error|(?:application|database|internal|unexpected) error"
+    r"|an (?:unexpected )?error (?:has )?occurred"
     r"|something went wrong|bad gateway|bad request|gateway time-?out|(?:service )?(?:temporarily )?unavailable"
     r"|forbidden|unauthori[sz]ed|(?:access|permission) (?:denied|error)|too many requests|rate limit exceeded"
     r"|(?:(?:this |the )?(?:site|wiki|service|we) ?(?:is |are |.re )?)?(?:currently |temporarily )?"
-    r"(?:under|down for|undergoing|offline for|in) (?:scheduled )?maintenance|maintenance mode|(?:we.ll )?be (?:right )?back"
+    r"(?:under|down for|undergoing|offline for|in) (?:scheduled )?maintenance|maintenance mode"
+    r"|(?:we.ll )?be (?:right )?back"
     r"(?: soon| shortly)?|just a moment|attention required|checking your browser.{0,40}|this site is having problems"
     r"|страница не найдена|seite nicht gefunden|page introuvable|página no encontrada)?"
 )
-_APOLOGY = re.compile(
-    r"(?i)try again|check back|be back|back (?:soon|shortly|online)|(?:enable|requires?|turn on) javascript"
+_APOLOGY = re.compile(r"(?i)try again|check back|be back|back (?:soon|shortly|online)|sorry for")
+_ABOUT_ERRORS = re.compile(r"(?<!http )\bstatus\b|runbook|playbook|troubleshoot|how to|incident|post-?mortem|alert")
+_NEEDS_SCRIPTS = re.compile(r"(?i)(?:enable|requires?|turn on|without) javascript|javascript (?:is required|enabled)")
+_ACCOUNT_WORDS = re.compile(r"(?i)password|username|(?:log|sign) ?-?in|welcome back|account")
+_TURNED_AWAY = re.compile(
+    r"(?i)your session (?:has )?(?:expired|timed out)"
+    r"|(?:log|sign)(?:ged|ed)? ?in to (?:continue|(?:view|see|access) this (?:page|content|site))"
 )
+_SENT_ON = re.compile(rf"{_TURNED_AWAY.pattern}|(?:continue|(?:log|sign) ?in) (?:with|using)|redirect")
 
 
 def title_in(elements: list[Element]) -> str:
@@ -128,37 +139,41 @@ class _Glance(NamedTuple):
     """What a person takes in at first sight."""
 
     labels: list[str]
-    """The parts of the title, and the first heading."""
+    """The parts of the title and of the first heading, in lower case."""
     text: str
+    """The main content below that heading."""
     substantial: bool
     """It has the length or the structure of a real page."""
     inputs: list[Element]
     leads_to: str
+    """Where its forms and its redirect go."""
 
 
+@lru_cache(maxsize=1)
 def _glance(html: str) -> _Glance | None:
     try:
         root = parse(html)
     except InputError:
         return None
     elements = list(root.descendants())
-    title = title_in(elements)
-    forms = [element.get("action") for element in elements if element.tag == "form"]
-    leads_to = " ".join([redirect_of(elements) or "", *forms])
+    leads_to = [redirect_of(elements) or "", *(element.get("action") for element in elements if element.tag == "form")]
     content = main_content(root)
     inside = list(content.descendants())
-    text = " ".join(" ".join(node for node in content.walk() if isinstance(node, str)).split())
     heading = next((element.text() for element in inside if element.tag in HEADINGS), "")
-    labels = [part for label in (title, heading) for part in re.split(r" [-|–—·•:]+ |: |[.!] | ?[\[\]]", label[:200])]
+    text = " ".join(" ".join(node for node in content.walk() if isinstance(node, str)).split()).removeprefix(heading)
     linked = sum(len(element.text()) for element in inside if element.tag == "a")
-    facts = sum(e.tag in ("tr", "pre", "h2", "h3") or (e.tag == "li" and not _mostly_links(e)) for e in inside[:500])
+    facts = sum(e.tag in ("tr", "pre", "h2", "h3") or (e.tag == "li" and not _mostly_links(e)) for e in inside[:100])
+    labels = [
+        part.strip(" .!…")
+        for label in (title_in(elements), heading or (text if len(text) < 60 else ""))
+        for part in re.split(r" [-|–—·•:]+ |: |[.!] | ?[\[\]]", label[:200].lower())
+    ]
     return _Glance(
-        [label.lower().strip(" .!…") for label in labels or [text[:200]] if label.strip(" .!…")]
-        or [text.lower().strip(" .!")],
-        text,
+        [label for label in labels if label],
+        text.strip(),
         len(text) - linked > 700 or facts > 3,
         [element for element in elements if element.tag == "input"],
-        leads_to,
+        " ".join(leads_to),
     )
 
 
@@ -175,32 +190,26 @@ def looks_like_sign_in(html: str) -> bool:
     titled = any(_SIGN_IN.fullmatch(label) for label in page.labels)
     if page.substantial:
         return password and titled and len(page.text) < 2000
-    if password and (titled or len(page.text) < 30 or any(re.search(r"(?:log|sign) ?in", x) for x in page.labels)):
-        return True
-    sent_on = re.search(r"(?i)log-?in|sign-?in|sso|saml|oauth|authorize", page.leads_to)
-    demand = re.search(
-        r"(?i)(?:log|sign)(?:ged|ed)? ?in (?:to (?:continue|view|see|access)|with|using)|continue with|redirect"
-        r"|(?:please|must|need to) (?:be )?(?:log|sign)",
-        page.text,
-    )
-    brief = len(page.text) < 60
-    return bool(
-        (titled and (page.inputs or brief or demand))
-        or ((sent_on or password) and demand and len(page.text) < 200)
-        or (sent_on and len(page.text) < 15)
-    )
+    bare, brief = len(page.text) < 15, len(page.text) < 200
+    if password:
+        return titled or bare or (brief and _ACCOUNT_WORDS.search(" ".join([*page.labels, page.text])) is not None)
+    if titled or re.search(r"(?i)log-?in|sign-?in|\bsso\b|saml|oauth|authorize", page.leads_to):
+        asks_name = any(field.get("type") == "email" or "user" in field.get("name") for field in page.inputs)
+        return bare or (titled and asks_name) or _SENT_ON.search(page.text) is not None
+    return brief and _TURNED_AWAY.search(page.text) is not None
 
 
 def looks_like_error(html: str) -> bool:
     """Whether this is a maintenance, error or not-found page, rather than a page about such things."""
     page = _glance(html)
-    if page is None or page.substantial:
+    if page is None:
         return False
-    if any(re.search(r"\bstatus$|^status page", label) for label in page.labels):
-        return False
-    if any(label and _ERROR.fullmatch(label) for label in page.labels):
+    if re.search(r'<div class="noarticletext\b', html):  # MediaWiki's page for a title that it lacks.
         return True
-    vague = any(re.search(r"maintenance$|^loading", label) for label in page.labels)
-    return _APOLOGY.search(page.text) is not None and (
-        vague or ("javascript" in page.text.lower() and len(page.text) < 120)
-    )
+    if page.substantial or any(_ABOUT_ERRORS.search(label) for label in page.labels):
+        return False
+    if any(_ERROR.fullmatch(label) for label in page.labels):
+        return True
+    if len(page.text) < 120 and _NEEDS_SCRIPTS.search(page.text if len(page.text) > 15 else html):
+        return True
+    return any(label.endswith("maintenance") for label in page.labels) and _APOLOGY.search(page.text) is not None

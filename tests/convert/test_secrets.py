@@ -1,0 +1,69 @@
+import random
+import string
+
+import pytest
+
+from support.needs import shared_data
+from wikimem.memory.secrets import find_secrets, redact
+
+
+def noise(length, alphabet=string.ascii_letters + string.digits):
+    """Made here, so that no scanner takes this file for a leak."""
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{noise(64)}\n{noise(65)}\nAb==\n-----END RSA PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret", "kind"),
+    [
+        ("Use {}.", "AKIA" + noise(16, string.ascii_uppercase + "234567"), "AWS access key"),
+        ("token: `{}`", "ghp_" + noise(36), "GitHub token"),
+        ("{}", "glpat-" + noise(20), "GitLab token"),
+        ("{}", "xoxb-2837461928-9182736455-" + noise(24), "Slack token"),
+        ("https://{}", "hooks.slack.com/services/T024BE7LD/B024BE7LH/" + noise(24), "Slack webhook"),
+        ("{}", "sk-ant-api03-" + noise(90), "API key"),
+        ("{}", f"eyJ{noise(30)}.eyJ{noise(50)}.{noise(43)}", "JSON web token"),
+        ("```\n{}\n```", KEY, "private key"),
+        ("postgres://app:{}@db.corp.net/app", "Zq8vLk2mWx", "password in a URL"),
+        ("**Password:** {}", "Tr0ub4dor&3x".replace("&", "!"), "password"),
+        ("The password is {}.", "kX9mQ2vLp7", "password"),
+        ('export AWS_SECRET_ACCESS_KEY="{}"', noise(40), "key"),
+        ("api_key = {}", noise(32, "0123456789abcdef"), "key"),
+        ("Authorization: Bearer {}", noise(41), "key"),
+    ],
+)
+def test_a_secret_is_found_and_redacted(template, secret, kind):
+    text = "First line.\n" + template.format(secret)
+    assert find_secrets(text) == [(kind, 2 + template.partition("{}")[0].count("\n"), secret)]
+    assert redact(text) == "First line.\n" + template.format(f"[redacted {kind}]")
+    assert find_secrets(redact(text)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "AKIAXXXXXXXXXXXXXXXX and AKIAIOSFODNN7EXAMPLE",
+        "ghp_" + "x" * 36,
+        "token: ${{ secrets.DEPLOY_TOKEN_2 }}",
+        "password: <your-password-1>\npassword=$DB_PASSWORD_2\npassword: changeme123\nPASSWORD=P@ssw0rd1",
+        "Password: 1Password, in the Ops vault",
+        "The password is base64-encoded. The password is 12characters long. password: argon2id",
+        "password = os.environ['DB2']\npassword: op://ops/db1/field\npassword: prod/db-2/admin",
+        "secret: my-service-tls-certificate-2024\ntoken: projects/123/secrets/deploy-key/versions/1",
+        "postgres://user:password@host/db postgres://app:${PW}@db redis://:Zq8vLk2mWx@localhost:6379",
+        "-----BEGIN RSA PRIVATE KEY-----\n...\n-----END RSA PRIVATE KEY-----",
+        "commit 3f9a1c0b7d2e4f6a8b1c3d5e7f9a0b2c4d6e8f01, task-management-for-the-platform-team-in-the-year",
+        f"https://api.example.org/items?pageToken={noise(30)}",
+        f"https://docs.google.com/document/d/{noise(44)}/edit",
+    ],
+)
+def test_placeholders_and_references_are_no_secrets(text):
+    assert find_secrets(text) == []
+
+
+def test_real_handbooks_raise_no_alarm():
+    texts = [path.read_text() for path in shared_data("handbooks").rglob("*.md*")]
+    assert len(texts) > 30
+    assert [secret for text in texts for secret in find_secrets(text)] == []
