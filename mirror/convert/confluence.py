@@ -9,18 +9,18 @@ from ...config.text import MAX_BYTES
 from .clean import finish
 from .confluence_emoji import emoji
 from .confluence_links import Place, account_of, link_target, resource_in, target
-from .confluence_properties import with_properties
+from .confluence_properties import properties_in
 from .confluence_xml import MAX_DEPTH, child, parse, too_much, verbatim
 from .declared import Converted, declared_in
 from .html import html_to_markdown
 from .tree import BLOCKS, MAX_ELEMENTS, VOID, Element, is_hidden, names
 
-__all__ = ["MACROS", "QUOTED", "Place", "convert_storage"]
+__all__ = ["MACROS", "QUOTED", "TITLED", "Place", "convert_storage"]
 
 Names: TypeAlias = Callable[[Sequence[str]], Mapping[str, str]]
 Include: TypeAlias = Callable[[str, str], tuple[str, str] | None]
 
-MAX_INCLUDES = 100
+MAX_INCLUDES = 200
 MACROS = names("ac:structured-macro ac:macro")
 QUOTED = {"info": "Info", "note": "Note", "warning": "Warning", "tip": "Tip", "panel": ""}
 """The macros that become a quote, and their labels."""
@@ -34,6 +34,8 @@ _WRAPPERS = names(
     "section column div span center align excerpt multiexcerpt multiexcerpt-macro shared-block details toc-zone"
     " expand ui-expand ui-tab ui-tabs ui-step ui-steps deck card numberedheadings table-filter table-plus"
 )
+TITLED = _WRAPPERS | {*QUOTED, *_CODE, "status"}
+"""The macros whose `title` is shown as text of the page."""
 _SAY_NOTHING = names("toc anchor floatmenu hide hidden hidden-fragment")
 _FILES = names("view-file viewfile viewpdf viewdoc viewxls viewppt multimedia")
 _TELLING = ("title", "name", "diagramName", "jqlQuery", "jql", "cql", "labels", "label", "url", "anchor")
@@ -59,7 +61,10 @@ def convert_storage(
     text = own = _markdown(page.inside(root), place)
     if job.includes:  # An included page's owner is not this page's.
         own = _markdown(_Writer(_Job(job.names, lambda _space, _title: None), place, root, ()).inside(root), place)
-    return Converted(None, text, with_properties(declared_in(own), page.properties))
+    declared = declared_in(own, properties_in(page.properties))
+    if declared.owner and declared.owner.lstrip("@").startswith("Not mirrored: "):
+        declared = declared._replace(owner=None)
+    return Converted(None, text, declared)
 
 
 def _markdown(html: str, place: Place) -> str:
@@ -72,6 +77,7 @@ class _Job:
     def __init__(self, names: Names, include: Include) -> None:
         self.names, self.include = names, include
         self.includes = self.included_size = self.elements = self.depth = 0
+        self.parsed: dict[str, Element] = {}
         self.below_table: list[str] | None = None
         """Inside a table, the code blocks that its cells cannot hold."""
 
@@ -83,7 +89,7 @@ class _Writer:
         self.job, self.place, self.includers = job, place, includers
         self.properties: list[str] = []
         accounts = [account_of(each) for each in root.descendants() if each.tag == "ri:user" and account_of(each)]
-        self.people = job.names(accounts) if accounts else {}
+        self.people: Mapping[str, str] = job.names(accounts) if accounts else {}
 
     def inside(self, element: Element | None) -> str:
         if element is None:
@@ -155,7 +161,8 @@ class _Writer:
             return f"<div>{self.inside(cells[0])}</div>"
         if self.job.below_table is not None:
             return f"<table>{self.inside(table)}</table>"
-        self.job.below_table = below = []
+        below: list[str] = []
+        self.job.below_table = below
         html = f"<table>{self.inside(table)}</table>"
         self.job.below_table = None
         return html + "".join(f"<p>Code {number}:</p>{code}" for number, code in enumerate(below, 1))
@@ -245,7 +252,9 @@ class _Writer:
             return _anchor(url, escape(label))
         if name in ("profile", "profile-picture") and resources and resources[0].tag == "ri:user":
             return self._mention(resources[0])
-        details = [says[key] for key in _TELLING if says.get(key)] + [target(each, self.place)[1] for each in resources]
+        details = [unquote(says[key]) for key in _TELLING if says.get(key)] + [
+            target(each, self.place)[1] for each in resources
+        ]
         about = ", ".join(filter(None, details))[:300]
         note = self._placeholder(f"{name} macro ({about})" if about else f"{name} macro")
         if rich:
@@ -275,12 +284,16 @@ class _Writer:
         if step in self.includers or (not marks and page == place.id):
             return absent
         job.includes += 1
-        job.included_size += len(source)
-        if job.includes > MAX_INCLUDES or job.included_size > MAX_BYTES:
-            raise too_much(f"{MAX_INCLUDES} includes, of 5 MiB in all")
-        shown = _part(parse(source), marks, key, part) if marks else parse(source)
+        if job.includes > MAX_INCLUDES:
+            raise too_much(f"{MAX_INCLUDES} includes")
+        if page not in job.parsed:
+            job.parsed[page] = parse(source)
+        shown = _part(job.parsed[page], marks, key, part) if marks else job.parsed[page]
         if shown is None:
             return absent
+        job.included_size += len(verbatim(shown))
+        if job.included_size > MAX_BYTES:
+            raise too_much("5 MiB of included text")
         includers = (*(self.includers or [(place.id, "include ")]), step)
         return f"<div>{_Writer(job, Place(place.base, space, page), shown, includers).inside(shown)}</div>"
 

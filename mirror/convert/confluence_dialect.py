@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape, unescape
 from itertools import groupby
 
 from ..splice import Block, Dialect, Mark, Patch, Placed, Span, Unwritable, plain
-from .confluence import MACROS, QUOTED, Place
+from .confluence import MACROS, QUOTED, TITLED, Place
 from .confluence_links import link_target
 from .confluence_xml import ENTITY, parse, tokens
 from .links import destination
@@ -115,7 +116,10 @@ class Storage(Dialect):
         if tag in _BOOKKEEPING or (macro and _is_bare_code(macro) and tag == "ac:parameter"):
             yield Span(node.start, node.end, "block")
             return
-        if (tag in _OPAQUE and node.name not in ("title", "key")) or is_hidden(node.attributes):
+        is_title = macro and node.name == "title" and macro.name in TITLED
+        if (tag in _OPAQUE and not is_title and (macro and macro.name, node.name) != ("jira", "key")) or is_hidden(
+            node.attributes
+        ):
             yield Span(node.start, node.end, "keep", " ")
             return
         if tag == "a":
@@ -273,7 +277,9 @@ class Storage(Dialect):
             fits = all((item[0].task is not None) == (holder.tag == "ac:task-list") for item in items)
             return "".join(self._item(item, len(path)) for item in items) if fits else None
         new_item = any(block.kind == "item" and block.path == path for block in blocks)
-        return self._blocks(blocks, len(path)) if holder.tag in _HOLD_BLOCKS and not new_item else None
+        with suppress(Unwritable):  # They may go on with a list that stands further inside.
+            return self._blocks(blocks, len(path)) if holder.tag in _HOLD_BLOCKS and not new_item else None
+        return None
 
     def remove(self, source: str, blocks: Sequence[Placed]) -> Iterator[Sequence[Patch]]:
         """A list or table goes with its last item."""
@@ -294,10 +300,11 @@ class Storage(Dialect):
         self, source: str, old: Sequence[Placed], new: Sequence[Block], *, literal: bool
     ) -> Iterator[Sequence[Patch]]:
         node, first = self._around(old[0].start, old[0].end), old[0].block
-        if len(old) == len(new) == 1 and first.kind == "row":
-            if first.shape == new[0].shape:
+        single = len(old) == len(new) == 1
+        if single and first.shape == new[0].shape and (first.task is None) == (new[0].task is None):
+            if first.kind == "row":  # Any other block would only lose formatting that Markdown does not show.
                 yield self._cells(node, first, new[0])
-        elif len(old) == len(new) == 1 and first.cells == new[0].cells and node.tag in HEADINGS | {"p"}:
+        elif single and first.cells == new[0].cells and node.tag in HEADINGS | {"p"} and _is_prose(first, new[0]):
             tag = f"h{new[0].level}" if new[0].kind == "heading" else "p"
             name = node.start + 1
             yield [Patch(name, name + len(node.tag), tag), Patch(node.close, node.end, f"</{tag}>")]
@@ -310,7 +317,7 @@ class Storage(Dialect):
                     yield [*gone, *way]
 
     def _cells(self, row: _Node, old: Block, new: Block) -> list[Patch]:
-        """Write anew those cells that changed, if they hold plain paragraphs."""
+        """Write anew those cells that changed, if they are empty or hold only text."""
         cells = [each for each in row.children if each.tag in ("td", "th")]
         if len(cells) != len(old.cells):
             raise Unwritable
@@ -318,13 +325,15 @@ class Storage(Dialect):
         for cell, before, after in zip(cells, old.cells, new.cells, strict=True):
             if before == after:
                 continue
-            if re.search(r"<(?!/?(?:p|br|strong|em|code|a)\b)", self._source[cell.inner : cell.close]):
-                raise Unwritable
-            text = f"<p>{self.inline(after)}</p>"
+            inner, text = self._source[cell.inner : cell.close], self.inline(after)
             if cell.inner == cell.end:
-                patches.append(Patch(cell.end - len("/>"), cell.end, f">{text}</{cell.tag}>"))
+                patches.append(Patch(cell.end - len("/>"), cell.end, f"><p>{text}</p></{cell.tag}>"))
+            elif bare := re.fullmatch(r"(?:<p(?: [^<>]*)?(?<!/)>)?([^<&]*|<br ?/>|&nbsp;)(?:</p>)?", inner):
+                patches.append(Patch(cell.inner + bare.start(1), cell.inner + bare.end(1), text))
+            elif not before and not re.search(r"<(?!/?(?:p|br)\b)", inner):
+                patches.append(Patch(cell.inner, cell.close, f"<p>{text}</p>"))
             else:
-                patches.append(Patch(cell.inner, cell.close, text))
+                raise Unwritable
         return patches
 
 
@@ -332,6 +341,10 @@ def _is_bare_code(macro: _Node) -> bool:
     """Whether Markdown says all that there is to say about this macro, so that it may go with its text."""
     settings = {each.name for each in macro.children if each.tag == "ac:parameter"}
     return macro.name == "code" and settings <= {"language", "breakoutMode", "breakoutWidth"}
+
+
+def _is_prose(old: Block, new: Block) -> bool:
+    return old.path == new.path and {old.kind, new.kind} <= {"heading", "paragraph"}
 
 
 def _is_task_wrapper(node: _Node) -> bool:

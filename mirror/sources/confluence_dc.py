@@ -56,6 +56,8 @@ class DataCenter(Api):
                         self._knows_ids = False
                         break
                     found[page.id] = page
+                if self._knows_ids and not found and self.web.credential:  # Spare a guest a request for each.
+                    self.whoami(deadline)
             for absent in (each for each in batch if each not in found):
                 entry = self.get_if_there(f"{_CONTENT}/{absent}", query, deadline)
                 if entry is not None:

@@ -136,6 +136,7 @@ class Reading:
         return (
             found.id == known.id
             and found.id in seen
+            and not (known.memo.get("guest") and self.api.web.credential)
             and all(each in now and now[each].kind != "live" and _mark(now[each]) == seen[each] for each in seen)
             and not any(_shown(self.titled(space, title)) for space, title in known.memo.get("missing", ()))
         )
@@ -144,7 +145,10 @@ class Reading:
         if not unread:
             return
         self.prove()
-        records = self.api.by_ids([found.id for _, found in unread], self.deadline, bodies=True)
+        # What a page included last time is likely included still, and comes cheaper by id than by title.
+        ids = [each for want, found in unread for each in (found.id, *_seen(want))]
+        records = self.api.by_ids(ids, self.deadline, bodies=True)
+        self._included |= {(each.space, each.title): each for each in records.values() if each.status == "current"}
         for want, found in unread:
             record = records.get(found.id)
             try:
@@ -162,7 +166,7 @@ class Reading:
         parts = [record, *result.includes.values()]
         memo: Mapping[str, Any] = want.known.memo if want.known else {}
         for part in parts:
-            _require_no_older(part, memo.get("seen", {}).get(part.id))
+            _require_no_older(part, _seen(want).get(part.id))
         guest = not self.api.web.credential
         if guest and memo and not memo.get("guest") and (result.missing or result.strangers):
             return self.api.web.refused(f'shows only part of "{record.title}" without a sign-in')
@@ -245,9 +249,13 @@ class Conversion:
         return record.id, reading.api.version(record.id, version, reading.deadline) or ""
 
 
+def _seen(want: Wanted) -> Mapping[str, Any]:
+    """What the last look saw of the page and its includes, by id."""
+    return want.known.memo.get("seen", {}) if want.known else {}
+
+
 def _ids(want: Wanted) -> list[str]:
-    seen: Mapping[str, Any] = want.known.memo.get("seen", {}) if want.known else {}
-    return [each for each in (want.name, want.id, want.known.id if want.known else "", *seen) if is_id(each)]
+    return [each for each in (want.name, want.id, want.known.id if want.known else "", *_seen(want)) if is_id(each)]
 
 
 def _shown(pages: Sequence[Record]) -> Record | None:

@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
-from .base import Located, Site
+from .base import Located, Site, SourceError
 from .confluence_api import Record
+from .net import parse_url
 
 _KEY = re.compile(r"[A-Za-z0-9_]+|~[^/\s]+")
 _ROUTE = re.compile(r"/(?:spaces|display|pages|x)/|/[\w-]+\.action$|/(?:home|overview)$")
@@ -60,13 +61,9 @@ class Address(NamedTuple):
 
 
 def parse_address(address: str) -> Address | None:
-    import httpx
-
     try:
-        url = urlsplit(str(httpx.URL(address.strip()).copy_with(userinfo=b"")))
-    except (httpx.InvalidURL, ValueError):
-        return None
-    if url.scheme not in ("http", "https") or not url.netloc:
+        url = urlsplit(str(parse_url(address.strip()).copy_with(userinfo=b"")))
+    except (SourceError, ValueError):
         return None
     path = url.path.rstrip("/")
     start = route.start() if (route := _ROUTE.search(path)) else len(path)

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from urllib.parse import quote_plus
 
 from fakes.confluence import SPACES, FakeConfluence, failure
-
 from support.servers import Loopback, Response
 from support.specs import Checker
 

@@ -6,7 +6,6 @@ from datetime import timedelta, timezone
 from urllib.parse import quote_plus
 
 from fakes.confluence import SPACES, FakeConfluence, failure
-
 from support.servers import Response
 from support.specs import Checker
 
