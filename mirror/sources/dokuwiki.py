@@ -69,6 +69,8 @@ class DokuWiki:
                 except InputError as error:
                     yield want.name, SourceError(f"{want.name}: {error.problem}", fix=error.fix)
                 except SourceError as error:
+                    if isinstance(error, SignInError) and self.api.web.credential:
+                        raise  # A wrong password, tried for each page, could lock the account.
                     deadline.require()
                     yield want.name, error
 
@@ -133,11 +135,11 @@ class DokuWiki:
         if isinstance(data, Gone):
             return data
         revision = _hash(data)[:12]
-        if want.known and want.known.revision.endswith(revision):
-            if not want.reread:
-                return want.known
-            revision = want.known.revision
-        return self._converted(_id_of(want.name, want.known), decode(data), revision)
+        same = want.known if want.known and want.known.revision.endswith(revision) else None
+        if same and not want.reread:
+            return same
+        page = self._converted(_id_of(want.name, want.known), decode(data), revision)
+        return page._replace(revision=same.revision, as_of=same.as_of, author=same.author) if same else page
 
     def _converted(self, page: str, source: str, revision: str) -> Page:
         from ..convert.dokuwiki import convert_dokuwiki

@@ -74,6 +74,13 @@ def plain(runs: Sequence[Run]) -> str:
     return "".join(run.text for run in runs)
 
 
+def links_in(runs: Sequence[Run]) -> list[Mark]:
+    """Links and images, in the order in which they end."""
+    ends = zip(runs, [*runs[1:], Run("")], strict=False)
+    ended = (mark for run, following in ends for mark in reversed(run.marks) if mark not in following.marks)
+    return [mark for mark in ended if mark.kind in ("link", "image")]
+
+
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A footnote of one word would pass for a link definition."""
     at = state.bMarks[start] + state.tShift[start]

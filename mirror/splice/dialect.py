@@ -119,6 +119,10 @@ class Dialect:
         """A new block's lines, given the source of its cells (for `code`, the bare text). None if there is no way."""
         return None
 
+    def respelled(self, text: str, was: str, links: Sequence[Mark]) -> str:
+        """`text`, which replaces `was`, with the `links` of `was` spelled as they were there: relative, as a rule."""
+        return text
+
     def tick(self, source: str, item: Placed, done: bool) -> Patch | None:
         """Set an item's checkbox."""
         box = re.compile(r"\[[ xX]\]").search(source, item.start, item.end)
@@ -175,7 +179,7 @@ class Dialect:
             closed = source.find("\n\n", after.end, before.start if before else len(source))
             ends = [after.end, closed if closed >= 0 else after.end if before else len(source.rstrip("\n"))]
             for end in ends if lead == "\n" or after.block.kind not in ("row", "code") else reversed(ends):
-                crowded = before and not source.startswith("\n\n", end)
+                crowded = before and before.start <= end + 1
                 tail = self.between(blocks[-1], before.block)[1:] if before and crowded else ""
                 ways.append(Patch(end, end, lead + text + tail))
         if before:

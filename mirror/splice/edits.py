@@ -5,12 +5,14 @@ from functools import partial
 from typing import NamedTuple
 
 from ..diffs import opcodes
-from .blocks import Block
+from .blocks import Block, links_in
 from .dialect import Patch, Placed, Unwritable
 from .inline import Cell
 from .layout import WORD, Layout
 
 _LARGEST_PAIRING = 10_000
+_SAME_PLACE = 0.4
+"""What a pair is worth without a shared word. Two such pairs outweigh a poor match, but not a good one."""
 
 
 class Edit(NamedTuple):
@@ -38,7 +40,7 @@ def _pairs(old: Sequence[Block], new: Sequence[Block]) -> list[tuple[int, int]]:
     best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
     for i in reversed(range(len(old))):
         for j in reversed(range(len(new))):
-            shared = 0.01 + len(ours[i] & theirs[j]) / (len(ours[i] | theirs[j]) or 1)
+            shared = _SAME_PLACE + len(ours[i] & theirs[j]) / (len(ours[i] | theirs[j]) or 1)
             paired = best[i + 1][j + 1] + shared if old[i].shape == new[j].shape else 0
             best[i][j] = max(paired, best[i + 1][j], best[i][j + 1])
     pairs: list[tuple[int, int]] = []
@@ -122,7 +124,12 @@ def _whole_blocks(layout: Layout, old: range, new: Sequence[Block]) -> Iterator[
     elif any(layout.lacks(number, cell) for number in old for cell in range(len(layout.blocks[number].cells))):
         return  # Generated text would be written into the page, or a merged cell split.
     else:
-        offered = [way for flag in (False, True) for way in dialect.replace(source, placed, new, literal=flag)]
+        links = [link for old_one in placed for cell in old_one.block.cells for link in links_in(cell)]
+        offered = [
+            [Patch(start, end, dialect.respelled(text, source[start:end], links)) for start, end, text in way]
+            for flag in (False, True)
+            for way in dialect.replace(source, placed, new, literal=flag)
+        ]
     yield from (way for way in offered if all(layout.spares(patch, old) for patch in way))
 
 

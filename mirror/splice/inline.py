@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from ..diffs import opcodes
-from .blocks import Inline, Mark, Run, joined, plain
+from .blocks import Inline, Mark, Run, joined, links_in, plain
 from .dialect import Patch, Unwritable, line_start
 from .layout import WORD, Layout, Piece
 
@@ -175,7 +175,8 @@ class Cell:
         if i == i2:
             return self._inserted(i, self.new[j:j2], literal)
         text = self.dialect.inline(joined(self.new[j:j2]), literal=literal)
-        patch = Patch(*self._with_marks(*self._range(i, i2)), text)
+        start, end = self._with_marks(*self._range(i, i2))
+        patch = Patch(start, end, self.dialect.respelled(text, self.layout.source[start:end], links_in(self.old[i:i2])))
         if not self.layout.spares(patch, range(self.block, self.block + 1)):
             raise Unwritable
         return patch

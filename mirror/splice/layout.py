@@ -134,7 +134,8 @@ def _covering(source: str, dialect: Dialect) -> Iterator[Span]:
 def _align(words: Sequence[str], shown: Sequence[str]) -> dict[int, int]:
     """Pair equal words in order. A second pass pairs what the converter moved, such as footnotes."""
     partner: dict[int, int] = {}
-    left, right = list(range(len(words))), list(range(len(shown)))
+    left: Sequence[int] = range(len(words))
+    right: Sequence[int] = range(len(shown))
     for _ in range(2):
         for i, j, size in _matches([words[n] for n in left], [shown[n] for n in right]):
             partner.update(zip(left[i : i + size], right[j : j + size], strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..diffs import opcodes
 from .blocks import Block, Mark
-from .dialect import Dialect, Span, line_end, line_start
+from .dialect import Dialect, Span, Unwritable, line_end, line_start
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"'#-]).*?\n\1[ \t]*$", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(
@@ -22,6 +22,8 @@ _TOKEN = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _CLOSERS = {"<!--": "-->", "<%": "%>", "{%": "%}", "{{": "}}"}
+_TITLE = re.compile(r"""(?m)^title *[:=] *["']?([^\n"'#]*[^\s"'#])""")
+_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)|\]\[[^\[\]\n]{0,200}\]")
 _FENCE = re.compile(r"[ \t>]*(?:```|~~~)")
 
 
@@ -34,7 +36,10 @@ class Markdown(Dialect):
         at = 0
         if header := _FRONT_MATTER.match(source):
             at = header.end()
-            yield Span(0, at, "keep")
+            # The heading of a page without its own is its header's title.
+            title = None if re.search(r"(?m)^# ", source[at:]) else _TITLE.search(source, 0, at)
+            start, end = title.span(1) if title else (at, at)
+            yield from (Span(0, start, "keep"), Span(start, end, "raw"), Span(end, at, "keep", " "))
         unclosed: set[str] = set()
         while match := _TOKEN.search(source, at):
             start, at = match.span()
@@ -59,7 +64,7 @@ class Markdown(Dialect):
                     at = close.end()
             elif match["text"]:
                 yield Span(start, at, "text", found[1] if found[0] == "\\" else html.unescape(found))
-            elif match["keep"] or any(opener in found for opener in _CLOSERS):
+            elif match["keep"] or "<!--" in found:
                 yield Span(start, at, "keep", " " if re.match(r"</?(?:br|p|li|t[dh]|div)\b", found) else None)
             else:
                 yield Span(start, at, "block" if match["block"] else "mark")
@@ -77,6 +82,17 @@ class Markdown(Dialect):
             return f"{ticks}{pad}{inner}{pad}{ticks}"
         sign = {"strong": "**", "em": "*", "s": "~~", "html": ""}[mark.kind]
         return f"{sign}{inner}{sign}"
+
+    def respelled(self, text: str, was: str, links: Sequence[Mark]) -> str:
+        targets = _TARGET.findall(was)
+        if len(targets) != len(links):
+            if any(opener in target for target in targets for opener in _CLOSERS):
+                raise Unwritable
+            return text
+        spelled = {
+            (self.wrap(link, "") or "").lstrip("!["): target for link, target in zip(links, targets, strict=True)
+        }
+        return _TARGET.sub(lambda target: spelled.get(target[0], target[0]), text)
 
     def block(self, block: Block, cells: Sequence[str]) -> str | None:
         text = cells[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from ...config.errors import InputError
 from ..diffs import opcodes
 from ..sources.base import Unpushable
 from .blocks import Block, parse, readings, same_document
@@ -25,7 +26,7 @@ def splice(source: str, old: str, new: str, dialect: Dialect, render: Callable[[
         return source
     if dialect.verbatim:
         copied, expected = copy_lines(source, old, new)
-        if copied != source and same_document(shown := render(copied), expected):
+        if copied != source and same_document(shown := _rendered(render, copied), expected):
             if expected == new:
                 return copied
             source, old = copied, shown
@@ -47,7 +48,7 @@ def splice(source: str, old: str, new: str, dialect: Dialect, render: Callable[[
     for _ in range(dialect.renders):
         candidate = _applied(source, (patch for way in chosen for patch in way))
         if candidate != source:
-            shown = parse(render(candidate))
+            shown = parse(_rendered(render, candidate))
             wrong = _mismatches(after, shown)
             if not wrong:
                 return candidate
@@ -85,6 +86,14 @@ def compose(markdown: str, dialect: Dialect, render: Callable[[str], str]) -> st
             return source
         line = blocks[min(wrong[0].start, len(blocks) - 1)].line if blocks else 0
     raise Unpushable("the wiki has no way to show this as it is written.", fix=fix, line=markdown.split("\n")[line])
+
+
+def _rendered(render: Callable[[str], str], candidate: str) -> str:
+    """A candidate that the converter cannot read has failed like any other."""
+    try:
+        return render(candidate)
+    except InputError:
+        return "(unreadable)"
 
 
 def _writable(block: Block, dialect: Dialect) -> bool:

@@ -96,6 +96,14 @@ def test_denied_deleted_and_a_wrong_password_are_told_apart(wiki, monkeypatch, s
             source_of(wiki).pages(soon())
 
 
+def test_a_wrong_password_is_not_tried_for_each_page(wiki, monkeypatch):
+    monkeypatch.setenv(TOKEN_VARIABLE, "admin:wrong")
+
+    with pytest.raises(SignInError):
+        list(source_of(wiki).look([Wanted(f"page{number}") for number in range(10)], soon()))
+    assert len(wiki.take_requests()) <= 3
+
+
 @pytest.mark.parametrize("setting", CLOSED)
 def test_without_the_api_a_public_page_is_read_but_not_pushed(open_wiki, setting):
     wiki = open_wiki("dokuwiki", private=False, signed_in=False)

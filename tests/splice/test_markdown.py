@@ -3,6 +3,7 @@ import re
 import pytest
 
 from support.edits import measure, share
+from wikimem.mirror.convert.markdown import convert_markdown
 from wikimem.mirror.sources.base import Unpushable
 from wikimem.mirror.splice import MARKDOWN, Markdown, same_document, splice
 
@@ -109,3 +110,38 @@ def test_every_word_can_be_edited():
     markdown = render(SOURCE)
     tally = measure(SOURCE, markdown, lambda new: splice(SOURCE, markdown, new, ByWords(), render), count=100)
     assert share(tally) == 1
+
+
+SITE = """\
+---
+title: "Release rules"
+layout: page
+---
+
+Read the [runbook](ops/runbook.md) first.
+
+- Ask [the desk]({% page "/desk/" %}) for keys.
+- Then deploy.
+"""
+
+
+def site(source):
+    return convert_markdown(
+        source, path="rules.md", link=lambda target: f"https://site.example/{target.lstrip('/')}"
+    ).text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "was", "now"),
+    [
+        ("Release", "Deploy", "Release", "Deploy"),
+        ("rules\n", "rules\n\nMind these.\n", "Read the", "Mind these.\n\nRead the"),
+        ("Read the", "## Read the", "Read the", "## Read the"),
+        (r"(\[runbook\S+)", r"**\1**", "[runbook](ops/runbook.md)", "[**runbook**](ops/runbook.md)"),
+        ("- Ask", "1. Ask", "- Ask", "1. Ask"),
+        ("- Ask.*\n", "", '- Ask [the desk]({% page "/desk/" %}) for keys.\n', ""),
+    ],
+)
+def test_a_site_s_header_and_link_targets_keep_their_spelling(old, new, was, now):
+    markdown = site(SITE)
+    assert splice(SITE, markdown, re.sub(old, new, markdown), MARKDOWN, site) == SITE.replace(was, now)

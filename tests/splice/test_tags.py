@@ -103,16 +103,15 @@ WORDS = st.lists(st.sampled_from(["go", "stop", "80", "é", "&", "-"]), min_size
 
 @given(st.lists(WORDS, min_size=1, max_size=4), st.data())
 def test_any_change_of_words_is_accepted_and_keeps_every_comment(paragraphs, data):
-    source = "".join(f"<p>So {'<!-- go --> '.join(map(html.escape, words))}</p>" for words in paragraphs)
+    texts = ["<!-- go --> ".join(map(html.escape, words)) for words in paragraphs]
+    source = "".join(f"<p>Step {number} {text}</p>" for number, text in enumerate(texts))
     changed = [data.draw(st.one_of(st.just(words), WORDS)) for words in paragraphs]
-    new = "\n\n".join(f"So {' '.join(words)}" for words in changed) + "\n"
-    try:
-        result = splice(source, render(source), new, Tags(), render)
-    except Unpushable:
-        assert any(words in paragraphs for words, was in zip(changed, paragraphs, strict=True) if words != was)
-    else:
-        assert render(result) == new
-        assert result.count("<!-- go -->") == source.count("<!-- go -->")
+    new = "\n\n".join(f"Step {number} {' '.join(words)}" for number, words in enumerate(changed)) + "\n"
+
+    result = splice(source, render(source), new, Tags(), render)
+
+    assert render(result) == new
+    assert result.count("<!-- go -->") == source.count("<!-- go -->")
 
 
 @pytest.mark.parametrize(
