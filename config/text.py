@@ -35,6 +35,18 @@ def decode(data: bytes) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def encode_like(original: bytes, text: str) -> bytes:
+    """`text` with the encoding, BOM and line ends of `original`."""
+    bom, encoding = next(((bom, name) for bom, name in _BOMS if original.startswith(bom)), (b"", None))
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if bom[0] == 0xFF else "-be"
+    else:
+        encoding = "utf-8" if encoding else _unmarked_encoding(original)
+    if "\r\n".encode(encoding) in original:
+        text = text.replace("\n", "\r\n")
+    return bom + text.encode(encoding)
+
+
 def _unmarked_encoding(data: bytes) -> str:
     if b"\0" not in data or len(data) % 2:
         return "utf-8"

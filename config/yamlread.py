@@ -1,5 +1,6 @@
 """One bounded YAML reader. Every scalar stays a string, so `no`, `0123` and `12:30` mean what was typed."""
 
+import re
 from typing import Any, TypeAlias, cast
 
 import yaml
@@ -9,15 +10,33 @@ from .errors import InputError
 MAX_DEPTH = 50
 LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
-Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
 _yaml: Any = yaml
+
+# People write `owner: @dana`, `owner: #team` and `owner: ?`, which YAML rejects or reads as a comment. Such a
+# character is swapped for a private one while parsing, one for one, so that positions stay true.
+_SYMBOLS = "@#?-\x85\u2028\u2029"
+_PRIVATE = "".join(chr(0xF8E0 + n) for n in range(len(_SYMBOLS)))
+_HIDE, _SHOW = str.maketrans(_SYMBOLS, _PRIVATE), str.maketrans(_PRIVATE, _SYMBOLS)
+_OWNER_VALUE = r"(?im)(\bowner:)([^\n]*(?:\n[ \t]*- [^\n]*)*)"
+_OWNER_SYMBOL = r"(?m)(?:\A|[\[,]|^[ \t]*-)[ \t]*#(?=\w)|\A[ \t]+[?-](?=[ \t]*(?:$|[,}]))"
+
+
+def _forgiving(text: str) -> str:
+    def hide_last(match: re.Match[str]) -> str:
+        return match[0][:-1] + match[0][-1].translate(_HIDE)
+
+    for symbol in "@\x85\u2028\u2029":
+        text = text.replace(symbol, symbol.translate(_HIDE))
+    return re.sub(_OWNER_VALUE, lambda match: match[1] + re.sub(_OWNER_SYMBOL, hide_last, match[2]), text)
 
 
 def compose(text: str, *, first_line: int = 1) -> yaml.Node | None:
     """The document's nodes with their positions. Refuses aliases and deep nesting before building anything."""
     try:
-        _check_limits(text, first_line)
-        return cast("yaml.Node | None", _yaml.compose(text, Loader=LOADER))
+        forgiven = _forgiving(text)
+        _check_limits(forgiven, first_line)
+        return cast("yaml.Node | None", _yaml.compose(forgiven, Loader=LOADER))
     except yaml.MarkedYAMLError as error:
         unclosed = "scanning" in (error.context or "") or "end of stream" in (error.problem or "")
         mark = (error.context_mark if unclosed else None) or error.problem_mark
@@ -55,4 +74,26 @@ def plain(node: yaml.Node) -> Value:
         return {str(plain(key)): plain(value) for key, value in node.value}
     if isinstance(node, yaml.SequenceNode):
         return [plain(item) for item in node.value]
-    return str(node.value)
+    return str(node.value).translate(_SHOW)
+
+
+def key_name(key: str) -> str:
+    """`Max-Age` and `max age` are `max_age`."""
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def entries(node: yaml.MappingNode, *, first_line: int = 1) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    """Key and value nodes by the key as typed. YAML would let the last of two equal keys win silently."""
+    found: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    seen: set[str] = set()
+    for key, value in node.value:
+        name = str(plain(key))
+        if name.casefold() in seen:
+            raise InputError(f"{name!r} is given twice.", fix="Remove one of them.", line=line_of(key, first_line))
+        seen.add(name.casefold())
+        found[name] = key, value
+    return found
+
+
+def line_of(node: yaml.Node, first_line: int = 1) -> int:
+    return first_line + cast("Any", node).start_mark.line

@@ -1,0 +1,51 @@
+"""wikimem.yaml as values."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from types import MappingProxyType
+from typing import Literal, NamedTuple, TypeAlias
+
+from .refs import Ref, SourceSpec
+
+FILE_NAME = "wikimem.yaml"
+
+BLOCKING = ("conflict", "behind", "unconfirmed", "gone", "missing", "held")
+CODES = (*BLOCKING, "ownerless", "review-due", "edited", "oversize")
+
+Mode: TypeAlias = Literal["mirror", "digest", "pointer", "local"]
+
+
+class FileSpec(NamedTuple):
+    name: str = ""
+    """The path under the memory folder, without `.md`."""
+    refs: tuple[Ref, ...] = ()
+    mode: Mode = "local"
+    owner: str | None = None
+    """The file's own `owner` setting. `defaults.owner` ranks lower and is `Settings.defaults.owner`."""
+    load: Literal["start", "on-demand"] = "start"
+    max_age: timedelta = timedelta(hours=72)
+    pull_every: timedelta = timedelta(hours=1)
+    review_every: timedelta = timedelta(days=180)
+    grace: timedelta = timedelta(days=7)
+    max_lines: int = 100
+    review: bool = False
+
+
+class Settings(NamedTuple):
+    memory: str = "memory"
+    notes: str | None = None
+    """Where the diary, summaries and records are, if not in `memory`."""
+    unlisted: Literal["local", "ignore"] = "local"
+    budget: int = 8000
+    sources: Mapping[str, SourceSpec] = MappingProxyType({})
+    defaults: FileSpec = FileSpec()
+    files: Mapping[str, FileSpec] = MappingProxyType({})
+    block_on: tuple[str, ...] = BLOCKING
+    on_stale: Literal["block", "warn"] = "block"
+    schedule: str | None = None
+    """A cron expression. Without one, the scheduler goes by `pull_every`."""
+    share: Ref | None = None
+    search_model: str | None = None
+
+    def unlisted_file(self, name: str) -> FileSpec:
+        return self.defaults._replace(name=name, mode="local", owner=None)

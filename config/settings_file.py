@@ -1,0 +1,261 @@
+"""Reading and editing wikimem.yaml. Every error names the line and the fix."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import yaml
+
+from .durations import parse_duration
+from .errors import InputError, UsageError, from_os_error
+from .owners import owner_of
+from .refs import KINDS, Ref, SourceSpec, is_url, parse_ref, without_password
+from .settings import CODES, FileSpec, Settings
+from .text import decode, encode_like
+from .yamlread import Value, compose, entries, key_name, line_of, plain
+
+MAX_SETTINGS_BYTES = 1024 * 1024
+Reader: TypeAlias = Callable[[yaml.Node], Any]
+Change: TypeAlias = tuple[Sequence[str], Value | None]
+
+
+def load(path: Path) -> Settings:
+    try:
+        return parse(decode(_read(path)))
+    except InputError as error:
+        raise UsageError(error.at(path.name), fix=error.fix) from None
+
+
+def edited(path: Path, changes: Iterable[Change]) -> bytes:
+    """The file's bytes with these keys set or removed. The result is known to load."""
+    from .yamledit import assign
+
+    try:
+        data = _read(path)
+        text = decode(data)
+        for keys, value in changes:
+            text = assign(text, keys, value)
+        parse(text)
+    except InputError as error:
+        raise UsageError(error.at(path.name), fix=error.fix) from None
+    return encode_like(data, text)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SETTINGS_BYTES + 1)
+    except OSError as error:
+        failure = from_os_error(error)
+        raise UsageError(failure.problem, fix=failure.fix) from None
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise InputError("it is larger than the limit of 1 MiB.", fix="Remove what is not needed.")
+    return data
+
+
+def parse(text: str) -> Settings:
+    root = compose(text)
+    if root is None:
+        return Settings()
+    later: dict[str, Reader] = dict.fromkeys(("defaults", "files", "share"), lambda node: node)
+    found = _fields(root, _TOP | later)
+    found.pop("version", None)
+    sources: dict[str, SourceSpec] = found.get("sources", {})
+    defaults = FileSpec(**_fields(found["defaults"], _DEFAULTS)) if "defaults" in found else FileSpec()
+    files = dict(_files(found["files"], defaults, sources)) if "files" in found else {}
+    share = _at(found["share"], partial(_share, sources=sources)) if "share" in found else None
+    found.update(defaults=defaults, files=files, share=share)
+    return Settings(**found)
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A fix that offers the closest valid word."""
+    import difflib
+
+    known = list(known)
+    close = difflib.get_close_matches(word, known, n=1, cutoff=0.4)
+    return (f"Did you mean {close[0]}? " if close else "") + f"Valid: {', '.join(known)}."
+
+
+def file_name(text: str) -> str:
+    """A name under the memory folder that is safe on every system."""
+    name = text.strip()
+    name = name[:-3] if name.lower().endswith(".md") else name
+    if not _stays_below(name) or name.startswith("-") or any(part.startswith(".") for part in name.split("/")):
+        raise InputError(
+            f"{text!r} cannot be the name of a memory file.", fix="Use a plain name such as rules, or api/overview."
+        )
+    return name
+
+
+def _stays_below(path: str) -> bool:
+    parts = path.split("/")
+    return (
+        path.isprintable()
+        and not set(path) & set('\\:*?"<>|')
+        and all(part.rstrip(". ").lower() not in ("", ".git", ".wikimem") for part in parts)
+        and all(len(part.encode()) <= 200 for part in parts)
+    )
+
+
+def _at(node: yaml.Node, read: Reader) -> Any:
+    try:
+        return read(node)
+    except InputError as error:
+        error.line = error.line or line_of(node)
+        raise
+
+
+def _is_empty(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.value in ("", "~", "null")
+
+
+def _entries(node: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    if _is_empty(node):
+        return {}
+    if not isinstance(node, yaml.MappingNode):
+        raise InputError("keys and values are expected here.", fix="Write them as key: value.", line=line_of(node))
+    return entries(node)
+
+
+def _fields(node: yaml.Node, readers: Mapping[str, Reader]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for typed, (key, value) in _entries(node).items():
+        name = key_name(typed)
+        if name not in readers:
+            raise InputError(f"unknown key {typed!r}.", fix=nearest(name, readers), line=line_of(key))
+        if name in found:
+            raise InputError(f"{name!r} is given twice.", fix="Remove one of them.", line=line_of(key))
+        if not _is_empty(value):
+            found[name] = _at(value, readers[name])
+    return found
+
+
+def _text(node: yaml.Node) -> str:
+    value = plain(node)
+    if not isinstance(value, str):
+        raise InputError("one value is expected here.", fix="Quote it if it holds ': ', brackets or braces.")
+    return value.strip()
+
+
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    return node.value if isinstance(node, yaml.SequenceNode) else [node]
+
+
+def choose(word: str, known: Sequence[str]) -> str:
+    choice = key_name(word).replace("_", "-")
+    if choice not in known:
+        raise InputError(f"unknown value {word!r}.", fix=nearest(choice, known))
+    return choice
+
+
+def _one_of(*known: str) -> Reader:
+    return lambda node: choose(_text(node), known)
+
+
+def _number(node: yaml.Node) -> int:
+    text = _text(node)
+    if not re.fullmatch(r"[1-9]\d{0,8}|[1-9]\d{0,2}(?:[_, ]\d{3}){1,2}", text):
+        raise InputError(f"{text!r} is not a positive whole number.", fix="Write one such as 100.")
+    return int(re.sub(r"\D", "", text))
+
+
+def _duration(node: yaml.Node) -> timedelta:
+    return parse_duration(_text(node))
+
+
+def _flag(node: yaml.Node) -> bool:
+    return choose(_text(node), ("true", "false", "yes", "no", "on", "off")) in ("true", "yes", "on")
+
+
+def _folder(node: yaml.Node) -> str:
+    path = _text(node).replace("\\", "/").removeprefix("./").rstrip("/") or _text(node)
+    if path in (".", "./"):
+        return "."
+    if not _stays_below(path):
+        raise InputError(f"{path!r} is not a folder inside the workspace.", fix="Use a relative path such as memory.")
+    return path
+
+
+def _version(node: yaml.Node) -> int:
+    if _text(node) not in ("1", "1.0"):
+        raise InputError(f"this wikimem reads version 1, not {_text(node)!r}.", fix="Upgrade wikimem.")
+    return 1
+
+
+def _codes(node: yaml.Node) -> tuple[str, ...]:
+    return tuple(choose(code, CODES) for item in _items(node) for code in _text(item).split(","))
+
+
+def _sources(node: yaml.Node) -> dict[str, SourceSpec]:
+    return {name: _at(key, lambda _, n=name, v=value: _source(n, v)) for name, (key, value) in _entries(node).items()}
+
+
+def _source(name: str, node: yaml.Node) -> SourceSpec:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name.lower() in ("http", "https"):
+        raise InputError(f"{name!r} cannot be the name of a source.", fix="Use letters, digits and hyphens: wiki.")
+    found = _fields(node, {"kind": _one_of(*KINDS), "url": _text, "ref": _text})
+    for key in ("kind", "url"):
+        if not found.get(key):
+            raise InputError(f"source {name} has no {key}.", fix=f"Write {name}: {{kind: git, url: ...}}.")
+    source = SourceSpec(name, **found)
+    if source.kind not in ("folder", "git") and not is_url(source.url):
+        raise InputError(f"the url of {name} is not a web address.", fix="Start it with https://.")
+    if source.kind != "git" and without_password(source.url) != source.url:
+        raise InputError(
+            f"the url of {name} holds a sign-in, and this file is shared.",
+            fix=f"Remove all up to the @, then run: wikimem login {name}",
+        )
+    return source
+
+
+def _files(node: yaml.Node, defaults: FileSpec, sources: Mapping[str, SourceSpec]) -> Iterator[tuple[str, FileSpec]]:
+    def refs(node: yaml.Node) -> tuple[Ref, ...]:
+        return tuple(dict.fromkeys(_at(item, lambda n: parse_ref(_text(n), sources)) for item in _items(node)))
+
+    readers = _DEFAULTS | {"from": refs}
+    names: set[str] = set()
+    for key, value in _entries(node).values():
+        name: str = _at(key, lambda n: file_name(_text(n)))
+        if name.casefold() in names:
+            raise InputError(f"{name!r} is given twice.", fix="Remove one of them.", line=line_of(key))
+        names.add(name.casefold())
+        found = _fields(value, readers)
+        linked = found.pop("from", ())
+        inherited = defaults.mode if defaults.mode != "local" else "mirror"
+        mode = found.pop("mode", inherited if linked else "local")
+        if not linked and mode in ("mirror", "digest"):
+            raise InputError(f"{name} is a {mode} of nothing.", fix='Add from: "SOURCE:PAGE".', line=line_of(key))
+        yield name, defaults._replace(**{"owner": None} | found, name=name, refs=linked, mode=mode)
+
+
+def _share(node: yaml.Node, sources: Mapping[str, SourceSpec]) -> Ref:
+    ref = parse_ref(_text(node), sources)
+    if sources[ref.source].kind != "git" or not _stays_below(ref.page.strip("/")):
+        raise InputError("share needs a git source and a folder in it.", fix="Write share: team:notes.")
+    return Ref(ref.source, ref.page.strip("/"))
+
+
+_DEFAULTS: dict[str, Reader] = {
+    "mode": _one_of("mirror", "digest", "pointer"),
+    "owner": lambda node: owner_of(plain(node)),
+    "load": _one_of("start", "on-demand"),
+    **dict.fromkeys(("max_age", "pull_every", "review_every", "grace"), _duration),
+    "max_lines": _number,
+    "review": _flag,
+}
+_TOP: dict[str, Reader] = {
+    "version": _version,
+    "memory": _folder,
+    "notes": _folder,
+    "unlisted": _one_of("local", "ignore"),
+    "budget": _number,
+    "sources": _sources,
+    "block_on": _codes,
+    "on_stale": _one_of("block", "warn"),
+    "schedule": _text,
+    "search_model": _text,
+}
