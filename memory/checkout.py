@@ -1,0 +1,105 @@
+"""What the user's own git repository knows about the workspace. This only ever reads."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+_COMMITS_SEARCHED = 200
+
+
+class Checkout(NamedTuple):
+    top: Path
+    git_dir: Path
+
+    @staticmethod
+    def around(folder: Path) -> "Checkout | None":
+        for top in (folder, *folder.parents):
+            dot_git = top / ".git"
+            try:
+                if dot_git.is_dir():
+                    return Checkout(top, dot_git)
+                if dot_git.is_file():
+                    return Checkout(top, top / os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir:").strip())
+            except (OSError, ValueError):
+                return None
+        return None
+
+    def main_top(self) -> Path | None:
+        """The main checkout, if this is a linked worktree."""
+        try:
+            common = os.fsdecode((self.git_dir / "commondir").read_bytes()).strip()
+        except (OSError, ValueError):
+            return None
+        return (self.git_dir / common).resolve().parent
+
+    def tracks(self, path: Path) -> bool:
+        """Starting git is slow, so it is asked only if its index may hold the name."""
+        try:
+            index = (self.git_dir / "index").read_bytes()
+        except OSError:
+            return False
+        spelled_out = index[4:8] in (b"\0\0\0\2", b"\0\0\0\3") and not any(self.git_dir.glob("sharedindex.*"))
+        if spelled_out and os.fsencode(path.name) not in index.lower():
+            return False
+        return bool(self.git("ls-files", "--", f":(icase,literal){path.relative_to(self.top).as_posix()}"))
+
+    def committed(self, path: Path, *, any_branch: bool) -> list[bytes]:
+        """The file as it was committed, newest first."""
+        options = ("--raw", "--no-abbrev", "--no-renames", "--full-history", "-m", "--root", "--format=")
+        start = "--all" if any_branch else "HEAD"
+        log = self.git("log", *options, f"-n{_COMMITS_SEARCHED}", start, "--", self._spec(path))
+        return self._blobs([line.split()[3] for line in log.splitlines() if line.startswith(b":")])
+
+    def sides(self, path: Path) -> dict[int, bytes]:
+        """During a conflict in git: the ancestor (1), ours (2) and theirs (3)."""
+        rows = [row.split() for row in self.git("ls-files", "--unmerged", "--", self._spec(path)).splitlines()]
+        return {int(row[2]): blob for row in rows for blob in self._blobs([row[1]])}
+
+    def commit_times(self, paths: Sequence[Path]) -> dict[Path, float]:
+        """When each file was last committed, leaving out those that have changed since."""
+        specs = [self._spec(path) for path in paths]
+        if len(specs) > 100:  # A command line has its limit.
+            specs = [self._spec(Path(os.path.commonpath(paths)))]
+        changed = set(self.git("diff", "--name-only", "-z", "--no-ext-diff", "HEAD", "--", *specs).split(b"\0"))
+        log = self.git("log", "--name-only", "-z", "--no-renames", "--format=%x01%ct", "--", *specs)
+        times: dict[Path, float] = {}
+        for commit in log.split(b"\1")[1:]:
+            at, *names = (word.strip(b"\n") for word in commit.split(b"\0"))
+            for name in names:
+                if name and name not in changed and at.isdigit():
+                    times.setdefault(self.top / os.fsdecode(name), float(at))
+        return times
+
+    def git(self, *arguments: str, feed: bytes = b"") -> bytes:
+        """git's output, or nothing if it fails."""
+        import subprocess
+
+        quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+        # Inside a git hook these are relative to another folder.
+        inherited = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
+        command = ["git", "-c", "log.showSignature=false", "-c", "log.follow=false", *arguments]
+        try:
+            done = subprocess.run(
+                command, cwd=self.top, input=feed, env=inherited | quiet, capture_output=True, timeout=3
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return b""
+        return b"" if done.returncode else done.stdout
+
+    def _spec(self, path: Path) -> str:
+        return f":(literal){path.relative_to(self.top).as_posix()}"
+
+    def _blobs(self, ids: Sequence[bytes]) -> list[bytes]:
+        wanted = [name for name in dict.fromkeys(ids) if name.strip(b"0")]
+        stream = self.git("cat-file", "--batch", feed=b"\n".join(wanted) + b"\n") if wanted else b""
+        blobs: list[bytes] = []
+        start = 0
+        while start < len(stream):
+            end = stream.index(b"\n", start)
+            words = stream[start:end].split()
+            size = int(words[2]) if len(words) == 3 else -1
+            if size >= 0:
+                blobs.append(stream[end + 1 : end + 1 + size])
+            start = end + 2 + size
+        return blobs

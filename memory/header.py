@@ -1,0 +1,193 @@
+"""A memory file: a short YAML header, then Markdown."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+import yaml
+
+from ..config.dates import iso, parse_date
+from ..config.errors import InputError
+from ..config.owners import owner_of
+from ..config.text import text_hash, tidy
+from ..config.yamlread import Value, compose, entries, key_name, line_of, plain
+
+_FRAME = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_OPENS_WITH_KEY = r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[\w\"'][\w\"' -]{0,40}:"
+_OUR_LINE = r"(?m)^mirror: \{.*\bhash: "
+
+
+class Mark(NamedTuple):
+    """Names one part of a base: the wiki's text for one reference, at one revision."""
+
+    ref: str
+    revision: str
+    hash: str
+    lines: int
+    converter: int
+    at: str = ""
+    """The wiki's own time, in ISO form, which sorts as text."""
+    id: str = ""
+    sequence: int = 0
+
+
+class Stamp(NamedTuple):
+    """The header's `mirror` key: what wikimem must remember about a file on every machine."""
+
+    parts: tuple[Mark, ...] = ()
+    mode: str = ""
+    """`digest` or `pointer`, whose body is not the base's text."""
+    owner: str = ""
+    """The owner that wikimem wrote, to tell it from one that a person typed."""
+    typed: str = ""
+    """The typed owner that a higher-ranking one displaced."""
+    chosen: str = ""
+    """The hash of a body that is meant to differ from the wiki, even if the wiki once said the same."""
+    verified: str = ""
+    """The hash of the body that `verified_at` vouches for."""
+    outline: str = ""
+    """The hash of a digest's generated first body."""
+    unverified: str = ""
+    """Set from the saving of a digest until somebody verifies it."""
+
+
+class Header(NamedTuple):
+    owner: str | None = None
+    as_of: str | None = None
+    verified_at: datetime | None = None
+    stamp: Stamp = Stamp()
+
+    @property
+    def typed_owner(self) -> str | None:
+        return self.owner if self.owner and self.owner != self.stamp.owner else self.stamp.typed or None
+
+
+class Document(NamedTuple):
+    header: Header = Header()
+    body: str = ""
+    """Tidied."""
+    yaml: str = ""
+    """The header as it was typed, other people's keys and comments included."""
+    body_line: int = 1
+    """The body's first line in the file."""
+
+    @property
+    def verified_at(self) -> datetime | None:
+        """When a person vouched for this very body."""
+        return self.header.verified_at if self.header.stamp.verified in ("", text_hash(self.body)) else None
+
+    @property
+    def is_outline(self) -> bool:
+        """A digest that nobody has written yet."""
+        return bool(self.header.stamp.outline) and self.header.stamp.outline == text_hash(self.body)
+
+    def rewritten(self, header: Header, body: str) -> str:
+        """The file with this header and body. Only the lines of keys whose value changes are touched."""
+        from ..config.yamledit import assign, spell
+
+        old, new = _values(self.header), _values(header)
+        if self.yaml.strip():
+            text = self.yaml
+            for key, value in new.items():
+                text = text if value == old[key] else assign(text, [key], value)
+        else:
+            text = "".join(f"{key}: {spell(value)}\n" for key, value in new.items() if value)
+        return f"---\n{_in_order(text)}---\n{tidy(body)}" if text.strip() or _FRAME.match(body) else tidy(body)
+
+
+def parse(text: str, *, linked: bool = False) -> Document:
+    """Split decoded text. A file that merely opens with a `---` rule has no header, and loses nothing."""
+    document = _split(text)
+    stray = linked and not document.header.stamp.parts and re.search(_OUR_LINE, document.body)
+    if stray:
+        raise InputError(
+            "wikimem's header is not closed, or is not at the top of the file.",
+            fix="Put it first, between two --- lines, or delete all of it.",
+            line=document.body_line + document.body.count("\n", 0, stray.start()),
+        )
+    return document
+
+
+def _split(text: str) -> Document:
+    frame = _FRAME.match(text)
+    if frame:
+        first_line = frame[1].count("\n") + 1
+        try:
+            node = compose(frame[2], first_line=first_line)
+        except InputError:
+            if re.match(_OPENS_WITH_KEY, frame[2]):
+                raise
+        else:
+            if isinstance(node, yaml.MappingNode):
+                return _document(text, frame.end(), _header(node, first_line), frame[2])
+            if not frame[2].strip():
+                return _document(text, frame.end(), Header(), "")
+            if re.match(r"(?i)\s*owner:", frame[2]):
+                raise InputError("the header is not a list of keys.", fix="Write owner: NAME.", line=first_line)
+    elif re.match(r"(?i)\s*---[ \t]*\n\s*(?:owner|as_of|verified_at|mirror):", text):
+        raise InputError("the header is never closed.", fix="Add a --- line after its last key.", line=1)
+    return _document(text, 0, Header(), "")
+
+
+def _document(text: str, start: int, header: Header, typed: str) -> Document:
+    first_word = len(text) - len(text[start:].lstrip())
+    return Document(header, tidy(text[start:]), typed, text.count("\n", 0, first_word) + 1)
+
+
+def _header(node: yaml.MappingNode, first_line: int) -> Header:
+    nodes = {key_name(key): value for key, (_, value) in entries(node, first_line=first_line).items()}
+    values = {key: plain(nodes[key]) for key in ("owner", "as_of", "verified_at", "mirror") if key in nodes}
+    verified_at = None
+    if values.get("verified_at") not in (None, "", "~", "null"):
+        try:
+            verified_at = parse_date(str(values["verified_at"]))
+        except InputError as error:
+            error.line = line_of(nodes["verified_at"], first_line)
+            raise
+    as_of = values.get("as_of")
+    return Header(
+        owner_of(values.get("owner")), str(as_of) if as_of else None, verified_at, _stamp(values.get("mirror"))
+    )
+
+
+def _stamp(value: Value | None) -> Stamp:
+    """A damaged stamp names no base, which makes the file's next merge a cautious one."""
+    if not isinstance(value, dict):
+        return Stamp()
+    try:
+        parts = tuple(_mark(part) for part in value.get("parts", ()))
+    except (KeyError, ValueError):
+        parts = ()
+    return Stamp(parts, *(str(value.get(key, "")) for key in Stamp._fields[1:]))
+
+
+def _mark(value: Value) -> Mark:
+    if not isinstance(value, dict):
+        raise ValueError(value)
+    field = {key: str(item) for key, item in value.items()}
+    if not re.fullmatch("[0-9a-f]{20}", field["hash"]):
+        raise ValueError(value)
+    at = iso(datetime.fromisoformat(field["at"])) if field.get("at") else ""
+    numbers = int(field["lines"]), int(field["converter"])
+    rest = at, field.get("id", ""), int(field.get("sequence", 0))
+    return Mark(field["ref"], field.get("revision", ""), field["hash"], *numbers, *rest)
+
+
+def _values(header: Header) -> dict[str, Value | None]:
+    def filled(record: Mark | Stamp) -> dict[str, Value]:
+        return {key: str(value) for key, value in record._asdict().items() if value}
+
+    mirror = filled(header.stamp)
+    if header.stamp.parts:
+        mirror["parts"] = [filled(mark) for mark in header.stamp.parts]
+    verified_at = iso(header.verified_at) if header.verified_at else None
+    return {"owner": header.owner, "as_of": header.as_of, "verified_at": verified_at, "mirror": mirror or None}
+
+
+def _in_order(text: str) -> str:
+    """A header of only our keys has one order, whichever of them came first on this machine."""
+    order = ("owner: ", "as_of: ", "verified_at: ", "mirror: ")
+    lines = text.splitlines(keepends=True)
+    if not all(line.startswith(order) for line in lines):
+        return text
+    return "".join(line for key in order for line in lines if line.startswith(key))

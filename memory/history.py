@@ -1,0 +1,101 @@
+"""Every version of a memory file that wikimem saw or wrote."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ..config.text import bytes_hash, decode
+from .blobs import Blobs
+from .disk import write_whole
+from .header import Document, parse
+
+_EXPIRY = 90 * 86400
+
+
+class Version(NamedTuple):
+    file: str
+    at: float
+    hash: str
+    """Of the whole file's bytes."""
+    why: str
+    """`found` (somebody else wrote it), `pulled`, `merged`, `resolved`, `undone`, ..."""
+    from_wiki: bool = False
+    """Nobody wrote any of it by hand. Only such a version ever expires."""
+    note: str = ""
+
+
+class History:
+    """One append-only list per file, oldest first. Writers hold the workspace's lock."""
+
+    def __init__(self, folder: Path, blobs: Blobs) -> None:
+        self._folder = folder
+        self._blobs = blobs
+
+    def add(self, file: str, data: bytes, why: str, at: float, *, from_wiki: bool = False, note: str = "") -> None:
+        version = Version(file, at, self._blobs.store(data), why, from_wiki, note)
+        if why == "found" and [last.hash for last in self.versions(file)[-1:]] == [version.hash]:
+            return
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with self._path(file).open("ab") as log:
+            log.write(_line(version))
+            log.flush()
+            os.fsync(log.fileno())
+
+    def versions(self, file: str) -> list[Version]:
+        return _read(self._path(file))
+
+    def everything(self) -> list[Version]:
+        return sorted((v for path in self._folder.glob("*.jsonl") for v in _read(path)), key=lambda v: v.at)
+
+    def data(self, version: Version) -> bytes | None:
+        return self._blobs.get(version.hash)
+
+    def document(self, version: Version) -> Document | None:
+        """None if the version cannot be read as a memory file."""
+        from ..config.errors import InputError
+
+        data = self.data(version)
+        try:
+            return None if data is None else parse(decode(data))
+        except InputError:
+            return None
+
+    def expire(self, now: float) -> set[str] | None:
+        """Drop old versions that came whole from the wiki, and return the hashes that are still needed.
+
+        None if a list is damaged, since it may then have named a text that nothing else holds.
+        """
+        needed: set[str] = set()
+        for path in self._folder.glob("*.jsonl"):
+            versions = _read(path)
+            if len(versions) != len(path.read_bytes().strip().split(b"\n")):
+                return None
+            kept = [v for v in versions[:-1] if not v.from_wiki or now - v.at < _EXPIRY] + versions[-1:]
+            if len(kept) < len(versions):
+                write_whole(path, b"".join(map(_line, kept)))
+            needed.update(version.hash for version in kept)
+        return needed
+
+    def _path(self, file: str) -> Path:
+        return self._folder / f"{bytes_hash(os.fsencode(file))}.jsonl"
+
+
+def _line(version: Version) -> bytes:
+    """The newline comes first, so that a line torn by a crash cannot swallow the next one."""
+    return b"\n" + json.dumps(version._asdict()).encode()
+
+
+def _read(path: Path) -> list[Version]:
+    try:
+        lines = path.read_bytes().split(b"\n")
+    except OSError:
+        return []
+    versions: list[Version] = []
+    for line in lines:
+        try:
+            version = Version(**json.loads(line))
+            versions.append(version._replace(at=float(version.at), hash=str(version.hash)))
+        except (ValueError, TypeError):
+            continue
+    return versions
