@@ -1,0 +1,109 @@
+"""Finding a file's earlier texts: in the store, in the file itself, then in its git history."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ..config.errors import InputError
+from ..config.text import decode, text_hash
+from ..memory.blobs import Blobs
+from ..memory.checkout import Checkout
+from ..memory.header import Document, Mark, parse
+from ..memory.history import History
+from .records import Base, FileMemo
+
+_WINDOWS_SEARCHED = 2000
+
+
+class FilePast:
+    """The `plan.Past` of one file. A text is only ever accepted by its hash."""
+
+    def __init__(
+        self,
+        name: str,
+        path: Path,
+        present: Sequence[Document],
+        memo: FileMemo,
+        blobs: Blobs,
+        history: History,
+        checkout: Checkout | None,
+        *,
+        is_news: bool,
+    ) -> None:
+        """`is_news`: the file has changed since the last sync, so git may know bases that the memo does not."""
+        self._name, self._path, self._present = name, path, present
+        self._memo, self._blobs, self._history, self._checkout = memo, blobs, history, checkout
+        self._is_news = is_news
+        self._texts: dict[str, str | None] = {}
+        self.learnt: tuple[Base, ...] = ()
+        """The bases that were found in git."""
+
+    def text(self, mark: Mark) -> str | None:
+        if mark.hash not in self._texts:
+            text = self._blobs.text(mark.hash)
+            if text is None:
+                text = _within(self._present, mark) or _within(self._on_any_branch, mark)
+                if text:
+                    self._blobs.keep(text)
+            self._texts[mark.hash] = text
+        return self._texts[mark.hash]
+
+    def bases(self) -> Sequence[Base]:
+        if self._is_news or not self._memo.bases:
+            self._is_news = False
+            self.learnt = self.learnt or self._committed_bases()
+        return (*self.learnt, *self._memo.bases)
+
+    def was_committed(self, mark: Mark) -> bool:
+        return any(old.hash == mark.hash for doc in self._on_this_branch for old in doc.header.stamp.parts)
+
+    def last_body(self) -> Document | None:
+        saved = (self._history.document(version) for version in reversed(self._history.versions(self._name)))
+        return next((doc for doc in saved if doc and doc.body), None) or next(
+            (doc for doc in self._on_this_branch if doc.body), None
+        )
+
+    def _committed_bases(self) -> tuple[Base, ...]:
+        known = {base.hash for base in self._memo.bases}
+        found: dict[str, Base] = {}
+        for document in reversed(self._on_this_branch):
+            marks = document.header.stamp.parts
+            texts = [self._blobs.text(mark.hash) or _within([document], mark) for mark in marks]
+            for text in filter(None, texts):
+                self._blobs.keep(text)
+            if len(marks) == 1 or (marks and None not in texts):
+                name = marks[0].hash if len(marks) == 1 else text_hash("\n".join(filter(None, texts)))
+                found[name] = Base(name, marks)
+        return tuple(base for name, base in found.items() if name not in known)
+
+    @cached_property
+    def _on_this_branch(self) -> list[Document]:
+        return self._committed(any_branch=False)
+
+    @cached_property
+    def _on_any_branch(self) -> list[Document]:
+        return self._committed(any_branch=True)
+
+    def _committed(self, *, any_branch: bool) -> list[Document]:
+        documents: list[Document] = []
+        for data in self._checkout.committed(self._path, any_branch=any_branch) if self._checkout else ():
+            try:
+                documents.append(parse(decode(data)))
+            except InputError:
+                continue
+        return documents
+
+
+def _within(documents: Sequence[Document], mark: Mark) -> str | None:
+    """The run of lines, in any of these bodies, that has the mark's length and hash."""
+    for document in documents:
+        if text_hash(document.body) == mark.hash:
+            return document.body
+        if any(own.hash == mark.hash for own in document.header.stamp.parts):
+            lines = document.body.split("\n")
+            windows = min(len(lines) - mark.lines, _WINDOWS_SEARCHED, 50_000_000 // max(1, len(document.body)))
+            for start in range(windows):
+                text = "\n".join(lines[start : start + mark.lines]) + "\n"
+                if lines[start].strip() and text_hash(text) == mark.hash:
+                    return text
+    return None

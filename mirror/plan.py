@@ -1,0 +1,201 @@
+"""What a file should become. Pure: `pull`, `--dry-run`, `status` and the TUI all use this one answer."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from ..config.settings import FileSpec
+from ..config.text import text_hash
+from ..memory.header import Document, Mark
+from .parts import Part
+from .records import Base
+
+if TYPE_CHECKING:
+    from .merge import Merge
+
+
+class Past(Protocol):
+    """What is known of one file's earlier life. Some answers are costly, so they are only asked for when needed."""
+
+    def text(self, mark: Mark) -> str | None: ...
+
+    def bases(self) -> Sequence[Base]:
+        """Oldest first."""
+        ...
+
+    def was_committed(self, mark: Mark) -> bool:
+        """Whether the branch that is checked out has had this text as a base."""
+        ...
+
+    def last_body(self) -> Document | None:
+        """The last version that had any text."""
+        ...
+
+
+class Plan(NamedTuple):
+    body: str
+    """The body to have. While there is a conflict, the one that is there."""
+    marks: tuple[Mark, ...] = ()
+    """The base to record with that body."""
+    base: tuple[Mark, ...] = ()
+    """The base that the present body grew from."""
+    wiki: tuple[Mark, ...] = ()
+    """The newest text of each part, held ones included."""
+    merge: "Merge | None" = None
+    held: tuple[str, ...] = ()
+    """Why a change waits for a person."""
+    doubted: tuple[str, ...] = ()
+    """References whose text in the file may be older or newer than the record's."""
+    edited: bool = False
+
+    @property
+    def conflict(self) -> bool:
+        return bool(self.merge and self.merge.conflicts)
+
+
+def hashes(marks: Sequence[Mark]) -> list[str]:
+    return [mark.hash for mark in marks]
+
+
+def joined(marks: Sequence[Mark], past: Past) -> str | None:
+    """The parts' texts as one body. None if one of them is nowhere to be found."""
+    texts = [past.text(mark) for mark in marks]
+    return None if None in texts else "\n".join(text or "" for text in texts)
+
+
+def joined_hash(marks: Sequence[Mark], past: Past) -> str | None:
+    if len(marks) == 1:
+        return marks[0].hash
+    text = joined(marks, past)
+    return None if text is None else text_hash(text)
+
+
+def aim(parts: Sequence[Part], have: Sequence[Mark], past: Past) -> tuple[tuple[Mark, ...], tuple[str, ...]]:
+    """The newest text of each part, be it the record's or the file's own, and the references that are in doubt."""
+    by_ref = {mark.ref: mark for mark in have}
+    marks: list[Mark] = []
+    doubted: list[str] = []
+    for part in parts:
+        own, theirs = by_ref.get(str(part.ref)), part.mark
+        keep = own and (
+            not theirs
+            or own.hash == theirs.hash
+            or (own.revision == theirs.revision and own.converter > theirs.converter)
+        )
+        if own and theirs and not keep:
+            follows = part.follows(own)
+            keep = not follows
+            if follows is None and not past.was_committed(theirs):
+                doubted.append(own.ref)
+        if mark := own if keep else theirs:
+            marks.append(mark)
+    if len(marks) < len(parts) and by_ref.keys() - {str(part.ref) for part in parts}:
+        return tuple(have), ()  # Relinked to a page that has not answered yet: the old text is better than none.
+    return tuple(marks), tuple(doubted)
+
+
+def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
+    stamp, body = document.header.stamp, document.body
+    if stamp.mode == "pointer" or document.is_outline:
+        body, have = "", ()  # Nobody wrote that body, so the wiki's text may replace it.
+    elif stamp.mode:
+        have = ()  # A digest is no edit of the page.
+    else:
+        have = stamp.parts or _lost_base(body, parts, past)
+    base = have
+    if body and have and text_hash(body) not in (joined_hash(have, past), stamp.chosen):
+        base = next((old.marks for old in _earlier(parts, past) if old.hash == text_hash(body)), have)
+    if not stamp.parts and have:
+        have = past.bases()[-1].marks  # Only what the file has not had yet can be held.
+    wiki, doubted = aim(parts, have, past)
+    marks, held = _unheld(spec, wiki, have, past)
+    plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
+    plan = plan._replace(edited=bool(body and base) and text_hash(body) != joined_hash(base, past))
+    if not marks:
+        return plan
+    if body and hashes(marks) == hashes(base):
+        return plan._replace(marks=marks)
+    if body and text_hash(body) == joined_hash(marks, past):
+        return plan._replace(marks=marks, edited=False)
+    theirs = joined(marks, past)
+    if theirs is None:
+        return plan._replace(doubted=tuple(mark.ref for mark in marks if past.text(mark) is None))
+    if not body or (base and not plan.edited):
+        return plan._replace(body=theirs, marks=marks)
+    from .merge import merge_text
+
+    merge = merge_text(joined(base, past) if base else None, body, theirs)
+    return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
+
+
+def _earlier(parts: Sequence[Part], past: Past) -> list[Base]:
+    """Every wiki text that the body could be a copy of."""
+    versions = [Base(seen.mark.hash, (seen.mark,)) for seen in parts[0].seen] if len(parts) == 1 else []
+    return [*past.bases(), *versions]
+
+
+def _lost_base(body: str, parts: Sequence[Part], past: Past) -> tuple[Mark, ...]:
+    """For a file without its header, the earlier base nearest to it. Of equals the oldest, which undoes no pull."""
+    bases = past.bases()
+    if not body or not bases:
+        return bases[-1].marks if bases else ()
+    if same := next((base for base in _earlier(parts, past) if base.hash == text_hash(body)), None):
+        return same.marks
+    from .diffs import distance
+
+    texts = [(base.marks, text) for base in bases if (text := joined(base.marks, past)) is not None]
+    return min(texts, key=lambda item: distance(item[1], body))[0] if texts else ()
+
+
+def _unheld(
+    spec: FileSpec, wiki: Sequence[Mark], have: Sequence[Mark], past: Past
+) -> tuple[tuple[Mark, ...], tuple[str, ...]]:
+    """The parts that may come in, the others keeping their text, and the reasons for those."""
+    by_ref = {mark.ref: mark for mark in have}
+    marks: list[Mark] = []
+    reasons: list[str] = []
+    for new in wiki:
+        old = by_ref.get(new.ref)
+        why: list[str] = []
+        if new.hash not in hashes(have):
+            from .holds import reasons_to_hold
+
+            why = reasons_to_hold(past.text(old) if old else None, past.text(new) or "")
+            why += ["review is on for this file"] if spec.review and old else []
+        reasons += why
+        if mark := old if why else new:
+            marks.append(mark)
+    if reasons and len(marks) < len(wiki) and by_ref.keys() - {mark.ref for mark in wiki}:
+        return tuple(have), tuple(reasons)
+    return tuple(marks), tuple(dict.fromkeys(reasons))
+
+
+def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
+    """A digest is never overwritten, and its base only moves when somebody saves it."""
+    stamp = document.header.stamp
+    have = stamp.parts or (past.bases()[-1].marks if past.bases() else ())
+    body = document.body
+    if not body and (last := past.last_body()):
+        stamp, body = last.header.stamp, last.body
+        have = stamp.parts or have
+    wiki, doubted = aim(parts, have, past)
+    generated = stamp.mode == "pointer" or (not stamp.mode and have and text_hash(body) == joined_hash(have, past))
+    if len(wiki) == len(parts) and (generated or not body) and (text := joined(wiki, past)):
+        from .convert.sections import outline
+        from .holds import safe_to_show
+
+        return Plan(safe_to_show(outline(text, max_lines=spec.max_lines)), wiki, wiki, wiki)
+    if not have and len(wiki) == len(parts):
+        have = wiki  # Somebody's own summary, linked just now.
+    return Plan(body, wiki if hashes(wiki) == hashes(have) else have, have, wiki, doubted=doubted)
+
+
+def plan_pointer(document: Document, parts: Sequence[Part], past: Past) -> Plan:
+    """Only the parts. The body also lists the other files, so it is generated once they are settled."""
+    have = document.header.stamp.parts if document.header.stamp.mode == "pointer" else ()
+    wiki, _ = aim(parts, have, past)
+    return Plan(document.body, wiki, have, wiki)
+
+
+def plan_local(document: Document, past: Past) -> Plan:
+    last = None if document.body else past.last_body()
+    return Plan(last.body if last else document.body)

@@ -1,0 +1,144 @@
+"""The answer to "may the agent trust these files now?", as values. Front ends only present it."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ..config.dates import iso
+from ..config.settings import CODES
+
+
+class Finding(NamedTuple):
+    code: str
+    message: str
+    fix: str
+    """The command that fixes it."""
+    blocking: bool = False
+    waived: bool = False
+    """It would block, but `allow` lets it pass for now."""
+    key: str = ""
+    """Tells this occurrence from a later one with the same code."""
+    can_block: bool = True
+    """False for a digest that is behind but still within its grace."""
+
+
+class Link(NamedTuple):
+    """One reference of a file, and the page behind it."""
+
+    ref: str
+    source: str
+    title: str | None = None
+    url: str | None = None
+    author: str | None = None
+    as_of: datetime | None = None
+
+
+class FileReport(NamedTuple):
+    name: str
+    path: str
+    mode: str
+    """`mirror`, `digest`, `pointer`, or `local` for a file without a page."""
+    load: str
+    owner: str | None
+    owner_origin: str | None
+    suggested_owners: tuple[str, ...]
+    links: tuple[Link, ...]
+    as_of: datetime | None
+    checked_at: datetime | None
+    """The last successful look at its stalest source."""
+    changed_at: datetime | None
+    verified_at: datetime | None
+    body: str
+    tokens: int
+    is_outline: bool
+    """A digest that nobody has written yet."""
+    findings: tuple[Finding, ...]
+    loaded: bool = False
+    """Loaded at a start, and within the budget."""
+
+    @property
+    def blocked(self) -> bool:
+        return any(finding.blocking for finding in self.findings)
+
+    @property
+    def severity(self) -> tuple[int, int]:
+        """Sorts the worst file first."""
+        return min(((not f.blocking, CODES.index(f.code)) for f in self.findings), default=(2, 0))
+
+
+class SourceReport(NamedTuple):
+    name: str
+    kind: str
+    url: str
+    reachable: bool
+    """Whether it answered the last time that it was asked."""
+    checked_at: datetime | None
+    error: str | None
+    fix: str | None
+
+
+class Change(NamedTuple):
+    """What a pull did to a file, or would do."""
+
+    name: str
+    action: str
+    """`created`, `pulled`, `merged`, `restored`, or `restamped` if only the header changed."""
+    before: str
+    after: str
+    notes: tuple[str, ...] = ()
+
+
+class Note(NamedTuple):
+    message: str
+    fix: str | None = None
+
+
+class Report(NamedTuple):
+    at: datetime
+    files: tuple[FileReport, ...]
+    sources: tuple[SourceReport, ...]
+    budget: int
+    changes: tuple[Change, ...] = ()
+    notes: tuple[Note, ...] = ()
+    """Worth knowing, and about no one file."""
+    errors: tuple[Note, ...] = ()
+    """What this run failed to do: a source that did not answer, a file that could not be written."""
+
+    @property
+    def ok(self) -> bool:
+        """The agent may start."""
+        return not any(file.blocked for file in self.files)
+
+    @property
+    def tokens(self) -> int:
+        """Of all files that are meant to load at a start."""
+        return sum(file.tokens for file in self.files if file.load == "start")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": 1,
+            "ok": self.ok,
+            "files": [_file_json(file) for file in self.files],
+            "sources": [source._asdict() | {"checked_at": _time(source.checked_at)} for source in self.sources],
+            "budget": self.budget,
+            "tokens": self.tokens,
+            "changes": [{"name": c.name, "action": c.action, "notes": list(c.notes)} for c in self.changes],
+            "notes": [note._asdict() for note in self.notes],
+            "errors": [error._asdict() for error in self.errors],
+        }
+
+
+def _time(moment: datetime | None) -> str | None:
+    return iso(moment) if moment else None
+
+
+def _file_json(file: FileReport) -> dict[str, Any]:
+    plain = ("name", "path", "owner", "owner_origin", "mode", "load", "loaded", "tokens")
+    times = ("as_of", "checked_at", "changed_at", "verified_at")
+    finding_keys = ("code", "blocking", "waived", "message", "fix")
+    return {
+        **{key: getattr(file, key) for key in plain},
+        **{key: _time(getattr(file, key)) for key in times},
+        "from": [link.ref for link in file.links],
+        "suggested_owners": list(file.suggested_owners),
+        "findings": [{key: getattr(finding, key) for key in finding_keys} for finding in file.findings],
+    }
