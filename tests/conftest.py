@@ -1,10 +1,12 @@
 import os
+import time
 from contextlib import ExitStack
 from importlib import import_module
 
 import pytest
 from hypothesis import settings
 
+from support.project import Project
 from wikimem.mirror.sources.base import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -49,3 +51,27 @@ def open_wiki(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def site_of(tmp_path):
     return lambda wiki: Site("wiki", wiki.kind, wiki.url, tmp_path, tmp_path / ".wikimem" / "sources" / "wiki")
+
+
+@pytest.fixture
+def wiki(open_wiki):
+    """A folder. A test module overrides this to use another kind."""
+    return open_wiki("folder")
+
+
+@pytest.fixture
+def project(tmp_path, wiki):
+    """A workspace with `wiki` as its source, and no files yet."""
+    return Project(tmp_path / "project", wiki)
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """`later(hours=3)` moves this process's wall clock."""
+    real, ahead = time.time, [0.0]
+    monkeypatch.setattr(time, "time", lambda: real() + ahead[0])
+
+    def move(*, days=0, hours=0, seconds=0):
+        ahead[0] += days * 86400 + hours * 3600 + seconds
+
+    return move

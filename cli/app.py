@@ -1,0 +1,114 @@
+"""The `wikimem` command: finds the subcommand, imports only that, and turns errors into two lines."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from ..config.errors import WikimemError, from_os_error
+from .output import say_error
+
+COMMANDS: dict[str, dict[str, str]] = {
+    "Every day": {"status": "gate", "check": "gate", "pull": "gate", "diff": "diff", "resolve": "resolve"},
+    "Set up": {
+        "init": "init",
+        "link": "link",
+        "unlink": "link",
+        "login": "login",
+        "demo": "demo",
+        "doctor": "doctor",
+        "completion": "completion",
+    },
+    "Look after the files": {
+        "own": "care",
+        "verify": "care",
+        "digest": "digest",
+        "reset": "resolve",
+        "allow": "care",
+    },
+    "History": {"log": "history", "show": "history", "undo": "history"},
+}
+"""By heading in `--help`: each command, and its module in `commands`."""
+
+_MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f".commands.{_MODULES[cmd_name]}", __package__)
+        return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = "".join(f" Did you mean {name}?" for name in get_close_matches(args[0], _MODULES, n=1))
+            ctx.fail(f"No such command {args[0]!r}.{close}")
+        return super().resolve_command(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(heading):
+                formatter.write_dl([(f"{item.name:<10}", item.get_short_help_str(100)) for item in commands])
+        click.Command.format_options(self, ctx, formatter)
+
+
+def _change_folder(ctx: click.Context, _: click.Parameter, folder: str | None) -> None:
+    if folder:
+        os.chdir(folder)
+
+
+@click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    callback=_change_folder,
+    expose_value=False,
+    help="Run as if started in DIR.",
+)
+@click.version_option(package_name="wikimem", message="wikimem %(version)s")
+@click.pass_context
+def wikimem(ctx: click.Context) -> None:
+    """Keep a coding agent's memory in sync with the team wiki.
+
+    New here? Try `wikimem demo`, then `wikimem init WIKI_URL`. Exit codes: 0 may start or done, 1 blocked or failed,
+    2 wrong usage or settings.
+    """
+    if ctx.invoked_subcommand is None:
+        from .commands.gate import status
+
+        ctx.invoke(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    try:
+        wikimem.main(list(arguments), prog_name="wikimem")
+    except SystemExit as end:
+        return end.code if isinstance(end.code, int) else 0
+    except (OSError, WikimemError) as error:
+        failure = from_os_error(error) if isinstance(error, OSError) else error
+        say_error(failure.problem, failure.fix)
+        return failure.exit_code
+    except Exception as error:
+        if os.environ.get("WIKIMEM_DEBUG"):
+            raise
+        say_error(
+            f"wikimem met a fault of its own ({type(error).__name__}).",
+            "Run it again with WIKIMEM_DEBUG=1, and report what it prints.",
+        )
+        return 1

@@ -1,0 +1,58 @@
+"""own, verify and allow: a person's word about the files."""
+
+from datetime import timedelta
+
+import click
+
+from ...config.durations import brief_age, parse_duration
+from ...config.owners import owner_of
+from ...mirror import decisions
+from ...mirror.workspace import open_workspace
+from ..output import say
+from ..params import examples, file_argument, parsed_by
+
+
+@click.command(
+    epilog=examples("wikimem own rules @dana", "wikimem own rules pitfalls '#platform'", "wikimem own rules none")
+)
+@file_argument("files", nargs=-1, required=True)
+@click.argument("owner")
+def own(files: tuple[str, ...], owner: str) -> None:
+    """Say who answers for a file.
+
+    Writes the owner to wikimem.yaml, where it outranks the page's own. `none` removes it again.
+    """
+    workspace = decisions.own(open_workspace(), files, owner)
+    names = ", ".join(workspace.file(name).name for name in files)
+    say(f"{owner_of(owner)} answers for {names}." if owner_of(owner) else f"wikimem.yaml names no owner for {names}.")
+
+
+@click.command(epilog=examples("wikimem verify pitfalls"))
+@file_argument("files", nargs=-1, required=True)
+def verify(files: tuple[str, ...]) -> None:
+    """Vouch that a file is still right.
+
+    Clears review-due, for this very text. It does not confirm that the wiki is unchanged: only a look does.
+    """
+    workspace = open_workspace()
+    for name in [workspace.file(file).name for file in files]:
+        decisions.verify(workspace, name)
+        say(f"Verified {name}.")
+
+
+@click.command(epilog=examples("wikimem allow", "wikimem allow --for 30m", "wikimem allow --for 0    # block again"))
+@click.option(
+    "--for", "duration", metavar="TIME", default="8h", callback=parsed_by(parse_duration), help="How long (8h)."
+)
+def allow(duration: timedelta) -> None:
+    """Let the agent start for a while, despite the present findings.
+
+    Only on this machine. It is logged, the agent is told which files are doubtful, and new findings still block.
+    """
+    waived = decisions.allow(open_workspace(), duration)
+    if not duration:
+        say("Nothing is allowed any more.")
+    elif waived:
+        say(f"Allowed for {brief_age(duration)}: {', '.join(f'{name} ({finding.code})' for name, finding in waived)}.")
+    else:
+        say("Nothing blocks.")

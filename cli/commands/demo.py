@@ -1,0 +1,26 @@
+"""demo."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from ...config.errors import command
+from ...mirror import sync
+from ...mirror.demo import build_demo
+from ..output import say
+from ..params import examples
+from ..reports import out_status
+
+
+@click.command(epilog=examples("wikimem demo", "wikimem demo ./playground"))
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+def demo(folder: Path | None) -> None:
+    """Try wikimem on a small wiki that has drifted from its memory.
+
+    Builds both in DIR, or in a new temporary folder. Needs no network.
+    """
+    workspace = build_demo(folder or Path(tempfile.mkdtemp(prefix="wikimem-demo-")))
+    out_status(sync.status(workspace))
+    say(f"\nThe demo is in {workspace.root}, with the wiki's pages in wiki/. Next:")
+    say("  ", command("-C", str(workspace.root), "diff"))

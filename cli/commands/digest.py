@@ -1,0 +1,49 @@
+"""digest."""
+
+import click
+
+from ...config.errors import UsageError, command
+from ...mirror import sync
+from ...mirror.digests import owed, save_digest
+from ...mirror.holds import safe_to_show
+from ...mirror.workspace import open_workspace
+from ..difftext import out_diff
+from ..output import out, progress, say
+from ..params import examples, file_argument, read_text
+from ..reports import say_notes
+
+
+@click.command(
+    epilog=examples("wikimem digest decisions", "wikimem digest decisions --from new.md --revision 3fa85f64")
+)
+@file_argument()
+@click.option("--from", "path", metavar="PATH", help="Save this file's text as the digest (- for standard input).")
+@click.option("--revision", metavar="R", help="The revision of the page that it covers, as this command showed it.")
+def digest(file: str, path: str | None, revision: str | None) -> None:
+    """Show what a digest lacks, or save a new one.
+
+    A saved digest is review-due until a person verifies it.
+    """
+    workspace = open_workspace()
+    name = workspace.file(file).name
+    if path:
+        save_digest(workspace, name, read_text(path), revision)
+        say(f"Saved {name}. Once a person has read it: {command('verify', name)}")
+        return
+    if revision:
+        raise UsageError(
+            "--revision goes with --from.", fix=command("digest", name, "--from", "PATH", "--revision", revision)
+        )
+    with progress() as show:
+        say_notes(sync.refresh(workspace, [name], progress=show)._replace(files=()))
+    work = owed(workspace, name)
+    if not work.is_due:
+        say(f"{name} covers the page as it is (revision {work.revision}).")
+        return
+    if work.base is None:
+        out((f"{name} has yet to cover this page (revision {work.revision}):", "bold"))
+        out(safe_to_show(work.wiki), end="")
+    else:
+        out((f"{name} lacks these changes (revision {work.revision}):", "bold"))
+        out_diff(safe_to_show(work.base), safe_to_show(work.wiki))
+    out("\nSave the new digest with: ", command("digest", name, "--from", "PATH", "--revision", work.revision))

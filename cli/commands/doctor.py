@@ -1,0 +1,30 @@
+"""doctor."""
+
+import sys
+
+import click
+
+from ...mirror.diagnosis import diagnose
+from ...mirror.workspace import open_workspace
+from ..output import out
+from ..params import examples
+
+_EXAMINATIONS = (diagnose,)
+_STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
+
+
+@click.command(epilog=examples("wikimem doctor"))
+def doctor() -> None:
+    """Find out why something does not work.
+
+    Tries the settings, this machine's state and each source. Changes no memory file, and exits 1 if anything fails.
+    """
+    workspace = open_workspace()
+    failed = False
+    for examine in _EXAMINATIONS:
+        for level, subject, message, fix in examine(workspace):
+            out((f"{level:<5}", _STYLES[level]), (subject, "bold"), ": ", message)
+            if fix:
+                out(("     fix: ", "dim"), fix)
+            failed |= level == "fail"
+    sys.exit(int(failed))

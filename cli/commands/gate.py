@@ -1,0 +1,132 @@
+"""status, check and pull."""
+
+import sys
+
+import click
+
+from ...config.settings import CODES
+from ...config.settings_file import choose
+from ...mirror import sync
+from ...mirror.report import Report
+from ...mirror.workspace import open_workspace
+from .. import reports
+from ..output import out, out_json, progress
+from ..params import examples, file_argument
+
+_json = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+_strict = click.option("--strict", is_flag=True, help="Let every finding block, and ignore `allow`.")
+
+
+def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...] | None:
+    from ...config.errors import InputError
+
+    try:
+        return tuple(choose(code, CODES) for item in given for code in item.split(",")) or None
+    except InputError as error:
+        raise click.BadParameter(f"{error.problem} {error.fix}") from None
+
+
+_block_on = click.option(
+    "--block-on", metavar="CODES", multiple=True, callback=_codes, help="Block on these findings only (a,b or repeat)."
+)
+
+
+@click.command(epilog=examples("wikimem status", "wikimem status --json | jq '.files[].owner'"))
+@_json
+@_strict
+@_block_on
+def status(as_json: bool = False, strict: bool = False, block_on: tuple[str, ...] | None = None) -> None:
+    """Show each file's owner, age and findings.
+
+    Uses what this machine knows now: no network and no writes. Exits 1 if the agent may not start.
+    """
+    report = sync.status(open_workspace(), strict=strict, block_on=block_on)
+    if as_json:
+        out_json(report.to_json())
+    else:
+        reports.out_status(report)
+    sys.exit(0 if report.ok else 1)
+
+
+@click.command(epilog=examples("wikimem check && claude", "wikimem check --strict --no-pull    # in CI"))
+@_json
+@click.option("--offline", is_flag=True, help="Do not ask the wiki.")
+@click.option("--no-pull", is_flag=True, help="Ask the wiki, but change no memory file.")
+@_strict
+@_block_on
+@click.option(
+    "--timeout", metavar="S", type=click.FloatRange(0, 86400, min_open=True), default=10, help="Seconds in all (10)."
+)
+def check(
+    as_json: bool, offline: bool, no_pull: bool, strict: bool, block_on: tuple[str, ...] | None, timeout: float
+) -> None:
+    """Ask the wiki, pull what is safe, and say if the agent may start.
+
+    Exits 0 if it may and 1 if not. A wiki that is down passes, with a note, until a file's max_age is over.
+    """
+    with progress() as show:
+        report = sync.check(
+            open_workspace(),
+            offline=offline,
+            pull=not no_pull,
+            strict=strict,
+            block_on=block_on,
+            timeout=timeout,
+            progress=show,
+        )
+    if as_json:
+        out_json(report.to_json())
+    else:
+        reports.out_changes(report)
+        reports.out_findings(report.files, warnings=False)
+        reports.say_notes(report)
+        reports.out_verdict(report)
+    sys.exit(0 if report.ok else 1)
+
+
+@click.command(epilog=examples("wikimem pull", "wikimem pull rules --dry-run"))
+@file_argument("files", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+@click.option("--offline", is_flag=True, help="Use the pages as this machine last saw them.")
+@click.option(
+    "--believe", is_flag=True, help="Accept that the wiki was rolled back, or that all linked pages are gone."
+)
+@_json
+def pull(files: tuple[str, ...], dry_run: bool, offline: bool, believe: bool, as_json: bool) -> None:
+    """Bring the wiki's changes in, merging them with local edits.
+
+    Exits 1 on a conflict or a failed source.
+    """
+    workspace = open_workspace()
+    with progress() as show:
+        report = sync.pull(workspace, files, dry_run=dry_run, offline=offline, believe=believe, progress=show)
+    names = {workspace.file(name).name for name in files}
+    if as_json:
+        out_json(report.to_json())
+    else:
+        out_pulled(report, names, done=not dry_run)
+    sys.exit(exit_code(report, names, done=not dry_run))
+
+
+def out_pulled(report: Report, names: set[str], *, done: bool = True) -> None:
+    """What a pull did, and what it had to leave to a person. No `names` means all files."""
+    reports.out_changes(report, done=done)
+    changed = {change.name for change in report.changes if not done}
+    left = [
+        (file, finding)
+        for file in report.files
+        for finding in file.findings
+        if (not names or file.name in names) and file.name not in changed
+        if finding.code in ("conflict", "held", "gone", "behind")
+    ]
+    for file, finding in left:
+        reports.out_finding(file, finding)
+    reports.say_notes(report, failed=True)
+    if not (report.changes or left or report.errors):
+        out("Up to date.")
+
+
+def exit_code(report: Report, names: set[str], *, done: bool = True) -> int:
+    mended = {change.name for change in report.changes if not done}
+    chosen = [file for file in report.files if (not names or file.name in names) and file.name not in mended]
+    return int(bool(report.errors) or any(finding.code == "conflict" for file in chosen for finding in file.findings))

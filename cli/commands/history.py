@@ -1,0 +1,102 @@
+"""log, show and undo."""
+
+from datetime import datetime
+
+import click
+
+from ...config.errors import UsageError, WikimemError, command
+from ...config.moments import parse_moment
+from ...memory.history import Version
+from ...mirror import decisions
+from ...mirror.versions import text_of, version_named, versions, versions_at
+from ...mirror.workspace import Workspace, open_workspace
+from ..output import out, out_table, say
+from ..params import examples, file_argument, parsed_by
+
+
+def _when(version: Version) -> str:
+    return f"{datetime.fromtimestamp(version.at).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+@click.command(epilog=examples("wikimem log", "wikimem log rules"))
+@file_argument(required=False)
+@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
+def log(file: str | None, limit: int | None) -> None:
+    """List the versions that wikimem saw or wrote, newest first.
+
+    `found` is a version that somebody else wrote. Times are local.
+    """
+    found = versions(open_workspace(), file)[::-1][:limit]
+    if not found:
+        say("No versions yet: the first pull or check records them.")
+        return
+    rows = [(_when(v), v.file, (v.hash[:7], "cyan"), f"{v.why} {v.note}") for v in found]
+    out_table(("WHEN", "FILE", "VERSION", "WHAT"), rows)
+
+
+@click.command(
+    epilog=examples(
+        "wikimem show rules --at 2026-03-05", "wikimem show --at wednesday", "wikimem show rules --version 3fa85f6"
+    )
+)
+@file_argument(required=False)
+@click.option(
+    "--at", metavar="DATE", callback=parsed_by(parse_moment), help="A date, a time, a weekday, or 3d for 3 days ago."
+)
+@click.option("--version", "prefix", metavar="V", help="A version from `wikimem log`.")
+@click.option("--header", is_flag=True, help="With the file's header.")
+def show(file: str | None, at: datetime | None, prefix: str | None, header: bool) -> None:
+    """Print a file, or the whole memory, as it was.
+
+    A day without a time means the end of that day, in local time.
+    """
+    workspace = open_workspace()
+    if prefix and (at or not file):
+        raise UsageError("--version needs a file, and no --at.", fix="wikimem show FILE --version V")
+    if prefix and file:
+        texts = {file: text_of(workspace, version_named(workspace, file, prefix), header=header)}
+    else:
+        texts = _texts_at(workspace, file, at, header=header)
+    for name, text in texts.items():
+        if not file:
+            out((f"==> {workspace.shown(name)} <==", "bold"))
+        out(text, end="" if file else "\n")
+
+
+def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, header: bool) -> dict[str, str]:
+    if at is None:
+        from ...config.text import decode
+        from ...mirror.survey import Survey
+
+        survey = Survey(workspace)
+        present = {s.name: survey.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
+        if file and (error := next(iter(present.values())).error):
+            raise error
+        texts = {
+            n: decode(f.raw) if header or f.sides else f.document.body
+            for n, f in present.items()
+            if f.raw and not f.error
+        }
+    else:
+        texts = {
+            version.file: text_of(workspace, version, header=header) for version in versions_at(workspace, file, at)
+        }
+    if not texts:
+        since = f" from before {at.astimezone():%Y-%m-%d %H:%M}" if at else ""
+        raise WikimemError(
+            f"This machine has no version of {file or 'any file'}{since}.", fix=command("log", *filter(None, [file]))
+        )
+    return texts
+
+
+@click.command(epilog=examples("wikimem undo rules", "wikimem undo rules --to 3fa85f6"))
+@file_argument()
+@click.option("--to", "prefix", metavar="V", help="A version from `wikimem log`, instead of the previous one.")
+def undo(file: str, prefix: str | None) -> None:
+    """Bring back the previous text of a file.
+
+    It then counts as a local edit, which the next pull leaves alone. Undoing again goes further back.
+    """
+    workspace = open_workspace()
+    version = decisions.undo(workspace, file, version_named(workspace, file, prefix) if prefix else None)
+    say(f"{version.file} has its text of {_when(version)} again (version {version.hash[:7]}).")

@@ -1,0 +1,119 @@
+"""init."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ...config.errors import UsageError, WikimemError, command
+from ...config.presets import PRESETS
+from ...config.refs import without_password
+from ...config.text import one_line
+from ...mirror import sync
+from ...mirror.propose import Pick
+from ...mirror.setup import Setup
+from ...mirror.sources.base import Deadline, Located, SignInError, SourceError
+from ...mirror.sources.detect import detect
+from ..output import is_interactive, out, out_table, progress, say, shortened
+from ..params import examples
+from ..reports import out_status
+from .gate import exit_code
+from .login import ask_and_sign_in
+
+_PATIENCE = 180
+
+
+@click.command(
+    epilog=examples(
+        "wikimem init https://wiki.example.org/wiki/Main_Page",
+        "wikimem init git@example.org:team/handbook.git --yes",
+        "wikimem init ../team-notes --untracked",
+        "wikimem init --preset cline",
+    )
+)
+@click.argument("source", required=False)
+@click.option("--yes", "-y", is_flag=True, help="Accept the proposal without asking.")
+@click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS), case_sensitive=False),
+    default="default",
+    help="Adopt another tool's layout.",
+)
+@click.option("--untracked", is_flag=True, help="Keep the mirrored files out of git, as for a private wiki.")
+def init(source: str | None, yes: bool, preset: str, untracked: bool) -> None:
+    """Set up a memory here, from a wiki or from starter files.
+
+    SOURCE is the URL of a wiki or of one of its pages, a git remote, or a folder. Files that are already there are
+    adopted unchanged.
+    """
+    setup = Setup(Path.cwd(), preset)
+    located, picks = None, []
+    with setup.trying():
+        if source:
+            located = detect(source, Deadline(30), root=setup.root)
+            say(f"Reading {located.kind} at {without_password(located.url)} ...")
+            picks = _proposal(setup, located, source)
+            if not yes:
+                picks = _agreed(picks, source)
+        workspace = setup.create(located, picks, untracked=untracked)
+    with progress() as show:
+        report = sync.pull(workspace, timeout=_PATIENCE, progress=show)
+    out_status(report)
+    say(f"\nWrote wikimem.yaml and {workspace.settings.memory}/. Commit them, then: wikimem connect HOST")
+    sys.exit(exit_code(report, set()))
+
+
+def _proposal(setup: Setup, located: Located, address: str) -> list[Pick]:
+    try:
+        try:
+            picks = setup.propose(located, Deadline(_PATIENCE), interactive=is_interactive())
+        except SignInError as error:
+            if not is_interactive() or located.kind == "git":
+                raise
+            say(error.problem)
+            ask_and_sign_in(setup.site(located))
+            picks = setup.propose(located, Deadline(_PATIENCE))
+    except SourceError as error:  # Its own fix may name a source or a command that needs a workspace.
+        fix = error.fix
+        if isinstance(error, SignInError) and fix.startswith("wikimem login"):
+            fix = f"{command('login', without_password(address))}, then run init again."
+        elif "wikimem doctor" in fix or "wikimem pull" in fix:
+            fix = "Check the address and the network, then run init again."
+        raise WikimemError(f"{without_password(located.url)}: {error.problem}", fix=fix) from None
+    if not picks:
+        raise WikimemError(
+            f"{without_password(address)} has no page with text to mirror.",
+            fix="Give the address of one of its pages, or start without a wiki: wikimem init",
+        )
+    return picks
+
+
+def _agreed(picks: list[Pick], address: str) -> list[Pick]:
+    _out_picks(picks)
+    if not is_interactive():
+        raise UsageError(
+            "Nothing was written, since there is no terminal to ask on.",
+            fix=command("init", without_password(address), "--yes"),
+        )
+    agreed = [choice for pick in picks if (choice := pick if pick.how == "whole" else _ask_about(pick))]
+    if agreed != picks:
+        _out_picks(agreed)
+    click.confirm("Create these files?", default=True, abort=True, err=True)
+    return agreed
+
+
+def _ask_about(pick: Pick) -> Pick | None:
+    ways = [*(["sections"] if pick.sections else []), "digest", "on-demand", "whole", "skip"]
+    question = f"{one_line(pick.title)} is too long to load whole ({pick.tokens} tokens). Take it as"
+    how = click.prompt(question, type=click.Choice(ways), default=pick.how, err=True)
+    return None if how == "skip" else pick._replace(how=how)
+
+
+def _out_picks(picks: list[Pick]) -> None:
+    def how(pick: Pick) -> str:
+        return shortened(f"sections: {', '.join(pick.sections)}", 50) if pick.how == "sections" else pick.how
+
+    out_table(
+        ("FILE", "PAGE", "TOKENS", "AS"), [(p.name, shortened(p.title, 40), str(p.tokens), how(p)) for p in picks]
+    )
+    out()

@@ -1,0 +1,91 @@
+"""resolve and reset."""
+
+import sys
+
+import click
+
+from ...config.errors import UsageError, WikimemError, command
+from ...mirror import decisions, sync
+from ...mirror.decisions import Dispute, Side
+from ...mirror.workspace import open_workspace
+from ..difftext import out_diff
+from ..editor import edited_text
+from ..output import out, progress, say
+from ..params import examples, file_argument, read_text
+from ..reports import out_findings, say_notes
+
+
+@click.command(
+    epilog=examples("wikimem resolve rules", "wikimem resolve rules --take wiki", "wikimem resolve rules --edit")
+)
+@file_argument()
+@click.option(
+    "--take",
+    type=click.Choice(["wiki", "local", "both"]),
+    help="Decide the contested parts; the rest merges. For a held change, wiki accepts and local rejects.",
+)
+@click.option("--edit", is_flag=True, help="Settle it in $EDITOR, starting from --take if that is given.")
+@click.option("--from", "path", metavar="PATH", help="Use this file's text (- for standard input).")
+def resolve(file: str, take: Side | None, edit: bool, path: str | None) -> None:
+    """Settle a conflict, or accept or reject a held change.
+
+    Without an option it shows what there is to decide. The replaced text stays in `wikimem log`.
+    """
+    if path and (take or edit):
+        raise UsageError("--from gives the whole text.", fix="Leave out --take and --edit.")
+    workspace = open_workspace()
+    name = workspace.file(file).name
+    dispute = decisions.dispute(workspace, name)
+    if dispute is None:
+        if path:
+            raise WikimemError(f"{name} has nothing to settle, so {path} was not used.", fix="Edit the file itself.")
+        report = sync.pull(workspace, [name], offline=True)
+        say(f"{name} has no conflict and no held change{' left' if report.changes else ''}.")
+        return
+    if edit:
+        with edited_text(workspace, name, dispute.take(take) if take else _with_markers(dispute)) as text:
+            decisions.settle(workspace, dispute, text)
+    elif path or take:
+        decisions.settle(workspace, dispute, dispute.take(take) if take else read_text(path or "-"))
+    else:
+        _show(dispute)
+        sys.exit(1)
+    say(f"Settled {name}. To take it back: {command('undo', name)}")
+    out_findings([file for file in sync.status(workspace).files if file.name == name and file.blocked], warnings=False)
+
+
+def _with_markers(dispute: Dispute) -> str:
+    """For a scratch file. The memory file never holds markers."""
+    blocks = [f"<<<<<<< local\n{c.local}=======\n{c.wiki}>>>>>>> wiki\n" for c in dispute.merge.conflicts]
+    return dispute.merge.settle(blocks)
+
+
+def _show(dispute: Dispute) -> None:
+    take = command("resolve", dispute.name, "--take")
+    if dispute.kind == "held":
+        out((f"{dispute.name}: held, because {'; '.join(dispute.reasons)}", "bold"))
+        out_diff(dispute.base or "", dispute.wiki)
+        say(f"\nAccept it: {take} wiki\nReject it: {take} local")
+        return
+    for number, conflict in enumerate(dispute.merge.conflicts, 1):
+        out((f"{dispute.name}: conflict {number} of {len(dispute.merge.conflicts)}: {conflict.reason}", "bold"))
+        for side, text in (("base", conflict.base), ("wiki", conflict.wiki), ("local", conflict.local)):
+            for n, line in enumerate(text.strip("\n").split("\n") if text.strip() else ["(nothing)"]):
+                out((f"  {side if n == 0 else '':<6}| ", "cyan"), line)
+    say(f"\nDecide: {take} wiki|local|both, or {command('resolve', dispute.name, '--edit')}")
+
+
+@click.command(epilog=examples("wikimem reset rules"))
+@file_argument()
+def reset(file: str) -> None:
+    """Drop local edits for the wiki's text.
+
+    The edits stay in `wikimem log`, and `wikimem undo` brings them back.
+    """
+    workspace = open_workspace()
+    name = workspace.file(file).name
+    with progress() as show:
+        report = sync.refresh(workspace, [name], timeout=10, progress=show)
+    changed = decisions.reset(workspace, name)
+    say_notes(report._replace(files=(), errors=()))
+    say(f"Reset {name}. To take it back: {command('undo', name)}" if changed else f"{name} has no local edits.")

@@ -1,0 +1,15 @@
+"""The entry point. It imports next to nothing, since a host may run `wikimem hook` before every prompt."""
+
+import sys
+
+
+def main() -> None:
+    # With click and rich installed, httpx would import its own command line: two fifths of its import time.
+    sys.modules.setdefault("httpx._main", None)  # pyright: ignore[reportArgumentType]
+    from .app import run
+
+    sys.exit(run(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()

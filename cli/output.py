@@ -1,0 +1,97 @@
+"""Writing to the terminal. Data goes to stdout and the rest to stderr; whatever a wiki wrote is only ever text."""
+
+import os
+import sys
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
+from typing import TextIO, TypeAlias
+
+from ..config.text import one_line, printable
+
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+
+Cell: TypeAlias = str | tuple[str, str]
+"""A text, or a text and its style."""
+
+
+def has_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def is_interactive() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def write(stream: TextIO, cells: Sequence[Cell], end: str = "\n") -> None:
+    colour = has_colour(stream)
+    for cell in cells:
+        text, style = (cell, "") if isinstance(cell, str) else cell
+        text = printable(text)
+        stream.write(f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour and style else text)
+    stream.write(end)
+    stream.flush()
+
+
+def out(*cells: Cell, end: str = "\n") -> None:
+    write(sys.stdout, cells, end)
+
+
+def say(*cells: Cell) -> None:
+    write(sys.stderr, cells)
+
+
+def say_error(problem: str, fix: str | None, *, label: Cell = ("error: ", "red")) -> None:
+    say(label, problem)
+    if fix:
+        say(("  fix: ", "dim"), fix)
+
+
+def out_json(value: object) -> None:
+    import json
+
+    sys.stdout.write(json.dumps(value, indent=2) + "\n")
+
+
+def out_table(heading: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+    table = [[(title, "dim") for title in heading]]
+    table += [
+        [(one_line(cell), "") if isinstance(cell, str) else (one_line(cell[0]), cell[1]) for cell in row]
+        for row in rows
+    ]
+    widths = [max(_width(row[n][0]) for row in table) for n in range(len(heading))]
+    for row in table:
+        padded = [
+            (text + " " * (width + 2 - _width(text)), style) for (text, style), width in zip(row, widths, strict=True)
+        ]
+        out(*padded[:-1], row[-1])
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
+
+
+@contextmanager
+def progress() -> Generator[Callable[[int, int], None]]:
+    """A line on the terminal while sources are slow, gone afterwards."""
+    shown = False
+
+    def show(done: int, total: int) -> None:
+        nonlocal shown
+        if sys.stderr.isatty():
+            shown = True
+            sys.stderr.write(f"\rAsking the wiki: {done} of {total} pages")
+            sys.stderr.flush()
+
+    try:
+        yield show
+    finally:
+        if shown:
+            sys.stderr.write("\r" + " " * 44 + "\r")

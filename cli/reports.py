@@ -1,0 +1,102 @@
+"""A report as text."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from ..config.durations import brief_age
+from ..mirror.report import FileReport, Finding, Report
+from .output import Cell, out, out_table, say_error, shortened
+
+
+def out_status(report: Report) -> None:
+    heading = ("FILE", "STATE", "OWNER", "FROM", "CONFIRMED", "CHANGED", "TOKENS")
+    out_table(heading, [_row(file, report.at) for file in report.files])
+    out()
+    if any(file.findings for file in report.files):
+        out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)
+        out()
+    say_notes(report)
+    out_verdict(report)
+
+
+def _row(file: FileReport, now: datetime) -> list[Cell]:
+    def age(moment: datetime | None, otherwise: str) -> str:
+        return f"{brief_age(now - moment)} ago" if moment else otherwise
+
+    state = ", ".join(finding.code for finding in file.findings) or "ok"
+    source = file.links[0].ref if file.links else "local only" if file.mode == "local" else "the other files"
+    more = f" +{len(file.links) - 1}" if len(file.links) > 1 else ""
+    touched = max(filter(None, (file.changed_at, file.verified_at)), default=None)
+    return [
+        file.name,
+        (state, "red" if file.blocked else "yellow" if file.findings else "green"),
+        shortened(file.owner or "-", 22),
+        shortened(("digest of " if file.mode == "digest" else "") + source, 32) + more,
+        age(file.checked_at, "never" if file.links else "-"),
+        age(touched, "-"),
+        f"{file.tokens}{' on demand' if file.load == 'on-demand' else ''}",
+    ]
+
+
+def out_findings(files: Iterable[FileReport], *, warnings: bool) -> None:
+    """Each finding with its fix. Without `warnings`, those that could not block share one line."""
+    others: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        for finding in file.findings:
+            if warnings or finding.blocking or finding.waived:
+                out_finding(file, finding)
+            else:
+                others[finding.code].append(file.name)
+    if others:
+        listed = "; ".join(f"{code}: {shortened(', '.join(names), 60)}" for code, names in others.items())
+        out(("warnings: ", "yellow"), listed, (" (wikimem status has the fixes)", "dim"))
+
+
+def out_finding(file: FileReport, finding: Finding) -> None:
+    label = f"{finding.code} (allowed)" if finding.waived else finding.code
+    out((file.name, "bold"), ": ", (label, "red" if finding.blocking else "yellow"), ": ", finding.message)
+    out(("  fix: ", "dim"), finding.fix)
+
+
+def out_changes(report: Report, *, done: bool = True) -> None:
+    for change in report.changes:
+        action = {"restamped": "header updated"}.get(change.action, change.action)
+        size = ""
+        if change.before and change.before != change.after:
+            from ..mirror.diffs import lines, opcodes
+
+            steps = [step for step in opcodes(lines(change.before), lines(change.after)) if step[0] != "equal"]
+            size = f" (+{sum(s[4] - s[3] for s in steps)} -{sum(s[2] - s[1] for s in steps)} lines)"
+        out((change.name, "bold"), ": ", (action if done else f"would be {action}", "green"), size)
+        for note in change.notes:
+            out(("  note: ", "dim"), note)
+
+
+def say_notes(report: Report, *, failed: bool = False) -> None:
+    """A source's last error is repeated by `status`, which asks no source itself."""
+    told = {error.message for error in report.errors}
+    shown = " ".join(f.message for file in report.files for f in file.findings if f.blocking or f.waived)
+    for error in report.errors:
+        if failed or error.message not in shown:
+            say_error(*error, label=("error: ", "red") if failed else ("note: ", "yellow"))
+    for source in report.sources:
+        message = f"{source.name}: {source.error}"
+        if source.error and message not in told and message not in shown:
+            say_error(message, source.fix, label=("note: ", "yellow"))
+    for note in report.notes:
+        say_error(*note, label=("note: ", "yellow"))
+
+
+def out_verdict(report: Report) -> None:
+    size = f"{report.tokens} of {report.budget} tokens"
+    if report.ok:
+        doubtful = [file.name for file in report.files if any(finding.waived for finding in file.findings)]
+        allowed = f" Allowed although doubtful: {', '.join(doubtful)}." if doubtful else ""
+        out(
+            ("The agent may start.", "green"),
+            f" {len(report.files)} {'file' if len(report.files) == 1 else 'files'}, {size}.{allowed}",
+        )
+    else:
+        blocked = [file.name for file in report.files if file.blocked]
+        out(("Blocked", "red"), f" by {shortened(', '.join(blocked), 100)}.")
