@@ -113,11 +113,7 @@ class Git:
                 files = {name: page.memo["files"] for name, page in group.items()}
                 found |= last_commits(self.repository, [tip, f"^{seen}"], files, deadline)
         files = {name: page.memo["files"] for name, page in pages.items() if name not in found}
-        return (
-            dict.fromkeys(files, Commit(tip, None, None))
-            | found
-            | last_commits(self.repository, [tip], files, deadline)
-        )
+        return dict.fromkeys(files, Commit(tip, None, None)) | found | tree.commits(files)
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         tip = self._tip(deadline)

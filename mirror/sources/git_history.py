@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from .tree_names import is_page
 
 # With -c, a merge lists only the files that it changed against every parent.
 _LOG = ("log", "-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--format=%x01%H %at %an")
+FEW_PAGES = 16
+"""For more, matching paths costs git more than listing every change."""
 _MOST_PATH_BYTES = 8000
 _MOST_COUNTED = 5000
 _MOST_COMPARED = 1000
@@ -75,8 +77,23 @@ def last_commits(
                 break
         return found
 
-    words = [*_LOG, *span, *_limited_to(sorted({path for path, _ in users}))]
+    words = [*_LOG, *span, *(_limited_to(sorted({path for path, _ in users})) if len(pages) <= FEW_PAGES else ["--"])]
     return repository.scan(words, read, deadline) if pages else {}
+
+
+def present_since(
+    repository: Repository, tip: str, blob_id: Callable[[str], str | None], deadline: Deadline
+) -> dict[str, tuple[int, Commit]]:
+    """`last_commits` for every file in one pass. Of two files, the one with the lower number changed later."""
+
+    def read(fields: Iterator[bytes]) -> dict[str, tuple[int, Commit]]:
+        found: dict[str, tuple[int, Commit]] = {}
+        for number, change in enumerate(_changes(fields)):
+            if change.after == blob_id(change.path):
+                found.setdefault(change.path, (number, change.commit))
+        return found
+
+    return repository.scan([*_LOG, tip, "--"], read, deadline)
 
 
 def edit_counts(repository: Repository, tip: str, deadline: Deadline) -> Counter[str]:

@@ -1,12 +1,12 @@
 """The files of one commit, fetched as they are needed."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ...config.text import one_line
 from .base import Deadline, Site
-from .git_history import Change, removals, successors
+from .git_history import FEW_PAGES, Change, Commit, last_commits, present_since, removals, successors
 from .git_hosts import host_of
 from .git_repository import Repository, Tip
 from .tree import Tree, quoted
@@ -79,6 +79,17 @@ class GitTree(Tree):
 
     def address(self, path: str) -> str:
         return self.host.address(path, self.tip.name) if self.host else f"{self.site.name}:{quoted(path)}"
+
+    def commits(self, pages: Mapping[str, Mapping[str, str | None]]) -> dict[str, Commit]:
+        """The last commit that changed each page, given the blobs of its files."""
+        if len(pages) <= FEW_PAGES:
+            return last_commits(self.repository, [self.tip.commit], pages, self.deadline)
+        changes = {name: [self._since[path] for path in files if path in self._since] for name, files in pages.items()}
+        return {name: min(found)[1] for name, found in changes.items() if found}
+
+    @cached_property
+    def _since(self) -> dict[str, tuple[int, Commit]]:
+        return present_since(self.repository, self.tip.commit, self.blob_id, self.deadline)
 
     @cached_property
     def _removed(self) -> dict[str, Change]:

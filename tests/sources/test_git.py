@@ -143,6 +143,18 @@ def test_an_idle_look_is_one_ls_remote_and_many_pages_share_their_fetches(wiki, 
     assert commands == ["ls-remote"]
 
 
+def test_a_page_has_the_same_commit_whether_asked_for_alone_or_among_many(wiki, site):
+    names = [f"p{n}.md" for n in range(20)]
+    first = wiki.commit(dict.fromkeys(names, "Text.\n") | {"p0.md": "{% include c.md %}\n", "_includes/c.md": "Ann.\n"})
+    partial = wiki.commit({"_includes/c.md": "Bo.\n"})
+    edit = wiki.commit({"p1.md": "News.\n"})
+
+    together = look_at_all(site, names)
+
+    assert [together[name].revision for name in names[:3]] == [partial, edit, first]
+    assert [page(site, name).revision for name in names[:3]] == [partial, edit, first]
+
+
 def test_much_edited_pages_are_proposed_first(wiki, site):
     wiki.commit({"a.md": "One.\n", "z.md": "One.\n"})
     wiki.commit({"z.md": "Two.\n"})
