@@ -35,7 +35,7 @@ _TOKENS = (
     ("Notion token", r"(?:ntn|secret)_([A-Za-z0-9]{43,50})\b"),
     ("Vault token", r"hvs\.([\w-]{24,1000})"),
     ("Azure storage key", r"AccountKey=([A-Za-z0-9+/]{86}==)"),
-    ("JSON web token", r"eyJ(?<![\w-]eyJ)[\w-]{10,500}+\.eyJ[\w-]{10,4000}+\.([\w-]{30,1000})"),
+    ("JSON web token", r"eyJ(?<![\w-]eyJ)[\w-]{10,500}+\.eyJ[\w-]{40,4000}+\.([\w-]{30,1000})"),
 )
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\s>]|\\n|[A-Z][\w-]{3,12}: [^\n]{0,80}+){0,200}+"

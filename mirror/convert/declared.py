@@ -16,18 +16,26 @@ from .code import BLOCK, mask
 from .sections import plain
 
 # Header keys, strongest first. A label in the body is spelt as one of them.
-_OWNER_KEYS = ("owner", "owners", "page_owner", "doc_owner", "content_owner", "policy_owner", "owned_by")
-_OWNER_KEYS += ("maintainer", "maintainers", "maintained_by", "dri", "owner_team", "owner_slack", "owner_email")
-_OWNER_KEYS += ("ms_author", "владелец", "ответственный")
+_OWNER_KEYS = (
+    *("owner", "owners", "page_owner", "doc_owner", "content_owner", "policy_owner", "owned_by"),
+    *("maintainer", "maintainers", "maintained_by", "dri", "owner_team", "owner_slack", "owner_email"),
+    *("ms_author", "владелец", "ответственный"),
+)
 _CONTACT_KEYS = ("questions", "contact", "contacts", "author", "authors", "ms_reviewer", "manager", "team")
-_DUE_KEYS = ("review_by", "review_after", "stale_after", "next_review", "next_review_date", "next_review_due")
-_DUE_KEYS += ("review_due", "review_date", "valid_until", "expires", "expiry_date")
-_REVIEWED_KEYS = ("last_reviewed_on", "last_reviewed", "last_review", "last_review_date", "last_reviewed_date")
-_REVIEWED_KEYS += ("reviewed", "reviewed_on", "reviewed_at", "last_verified", "verified", "verified_at", "ms_date")
-_REVIEWED_KEYS += ("date_approved",)
+_DUE_KEYS = (
+    *("review_by", "review_after", "stale_after", "next_review", "next_review_date", "next_review_due"),
+    *("review_due", "review_date", "valid_until", "expires", "expiry_date"),
+)
+_REVIEWED_KEYS = (
+    *("last_reviewed_on", "last_reviewed", "last_review", "last_review_date", "last_reviewed_date"),
+    *("reviewed", "reviewed_on", "reviewed_at", "last_verified", "verified", "verified_at", "ms_date"),
+    "date_approved",
+)
 _CHANGED_KEYS = ("updated", "last_updated", "last_updated_date", "last_modified", "lastmod", "effective_date", "date")
-_PERIOD_KEYS = ("review_in", "review_every", "review_interval", "review_cycle", "review_frequency", "review_period")
-_PERIOD_KEYS += ("ms_update_cycle", "review_after", "stale_after")
+_PERIOD_KEYS = (
+    *("review_in", "review_every", "review_interval", "review_cycle", "review_frequency", "review_period"),
+    *("ms_update_cycle", "review_after", "stale_after"),
+)
 _WITHDRAWN = ("withdrawn", "outdated", "deprecated", "archived", "obsolete", "superseded", "retired")
 _PERIODS = {"weekly": "1w", "monthly": "1mo", "quarterly": "3mo", "annually": "1y", "annual": "1y", "yearly": "1y"}
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
+from functools import partial
 from urllib.parse import quote
 
 from ...config.errors import InputError
@@ -80,29 +81,30 @@ class _Expansion:
             text = expand_components(text)
         is_html = re.search(r"\.(?:html|svg)(?:\.erb)?$|^[^.]*\.erb$", path) and re.search(r"</\w+>", text)
         if not is_html:
-            text = expand_tags(text, Context(self._fields, lambda name: self._partial(name, trail)))
+            text = expand_tags(text, Context(self._fields, partial(self._partial, trail=trail)))
             check_size(text)
             return convert_blocks(text)
         # Markdown from a partial must not go through the HTML converter, so it waits behind a numbered word.
         waiting: list[str] = []
 
         def later(name: str) -> str | None:
-            if (partial := self._partial(name, trail)) is None:
+            if (included := self._partial(name, trail)) is None:
                 return None
-            waiting.append(partial)
+            waiting.append(included)
             return f"<p>\ue000{len(waiting) - 1}\ue001</p>"
 
         flush = re.sub(r"(?m)^[ \t]++(?=<|\{[{%])", "", text)
         text = html_to_markdown(expand_tags(flush, Context(self._fields, later)), base_url=None)
-        for number, partial in enumerate(waiting):
-            text = text.replace(f"\ue000{number}\ue001", partial.strip("\n"))
+        for number, included in enumerate(waiting):
+            text = text.replace(f"\ue000{number}\ue001", included.strip("\n"))
         return text
 
     def _partial(self, name: str, trail: tuple[str, ...]) -> str | None:
         self._partials += 1
+        page = trail[-1]
         if not self._include or self._partials > _MAX_PARTIALS or len(trail) > 5:
             return None
-        for path in _partial_paths(name, trail[-1]):
+        for path in _partial_paths(name, page):
             if path not in trail and (source := self._include(path)) is not None:
                 self._size += len(source)
                 if self._size > MAX_BYTES:

@@ -5,15 +5,18 @@ passes through it as a Unicode noncharacter, already escaped where it must be, a
 """
 
 import re
+from collections.abc import Iterator
 from html import escape as html_escape
+from itertools import islice, takewhile
 
 from .clean import without_controls
 from .code import MAX_MARKS, code_span
 from .links import destination
+from .tables import has_rows, is_layout, row_groups, span_of
 from .tree import BLOCKS, HEADINGS, Element, is_hidden, names, too_complex
 
 _SPECIAL = "\\`*_[]<>&~|"
-_SPACE, _ROW_END, _LINE_END, _LINK = "\ufdef", "\ufdee", "\ufded", "\ufdec"
+_SPACE, _ROW_END, _LINE_END, _LINK, _GAP = "\ufdef\ufdee\ufded\ufdec\ufdeb"
 _STAND_INS = {character: chr(0xFDD0 + number) for number, character in enumerate(_SPECIAL)}
 _PIPE = _STAND_INS["|"]
 _MEANINGFUL = re.compile(
@@ -52,7 +55,7 @@ def literal(markdown: str) -> str:
 def restore(text: str) -> str:
     """The writer's output as Markdown. A hard break stays only where a line of the same paragraph follows."""
     text = re.sub(rf"(?m)^(?=[-: ]*+{_PIPE}[-: {_PIPE}]*+{_LINE_END}? *+$)(?=.*-)", r"\\", text)
-    text = text.replace("!" + _LINK, "\\!" + _LINK).replace(_LINK, "[")
+    text = _without_gaps(text).replace("!" + _LINK, "\\!" + _LINK).replace(_LINK, "[")
     text = re.sub(rf"{_ROW_END} *+|{_LINE_END} *+(?=\n[ >]*+(?:\n|\Z|- |\d++\. )|\Z)", "", text).replace(_LINE_END, "")
     text = re.sub(rf"(?m)^((?:[ >]|- |\d++\. )*+)(?={_STAND_INS['>']})", r"\1\\", text)
     for character, stand_in in _STAND_INS.items():
@@ -67,10 +70,12 @@ _BARE_BRACKET = re.compile(f"(?<!{_STAND_INS[chr(92)]})[{literal('[]')}]")
 def is_unshown(element: Element) -> bool:
     if not element.attributes:
         return element.tag in _DROPPED
-    if element.tag in _DROPPED or element.get("id") == "toc" or not _DROPPED_CLASSES.isdisjoint(element.classes):
-        return element.tag not in ("input", "body") or (element.tag == "input" and element.get("type") != "checkbox")
-    if element.get("role") == "tabpanel":  # One click away for any reader.
+    if element.tag in ("html", "body") or element.get("role") == "tabpanel":  # Shown once loaded, or at a click.
         return False
+    if element.tag == "input" and element.get("type") == "checkbox":
+        return is_hidden(element.attributes) or "toggle" in element.get("class")
+    if element.tag in _DROPPED or element.get("id") == "toc" or not _DROPPED_CLASSES.isdisjoint(element.classes):
+        return True
     if "sr-only" in element.classes or "visually-hidden" in element.classes:
         return len(element.text()) > 40  # A short one names an icon, such as a status light.
     if "hidden" in element.classes or "d-none" in element.classes:
@@ -90,6 +95,21 @@ def _stays(element: Element) -> bool:
         return True
     element.children = []  # A hidden cell still holds its column.
     return element.tag in ("td", "th")
+
+
+def _without_gaps(text: str) -> str:
+    """Each quote moves up onto its gap's line, which may hold a bullet."""
+    if _GAP not in text:
+        return text
+    lines: list[str] = []
+    lead = ""
+    for line in text.split("\n"):
+        if lead and not line.strip("> "):
+            continue
+        line = lead[:-1] + line[len(lead) - 1 :] if lead else line
+        lead = line if line.endswith(_GAP) else ""
+        lines += [] if lead else [line]
+    return "\n".join(lines).replace(_GAP, "")
 
 
 def _trimmed(html: str) -> str:
@@ -116,7 +136,7 @@ class Simplifier:
         self._emphasis: set[str] = set()
         self._language = ""
         self._inline = False
-        self._in_cell = False
+        self._in_link = False
         self._list_depth = self._cells = self._repeated = self._escaped = 0
 
     def inside(self, element: Element) -> str:
@@ -144,13 +164,16 @@ class Simplifier:
         return html
 
     def _block(self, tag: str, html: str) -> str:
-        return f"\0{html}\0" if self._inline else f"<{tag}>{html}</{tag}>"
+        if self._inline:
+            return f"\0{html}\0"
+        # The writer leaves no blank line above a quote, and so joins two quotes. A paragraph in between makes it.
+        return f"<p>{_GAP}</p>" * (tag == "blockquote") + f"<{tag}>{html}</{tag}>"
 
     def _element(self, element: Element) -> str:
         tag = element.tag
         if tag in _EMPHASIS:
             return self._emphasised(_EMPHASIS[tag], element)
-        if tag in _CODE and not any(child.tag == "pre" for child in element.elements()):
+        if tag in _CODE and not any(child.tag == "pre" for child in element.descendants()):
             return self._code(_code_text(element).replace("\n", " "))
         if tag in HEADINGS:
             title = " ".join(self._line(element).replace("\0", " ").split())
@@ -178,7 +201,10 @@ class Simplifier:
                 chosen = [option for option in element.descendants() if "selected" in option.attributes]
                 return self._text(", ".join(option.text() for option in chosen))
             case "svg":
-                return self._icon(element)
+                words = ", ".join(inner.text() for inner in element.descendants() if inner.tag == "text")
+                return self._icon(element) or (words and self._text(f" [diagram: {words}] "))
+            case "math" if element.get("alttext"):
+                return self._code(without_controls(element.get("alttext")).replace("\n", " "))
             case "iframe" | "video" | "audio" | "embed":
                 target = destination(element.get("src"), self._base_url)
                 return literal(f"[Embedded content]({target})") if target else ""
@@ -189,7 +215,8 @@ class Simplifier:
 
     def _container(self, element: Element) -> str:
         outer = self._language
-        if element.classes and (language := _LANGUAGE.search(element.get("class"))):
+        language = _LANGUAGE.search(element.get("class")) if element.classes else None
+        if language and any(child.tag == "pre" for child in _near(element)):  # Elsewhere `lang-en` is no code.
             self._language = language[1]
         html = self.inside(element)
         self._language = outer
@@ -207,7 +234,7 @@ class Simplifier:
         titled = any("title" in child.get("class") or "heading" in child.get("class") for child in element.elements())
         if grave and not titled and grave[0] not in element.text()[:20].lower():
             html = f"<p><strong>{grave[0].capitalize()}:</strong></p>{html}"
-        return f"<blockquote>{html}</blockquote>" if element.text() else ""
+        return self._block("blockquote", html) if element.text() else ""
 
     def _icon(self, element: Element) -> str:
         label = element.get("aria-label")
@@ -250,11 +277,13 @@ class Simplifier:
             return ""
         red = "redlink=1" in href or ("new" in element.classes and "action=edit" in href) or "wpDestFile=" in href
         target = None if red else destination(href, self._base_url)
-        if not target:
+        if not target or self._in_link:
             return self.inside(element)
         if target == element.text() and re.match(r"https?://", target):
             return literal(f"<{target}>")
+        self._in_link = True
         label = self._line(element)
+        self._in_link = False
         words = " ".join(label.replace("\0", " ").split())
         if words.count(_STAND_INS["["]) != words.count(_STAND_INS["]"]):
             words = _BARE_BRACKET.sub(literal("\\") + r"\g<0>", words)
@@ -307,13 +336,13 @@ class Simplifier:
         return body and (f'<ol start="{start}">{body}</ol>' if element.tag == "ol" else f"<ul>{body}</ul>")
 
     def _table(self, table: Element) -> str:
-        groups = _row_groups(table)
+        groups = row_groups(table)
         cells = [cell for rows in groups for row in rows for cell in row]
         others = [child for child in table.elements() if child.tag not in ("tr", "thead", "tbody", "tfoot", "colgroup")]
-        before = "".join(self._block("div", self.inside(child)) for child in others if not _has_rows(child))
+        before = "".join(self._block("div", self.inside(child)) for child in others if not has_rows(child))
         before += "".join(self._block("p", self._text(t)) for t in table.children if isinstance(t, str) and t.strip())
         is_notice = _NOTICE.search(table.get("class"))
-        if is_notice or _is_layout(table, cells):
+        if is_notice or is_layout(table, cells):
             html = "".join(self._block("div", self.inside(cell)) for cell in cells)
             return before + (self._notice(table, html) if is_notice and not self._inline else html)
         grid = [row for rows in groups for row in self._grid(rows)]
@@ -342,8 +371,8 @@ class Simplifier:
                 while column in grid[number]:
                     column += 1
                 html = _tidy_inline(self._line(cell))
-                across = min(_span(cell, "colspan") or 1, 1000)
-                covered = grid[number : number + (_span(cell, "rowspan") or len(rows))]
+                across = min(span_of(cell, "colspan") or 1, 1000)
+                covered = grid[number : number + (span_of(cell, "rowspan") or len(rows))]
                 self._count(across * len(covered) - 1, len(html))
                 for places in covered:
                     for place in range(column, column + across):
@@ -360,49 +389,25 @@ class Simplifier:
             raise too_complex(f"{_MAX_CELLS:,} table cells or 2 MB of merged cells")
 
 
-def _span(cell: Element, name: str) -> int:
-    digits = re.match(r"\s*([0-9]{1,6})", cell.get(name))
-    return int(digits[1]) if digits else 1
-
-
-def _has_rows(element: Element) -> bool:
-    return any(child.tag in ("tr", "tbody") for child in element.elements())
-
-
-def _row_groups(table: Element) -> list[list[list[Element]]]:
-    """Rows of cells, in the groups beyond which no cell spans."""
-    groups: list[list[list[Element]]] = [[]]
-    for child in table.elements():
-        if child.tag == "tr":
-            groups[-1].append([_as_cell(node) for node in child.children if isinstance(node, Element) or node.strip()])
-        elif child.tag in ("thead", "tbody", "tfoot") or _has_rows(child):
-            groups += [*_row_groups(child), []]
-        elif table.tag != "table":
-            groups[-1].append([child])
-    return [rows for rows in groups if any(rows)]
-
-
-def _as_cell(node: Element | str) -> Element:
-    if isinstance(node, Element) and node.tag in ("td", "th"):
-        return node
-    cell = Element("td", {})
-    cell.children.append(node)
-    return cell
-
-
-def _is_layout(table: Element, cells: list[Element]) -> bool:
-    if len(cells) < 2 or table.get("role") == "presentation" or "highlighttable" in table.classes:
-        return True
-    return all(cell.tag != "th" for cell in cells) and any(
-        child.tag in ("table", "h1", "h2") for cell in cells for child in cell.elements()
-    )
+def _near(element: Element) -> Iterator[Element]:
+    """The first few elements inside a wrapper, if nothing but wrappers comes before them."""
+    wrappers = ("div", "table", "tbody", "tr", "td", "span", "button", "pre")
+    return takewhile(lambda inner: inner.tag in wrappers, islice(element.descendants(), 12))
 
 
 def _code_text(element: Element) -> str:
+    """Highlighters end a line with a newline, a `<br>` or a block of its own."""
     pieces: list[str] = []
-    for node in element.walk():
+    stack: list[Element | str | None] = [*reversed(element.children)]  # None stands for the edge of a block.
+    while stack:
+        node = stack.pop()
         if isinstance(node, str):
             pieces += [node] if node else []
-        elif node.tag == "br" or (node.tag in ("div", "p") and pieces and not pieces[-1].endswith("\n")):
+        elif node is None:
+            pieces += ["\n"] if pieces and not pieces[-1].endswith("\n") else []
+        elif node.tag == "br":
             pieces.append("\n")
+        else:
+            edge = [None] if node.tag in BLOCKS else []
+            stack += [*edge, *reversed(node.children), *edge]
     return without_controls("".join(pieces)).replace("\xa0", " ")

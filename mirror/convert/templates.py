@@ -23,11 +23,13 @@ _JSX = re.compile(
     rf"|<(?P<end>/?)(?P<name>[A-Z][a-z][\w.]*+)(?P<arguments>{ATTRIBUTES})>"
 )
 _STRING = re.compile(r"""(?:([\w-]{1,30}+)(?:=|: ?))?(?:"([^"]*+)"|'((?:[^'\\]|\\.)*+)')""")
-_CLOSERS = {name: re.compile(rf"\{{%-? ?end{name} ?-?%\}}") for name in ("comment", "raw", "highlight")}
-_CLOSERS |= {f"/{name}": re.compile(rf"\{{\{{[<%] ?/ ?{name} ?[>%]\}}\}}") for name in ("comment", "highlight")}
+_CLOSERS = {
+    **{name: re.compile(rf"\{{%-? *+end{name} *+-?%\}}") for name in ("comment", "raw", "highlight")},
+    **{f"/{name}": re.compile(rf"\{{\{{[<%] *+/ ?{name} *+[>%]\}}\}}") for name in ("comment", "highlight")},
+}
 _NOTICES = ("alert", "note", "warning", "caution", "danger", "important", "tip", "info", "hint", "callout", "notice")
 _LINKS = ("page", "link", "ref", "relref", "post_url", "url", "static")
-_SILENT = ("assign", "toc", "tableofcontents", "tocinline", "br")
+_SILENT = ("assign", "capture", "toc", "tableofcontents", "tocinline", "br")
 _LOOKS = ("class", "classname", "style", "width", "height", "id", "icon", "color", "size", "groupid", "markdown")
 
 

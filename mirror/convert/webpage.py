@@ -65,7 +65,7 @@ def main_content(root: Element) -> Element:
     prune(root)
     elements = list(root.descendants())
     content = _content_among(elements) or root
-    _drop_furniture(content, len(content.text()), page_level=content is root)
+    _drop_furniture(content, len(content.text()), page_level=content.tag != "article")
     titles = [element for element in elements if element.tag == "h1"]
     if len(titles) == 1 and titles[0] not in content.descendants():
         content.children.insert(0, titles[0])
@@ -116,15 +116,19 @@ def _drop_furniture(element: Element, size: int, *, page_level: bool) -> None:
 
 def _is_furniture(element: Element, size: int, page_level: bool) -> bool:
     if element.tag == "button":  # Unless it is the title of something that folds.
-        return "aria-expanded" not in element.attributes
+        return "aria-expanded" not in element.attributes and len(element.text()) < 40
     if element.tag == "dialog" or element.get("role") in _FURNITURE_ROLES or (page_level and element.tag == "footer"):
         return True
     if element.tag == "form":
         return _asks_password(element) and len(element.text()) < 300
-    if (page_level and element.tag == "header") or element.tag == "aside" or element.get("role") == "banner":
+    if (page_level and element.tag in ("header", "aside")) or element.get("role") == "banner":
         return _mostly_links(element)
     named = element.attributes and _FURNITURE.search(f"{element.get('class')} {element.get('id')}")
-    return bool(named) and element.tag != "body" and (len(element.text()) * 2 < size or _mostly_links(element))
+    if not named or element.tag in HEADINGS or element.tag in ("body", "section", "code"):
+        return False
+    if any(child.tag in HEADINGS for child in element.elements()[:2]) or not page_level:  # It may be on that topic.
+        return _mostly_links(element)
+    return len(element.text()) * 2 < size or _mostly_links(element)
 
 
 def _mostly_links(element: Element) -> bool:

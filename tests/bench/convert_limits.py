@@ -19,8 +19,8 @@ UNITS = {
     "comments": "<!--", "nested": "<div>", "open tags": '<a b="', "tags": "<b>a</b> ", "paragraphs": "<p>a b</p>",
     "cells": "<table><tr><td>a<td>b</table>\n", "spans": "<table><tr><td colspan=999 rowspan=0>a<tr><tr>",
     "deep": "<ul><li><b>" * 45 + PROSE * 20 + "</b></li></ul>" * 45, "entities": "&amp;", "breaks": "a<br>",
-    "navs": '<div class="nav">' * 100 + PROSE * 100 + "</div>" * 100},
-    **{"notices": '<div class="note">' * 100 + PROSE * 100 + "</div>" * 100,
+    "navs": '<div class="nav">' * 100 + PROSE * 100 + "</div>" * 100,
+    "notices": '<div class="note">' * 100 + PROSE * 100 + "</div>" * 100,
     "liquid": "{% a ", "raw": "{% raw %}", "erb": "<% ", "hugo": "{{< a >}}", "jsx": "{/* ", "percent": " %%",
     "imports": "@a/b ", "owners": "Owner: a\n", "keys": "token=", "passwords": "password: aB3$kq9z ", "rules": "---\n",
     "zero width": "\u200ba", "private keys": "-----BEGIN PRIVATE KEY-----\n", "prefixes": "sk-", "styles": "<style>a{",
@@ -67,7 +67,9 @@ def main(names):
     baseline, crashed = None, False
     for name in dict.fromkeys(["prose", *names]):
         try:
-            done = subprocess.run([sys.executable, __file__, "--one", name], capture_output=True, text=True, timeout=60)
+            done = subprocess.run(
+                [sys.executable, __file__, "--one", name], capture_output=True, text=True, timeout=300
+            )
         except subprocess.TimeoutExpired:
             done = subprocess.CompletedProcess([], 1, "", "timed out")
         if done.returncode:

@@ -31,6 +31,8 @@ def convert(html):
         ('<img alt="A" src="data:image/png;base64,AAAA">', "A"),
         ('a<span style="font-size:0">x</span><p hidden>y</p><!-- z --><script>"</p>"</script>', "a"),
         ('<div class="admonition warning"><p>No Fridays.</p></div>', "> **Warning:**\n>\n> No Fridays."),
+        ("<p>a</p><blockquote>b</blockquote><blockquote>c</blockquote>", "a\n\n> b\n\n> c"),
+        ("<ul><li><blockquote><blockquote>a</blockquote></blockquote></ul>", "- > > a"),
         ("<s>Port 80</s> 81", "~~Port 80~~ 81"),
         ('<div class="mw-heading"><h2>Ключи</h2><span class="mw-editsection">[edit]</span></div>', "## Ключи"),
         ("<p>Read @docs/a.md</p>", "Read `@docs/a.md`"),
@@ -126,6 +128,14 @@ def test_a_status_page_keeps_its_state_and_loses_its_furniture():
 def test_a_docs_site_gives_its_main_content():
     body = '<div>Ad</div><main><div class="breadcrumbs"><a href="/">Home</a></div><h2>A<a href="#a">¶</a></h2>B</main>'
     assert web_page(document("Docs", body), URL)[:2] == ("Docs", "## A\n\nB\n")
+
+
+def test_content_named_like_furniture_stays():
+    body = """<div class="lang-en"><h1>API</h1><section id="pagination"><h2>Pagination</h2><pre>?page=2</pre></section>
+    <h2 id="navigation">Navigation</h2><svg><text>Queue</text></svg></div>"""
+    assert web_page(f'<body style="opacity:0">{body}', URL).text == (
+        "# API\n\n## Pagination\n\n```\n?page=2\n```\n\n## Navigation\n\n[diagram: Queue]\n"
+    )
 
 
 LOGIN = '<form action="/login"><label>Password <input type="password"></label><button>Log in</button></form>'

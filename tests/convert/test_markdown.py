@@ -98,7 +98,8 @@ def test_a_tag_leaves_its_words_or_a_placeholder(path, source, text):
 def test_relative_links_are_mapped_and_others_are_not():
     source = '[a](b.md "T") ![i](<c d.png>) [e](#f) [g](https://g.org) `[h](i)`\n\n[j]: ../k.md\n[Note]: plain words\n'
     assert convert_markdown(source, link=lambda target: f"/w/{target}").text == (
-        '[a](/w/b.md "T") ![i](/w/c%20d.png) [e](#f) [g](https://g.org) `[h](i)`\n\n[j]: /w/../k.md\n[Note]: plain words\n'
+        '[a](/w/b.md "T") ![i](/w/c%20d.png) [e](#f) [g](https://g.org) `[h](i)`\n\n'
+        "[j]: /w/../k.md\n[Note]: plain words\n"
     )
 
 

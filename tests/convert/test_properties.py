@@ -1,4 +1,6 @@
+import re
 from html import escape
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -157,3 +159,30 @@ def test_input_past_a_limit_is_refused_by_name(convert, unit, times, limit):
 def test_nesting_up_to_the_limit_converts(opening):
     depth = 147 // min(opening.count("<"), 3)
     assert "core" in web_page(opening * depth + "core", "https://example.org/").text
+
+
+BLOCK_FRAMES = [
+    *(f"<{tag}>{{}}</{tag}>" for tag in ("div", "p", "blockquote", "h2", "pre", "details")),
+    *("<ul><li>{}</li></ul>", "<ol><li>{}</li></ol>", '<div class="note">{}</div>', "<dl><dt>{}</dt></dl>"),
+    *("<table><tr><td>{}</td><td>-</td></tr></table>", " {}<br>", " {} <hr>"),
+]
+INLINE_FRAMES = [" <b>{}</b> ", " <i>{}</i> ", ' <a href="/">{}</a> ', " <code>{}</code> ", " <span>{}</span> "]
+trees = st.recursive(
+    st.sampled_from(["<div>W</div>", " W ", "<p>W</p>", "<pre>W\nW</pre>"]),
+    lambda inner: st.builds(
+        lambda frame, parts: frame.format("".join(parts)),
+        st.sampled_from(BLOCK_FRAMES + INLINE_FRAMES),
+        st.lists(inner, min_size=1, max_size=3),
+    ),
+    max_leaves=8,
+)
+
+
+@many
+@given(st.lists(trees, max_size=3).map("".join))
+def test_any_nesting_keeps_each_word_in_order_and_leaks_no_markup(html):
+    numbers = count()
+    html = re.sub("W", lambda _: f"w{next(numbers)}", html)
+    rendered = MarkdownIt().enable("table").render(html_to_markdown(html, base_url=None))
+    shown = re.sub(r"<[^>]*>|\d+\. |[-;◦]", " ", rendered.replace("&gt;", "!"))
+    assert shown.split() == re.findall(r"w\d+", html)
