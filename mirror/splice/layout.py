@@ -133,16 +133,16 @@ def _covering(source: str, dialect: Dialect) -> Iterator[Span]:
 
 def _align(words: Sequence[str], shown: Sequence[str]) -> dict[int, int]:
     """Pair equal words in order. A second pass pairs what the converter moved, such as footnotes."""
-    partner: dict[int, int] = {}
-    left: Sequence[int] = range(len(words))
-    right: Sequence[int] = range(len(shown))
-    for _ in range(2):
-        for i, j, size in _matches([words[n] for n in left], [shown[n] for n in right]):
-            partner.update(zip(left[i : i + size], right[j : j + size], strict=True))
-        taken = set(partner.values())
-        left = [n for n in left if n not in partner and words[n].isalnum()]
-        right = [n for n in right if n not in taken and shown[n].isalnum()]
-    return partner
+    partner = _paired(words, shown)
+    taken = set(partner.values())
+    left = [n for n, word in enumerate(words) if n not in partner and word.isalnum()]
+    right = [n for n, word in enumerate(shown) if n not in taken and word.isalnum()]
+    moved = _paired([words[n] for n in left], [shown[n] for n in right])
+    return partner | {left[i]: right[j] for i, j in moved.items()}
+
+
+def _paired(a: Sequence[str], b: Sequence[str]) -> dict[int, int]:
+    return {i + n: j + n for i, j, size in _matches(a, b) for n in range(size)}
 
 
 def _matches(a: Sequence[str], b: Sequence[str]) -> Iterator[tuple[int, int, int]]:
