@@ -1,6 +1,5 @@
 """MediaWiki's action API: finding it, signing in, and errors that come with status 200."""
 
-import html
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -51,7 +50,7 @@ def endpoint_in(page: net.Reply) -> httpx.URL | None:
     if not link:
         return None
     try:
-        path = page.url.join(html.unescape(link[1].decode("utf-8", "replace"))).path
+        path = page.url.join(link[1].decode("utf-8", "replace")).path
         return page.url.copy_with(path=path, query=None, fragment=None)
     except (httpx.InvalidURL, ValueError):
         return None

@@ -80,7 +80,7 @@ def _page(survey: Survey, entry: Json) -> Page:
         as_of=max(datetime.fromisoformat(revision["timestamp"]) for revision in times),
         author=edit.get("user"),
         declared=declared_in(text),
-        sequence=entry["revisions"][0]["revid"],
+        sequence=edit["revid"],
         memo={
             "revision": entry["revisions"][0]["revid"],
             "templates": stamps,

@@ -226,10 +226,10 @@ def peek(url: str, deadline: Deadline) -> Reply:
         try:
             seen[target] = nobody.request("GET", target, deadline)
         except SourceError as error:
-            seen[target] = error
+            seen[target] = SourceError(error.problem, fix=error.fix)  # A traceback would keep `deadline` alive.
     answer = seen[target]
     if isinstance(answer, SourceError):
-        raise answer
+        raise SourceError(answer.problem, fix=answer.fix)
     return answer
 
 

@@ -2,13 +2,12 @@
 
     uv run python tests/bench/mediawiki_push.py [--edits N] [WIKITEXT_FILE...]
 
-Without files it uses the tests' runbook and the documents in Debian's mediawiki package. Words are drawn from all
+Without files it uses the tests' runbook. Words are drawn from all
 that a reader sees, so some belong to templates and have to be refused. An accepted edit counts as damage unless the
 saved source differs in that word alone (or gains a label, for a bare link) and reads back as the edited Markdown.
 """
 
 import argparse
-import gzip
 import os
 import random
 import re
@@ -64,12 +63,9 @@ def measure(wiki, site, name, wikitext, edits):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--edits", type=int, default=60, help="for each page")
+    parser.add_argument("--edits", type=int, default=100, help="for each page")
     options = parser.parse_args()
-    pages = {path.name: path.read_text(encoding="utf-8") for path in options.files}
-    if not pages:
-        packaged = sorted(Path("/usr/share/doc/mediawiki").glob("[RU][EP][LG]*.gz"))
-        pages = {"Runbook": RUNBOOK} | {path.stem: gzip.decompress(path.read_bytes()).decode() for path in packaged}
+    pages = {path.name: path.read_text(encoding="utf-8") for path in options.files} or {"Runbook": RUNBOOK}
     with tempfile.TemporaryDirectory() as folder, started(Path(folder)) as wiki:
         os.environ.update(wiki.env, XDG_STATE_HOME=folder)
         for title, template in TEMPLATES.items():

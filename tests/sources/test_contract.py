@@ -75,7 +75,7 @@ def body(page):
 
 
 def header(page):
-    return page.text, page.revision, page.id, page.as_of, page.declared
+    return page.text, page.revision, page.id, page.sequence, page.as_of, page.declared
 
 
 @pytest.fixture

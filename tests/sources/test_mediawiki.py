@@ -172,7 +172,8 @@ def test_a_move_is_followed_and_leaves_the_header_alone(wiki, look, site_of, red
 
     moved = look(wiki, "Rules")
     assert moved.moved_to == "House rules"
-    assert (moved.revision, moved.as_of, moved.author) == (first.revision, first.as_of, "Colleague")
+    assert (moved.revision, moved.sequence, moved.as_of) == (first.revision, first.sequence, first.as_of)
+    assert moved.author == "Colleague"
     assert look(wiki, "Rules").moved_to == "House rules"
     assert look.cost == 1
 
