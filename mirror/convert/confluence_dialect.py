@@ -1,7 +1,7 @@
 """How storage format writes text, inline markup and blocks, for `splice`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape, unescape
@@ -89,8 +89,9 @@ class Storage(Dialect):
     renders = 16
     line_break = "<br />"
 
-    def __init__(self, source: str, place: Place) -> None:
-        self._source, self._place = source, place
+    def __init__(self, source: str, place: Place, shown: Callable[[str], str]) -> None:
+        """`shown` gives the words that a piece of source converts to."""
+        self._source, self._place, self._shown = source, place, shown
         self._root = _tree(source)
         self._links: dict[str, str] = {}
         """How the page itself starts a link to each address, so that a page link stays one."""
@@ -111,6 +112,9 @@ class Storage(Dialect):
             return
         if tag == "ac:link" and "<ri:user" not in source[node.start : node.end]:
             yield from self._link_spans(node)
+            return
+        if tag in ("ac:link", "ac:emoticon", "time"):  # Its words cannot be edited, but may be written beside.
+            yield Span(node.start, node.end, "keep", self._shown(source[node.start : node.end]))
             return
         macro = next((each for each in node.outwards() if each.tag in MACROS), None)
         if tag in _BOOKKEEPING or (macro and _is_bare_code(macro) and tag == "ac:parameter"):
@@ -253,8 +257,11 @@ class Storage(Dialect):
         if before:
             starts = [(each.parent, each.start) for each in self._around(before.start, before.end).outwards()]
             spots += [(holder, at) for holder, at in reversed(starts) if not after or at > after.start]
-        # What the page ends or starts with may have no words of its own.
+        # A macro that stands between the neighbours, or at an end of the page, may have no words of its own.
         spots += [(self._root, at) for at, near in ((len(source), before), (0, after)) if near is None]
+        low, high = after.end if after else 0, before.start if before else len(source)
+        shared = self._around(after.start, before.end) if after and before else self._root
+        spots += [(shared, each.end) for each in shared.children if each.tag in MACROS and low < each.end < high]
         ways = [
             (holder, Patch(at, at, text)) for holder, at in spots if holder and (text := self._into(holder, blocks))
         ]

@@ -1,9 +1,10 @@
 """Markdown edits as storage format, proved by converting the result."""
 
 from collections.abc import Callable
+from functools import cache
 
 from ...config.errors import InputError
-from ..splice import compose, splice
+from ..splice import compose, parse, splice
 from .confluence import Place
 from .confluence_dialect import Storage, is_well_formed
 
@@ -18,8 +19,12 @@ def edit_storage(source: str, old: str, new: str, place: Place, render: Callable
         except InputError:
             return old
 
-    return splice(source, old, new, Storage(source, place), proof)
+    @cache
+    def shown(piece: str) -> str:
+        return " ".join(block.text for block in parse(render(piece)))
+
+    return splice(source, old, new, Storage(source, place, shown), proof)
 
 
 def new_storage(markdown: str, place: Place, render: Callable[[str], str]) -> str:
-    return compose(markdown, Storage("", place), render).strip()
+    return compose(markdown, Storage("", place, str), render).strip()

@@ -31,6 +31,8 @@ EDITS = {
     "in code": (macro("code", code="a[b] = 1", title="t"), "1", "c[d[0]]>1", "1", "c[d[0]]]]><![CDATA[>1"),
     "a status": (f"<p>It is {macro('status', colour='Red', title='OPEN')}</p>", "OPEN", "DONE", "OPEN", "DONE"),
     "beside a mention": (f"<p>Ask {PERSON} first.</p>", "first", "last", "first", "last"),
+    "after a mention": (f"<p>Ask {PERSON}</p>", "@dana", "@dana first", "</p>", " first</p>"),
+    "before a date": ('<p><time datetime="2026-05-01" /></p>', "2026", "Due 2026", "<p>", "<p>Due "),
     "new bold": ("<p>Never on Friday.</p>", "Never", "**Never**", "Never", "<strong>Never</strong>"),
     "a link's label": (
         f"<p>Read {LINK}.</p>",
@@ -66,6 +68,13 @@ EDITS = {
     ),
     "a paragraph in a notice": (macro("info", "<p>A</p>"), "> A", "> A\n>\n> B", "<p>A</p>", "<p>A</p><p>B</p>"),
     "a section in a layout": (LAYOUT.format("<p>A</p>"), "A", "A\n\n## B", "</p>", "</p><h2>B</h2>"),
+    "a paragraph between placeholders": (
+        macro("one") + macro("two"),
+        "\n\n",
+        "\n\nB\n\n",
+        macro("one"),
+        macro("one") + "<p>B</p>",
+    ),
     "a new row": (
         TABLE.format("<td>Kim</td>", ""),
         "Kim |",
@@ -126,11 +135,16 @@ def test_a_new_page_converts_back_to_its_markdown():
     assert source.count("<ac:task>") == 2
 
 
+def was(edit):
+    return edit.line.replace(edit.replacement, edit.word)
+
+
 def test_nine_in_ten_one_word_edits_of_the_samples_are_accepted_and_none_does_damage():
+    """A twentieth of the words, without those of placeholders. The benchmark edits every word."""
     tally = Counter()
     for source in samples().values():
         old = ours(source)
-        every = list(one_word_edits(old, count=10_000))
+        every = [edit for edit in one_word_edits(old, count=10_000) if "Not mirrored" not in was(edit)]
         for edit in every[: round(len(every) / 20)]:
             tally[judge(source, edit, lambda new, s=source, o=old: edit_storage(s, o, new, PLACE, ours))] += 1
 
