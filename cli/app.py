@@ -26,6 +26,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "own": "care",
         "verify": "care",
         "digest": "digest",
+        "push": "push",
         "reset": "resolve",
         "allow": "care",
     },

@@ -1,0 +1,98 @@
+"""push."""
+
+import sys
+
+import click
+
+from ...config.errors import UsageError, WikimemError
+from ...mirror import push as pushing
+from ...mirror.workspace import Workspace, open_workspace
+from ..difftext import out_diff
+from ..output import is_interactive, out, say, say_error
+from ..params import examples, file_argument
+
+
+@click.command(
+    epilog=examples(
+        "wikimem push rules",
+        "wikimem push --dry-run",
+        "wikimem push rules --branch agent-notes --yes",
+        "wikimem push pitfalls --to 'wiki:Known pitfalls'",
+    )
+)
+@file_argument("files", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Show and prove the edits, and send nothing.")
+@click.option("--yes", "-y", is_flag=True, help="Send without asking.")
+@click.option(
+    "--branch",
+    metavar="[NAME]",
+    is_flag=False,
+    flag_value="wikimem-edits",
+    help="Propose them on a git branch instead (wikimem-edits).",
+)
+@click.option("--to", metavar="SOURCE:PAGE", help="Publish a local-only file as this new page.")
+@click.option("--message", "-m", metavar="TEXT", default="Update from wikimem", help="The edit's summary on the wiki.")
+def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, to: str | None, message: str) -> None:
+    """Send local edits to the wiki.
+
+    Only the edited text changes on the page. An edit that cannot be put in with proof is refused and stays local.
+    """
+    workspace = open_workspace()
+    if to:
+        if len(files) != 1 or branch:
+            raise UsageError(
+                "--to publishes one file, and takes no --branch.", fix="wikimem push FILE --to SOURCE:PAGE"
+            )
+        _publish(workspace, files[0], to, message, dry_run=dry_run, yes=yes)
+        return
+    prepared = pushing.prepare(workspace, files, dry_run=dry_run)
+    failed = bool(prepared.refused)
+    for refusal in prepared.refused:
+        say_error(*refusal)
+    for outgoing in prepared.files:
+        for edit in outgoing.edits:
+            out((f"{outgoing.name} -> {edit.ref}", "bold"))
+            out_diff(edit.page.text, edit.text)
+            if not edit.draft:
+                failed = True
+                out(f"{edit.ref.source} cannot guard a write, so make this edit there: {edit.page.url or edit.ref}")
+            out()
+    sendable = [outgoing for outgoing in prepared.files if any(edit.draft for edit in outgoing.edits)]
+    if not (prepared.files or failed):
+        say("Nothing to push.")
+    if sendable and not dry_run:
+        _ask(yes)
+        if branch:
+            pushing.send_to_branch(workspace, sendable, branch, message)
+            say(f"Proposed on the branch {branch}. The edits stay local until it is merged.")
+        else:
+            failed |= not all([_sent(workspace, outgoing, message) for outgoing in sendable])
+    sys.exit(int(failed))
+
+
+def _sent(workspace: Workspace, outgoing: pushing.Outgoing, message: str) -> bool:
+    try:
+        pushing.send(workspace, outgoing, message)
+    except WikimemError as error:
+        say_error(error.problem, error.fix)
+        return False
+    say(f"Pushed {outgoing.name}.")
+    return True
+
+
+def _publish(workspace: Workspace, file: str, to: str, message: str, *, dry_run: bool, yes: bool) -> None:
+    ref, body = pushing.publishable(workspace, file, to)
+    out((f"{file} -> {ref} (a new page)", "bold"))
+    out(body)
+    if not dry_run:
+        _ask(yes)
+        spec = pushing.publish(workspace, file, ref, body, message).file(file)
+        say(f"Published {spec.name}. It now mirrors {spec.refs[0]}.")
+
+
+def _ask(yes: bool) -> None:
+    if yes:
+        return
+    if not is_interactive():
+        raise UsageError("Nothing was sent, since there is no terminal to ask on.", fix="Add --yes.")
+    click.confirm("Send this to the wiki?", abort=True, err=True)
