@@ -54,7 +54,8 @@ def literal(markdown: str) -> str:
 
 def restore(text: str) -> str:
     """The writer's output as Markdown. A hard break stays only where a line of the same paragraph follows."""
-    text = re.sub(rf"(?m)^(?=[-: ]*+{_PIPE}[-: {_PIPE}]*+{_LINE_END}? *+$)(?=.*-)", r"\\", text)
+    table_rule = rf"(?=[-: ]*+{_PIPE}[-: {_PIPE}]*+{_LINE_END}? *+$)(?=.*-)"
+    text = re.sub(rf"(?m)({_LINE_END} *+\n[ >]*+){table_rule}", r"\1\\", text)
     text = _without_gaps(text).replace("!" + _LINK, "\\!" + _LINK).replace(_LINK, "[")
     text = re.sub(rf"{_ROW_END} *+|{_LINE_END} *+(?=\n[ >]*+(?:\n|\Z|- |\d++\. )|\Z)", "", text).replace(_LINE_END, "")
     text = re.sub(rf"(?m)^((?:[ >]|- |\d++\. )*+)(?={_STAND_INS['>']})", r"\1\\", text)
@@ -232,9 +233,10 @@ class Simplifier:
     def _notice(self, element: Element, html: str) -> str:
         grave = re.search(r"warning|danger|caution|important|error", element.get("class"))
         titled = any("title" in child.get("class") or "heading" in child.get("class") for child in element.elements())
-        if grave and not titled and grave[0] not in element.text()[:20].lower():
+        opening = re.sub(r"<[^<>]*+>|\s", "", html[:1000])[:20].lower()
+        if grave and opening and not titled and grave[0] not in opening:
             html = f"<p><strong>{grave[0].capitalize()}:</strong></p>{html}"
-        return self._block("blockquote", html) if element.text() else ""
+        return self._block("blockquote", html) if html.strip() else ""
 
     def _icon(self, element: Element) -> str:
         label = element.get("aria-label")

@@ -33,6 +33,7 @@ def convert(html):
         ('<div class="admonition warning"><p>No Fridays.</p></div>', "> **Warning:**\n>\n> No Fridays."),
         ("<p>a</p><blockquote>b</blockquote><blockquote>c</blockquote>", "a\n\n> b\n\n> c"),
         ("<ul><li><blockquote><blockquote>a</blockquote></blockquote></ul>", "- > > a"),
+        ("<p>a | b<br>:- | -</p><ul><li>|</ul>", "a | b  \n\\:- | -\n\n- |"),
         ("<s>Port 80</s> 81", "~~Port 80~~ 81"),
         ('<div class="mw-heading"><h2>Ключи</h2><span class="mw-editsection">[edit]</span></div>', "## Ключи"),
         ("<p>Read @docs/a.md</p>", "Read `@docs/a.md`"),
