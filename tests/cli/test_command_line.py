@@ -1,0 +1,134 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import wikimem.mirror
+from support.project import COMMAND, Project
+from wikimem.cli.app import COMMANDS
+
+NAMES = [name for section in COMMANDS.values() for name in section]
+
+
+@pytest.fixture
+def demo(tmp_path):
+    Project(tmp_path).ok("demo", "demo")
+    return Project(tmp_path / "demo")
+
+
+def test_the_demo_shows_the_findings_and_its_fixes_clear_them(demo):
+    report = demo.run("status", "--json").json
+    assert len(report["files"]) == 7
+    codes = {finding["code"] for file in report["files"] for finding in file["findings"]}
+    assert codes == {"conflict", "behind", "held", "ownerless", "review-due"}
+    for fix in ("resolve rules --take wiki", "resolve log-format --take local", "pull"):
+        demo.ok(*fix.split())
+    assert "may start" in demo.ok().stdout
+
+
+def test_the_demo_never_writes_into_a_folder_that_is_in_use(demo):
+    assert demo.run("demo", ".").exit_code == 2
+
+
+def test_the_json_keys_are_promised(demo):
+    for command in ("status", "check"):
+        report = demo.run(command, "--json").json
+        rules = report["files"][1]
+        assert (report["version"], report["ok"], rules["path"]) == (1, False, "memory/rules.md")
+        assert {"name", "path", "owner", "mode", "as_of", "checked_at", "findings"} <= rules.keys()
+        assert {"code": "conflict", "blocking": True, "fix": "wikimem resolve rules"}.items() <= rules["findings"][
+            0
+        ].items()
+        assert {"name": "wiki", "reachable": True, "error": None}.items() <= report["sources"][0].items()
+
+
+def test_the_public_api_is_small_and_works(demo):
+    api = wikimem.mirror
+    assert api.__all__ == ["WikimemError", "check", "merge_text", "open_workspace", "pull", "status"]
+    workspace = api.open_workspace(demo.root / "memory")
+    assert [change.name for change in api.pull(workspace, ["cheatsheet"]).changes] == ["cheatsheet", "index"]
+    assert not api.check(workspace).ok
+    assert api.status(workspace).files[1].findings[0].code == "conflict"
+    merged = api.merge_text("One. Two.\n", "Uno. Two.\n", "One. Dos.\n")
+    assert (merged.text, len(merged.conflicts)) == ("Uno. Dos.\n", 0)
+    with pytest.raises(api.WikimemError):
+        api.pull(workspace, ["nope"])
+
+
+def test_help_opens_with_the_daily_commands_and_each_has_examples(project):
+    assert project.ok("--help").stdout.split("Every day:")[1].split()[0] == "status"
+    assert [name for name in NAMES if "Examples:" not in project.ok(name, "--help").stdout] == []
+    assert project.ok("--version").stdout.startswith("wikimem 0.")
+
+
+def test_a_workspace_is_found_above_or_by_option(demo, tmp_path):
+    assert Project(demo.root / "memory").ok("show", "rules.md").stdout.startswith("# Team rules")
+    outside = Project(tmp_path)
+    assert outside.ok("-C", demo.root, "show", "memory/rules.md").stdout.startswith("# Team rules")
+    result = outside.run("status")
+    assert (result.exit_code, "wikimem init" in result.stderr, result.stdout) == (2, True, "")
+
+
+def test_a_typo_gets_the_nearest_word(demo):
+    for arguments, wanted in ((["statsu"], "status"), (["verify", "rulez"], "rules"), (["login", "wikki"], "wiki")):
+        result = demo.run(*arguments)
+        assert (result.exit_code, f"Did you mean {wanted}?" in result.stderr) == (2, True)
+
+
+def test_doctor_names_a_source_that_fails(demo):
+    assert "ok   source wiki" in demo.ok("doctor").stdout
+    (demo.root / "wiki").rename(demo.root / "unmounted")
+    result = demo.run("doctor")
+    assert (result.exit_code, "fail source wiki" in result.stdout) == (1, True)
+
+
+def test_the_shell_completes_commands_and_files(demo):
+    assert "_WIKIMEM_COMPLETE=bash_complete" in demo.ok("completion", "bash").stdout
+    for typed, wanted in (("wikimem reso", "resolve"), ("wikimem resolve ru", "rules")):
+        asked = {"_WIKIMEM_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+        assert demo.spawn(env=os.environ | asked).stdout == f"plain,{wanted}\n"
+
+
+def test_a_closed_pipe_gives_no_traceback(demo):
+    with subprocess.Popen(
+        [*COMMAND, "status"], cwd=demo.root, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def loaded_by(project, command):
+    script = f"import sys, atexit; sys.argv[1:] = [{command!r}]; from wikimem.cli.main import main; atexit.register(lambda: print(*(n for n, m in sys.modules.items() if m), file=sys.stderr)); main()"
+    return set(
+        subprocess.run(
+            [sys.executable, "-c", script], cwd=project.root, capture_output=True, text=True, check=True
+        ).stderr.split()
+    )
+
+
+def test_status_and_an_idle_check_load_nothing_heavy(open_wiki, tmp_path):
+    wiki = open_wiki("http")
+    project = Project(tmp_path / "project", wiki)
+    project.link("rules", f"wiki:{wiki.write('Rules', 'Deploy on Tuesday.')}")
+    project.ok("link", "index", "--mode", "pointer")
+    heavy = {"textual", "rich", "mcp", "keyring", "apscheduler", "markdown_it", "html_to_markdown", "httpx._main"}
+    assert not loaded_by(project, "status") & {*heavy, "httpx", "subprocess", "diff_match_patch"}
+    assert loaded_by(project, "check") & {*heavy, "httpx"} == {"httpx"}
+
+
+def test_login_proves_a_credential_before_it_is_kept(open_wiki, tmp_path, monkeypatch):
+    wiki = open_wiki("mediawiki", private=True)
+    name = wiki.write("Rules", "Deploy on Tuesday.\n")
+    ((variable, credential),) = wiki.env.items()
+    monkeypatch.delenv(variable)
+    kept = {}
+    monkeypatch.setattr("keyring.set_password", lambda _, host, secret: kept.update({host: secret}))
+    monkeypatch.setattr("keyring.get_password", lambda _, host: kept.get(host))
+    project = Project(tmp_path / "project", wiki)
+    assert "wikimem login wiki" in project.run("link", "rules", f"wiki:{name}").stderr
+    refused = project.run("login", "wiki", stdin="Admin@wikimem:wrong-secret\n")
+    assert (refused.exit_code, kept, "wrong-secret" in refused.output) == (1, {}, False)
+    assert "Signed in" in project.ok("login", "wiki", stdin=credential).stderr
+    project.ok("check")
+    assert project.file("rules").body == "Deploy on Tuesday.\n"

@@ -1,0 +1,122 @@
+import shutil
+
+import pytest
+
+from support.needs import shared_data
+from support.project import Project
+
+PROSE = "Each of these sentences says something that an agent may need to know about {}. "
+
+
+@pytest.fixture
+def empty(tmp_path):
+    return Project(tmp_path / "project")
+
+
+def files(project):
+    return {file["name"]: file for file in project.ok("check", "--json").json["files"]}
+
+
+def test_without_a_source_there_are_seven_starter_files(empty):
+    empty.ok("init")
+    assert list(files(empty)) == ["index", "rules", "cheatsheet", "projects", "decisions", "pitfalls", "log-format"]
+    assert "(rules.md)" in empty.file("index").body
+    assert empty.run("init").exit_code == 2
+
+
+@pytest.mark.parametrize("mode", ["mirror", "digest"])
+def test_a_pasted_path_adds_its_source_and_replaces_a_starter(empty, wiki, mode):
+    empty.ok("init")
+    wiki.write("Rules", "Deploy on Tuesday.\n")
+    rules = empty.link("rules", wiki.page_url("Rules"), "--mode", mode)
+    assert ("Deploy on Tuesday." in rules.body, "Nothing is written" in rules.body) == (True, False)
+    assert files(empty)["rules"]["from"] == ["notes:Rules.md"]
+
+
+def test_fitting_pages_get_default_names_and_the_most_linked_their_own(empty, wiki):
+    wiki.write("Team rules", PROSE.format("rules") * 3)
+    wiki.write("Known issues", PROSE.format("issues") * 3)
+    for n in range(8):
+        wiki.write(f"Topic {n}", PROSE.format(n) * 3 + "See [[Release train]].\n")
+    wiki.write("Release train", PROSE.format("releases") * 3)
+    wiki.write("Roadmap", "---\noutdated: true\n---\n" + PROSE.format("plans") * 3)
+    wiki.write("Runbook", "# Runbook\n")
+    empty.ok("init", wiki.url, "--yes")
+    made = files(empty)
+    assert len(made) == 7
+    assert {"index", "rules", "pitfalls", "release-train"} <= made.keys()
+    assert not {"projects", "cheatsheet"} & made.keys()
+
+
+def test_long_pages_are_cut_to_sections_or_left_on_demand(empty, wiki):
+    for n in range(6):
+        wiki.write(f"Guide {n}", "".join(f"## Part {part}\n\n{PROSE.format(n) * 30}\n\n" for part in range(12)))
+    empty.ok("init", wiki.url, "--yes")
+    made = files(empty)
+    assert sum(file["loaded"] for file in made.values()) == 5
+    assert not [finding for file in made.values() for finding in file["findings"] if finding["code"] == "oversize"]
+
+
+def test_existing_files_are_adopted_byte_for_byte(empty, wiki):
+    mine = {name: empty.file(name).write(b"\xef\xbb\xbfMine.\r\n") for name in ("rules", "index", "Заметки")}
+    wiki.write("Team rules", PROSE.format("rules"))
+    empty.ok("init", wiki.url, "--yes")
+    assert {file.path.read_bytes() for file in mine.values()} == {b"\xef\xbb\xbfMine.\r\n"}
+    assert files(empty).keys() == {"team-rules", *mine}
+
+
+def test_nothing_is_left_behind_without_consent_or_without_pages(empty, wiki):
+    assert empty.run("init", wiki.url, "--yes").exit_code == 1
+    assert empty.run("init", "no/such/place", "--yes").exit_code == 2
+    wiki.write("Team rules", PROSE.format("rules"))
+    result = empty.run("init", wiki.url)
+    assert (result.exit_code, "rules" in result.stdout, "--yes" in result.stderr) == (2, True, True)
+    assert not list(empty.root.iterdir())
+
+
+def test_untracked_keeps_the_mirrors_out_of_git(empty, wiki):
+    wiki.write("Team rules", PROSE.format("rules"))
+    empty.file("notes").write("Mine.\n")
+    empty.git("init", "-q")
+    empty.ok("init", wiki.url, "--yes", "--untracked")
+    wiki.write("Later", "Text.\n")
+    empty.link("later", "wiki:Later")
+    empty.commit()
+    assert empty.git("ls-files").stdout.split() == ["memory/.gitignore", "memory/notes.md", "wikimem.yaml"]
+
+
+def test_the_cline_preset_adopts_a_memory_bank(empty):
+    (empty.root / "memory-bank").mkdir()
+    (empty.root / "memory-bank" / "projectbrief.md").write_text("Our brief.\n")
+    empty.ok("init", "--preset", "cline")
+    made = files(empty)
+    assert (len(made), made["projectbrief"]["path"]) == (6, "memory-bank/projectbrief.md")
+    assert (empty.root / "memory-bank" / "projectbrief.md").read_text() == "Our brief.\n"
+
+
+def test_the_openclaw_preset_leaves_the_rest_of_the_folder_alone(empty):
+    for name in ("AGENTS", "TOOLS", "BOOTSTRAP", "README"):
+        (empty.root / f"{name}.md").write_text("Text.\n")
+    empty.file("2026-03-05").write("A day.\n")
+    empty.ok("init", "--preset", "openclaw")
+    assert files(empty).keys() == {"AGENTS", "SOUL", "IDENTITY", "USER", "TOOLS"}
+    assert not (empty.root / "HEARTBEAT.md").exists()
+
+
+@pytest.mark.parametrize("kind", ["folder", "git"])
+@pytest.mark.parametrize("handbook", ["gds-way", "sourcegraph", "tts-handbook"])
+def test_a_real_handbook_gives_a_useful_memory_in_one_step(empty, tmp_path, handbook, kind):
+    copy = Project(
+        shutil.copytree(shared_data("handbooks", handbook), tmp_path / "handbook", copy_function=shutil.copyfile)
+    )
+    copy.root.chmod(0o755)
+    if kind == "git":
+        copy.git("init", "-q")
+        copy.commit()
+        copy.git("clone", "-q", "--bare", ".", tmp_path / "handbook.git")
+    empty.ok("init", copy.root if kind == "folder" else tmp_path / "handbook.git", "--yes")
+    made = files(empty)
+    loaded = [empty.file(name).body for name, file in made.items() if file["loaded"] and name != "index"]
+    assert len([body for body in loaded if len(body.split()) > 100]) >= 4
+    assert not [body for body in loaded if "<%" in body or "{%" in body]
+    assert {finding["code"] for file in made.values() for finding in file["findings"]} <= {"ownerless", "review-due"}

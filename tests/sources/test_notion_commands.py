@@ -1,0 +1,50 @@
+"""The API-backed wikis as a user meets them."""
+
+import pytest
+
+from fakes.notion_blocks import block, hosted, rich
+from support.project import Project
+from support.servers import TOKEN_VARIABLE
+
+
+@pytest.mark.parametrize("kind", ["notion", "outline", "bookstack", "wikijs"])
+def test_a_pasted_page_is_followed_until_it_is_deleted(open_wiki, tmp_path, monkeypatch, kind):
+    wiki = open_wiki(kind)
+    wiki.write("Team rules", "Port 80.\n")
+    project = Project(tmp_path, wiki)
+    rules = project.link("rules", wiki.page_url("Team rules"))
+    wiki.rename("Team rules", "House rules")
+    wiki.write("House rules", "Port 81.\n")
+
+    project.ok("check")
+    assert rules.body == "Port 81.\n"
+
+    with monkeypatch.context() as patch:
+        patch.setenv(TOKEN_VARIABLE, "revoked:token")
+        assert "wikimem login" in project.run("pull").output
+        assert "gone" not in project.findings("rules")
+
+    wiki.delete("House rules")
+    assert project.run("check").exit_code == 1
+    assert "gone" in project.findings("rules")
+    assert rules.body == "Port 81.\n"
+
+
+def test_check_pulls_a_notion_edit_that_moved_no_time_and_then_changes_nothing(open_wiki, tmp_path):
+    wiki = open_wiki("notion")
+    words = block("paragraph", "Port 80")
+    wiki.page("Ports", block("toggle", "Web", children=[words]), hosted("image", "map.png"))
+    project = Project(tmp_path, wiki)
+    ports = project.link("ports", "wiki:Ports")
+    words["paragraph"]["rich_text"] = rich("Port 81")
+    wiki.wait(minutes=5)
+
+    project.ok("check")
+    settled = project.snapshot()
+    wiki.requests.clear()
+    project.ok("pull")
+
+    assert "Port 81" in ports.body
+    assert project.snapshot() == settled
+    assert project.findings("ports") <= {"ownerless", "review-due"}
+    assert len(wiki.requests) == 2
