@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
+from ...config.errors import command
 from ...config.text import text_hash
 from ..pages import Gone, Page
 from .base import Answer, Deadline, Listed, Located, SignInError, Site, Wanted
@@ -192,7 +193,10 @@ class Outline:
             if method == "documents.info" and b"API key" in reply.body:
                 raise self.web.refused("says that your API key's scopes do not include documents.info")
             return None
-        return read_json(self.web, reply)["data"]
+        data = read_json(self.web, reply)["data"]
+        if not data and method.endswith(".info"):
+            raise PageFault(f"{self.web.url.host} sent an empty reply.", fix=command("doctor"))
+        return data
 
     def _each(self, method: str, deadline: Deadline, **body: Any) -> Iterator[Any]:
         offset = 0

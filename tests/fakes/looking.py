@@ -1,17 +1,12 @@
-"""Looks at a source as separate runs do."""
+"""Looks that also pass on the id from the last one, as the sync engine's do."""
 
-import json
-
+from support.looks import soon, stored
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Wanted
-
-
-def soon():
-    return Deadline(30)
+from wikimem.mirror.sources.base import Wanted
 
 
 def again(name, known, **options):
-    return Wanted(name, known._replace(memo=json.loads(json.dumps(dict(known.memo)))), id=known.id, **options)
+    return Wanted(name, stored(known), id=known.id, **options)
 
 
 def look(site, name, known=None, **options):

@@ -24,6 +24,7 @@ DANA = {
 }
 BOT = {"object": "user", "id": str(uuid.UUID(int=8)), "name": "Memory", "avatar_url": None, "type": "bot", "bot": {}}
 SOMEONE = {"object": "user", "id": DANA["id"]}
+CONFORMING = set()
 WORKSPACE = {"type": "workspace", "workspace": True}
 
 
@@ -78,9 +79,11 @@ class FakeNotion(Hosted):
         self.checker = Checker("notion-2026-03-11.openapi.json", patch=mend_intersections)
         self.things = {}
         """Pages and databases by id."""
-        self.hidden, self.unindexed = set(), set()
+        self.hidden, self.unindexed, self.cut_off = set(), set(), set()
         self.page_size, self.exports, self.may_write, self.may_read_users = 100, True, True, True
-        self._numbers, self._checked = count(1), set()
+        self.strict = False
+        """Whether exchanges of a form that was seen to conform are checked again."""
+        self._numbers = count(1)
 
     @property
     def minute(self):
@@ -153,9 +156,10 @@ class FakeNotion(Hosted):
         exchange = (request.method, request.target, body, response.status, response.body)
         # Validation is slow, and most replies differ from an earlier one in their ids alone.
         shape = re.sub(r"[0-9a-f-]{32,36}|\d+", "", json.dumps(exchange))
-        if shape not in self._checked:
-            self._checked.add(shape)
+        if self.strict or shape not in CONFORMING:
             self.checker.exchange(*exchange, headers=request.headers)
+        if not self.checker.violations:
+            CONFORMING.add(shape)
 
     def answer(self, request):
         if request.headers.get("authorization") != f"Bearer {self.token}":
@@ -182,6 +186,8 @@ class FakeNotion(Hosted):
                 if request.json.get("sorts"):
                     rows.sort(key=lambda row: row["created_time"], reverse=True)
                 return self._list("page_or_data_source", list(map(self._shown, rows)), request.json)
+            case "pages", "markdown" if identifier in self.cut_off:
+                return self._export({"id": identifier, "children": self._children(identifier)})
             case "pages", "markdown" if thing:
                 return self._export(thing) if self.exports else error(400, "validation_error")
             case "pages" | "databases", "" if thing:
@@ -243,9 +249,11 @@ class FakeNotion(Hosted):
         return self._list("page_or_data_source", found, options)
 
     def _export(self, page):
-        markdown = "\n".join(to_markup(page["children"], self._children, self._signed))
+        cut = [each["id"] for each in page["children"] if each["id"] in self.cut_off]
+        shown = [block("cut") | {"id": each["id"]} if each["id"] in cut else each for each in page["children"]]
+        markdown = "\n".join(to_markup(shown, self._children, self._signed))
         body = {"object": "page_markdown", "id": page["id"], "markdown": markdown}
-        return Response(200, body | {"truncated": False, "unknown_block_ids": []})
+        return Response(200, body | {"truncated": bool(cut), "unknown_block_ids": cut})
 
     def _update(self, page, body):
         markup = self._export(page).body["markdown"]

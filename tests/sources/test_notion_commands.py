@@ -48,3 +48,18 @@ def test_check_pulls_a_notion_edit_that_moved_no_time_and_then_changes_nothing(o
     assert project.snapshot() == settled
     assert project.findings("ports") <= {"ownerless", "review-due"}
     assert len(wiki.requests) == 2
+
+
+def test_a_push_changes_one_line_and_the_next_pull_nothing(open_wiki, tmp_path):
+    wiki = open_wiki("notion")
+    wiki.write("Ports", "Web is 80.\n\n- Mail is 25.\n")
+    project = Project(tmp_path, wiki)
+    project.link("ports", "wiki:Ports").replace("80", "81")
+
+    project.ok("push", "--yes")
+    settled = project.snapshot()
+    project.ok("pull")
+
+    assert wiki.raw("Ports") == "Web is 81.\n- Mail is 25."
+    assert project.snapshot() == settled
+    assert "edited" not in project.findings("ports")

@@ -61,6 +61,15 @@ def _block(kind: str, **body: Any) -> dict[str, Any]:
     return {"id": "", "type": kind, kind: body, "children": []}
 
 
+def _belongs(tag: str, parent: Any) -> bool:
+    """Some tags hold only certain others, and a toggle's summary comes first."""
+    kind: str = parent["type"]
+    if tag == "summary":
+        return kind == "toggle" and not parent["children"]
+    only = {"table": ("tr", "colgroup"), "table_row": ("td",), "column_list": ("column",)}
+    return tag in only[kind] if kind in only else not any(tag in tags for tags in only.values())
+
+
 def _attribute(tag: str, name: str) -> str:
     found = re.search(rf'\b{name}="([^"]*)"', tag)
     return found[1] if found else ""
@@ -94,6 +103,8 @@ class _Reader:
             parent = parents[-1][1]
             if closes:
                 parents = parents[:-1] or parents
+            elif not _belongs(tag[2] if tag else "", parent):
+                root["children"].append({"id": "misplaced", "type": "misplaced"})
             elif cell := ENCLOSED.match(text):
                 body = parent[parent["type"]]
                 if "cells" in body:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 HOME = "https://www.notion.so"
 _MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~"}
 _SPECIAL = re.compile(
-    r"`|\\(?![^\W_])|(?<!\S )\*|\*(?! \S)|(?<![^\W_])_|_(?![^\W_])|(?<![^~])~|~(?![^~])"
+    r"`|\\(?![^\W_])|(?<!\S )\*|\*(?! \S)|(?<![^\W_])_|_(?![^\W_])"
+    r"|(?<![^~\s])(?<![^~\s] )~|~(?! ?[^~\s])"
     r"|<(?! )|&(?=#?\w+;)|\](?=[(:])"
 )
 _OPENS_BLOCK = re.compile(r"^(?:#{1,6}(?=\s|$)|>|[-+](?=\s|$)|[-=|:][-=|: \t]*$|\[(?=[ xX]\]))", re.M)
@@ -153,7 +154,7 @@ def _marked(spans: Sequence[Span], marks: Sequence[str], *, in_link: bool) -> st
 
 def _leaf(span: Span, in_link: bool) -> str:
     core = span.text.strip()
-    if "code" in span.marks:
+    if "code" in span.marks and not (in_link and "]:" in core):  # That would read as a link's definition.
         ticks = "`" * (1 + max(map(len, re.findall("`+", core)), default=0))
         pad = " " if "`" in (core[0], core[-1]) else ""
         return _around(span.text, ticks + pad, pad + ticks)

@@ -73,7 +73,10 @@ class Api:
     def find(self, path: str, deadline: Deadline) -> Any:
         """One object, or None if Notion itself says that this reader has no such thing."""
         reply = self.send("GET", path, deadline)
-        return None if is_absent(reply) else self.read(reply)
+        if is_absent(reply):
+            return None
+        found = self.read(reply)
+        return {**found, "id": found["id"]}  # An empty reply must fail here, not pass for None.
 
     def each(self, method: str, path: str, deadline: Deadline, **options: Any) -> Iterator[Any]:
         """Every result of a paged list."""

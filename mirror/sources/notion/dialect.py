@@ -59,17 +59,20 @@ class Markup(Dialect):
         places = [first, *(at for at in range(first + 1, last) if source[at] == "\n"), last]
         for at in dict.fromkeys(places if source.strip() else [-1]):
             above = source[line_start(source, at) : at] if at >= 0 else ""
-            shifts = [_tabs(source[near.start :]) - _depth(near.block) for near in (after, before) if near]
-            shift = (
-                shifts[0] if at == first and shifts else _tabs(above) if above.endswith(">") else (shifts or [0])[-1]
-            )
-            inside = after.block.path if after and at == first else ""
-            for path, by in dict.fromkeys([(inside, shift), (inside, shift - 1), ("", max(0, shift))]):
+            if after and at == first:
+                shift = _shift(source, after) + _holds_more(source, after)
+                ways = [(after.block.path, shift), ("", shift)]
+            else:
+                shift = _tabs(above) if above.lstrip("\t").startswith("</") or not before else _shift(source, before)
+                ways = [(before.block.path if before and at == last else "", shift), ("", shift)]
+            for path, by in dict.fromkeys(ways):
                 text = self._written(blocks, literal, path, by)
                 yield [Patch(0, 0, text + "\n" * bool(source)) if at < 0 else Patch(at, at, "\n" + text)]
 
     def remove(self, source: str, blocks: Sequence[Placed]) -> Iterator[Sequence[Patch]]:
         start, end = blocks[0].start, blocks[-1].end
+        if _holds_more(source, blocks[-1]):
+            return
         yield [_without(source, start, end)]
         if start and end < len(source):  # With the tags around them, once nothing is left inside.
             yield [_without(source, line_start(source, start - 1), line_end(source, end + 1))]
@@ -79,9 +82,8 @@ class Markup(Dialect):
         self, source: str, old: Sequence[Placed], new: Sequence[Block], *, literal: bool
     ) -> Iterator[Sequence[Patch]]:
         start, end = old[0].start, old[-1].end
-        shift = _tabs(source[start:end]) - _depth(old[0].block)
-        for path, by in dict.fromkeys([(old[0].block.path, shift), ("", max(0, shift))]):
-            yield [Patch(start, end, self._written(new, literal, path, by))]
+        for path in dict.fromkeys((old[0].block.path, "")):
+            yield [Patch(start, end, self._written(new, literal, path, _shift(source, old[0])))]
 
     def _written(self, blocks: Sequence[Block], literal: bool, path: str, shift: int) -> str:
         """`path` is that of the block above, and `shift` the depth of what the blocks stand in."""
@@ -130,6 +132,18 @@ class Markup(Dialect):
 
 def _tabs(line: str) -> int:
     return len(line) - len(line.lstrip("\t"))
+
+
+def _shift(source: str, near: Placed) -> int:
+    """How deep the things are nested that Markdown does not show, such as columns."""
+    line = source[near.start : near.end]
+    return max(0, _tabs(line) - _depth(near.block) + line.lstrip("\t").startswith(">"))
+
+
+def _holds_more(source: str, near: Placed) -> bool:
+    """Whether a paragraph or heading has blocks folded under it, which Markdown shows as its neighbours."""
+    line, below = source[near.start : near.end], source[near.end + 1 : line_end(source, near.end + 1)]
+    return near.block.kind != "item" and not line.lstrip("\t").startswith(">") and _tabs(below) > _tabs(line)
 
 
 def _depth(block: Block) -> int:
