@@ -138,7 +138,7 @@ class Simplifier:
         self._language = ""
         self._inline = False
         self._in_link = False
-        self._list_depth = self._cells = self._repeated = self._escaped = 0
+        self._list_depth = self._cells = self._repeated = self._escaped = self._indented = 0
 
     def inside(self, element: Element) -> str:
         parts: list[str] = []
@@ -167,6 +167,8 @@ class Simplifier:
     def _block(self, tag: str, html: str) -> str:
         if self._inline:
             return f"\0{html}\0"
+        if tag == "blockquote":
+            self._indent(html)
         # The writer leaves no blank line above a quote, and so joins two quotes. A paragraph in between makes it.
         return f"<p>{_GAP}</p>" * (tag == "blockquote") + f"<{tag}>{html}</{tag}>"
 
@@ -335,6 +337,7 @@ class Simplifier:
             marks = [mark if self._list_depth == 0 or mark != "-" else "◦" for mark in marks]
             return "".join(f"\0{mark} {html.strip(' ' + chr(0))}\0" for mark, html in zip(marks, contents, strict=True))
         body = "".join(f"<li>{_tight(_trimmed(html))}</li>" for html in contents if html.strip() or element.tag == "ol")
+        self._indent(body)
         return body and (f'<ol start="{start}">{body}</ol>' if element.tag == "ol" else f"<ul>{body}</ul>")
 
     def _table(self, table: Element) -> str:
@@ -383,6 +386,12 @@ class Simplifier:
         self._list_depth = outer
         self._count(sum(max(places, default=0) + 1 - len(places) for places in grid), 0)
         return [[places.get(place, "") for place in range(max(places, default=0) + 1)] for places in grid]
+
+    def _indent(self, html: str) -> None:
+        """The writer copies text once for each quote or list around it, and aborts the process if memory runs out."""
+        self._indented += len(html) + 40 * html.count("\n")
+        if self._indented > 12_000_000:
+            raise too_complex("12 MB in quotes and lists, counted once for each level of nesting")
 
     def _count(self, cells: int, size: int) -> None:
         self._cells += cells

@@ -145,10 +145,11 @@ def test_any_owner_file_gives_an_owner_or_none(text):
         (convert_markdown, "a\n", 200_000, "lines"),
         (convert_markdown, "[", 200_000, "marks"),
         (web_page, "<div>", 10_000, "nested"),
+        (web_page, "<blockquote>" * 100 + "word " * 100_000, 1, "level of nesting"),
         (web_page, "<br>", 60_000, "elements"),
         (web_page, "<table><tr><td colspan=1000 rowspan=0>a<td>" + "<tr>" * 500, 1, "cells"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_input_past_a_limit_is_refused_by_name(convert, unit, times, limit):
     with pytest.raises(InputError, match=limit):
