@@ -63,7 +63,7 @@ def measure(wiki, site, name, wikitext, edits):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--edits", type=int, default=100, help="for each page")
+    parser.add_argument("--edits", type=int, default=25, help="for each page")
     options = parser.parse_args()
     pages = {path.name: path.read_text(encoding="utf-8") for path in options.files} or {"Runbook": RUNBOOK}
     with tempfile.TemporaryDirectory() as folder, started(Path(folder)) as wiki:
