@@ -28,8 +28,16 @@ ENCLOSED = re.compile(r"(<(?:td|summary)\b[^<>]*>)(.*)(</(?:td|summary)>)$")
 SEALED = ("synced_block_reference", "meeting-notes")
 """Their content is another page's, or a recording's."""
 
-_CONTAINERS = {"details": "toggle", "callout": "callout", "columns": "column_list", "column": "column"}
-_CONTAINERS |= {"synced_block": "synced_block", "table": "table", "tr": "table_row", "colgroup": "column"}
+_CONTAINERS = {
+    "details": "toggle",
+    "callout": "callout",
+    "columns": "column_list",
+    "column": "column",
+    "synced_block": "synced_block",
+    "table": "table",
+    "tr": "table_row",
+    "colgroup": "column",
+}
 _TOGGLES = {"**": "bold", "*": "italic", "~~": "strikethrough"}
 _ID = re.compile(r"[0-9a-f]{32}(?![0-9a-f])")
 
@@ -153,7 +161,7 @@ class _Reader:
     def _element(self, name: str, attributes: str) -> Any:
         if name in _CONTAINERS:
             icon = _attribute(attributes, "icon")
-            body = (
+            body: dict[str, Any] = (
                 {"cells": []} if name == "tr" else {"rich_text": [], "icon": {} if icon.isascii() else {"emoji": icon}}
             )
             return _block(_CONTAINERS[name], **body, has_column_header=_attribute(attributes, "header-row") == "true")

@@ -89,8 +89,9 @@ class Notion:
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
         from .push import save
 
+        digest, updates = draft.payload
         with expected_shape(self.api.web):
-            save(self.api, draft.page, *draft.payload, deadline)
+            save(self.api, draft.page, digest, updates, deadline)
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
         from .push import create
