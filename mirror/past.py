@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice, product
 from pathlib import Path
 
 from ..config.errors import InputError
@@ -12,7 +13,9 @@ from ..memory.header import Document, Mark, parse
 from ..memory.history import History
 from .records import Base, FileMemo
 
-_WINDOWS_SEARCHED = 2000
+_TRIES = 2000
+_BYTES_HASHED = 20_000_000
+"""Both bound the search for a base inside other texts."""
 
 
 class FilePast:
@@ -42,7 +45,7 @@ class FilePast:
         if mark.hash not in self._texts:
             text = self._blobs.text(mark.hash)
             if text is None:
-                text = _within(self._present, mark) or _within(self._on_any_branch, mark)
+                text = _within(self._present, mark) or _within(self._on_any_branch, mark) or self._rebuilt(mark)
                 if text:
                     self._blobs.keep(text)
             self._texts[mark.hash] = text
@@ -62,6 +65,20 @@ class FilePast:
         return next((doc for doc in saved if doc and doc.body), None) or next(
             (doc for doc in self._on_this_branch if doc.body), None
         )
+
+    def _rebuilt(self, mark: Mark) -> str | None:
+        """A teammate who pulls, edits and commits leaves the base nowhere, except as some of that commit's changes."""
+        known = [
+            self._blobs.text(old.hash) for base in self._memo.bases[-2:] for old in base.marks if old.ref == mark.ref
+        ]
+        documents = [*self._present, *self._on_any_branch]
+        edited = [doc.body for doc in documents if mark in doc.header.stamp.parts]
+        others = [*known, *(doc.body for doc in documents if mark not in doc.header.stamp.parts)]
+        for body in list(dict.fromkeys(edited))[-2:]:
+            for other in list(dict.fromkeys(filter(None, others)))[:4]:
+                if text := _between(other, body, mark):
+                    return text
+        return None
 
     def _committed_bases(self) -> tuple[Base, ...]:
         known = {base.hash for base in self._memo.bases}
@@ -101,9 +118,19 @@ def _within(documents: Sequence[Document], mark: Mark) -> str | None:
             return document.body
         if any(own.hash == mark.hash for own in document.header.stamp.parts):
             lines = document.body.split("\n")
-            windows = min(len(lines) - mark.lines, _WINDOWS_SEARCHED, 50_000_000 // max(1, len(document.body)))
+            windows = min(len(lines) - mark.lines, _TRIES, _BYTES_HASHED // max(1, len(document.body)))
             for start in range(windows):
                 text = "\n".join(lines[start : start + mark.lines]) + "\n"
                 if lines[start].strip() and text_hash(text) == mark.hash:
                     return text
     return None
+
+
+def _between(one: str, other: str, mark: Mark) -> str | None:
+    """The text with the mark's hash, if taking each differing stretch from `one` or `other` gives it."""
+    from .diffs import lines, opcodes
+
+    a, b = lines(one), lines(other)
+    choices = [{"".join(a[i:i_end]): None, "".join(b[j:j_end]): None} for _, i, i_end, j, j_end in opcodes(a, b)]
+    mixes = islice(product(*choices), min(_TRIES, _BYTES_HASHED // 8 // len(one + other)))
+    return next((text for text in map("".join, mixes) if text_hash(text) == mark.hash), None)

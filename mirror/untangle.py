@@ -98,6 +98,8 @@ def _mirrors(sides: Sides, older: Document, newer: Document, past: Past) -> Merg
     def base_of(side: Document) -> str | None:
         return joined(side.header.stamp.parts, past) if side.header.stamp.parts else None
 
+    if base_of(older) is None:
+        return merge_text(None, sides.ours.body, sides.theirs.body)
     caught_up = merge_text(base_of(older), older.body, target)
     if caught_up.conflicts:
         return merge_text(base_of(older), older.body, newer.body)

@@ -213,6 +213,7 @@ def test_a_pull_restores_an_absent_or_empty_file_of_any_mode(wiki, project, rule
     project.link("digest", "wiki:Rules", "--mode", "digest")
     project.ok("digest", "digest", "--from", "-", stdin="Short.\n")
     project.ok("link", "index", "--mode", "pointer")
+    project.ok("check")
     whole = project.snapshot()
     for name in ("rules", "notes", "digest", "index"):
         damage(project.file(name).path)

@@ -4,6 +4,7 @@ import shutil
 import socket
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -70,9 +71,12 @@ def test_a_pasted_url_is_a_reference_in_the_settings_too(open_wiki, tmp_path):
 
 
 @contextmanager
-def hanging(port):
-    """Takes connections and never answers."""
-    with socket.create_server(("127.0.0.1", port)):
+def hanging(wiki):
+    """In the wiki's place, a server that takes connections and never answers."""
+    with socket.create_server(("127.0.0.1", urlsplit(wiki.url).port or 0)) as server:
+        if wiki.kind == "git":
+            settings, port = Path.home() / ".gitconfig", server.getsockname()[1]
+            settings.write_text(settings.read_text().replace(wiki.bare.as_uri(), f"http://127.0.0.1:{port}/wiki.git"))
         yield
 
 
@@ -82,7 +86,7 @@ def test_a_check_returns_within_its_timeout_when_the_server_hangs(open_wiki, tmp
     project = Project(tmp_path / "project", wiki)
     project.link("rules", f"wiki:{wiki.write('Rules', RULES)}")
     wiki.stop()
-    with hanging(urlsplit(wiki.url).port):
+    with hanging(wiki):
         started = time.monotonic()
         result = project.run("check", "--timeout", "3")
         assert time.monotonic() - started < 3
