@@ -66,7 +66,8 @@ def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, t
             pushing.send_to_branch(workspace, sendable, branch, message)
             say(f"Proposed on the branch {branch}. The edits stay local until it is merged.")
         else:
-            failed |= not all([_sent(workspace, outgoing, message) for outgoing in sendable])
+            for outgoing in sendable:
+                failed |= not _sent(workspace, outgoing, message)
     sys.exit(int(failed))
 
 

@@ -99,7 +99,10 @@ def test_a_closed_pipe_gives_no_traceback(demo):
 
 
 def loaded_by(project, command):
-    script = f"import sys, atexit; sys.argv[1:] = [{command!r}]; from wikimem.cli.main import main; atexit.register(lambda: print(*(n for n, m in sys.modules.items() if m), file=sys.stderr)); main()"
+    script = (
+        f"import sys, atexit; sys.argv[1:] = [{command!r}]; from wikimem.cli.main import main;"
+        "atexit.register(lambda: print(*(n for n, m in sys.modules.items() if m), file=sys.stderr)); main()"
+    )
     return set(
         subprocess.run(
             [sys.executable, "-c", script], cwd=project.root, capture_output=True, text=True, check=True

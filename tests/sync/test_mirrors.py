@@ -244,15 +244,16 @@ def test_without_any_base_a_difference_is_a_conflict(wiki, project, rules):
 def test_sections_and_several_sources_make_one_body(wiki, open_wiki, project):
     wiki.write(
         "Runbook",
-        "# Runbook\n\n## Deploy\n\nSee [the list].\n\n### Canary\n\nTen minutes.\n\n## Office\n\nPrinter.\n\n[the list]: https://example.org/list\n",
+        "# Runbook\n\n## Deploy\n\nSee [the list].\n\n### Canary\n\nTen minutes.\n\n"
+        "## Office\n\nPrinter.\n\n[the list]: https://example.org/list\n",
     )
     other = open_wiki("folder")
     other.write("Ports", "Port 80.\n")
     project.set("sources.other", {"kind": "folder", "url": other.url})
     sheet = project.link("sheet", "wiki:Runbook#Deploy", "other:Ports")
     assert (
-        sheet.body
-        == "## Deploy\n\nSee [the list].\n\n### Canary\n\nTen minutes.\n\n[the list]: https://example.org/list\n\nPort 80.\n"
+        sheet.body == "## Deploy\n\nSee [the list].\n\n### Canary\n\nTen minutes.\n\n"
+        "[the list]: https://example.org/list\n\nPort 80.\n"
     )
 
     before = project.snapshot()

@@ -4,7 +4,10 @@ import pytest
 
 from wikimem.mirror import push
 
-PAGE = "We deploy on Tuesday.\n\n## Ports\n\n- The api is on 8080.\n- Search is on 9200.\n\n## Office\n\nThe printer is upstairs.\n"
+PAGE = (
+    "We deploy on Tuesday.\n\n## Ports\n\n- The api is on 8080.\n- Search is on 9200.\n\n"
+    "## Office\n\nThe printer is upstairs.\n"
+)
 WRITABLE = ["folder", "git", "mediawiki", "dokuwiki", "confluence", "confluence-dc", "notion"]
 
 
