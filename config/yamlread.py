@@ -28,6 +28,8 @@ def _forgiving(text: str) -> str:
 
     for symbol in "@\x85\u2028\u2029":
         text = text.replace(symbol, symbol.translate(_HIDE))
+    if "\xa0" in text:  # Copied from a web page, where the spaces that YAML depends on were no-break spaces.
+        text = re.sub(r"(?m)^[ \xa0]*(?:-\xa0|[\w.-]+:[ \xa0]+)?", lambda match: match[0].replace("\xa0", " "), text)
     return re.sub(_OWNER_VALUE, lambda match: match[1] + re.sub(_OWNER_SYMBOL, hide_last, match[2]), text)
 
 

@@ -15,6 +15,7 @@ SAVES = {
     "no final newline": lambda text: text.rstrip().encode(),
     "blank lines around": lambda text: f"\n{text}\n\n".encode(),
     "spaces after the rule": lambda text: text.replace("---\n", "--- \n").encode(),
+    "no-break spaces": lambda text: text.replace("owner: ", "owner:\xa0").replace("\n  ", "\n\xa0\xa0").encode(),
     "keys in another case": lambda text: text.replace("owner:", "Owner:").replace("files:", "FILES:").encode(),
 }
 
