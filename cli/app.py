@@ -13,6 +13,7 @@ from .output import say_error
 
 COMMANDS: dict[str, dict[str, str]] = {
     "Every day": {"status": "gate", "check": "gate", "pull": "gate", "diff": "diff", "resolve": "resolve"},
+    "Start the agent": {"run": "run"},
     "Set up": {
         "init": "init",
         "link": "link",
@@ -84,10 +85,15 @@ def _change_folder(ctx: click.Context, _: click.Parameter, folder: str | None) -
 def wikimem(ctx: click.Context) -> None:
     """Keep a coding agent's memory in sync with the team wiki.
 
-    New here? Try `wikimem demo`, then `wikimem init WIKI_URL`. Exit codes: 0 may start or done, 1 blocked or failed,
-    2 wrong usage or settings.
+    Without a command, it opens on the terminal. New here? Try `wikimem demo`, then `wikimem init WIKI_URL`.
+    Exit codes: 0 may start or done, 1 blocked or failed, 2 wrong usage or settings.
     """
     if ctx.invoked_subcommand is None:
+        from .screen import has_screen, open_here
+
+        if has_screen():
+            open_here()
+            return
         from .commands.gate import status
 
         ctx.invoke(status)

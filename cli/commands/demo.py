@@ -11,6 +11,7 @@ from ...mirror.demo import build_demo
 from ..output import say
 from ..params import examples
 from ..reports import out_status
+from ..screen import has_screen, open_app
 
 
 @click.command(epilog=examples("wikimem demo", "wikimem demo ./playground"))
@@ -18,9 +19,13 @@ from ..reports import out_status
 def demo(folder: Path | None) -> None:
     """Try wikimem on a small wiki that has drifted from its memory.
 
-    Builds both in DIR, or in a new temporary folder. Needs no network.
+    Builds both in DIR, or in a new temporary folder, and on a terminal opens them. Needs no network.
     """
     workspace = build_demo(folder or Path(tempfile.mkdtemp(prefix="wikimem-demo-")))
-    out_status(sync.status(workspace))
-    say(f"\nThe demo is in {workspace.root}, with the wiki's pages in wiki/. Next:")
-    say("  ", command("-C", str(workspace.root), "diff"))
+    if has_screen():
+        open_app(workspace, sync.status(workspace))
+    else:
+        out_status(sync.status(workspace))
+        say()
+    say(f"The demo is in {workspace.root}, with the wiki's pages in wiki/. Next:")
+    say("  ", command("-C", str(workspace.root), *([] if has_screen() else ["diff"])))

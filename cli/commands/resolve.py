@@ -13,6 +13,7 @@ from ..editor import edited_text
 from ..output import out, progress, say
 from ..params import examples, file_argument, read_text
 from ..reports import out_findings, say_notes
+from ..screen import has_screen, open_app
 
 
 @click.command(
@@ -29,7 +30,8 @@ from ..reports import out_findings, say_notes
 def resolve(file: str, take: Side | None, edit: bool, path: str | None) -> None:
     """Settle a conflict, or accept or reject a held change.
 
-    Without an option it shows what there is to decide. The replaced text stays in `wikimem log`.
+    Without an option it opens the resolver or, with no terminal, shows what there is to decide.
+    The replaced text stays in `wikimem log`.
     """
     if path and (take or edit):
         raise UsageError("--from gives the whole text.", fix="Leave out --take and --edit.")
@@ -47,6 +49,11 @@ def resolve(file: str, take: Side | None, edit: bool, path: str | None) -> None:
             decisions.settle(workspace, dispute, text)
     elif path or take:
         decisions.settle(workspace, dispute, dispute.take(take) if take else read_text(path or "-"))
+    elif has_screen():
+        open_app(workspace, sync.status(workspace), resolve=name)
+        if decisions.dispute(workspace.reopened(), name):
+            say(f"{name} is not settled yet.")
+            sys.exit(1)
     else:
         _show(dispute)
         sys.exit(1)

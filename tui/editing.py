@@ -1,0 +1,53 @@
+"""A person's own text: editing it outside the app, and keeping it when it cannot be used."""
+
+import os
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..config.errors import InputError, WikimemError
+from ..config.text import decode
+from ..memory.disk import write_whole
+from ..mirror.workspace import Workspace
+
+if TYPE_CHECKING:
+    from .app import WikimemApp
+
+
+def keep_draft(workspace: Workspace, name: str, text: str) -> Path:
+    path = workspace.make_state() / "edits" / f"{name.replace('/', '-')}-{os.urandom(3).hex()}.md"
+    write_whole(path, text.encode(errors="replace"))
+    return path
+
+
+def with_terminal(app: "WikimemApp", use: Callable[[], object]) -> None:
+    """Lend the terminal to another program. Textual only takes it back if nothing is raised meanwhile."""
+    failure = None
+    with nullcontext() if app.is_headless else app.suspend():
+        try:
+            use()
+        except Exception as error:
+            failure = error
+    if failure:
+        raise failure
+
+
+def edit_file(app: "WikimemApp", path: Path) -> None:
+    try:
+        with_terminal(app, lambda: click.edit(filename=str(path)))
+    except click.ClickException as error:
+        raise WikimemError(f"{error.message}. The text is in {path}.", fix="Check $EDITOR.") from None
+
+
+def edited(app: "WikimemApp", name: str, text: str) -> str:
+    path = keep_draft(app.workspace, name, text)
+    edit_file(app, path)
+    try:
+        text = decode(path.read_bytes())
+    except InputError as error:
+        raise WikimemError(error.at(path), fix=error.fix) from None
+    path.unlink()
+    return text

@@ -1,0 +1,240 @@
+"""What happens after a remedy's key: ask the person, call the core, say what came of it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from ..config.durations import parse_duration
+from ..config.errors import WikimemError
+from ..config.refs import is_url
+from ..mirror import decisions, sync
+from ..mirror.report import FileReport, Report
+from ..mirror.versions import compare, versions
+from .filters import identities
+from .screens.dialogs import Ask, Confirm
+from .screens.reading import Decision, DiffScreen
+from .sheets import files as sheets
+from .sheets.diff import Diff, Pair
+from .wording import listed
+
+if TYPE_CHECKING:
+    from .app import WikimemApp
+
+Files: TypeAlias = Sequence[FileReport]
+
+_AND = " | "
+
+
+async def _do(app: "WikimemApp", work: Callable[[], object], done: str) -> None:
+    try:
+        await app.jobs.run(work)
+        app.tell(done)
+    finally:
+        await app.reload()
+
+
+async def _pulled(app: "WikimemApp", report: Report, otherwise: str) -> None:
+    done = [f"{change.name} {change.action}" for change in report.changes if change.action != "restamped"]
+    notes = [f"{change.name}: {note}" for change in report.changes for note in change.notes]
+    if report.errors:
+        app.tell(f"{report.errors[0].message}\nFix: {report.errors[0].fix}", failed=True)
+    else:
+        app.tell("\n".join([f"{listed(done)}." if done else otherwise, *notes[:3]]))
+    await app.reload(report)
+
+
+async def pull(app: "WikimemApp", _: Files) -> None:
+    report = await app.jobs.run(partial(sync.pull, app.workspace, progress=app.jobs.progress), "Pulling")
+    await _pulled(app, report, "Nothing more can be pulled." if not report.ok else "Up to date.")
+
+
+async def resolve(app: "WikimemApp", files: Files) -> None:
+    from .screens.resolver import Resolver
+
+    file = files[0]
+    dispute = await app.jobs.run(partial(decisions.dispute, app.workspace, file.name))
+    if dispute is None:
+        report = await app.jobs.run(partial(sync.pull, app.workspace, [file.name], offline=True))
+        await _pulled(app, report, f"{file.name} has no conflict and no held change.")
+        return
+    if dispute.kind == "held":
+        answer = await app.push_screen_wait(_held(file, dispute))
+        if not answer:
+            return
+        if answer == "x" or not dispute.merge.conflicts:  # Otherwise accepting would overwrite local edits unseen.
+            text, done = (dispute.take("wiki"), "Accepted") if answer == "y" else (dispute.take("local"), "Rejected")
+            await _do(app, partial(decisions.settle, app.workspace, dispute, text), f"{done} the change.")
+            return
+    if await app.push_screen_wait(Resolver(dispute, file)):
+        app.tell(f"Settled {file.name}. Its earlier text is in the history.")
+    await app.reload()
+
+
+def _held(file: FileReport, dispute: decisions.Dispute) -> Decision:
+    pair = Pair(sheets.wiki_title("Incoming from the wiki", file), dispute.base or "", dispute.wiki)
+    why = f"It waits because {'; '.join(dispute.reasons)}. Rejecting keeps the file's text, as a local edit."
+    return Decision(f"Held change to {file.name}", why, partial(Diff, pair), {"y": "Accept", "x": "Reject"})
+
+
+async def push(app: "WikimemApp", files: Files) -> None:
+    from .pushing import push_files
+
+    await push_files(app, files)
+
+
+async def diff(app: "WikimemApp", files: Files) -> None:
+    app.push_screen(DiffScreen(f"Changes to {files[0].name}", partial(sheets.changes, app.workspace, files[0])))
+
+
+async def history(app: "WikimemApp", files: Files) -> None:
+    from .screens.history import History
+
+    if found := await app.jobs.run(partial(versions, app.workspace, files[0].name)):
+        app.push_screen(History(files[0].name, found))
+    else:
+        app.tell("No versions yet: the first pull records them.")
+
+
+async def own(app: "WikimemApp", files: Files) -> None:
+    names = [file.name for file in files]
+
+    async def suggest() -> list[tuple[str, str]]:
+        offers = [(name, "edits the page") for file in files for name in file.suggested_owners]
+        offers += [(name, "you") for name in (await app.jobs.run(partial(identities, app.root)))[:1]]
+        offers += [(file.owner, f"owns {file.name}") for file in (app.report.files if app.report else ()) if file.owner]
+        reasons = dict(reversed(offers))
+        return [(name, reasons[name]) for name in dict(offers)]
+
+    async def submit(owner: str) -> None:
+        await _do(app, partial(decisions.own, app.workspace, names, owner), f"Owner of {listed(names)}: {owner}")
+
+    question = "Who answers for it? A person, a team or a channel; `none` removes the setting."
+    await app.push_screen_wait(Ask(f"Owner of {listed(names)}", question, submit, suggest=suggest))
+
+
+async def verify(app: "WikimemApp", files: Files) -> None:
+    name, body = files[0].name, files[0].body
+    question = "Is this text still right? Your word counts for this very text."
+    if await app.push_screen_wait(
+        Decision(f"Vouch for {name}", question, partial(sheets.content, body), {"y": "Vouch"})
+    ):
+        await _do(app, partial(decisions.verify, app.workspace, name, body=body), f"Verified {name}.")
+
+
+async def digest(app: "WikimemApp", files: Files) -> None:
+    from ..mirror.digests import owed, save_digest
+    from .screens.writing import Writing
+
+    file = files[0]
+    work = await app.jobs.run(partial(owed, app.workspace, file.name))
+
+    async def save(text: str) -> None:
+        done = f"Saved {file.name}. It is due for review until somebody vouches for it (v)."
+        await _do(app, partial(save_digest, app.workspace, file.name, text, work.revision), done)
+
+    beside = partial(sheets.content, work.wiki)
+    if work.base is not None and work.is_due:
+        beside = partial(Diff, Pair(sheets.wiki_title("What the digest lacks", file), work.base, work.wiki))
+    await app.push_screen_wait(Writing(f"Update the digest {file.name}", file.name, work.body, beside, save))
+
+
+async def reset(app: "WikimemApp", files: Files) -> None:
+    name = files[0].name
+    found = await app.jobs.run(partial(compare, app.workspace, [name]))
+    if not found or found[0].local in (None, found[0].base, found[0].wiki):
+        app.tell(f"{name} has no local edits of a wiki page.")
+        return
+    load = partial(Diff, Pair("Local edits", found[0].base or found[0].wiki, found[0].local or ""))
+    question = "The file gets the wiki's text. These edits stay in its history."
+    if await app.push_screen_wait(Decision(f"Drop the edits to {name}", question, load, {"y": "Drop them"})):
+        await _do(app, partial(decisions.reset, app.workspace, name), f"{name} has the wiki's text again.")
+
+
+async def link(app: "WikimemApp", files: Files) -> None:
+    """Without a file, a new one."""
+    from ..mirror import links
+    from .browsing import replacements
+
+    names = [file.name for file in files]
+
+    async def name_it(name: str) -> None:
+        names.append(name)
+
+    async def submit(text: str) -> None:
+        work = partial(links.link, app.workspace, names[0], text.split(_AND), progress=app.jobs.progress)
+        await _pulled(app, await app.jobs.run(work, "Reading the page"), f"Linked {names[0]}.")
+
+    async def suggest() -> list[tuple[str, str]]:
+        found = await app.jobs.run(partial(replacements, app.workspace, names[0], files), "Searching the wiki")
+        return [(_AND.join(refs), title) for refs, title in found]
+
+    if names or await app.push_screen_wait(Ask("Add a file", "Its name, without .md:", name_it)):
+        question = f"A page's URL or path, or SOURCE:PAGE#HEADING. Join several with `{_AND}`."
+        present = _AND.join(link.ref for file in files for link in file.links)
+        await app.push_screen_wait(Ask(f"Link {names[0]}", question, submit, value=present, suggest=suggest))
+
+
+async def unlink(app: "WikimemApp", files: Files) -> None:
+    from ..mirror import links
+
+    name = files[0].name
+    question = "It keeps its text and its owner, and is no longer synced." if files[0].body else "It is forgotten."
+    if await app.push_screen_wait(Confirm(f"Unlink {name}", question, "Unlink")):
+        await _do(app, partial(links.unlink, app.workspace, name), f"Unlinked {name}.")
+
+
+async def load(app: "WikimemApp", files: Files) -> None:
+    from ..mirror import links
+
+    name = files[0].name
+    when, told = ("on-demand", "on demand") if files[0].load == "start" else ("start", "at every start")
+    if await app.push_screen_wait(Confirm(f"Load {name} {told}", f"The agent will get it {told}.", "Change it")):
+        report = await app.jobs.run(partial(links.link, app.workspace, name, (), load=when), "Asking the wiki")
+        await _pulled(app, report, f"{name} loads {told}.")
+
+
+async def edit(app: "WikimemApp", files: Files) -> None:
+    from .editing import edit_file
+
+    edit_file(app, app.workspace.path(files[0].name))
+    await app.reload()
+
+
+async def browse(app: "WikimemApp", files: Files) -> None:
+    import webbrowser
+
+    from .editing import with_terminal
+
+    urls = list(dict.fromkeys(link.url for link in files[0].links if link.url and is_url(link.url)))
+    if not urls:
+        app.tell(f"{files[0].name} has no page with a web address.")
+        return
+    opened: list[bool] = []
+    with_terminal(app, lambda: opened.extend(map(webbrowser.open, urls)))  # It may be a text browser.
+    app.tell(("Opened " if all(opened) else "No browser was found for ") + " ".join(urls))
+
+
+async def login(app: "WikimemApp", files: Files) -> None:
+    from ..mirror.look import site_of
+    from .browsing import sign_in
+
+    sources = app.workspace.settings.sources
+    names = [link.source for file in files for link in file.links] or list(sources)
+    failing = {source.name for source in (app.report.sources if app.report else ()) if source.error}
+    if not names:
+        raise WikimemError("There is no source to sign in to.", fix="Link a page first.")
+    if await sign_in(app, site_of(app.workspace, sources[min(names, key=lambda name: name not in failing)])):
+        app.action_ask_wiki()
+
+
+async def allow(app: "WikimemApp", _: Files) -> None:
+    async def submit(text: str) -> None:
+        duration = parse_duration(text)
+        done = f"Allowed for {text}." if duration else "Nothing is allowed any more."
+        await _do(app, partial(decisions.allow, app.workspace, duration), done)
+
+    question = (
+        "The agent may start on this machine despite the present findings. This is logged, the agent is told which "
+        "files are doubtful, and new findings still block.\n\nFor how long? 0 ends it."
+    )
+    await app.push_screen_wait(Ask("Allow a start anyway", question, submit, value="8h"))

@@ -1,0 +1,82 @@
+"""Sending local edits to the wiki, once a person has seen what will change there."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..config.errors import WikimemError
+from ..mirror import push
+from ..mirror.report import FileReport
+from .screens.dialogs import Ask
+from .screens.reading import Decision
+from .sheets.diff import Diff, Pair
+from .sheets.files import content
+from .wording import listed
+
+if TYPE_CHECKING:
+    from .app import WikimemApp
+
+_SUMMARY = "Update from wikimem"
+
+
+async def push_files(app: "WikimemApp", files: Sequence[FileReport]) -> None:
+    try:
+        if len(files) == 1 and files[0].mode == "local":
+            await _publish(app, files[0].name)
+        else:
+            await _push(app, [file.name for file in files])
+    finally:
+        await app.reload()
+
+
+async def _push(app: "WikimemApp", names: Sequence[str]) -> None:
+    workspace = app.workspace
+    prepared = await app.jobs.run(partial(push.prepare, workspace, names), "Proving the edits")
+    if not prepared.files:
+        for problem, fix in prepared.refused:
+            raise WikimemError(problem, fix=fix or "wikimem status")
+        app.tell(f"{listed(names)}: there is nothing to push.")
+        return
+    edits = [(file.name, edit) for file in prepared.files for edit in file.edits]
+    sendable = [file for file in prepared.files if any(edit.draft for edit in file.edits)]
+    remarks = ["Only this text changes on the wiki."] if sendable else []
+    remarks += [
+        f"{edit.ref.source} cannot guard a write, so make this edit there: {edit.page.url or edit.ref}"
+        for _, edit in edits
+        if not edit.draft
+    ]
+    remarks += [refusal.message for refusal in prepared.refused]
+    answers = {"y": "Push"} if sendable else {}
+    if sendable and all(workspace.settings.sources[edit.ref.source].kind == "git" for _, edit in edits):
+        answers["b"] = "Propose on a branch"
+    load = partial(Diff, *(Pair(f"{name} → {edit.ref}", edit.page.text, edit.text) for name, edit in edits))
+    answer = await app.push_screen_wait(Decision(f"Push {listed(names)}", "\n".join(remarks), load, answers))
+
+    async def propose(branch: str) -> None:
+        await app.jobs.run(partial(push.send_to_branch, workspace, sendable, branch, _SUMMARY), "Pushing")
+        app.tell(f"Proposed on the branch {branch}. The edits stay local until it is merged.")
+
+    if answer == "b":
+        await app.push_screen_wait(Ask("Propose on a branch", "The branch's name:", propose, value="wikimem-edits"))
+    elif answer:
+        for file in sendable:
+            await app.jobs.run(partial(push.send, workspace, file, _SUMMARY), f"Pushing {file.name}")
+        app.tell(f"Pushed {listed([file.name for file in sendable])}.")
+
+
+async def _publish(app: "WikimemApp", name: str) -> None:
+    to = f"{next(iter(app.workspace.settings.sources), 'SOURCE')}:{name}"
+
+    async def choose(text: str) -> None:
+        nonlocal to
+        await app.jobs.run(partial(push.publishable, app.workspace, name, text))
+        to = text
+
+    question = f"{name} is local only. Publish it as a new page, SOURCE:PAGE:"
+    if not await app.push_screen_wait(Ask(f"Publish {name}", question, choose, value=to)):
+        return
+    ref, body = await app.jobs.run(partial(push.publishable, app.workspace, name, to))
+    question = f"This becomes the new page {ref}, which the file then mirrors."
+    if await app.push_screen_wait(Decision(f"Publish {name}", question, partial(content, body), {"y": "Publish"})):
+        await app.jobs.run(partial(push.publish, app.workspace, name, ref, body, _SUMMARY), "Publishing")
+        app.tell(f"Published {name}.")

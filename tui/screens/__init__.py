@@ -1,0 +1,1 @@
+"""One module for each screen. All but the overview are imported when they are first opened."""

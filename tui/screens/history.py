@@ -1,0 +1,96 @@
+"""A file's versions: compare any two, and bring one back."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from ...memory.history import Version
+from ...mirror import decisions
+from ...mirror.versions import text_of
+from ..sheets import Sheet
+from ..sheets.diff import Diff, Pair
+from ..widgets.base import entitle
+from ..widgets.table import Column, Row, Table
+from ..widgets.viewer import Viewer
+from ..widgets.words import KeyBar, Words
+from ..wording import local_time
+from .base import Page
+from .reading import Decision
+
+
+def _when(version: Version) -> str:
+    return local_time(datetime.fromtimestamp(version.at, UTC))
+
+
+class History(Page[None]):
+    HELP = "A version is compared with the one before it, or with the marked one. `found` is somebody else's edit."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "restore", "Restore", tooltip="wikimem undo FILE --to V"),
+        Binding("space", "mark", "Compare with this", tooltip="wikimem diff FILE --between A B"),
+        Binding("n", "jump(1)", "Next change"),
+        Binding("N", "jump(-1)", "Previous change", show=False),
+        Binding("escape,q", "back", "Back"),
+    ]
+
+    def __init__(self, name: str, versions: Sequence[Version]) -> None:
+        super().__init__()
+        self._file, self._versions = name, versions
+        self._table = Table(Column("When"), Column("Version"), Column("What", 10), id="versions")
+        self._viewer = Viewer()
+
+    def compose(self) -> ComposeResult:
+        yield Words((f"History of {self._file}", "strong"), classes="heading")
+        yield self._table.add_class("panel")
+        yield self._viewer.add_class("panel")
+        yield KeyBar(self.hints)
+
+    def on_mount(self) -> None:
+        rows = [Row(str(n), (_when(v), (v.hash[:7], "dim"), f"{v.why} {v.note}")) for n, v in enumerate(self._versions)]
+        entitle(self._table, f"Versions · {len(rows)}")
+        self._table.fill(rows[::-1])
+
+    def on_table_moved(self) -> None:
+        at = int(self._table.current or 0)
+        other = next((int(key) for key in self._table.marked if int(key) != at), at - 1)
+        self._viewer.show(partial(self._between, *sorted((other, at))))
+
+    def _between(self, old: int, new: int) -> Sheet:
+        after = self._versions[new]
+        text = text_of(self.hub.workspace, after)
+        if old < 0:
+            return Diff(Pair(f"{after.hash[:7]} is the first version", "", text))
+        before = self._versions[old]
+        return Diff(Pair(f"From {before.hash[:7]} to {after.hash[:7]}", text_of(self.hub.workspace, before), text))
+
+    def action_mark(self) -> None:
+        self._table.marked &= {self._table.current}
+        self._table.toggle_mark()
+        self.on_table_moved()
+
+    def action_jump(self, step: int) -> None:
+        self._viewer.action_jump(step)
+
+    def on_table_chosen(self) -> None:
+        self.action_restore()
+
+    def action_restore(self) -> None:
+        self.hub.start(self._restore, self._versions[int(self._table.current or 0)])
+
+    async def _restore(self, version: Version) -> None:
+        app = self.hub
+        text = await app.jobs.run(partial(text_of, app.workspace, version))
+        present = next((file.body for file in (app.report.files if app.report else ()) if file.name == self._file), "")
+        if text == present:
+            app.tell(f"{self._file} has this text now. Pick an earlier version.")
+            return
+        question = "This is how the file would change. Its present text stays in the history."
+        title, load = f"Restore {self._file} of {_when(version)}", partial(Diff, Pair("", present, text))
+        if await app.push_screen_wait(Decision(title, question, load, {"y": "Restore"})):
+            await app.jobs.run(partial(decisions.undo, app.workspace, self._file, version))
+            self.close()
+            app.tell(f"{self._file} has its text of {_when(version)} again.")
+            await app.reload()

@@ -1,0 +1,87 @@
+"""Screens that show one text: a diff to read, or the evidence for a decision."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from ..sheets import Sheet
+from ..widgets.viewer import Viewer
+from ..widgets.words import KeyBar, Words
+from .base import Page
+
+_JUMPS = [
+    Binding("n", "jump(1)", "Next change"),
+    Binding("N", "jump(-1)", "Previous change"),
+]
+
+
+class DiffScreen(Page[None]):
+    HELP = "- marks the old text and + the new. A wide terminal shows them side by side."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *_JUMPS,
+        Binding("f", "fold", "Unfold or fold"),
+        Binding("escape,q", "back", "Back"),
+    ]
+
+    def __init__(self, title: str, load: Callable[[bool], Sheet]) -> None:
+        """`load` is told whether to fold unchanged lines."""
+        super().__init__()
+        self._heading, self._load, self._folded = title, load, True
+        self._viewer = Viewer()
+
+    def compose(self) -> ComposeResult:
+        yield Words((self._heading, "strong"), classes="heading")
+        yield self._viewer.add_class("panel")
+        yield KeyBar(self.hints)
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._viewer.show(partial(self._load, self._folded), (self._heading, self._folded))
+
+    def action_jump(self, step: int) -> None:
+        self._viewer.action_jump(step)
+
+    def action_fold(self) -> None:
+        self._folded = not self._folded
+        self.redraw()
+
+
+class Decision(Page[str]):
+    """Returns the key of the answer. What is shown never changes, so that it is what is decided on."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "back", "Cancel")]
+
+    def __init__(self, title: str, question: str, load: Callable[[], Sheet], answers: Mapping[str, str]) -> None:
+        super().__init__()
+        self._heading, self._question, self._load, self._answers = title, question, load, answers
+        self._viewer = Viewer()
+
+    def compose(self) -> ComposeResult:
+        yield Words((self._heading, "strong"), classes="heading")
+        yield Words(self._question, classes="lead")
+        yield self._viewer.add_class("panel")
+        yield KeyBar(self.hints)
+
+    def on_mount(self) -> None:
+        self._viewer.show(self._load)
+
+    def keys(self) -> list[Binding]:
+        answers = [Binding(key, f"answer('{key}')", label) for key, label in self._answers.items()]
+        return [*answers, *super().keys()]
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        return [*super().hints(), ("j", "Down"), ("k", "Up")]
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in self._answers:
+            event.stop()
+            self.action_answer(event.key)
+
+    def action_answer(self, key: str) -> None:
+        self.close(key)

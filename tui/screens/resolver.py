@@ -1,0 +1,190 @@
+"""Settling a file conflict by conflict. Nothing is written until the person confirms."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+
+from ...mirror import decisions, sync
+from ...mirror.apply import FileChanged
+from ...mirror.decisions import Dispute
+from ...mirror.report import FileReport
+from ..editing import edited, keep_draft
+from ..resolution import Choice, How, Resolution
+from ..sheets import conflicts
+from ..sheets.diff import Diff, Pair
+from ..widgets.base import entitle
+from ..widgets.viewer import Viewer
+from ..widgets.words import KeyBar, Words
+from ..wording import Piece, count, key_hint, last_edit
+from .base import Page
+from .dialogs import Confirm, Reading
+
+_TAKE = "wikimem resolve FILE --take"
+
+
+class Resolver(Page[bool]):
+    HELP = "Whatever merged cleanly is in the result already. Base is the text before either side changed it."
+    AUTO_FOCUS = "#result"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("w", "take('wiki')", "Wiki", tooltip=f"{_TAKE} wiki"),
+        Binding("l", "take('local')", "Local", tooltip=f"{_TAKE} local"),
+        Binding("b", "take('both')", "Both", tooltip=f"{_TAKE} both"),
+        Binding("s", "take('suggestion')", "Suggested"),
+        Binding("e", "edit", "Edit"),
+        Binding("u", "undo", "Undo"),
+        Binding("escape,q", "back", "Cancel"),
+        Binding("n,right", "move(1)", "Next", priority=True),
+        Binding("N,left", "move(-1)", "Previous", priority=True),
+        Binding("E", "editor", "Edit in $EDITOR", tooltip="wikimem resolve FILE --edit"),
+        Binding("enter,ctrl+s", "confirm", "Write the file", show=False),
+    ]
+
+    def __init__(self, dispute: Dispute, file: FileReport) -> None:
+        super().__init__()
+        self._dispute: Dispute = dispute
+        self._file, self.state = file, Resolution(dispute.merge)
+        self._is_writing = False
+        self._heading, self._news = Words(classes="heading"), Words(classes="lead")
+        self._panes = {name: Viewer(id=name) for name in ("wiki", "local", "base", "suggestion", "result")}
+        self._keybar = KeyBar(self.hints)
+
+    def compose(self) -> ComposeResult:
+        *sides, result = (pane.add_class("panel") for pane in self._panes.values())
+        yield from (self._heading, self._news, Container(*sides, id="sides"), result, self._keybar)
+
+    def on_mount(self) -> None:
+        self._draw()
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        idle = ("s",) * (self.state.conflict.suggestion is None) + ("n", "N") * (len(self.state.conflicts) == 1)
+        hints = [hint for hint in super().hints() if hint[0] not in idle]
+        return hints if self.state.open else [("enter", "Write the file"), *hints]
+
+    def _draw(self) -> None:
+        state, panes, conflict = self.state, self._panes, self.state.conflict
+        place = f"  conflict {state.at + 1} of {len(state.conflicts)}: {conflict.reason}"
+        self._heading.show((f"Resolve {self._file.name}", "strong"), place)
+        choice = state.choices[state.at]
+        theirs = "Other branch" if self._dispute.kind == "git" else "Wiki"
+        sides = {
+            "wiki": (f"w {theirs}", conflict.wiki, conflict.base or conflict.local, "chosen"),
+            "local": ("l Local", conflict.local, conflict.base or conflict.wiki, "chosen"),
+            "base": ("Base", conflict.base, conflict.base, ""),
+            "suggestion": ("s Suggested", conflict.suggestion or "", conflict.base, "chosen"),
+        }
+        for name, (title, text, other, tone) in sides.items():
+            is_taken = bool(choice and name in (("wiki", "local") if choice.how == "both" else (choice.how,)))
+            by = last_edit(self._file.links) if name == "wiki" and theirs == "Wiki" else ""
+            entitle(panes[name].set_class(is_taken, "-taken"), title + (" ✓ taken" if is_taken else ""), by)
+            panes[name].show(partial(conflicts.side, text, other, tone))
+        panes["suggestion"].display = conflict.suggestion is not None
+        panes["base"].set_class(conflict.suggestion is None, "-alone")
+        left = f"{count(state.open, 'conflict')} to decide" if state.open else "all decided: enter writes the file"
+        entitle(panes["result"], f"Result · {left}")
+        panes["result"].show(partial(conflicts.result, state.merge, tuple(state.choices), state.at))
+        self._keybar.refresh()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (self._is_writing and action in ("take", "edit", "editor", "undo", "back"))
+
+    def action_take(self, how: How) -> None:
+        if not self.state.take(how):
+            self.hub.tell("These two changes do not combine by themselves. Press e to write a combination.")
+        self._draw()
+
+    def action_move(self, step: int) -> None:
+        self.state.move(step)
+        self._draw()
+
+    def action_undo(self) -> None:
+        if not self.state.undo():
+            self.hub.tell("There is no choice to undo.")
+        self._draw()
+
+    def action_edit(self) -> None:
+        from .writing import Writing
+
+        async def use(text: str) -> None:
+            self.state.write(text)
+            self._draw()
+
+        sides = partial(Diff, Pair("- wiki, + local", self.state.conflict.wiki, self.state.conflict.local))
+        title = f"Edit conflict {self.state.at + 1} of {self._file.name}"
+        self.hub.push_screen(Writing(title, self._file.name, self.state.text_of(self.state.at), sides, use))
+
+    def action_editor(self) -> None:
+        self.hub.start(self._edit_outside)
+
+    async def _edit_outside(self) -> None:
+        before = self.state.text_of(self.state.at)
+        if (text := edited(self.hub, self._file.name, before)) != before:
+            self.state.write(text)
+            self._draw()
+
+    async def may_discard(self) -> bool:
+        made = len(self.state.choices) - self.state.open
+        question = Confirm("Nothing is written yet", f"You have made {count(made, 'choice')}.", "Discard and leave")
+        return not made or bool(await self.hub.push_screen_wait(question))
+
+    def redraw(self) -> None:
+        if self.hub.screen is self and not (self._is_writing or self.hub.broken):
+            self.hub.start(self._follow)
+
+    async def _follow(self) -> None:
+        latest = await self.hub.jobs.run(partial(decisions.dispute, self.hub.workspace, self._file.name))
+        if self.hub.screen is self and not self._is_writing:
+            await self._catch_up(latest)
+
+    async def _catch_up(self, latest: Dispute | None) -> bool:
+        """True if the file or the wiki has moved on from what is on screen."""
+        shown = self._dispute
+        if latest and (latest.raw, latest.marks, latest.kind) == (shown.raw, shown.marks, shown.kind):
+            return False
+        if not latest or not latest.merge.conflicts or (latest.kind == "held" and latest.marks != shown.marks):
+            kept = self._kept([choice for choice in self.state.choices if choice])
+            news = f"{shown.name} changed meanwhile and has no conflict any more, so nothing was written.{kept}"
+            await self.hub.push_screen_wait(Reading("Settled elsewhere", [news]))
+            self.close(False)
+            return True
+        self._dispute = latest
+        self.state, lost = self.state.carried_to(latest.merge)
+        made = len(self.state.choices) - self.state.open
+        what = "wiki" if latest.marks != shown.marks else "file"
+        news = f"! The {what} changed meanwhile. {count(made, 'choice')} kept, {len(lost)} dropped.{self._kept(lost)} "
+        pieces: list[Piece] = [(news, "warn"), *([] if self.state.open else key_hint("enter", "writes the new result"))]
+        self._news.show(*pieces)
+        self._draw()
+        return True
+
+    def _kept(self, lost: Sequence[Choice]) -> str:
+        if not (text := "\n".join(choice.text for choice in lost if choice.how == "edited")):
+            return ""
+        path = keep_draft(self.hub.workspace, self._file.name, text)
+        return f" What you wrote is in {path.relative_to(self.hub.root).as_posix()}."
+
+    def action_confirm(self) -> None:
+        if self.state.open:
+            self.hub.tell(f"{count(self.state.open, 'conflict')} left to decide: w takes the wiki's text, l the local.")
+        else:
+            self.hub.start(self._write)
+
+    async def _write(self) -> None:
+        app, name = self.hub, self._file.name
+        look = partial(decisions.dispute, app.workspace, name)
+        self._is_writing = True
+        try:
+            await app.jobs.run(partial(sync.refresh, app.workspace, [name], timeout=5), "Asking the wiki")
+            if await self._catch_up(await app.jobs.run(look)):
+                return
+            try:
+                await app.jobs.run(partial(decisions.settle, app.workspace, self._dispute, self.state.text))
+            except FileChanged:
+                await self._catch_up(await app.jobs.run(look))
+            else:
+                self.close(True)
+        finally:
+            self._is_writing = False

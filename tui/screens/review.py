@@ -1,0 +1,126 @@
+"""The queue of everything that needs a person, worst first. At the gate, only of what blocks."""
+
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+
+from ...config.settings import CODES
+from ...mirror.report import FileReport, Finding, Report
+from .. import wording
+from ..remedies import remedy_for
+from ..sheets import files as sheets
+from ..widgets.base import entitle
+from ..widgets.table import Column, Row, Table
+from ..widgets.verdict import Notices, Verdict, told
+from ..widgets.viewer import Viewer
+from ..widgets.words import KeyBar, Words
+from .base import FilePage
+
+
+def queue(report: Report, *, only_blocking: bool) -> dict[str, tuple[FileReport, Finding]]:
+    """A digest that is still its generated outline is work owed, although no finding says so."""
+    items = [(file, finding) for file in report.files for finding in file.findings]
+    items.sort(key=lambda item: (not item[1].blocking, CODES.index(item[1].code)))
+    for file in report.files:
+        if file.is_outline and all(finding.code != "behind" for finding in file.findings):
+            fix = shlex.join(["wikimem", "digest", file.name])
+            items.append((file, Finding("outline", "Nobody has written this digest yet.", fix)))
+    return {f"{f.code} {file.name}": (file, f) for file, f in items if f.blocking or not only_blocking}
+
+
+class Review(FilePage):
+    HELP = "Enter deals with the selected item, which then leaves the queue. Moving on skips it."
+    AUTO_FOCUS = "#queue"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "fix", "Deal with this item", show=False),
+        Binding("n", "skip", "Skip"),
+        Binding("space", "mark", "Mark, to own or push several", show=False),
+        Binding("i", "details", "Sources and notes in full", show=False, tooltip="wikimem status"),
+        Binding("escape", "back", "Overview"),
+        Binding("q", "app.quit", "Quit"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._items: dict[str, tuple[FileReport, Finding]] = {}
+        self._table = Table(Column(""), Column("", 10), id="queue", empty="Nothing needs a person.")
+        self._finding, self._viewer = Words(id="findings"), Viewer(delay=0.05)
+        self._detail = Container(self._finding, self._viewer, id="detail", classes="panel")
+        self._verdict, self._notices, self._keybar = Verdict(), Notices(), KeyBar(self.hints)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._verdict, self._notices)
+        if self.hub.command:
+            started = (shlex.join(self.hub.command), "code")
+            yield Words(started, " starts as soon as nothing blocks.", id="gate", classes="lead")
+        yield Container(self._table.add_class("panel"), self._detail, id="body")
+        yield self._keybar
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    @property
+    def _item(self) -> tuple[FileReport, Finding] | None:
+        return self._items.get(self._table.current or "")
+
+    def selected(self, remedy: str) -> list[FileReport]:
+        marked = {file.name: file for key, (file, _) in self._items.items() if key in self._table.marked}
+        if marked and remedy in ("own", "push"):
+            self._table.marked = set()
+            return list(marked.values())
+        return [self._item[0]] if self._item else []
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        if not self._item:
+            return super().hints()[1:]
+        anyway = [("a", "Start anyway")] if self.hub.command else []
+        more = [("d", "Diff"), ("h", "History"), ("b", "Browser"), ("space", "Mark")]
+        return [("enter", remedy_for(*self._item).label), *anyway, *super().hints(), *more]
+
+    def redraw(self) -> None:
+        self._verdict.redraw()
+        self._notices.redraw()
+        if self.hub.report:
+            self._items = queue(self.hub.report, only_blocking=bool(self.hub.command))
+        self._table.fill(
+            [Row(key, (wording.badge(f), (file.name, "strong"))) for key, (file, f) in self._items.items()]
+        )
+        self.on_table_moved()
+
+    def on_table_moved(self) -> None:
+        self._keybar.refresh()
+        self._viewer.display = bool(self._item)
+        if not self._item:
+            entitle(self._table, "Review")
+            entitle(self._detail, "")
+            self._finding.show(("✓ All done. ", "good"), *wording.key_hint("escape", "goes back to the overview."))
+            return
+        file, finding = self._item
+        entitle(self._table, f"Review · {self._table.cursor + 1} of {len(self._items)}")
+        entitle(self._detail, file.path, f"owner: {file.owner}" if file.owner else "")
+        self._finding.show(*told(file, finding))
+        if finding.code in ("conflict", "behind", "held", "edited"):
+            self._viewer.show(partial(sheets.changes, self.hub.workspace, file), self._table.current)
+        else:
+            self._viewer.show(partial(sheets.content, file.body), self._table.current)
+
+    def on_table_chosen(self) -> None:
+        self.action_fix()
+
+    def action_fix(self) -> None:
+        if self._item:
+            self.action_remedy(remedy_for(*self._item).name)
+        else:
+            self.close()
+
+    def action_skip(self) -> None:
+        self._table.move((self._table.cursor + 1) % max(1, len(self._items)))
+
+    def action_mark(self) -> None:
+        self._table.toggle_mark()
+        self._table.action_scroll_down()

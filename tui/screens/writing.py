@@ -1,0 +1,74 @@
+"""A text to write, beside what it is about: a digest and its page, or one conflict and its sides."""
+
+from collections.abc import Awaitable, Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.widgets import TextArea
+
+from ...config.text import printable
+from ..editing import edited
+from ..sheets import Sheet
+from ..widgets.base import entitle
+from ..widgets.viewer import Viewer
+from ..widgets.words import KeyBar, Words
+from .base import Page
+from .dialogs import Confirm
+
+
+class Writing(Page[bool]):
+    """It stays open, with the text, for as long as `save` fails."""
+
+    AUTO_FOCUS = "TextArea"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+s", "save", "Save", priority=True),
+        Binding("ctrl+o", "editor", "Open in $EDITOR", priority=True),
+        Binding("tab", "app.focus_next", "Other pane"),
+        Binding("escape", "back", "Cancel"),
+    ]
+
+    def __init__(
+        self, title: str, name: str, text: str, beside: Callable[[], Sheet], save: Callable[[str], Awaitable[object]]
+    ) -> None:
+        super().__init__()
+        self._heading, self._file, self._beside, self._save = title, name, beside, save
+        self._first = self._text = text
+        self._area, self._viewer = TextArea(printable(text), classes="panel"), Viewer()
+
+    @property
+    def _written(self) -> str:
+        """The area shows control characters as signs, which must not replace them in a text that nobody touched."""
+        return self._text if self._area.text == printable(self._text) else self._area.text
+
+    def compose(self) -> ComposeResult:
+        yield Words((self._heading, "strong"), classes="heading")
+        yield Container(self._viewer.add_class("panel"), self._area, classes="split")
+        yield KeyBar(self.hints, "f1")
+
+    def on_mount(self) -> None:
+        entitle(self._area, "Your text")
+        self._viewer.show(self._beside)
+
+    async def may_discard(self) -> bool:
+        question = Confirm("Not saved", "What you wrote has not been saved.", "Discard it")
+        return self._written == self._first or bool(await self.hub.push_screen_wait(question))
+
+    def action_save(self) -> None:
+        self.hub.start(self._finish)
+
+    async def _finish(self) -> None:
+        self._area.read_only = True
+        try:
+            await self._save(self._written)
+        finally:
+            self._area.read_only = False
+        self.close(True)
+
+    def action_editor(self) -> None:
+        self.hub.start(self._edit_outside)
+
+    async def _edit_outside(self) -> None:
+        self._text = edited(self.hub, self._file, self._written)
+        self._area.text = printable(self._text)

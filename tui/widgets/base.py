@@ -1,0 +1,33 @@
+"""What every widget here needs."""
+
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.dom import DOMNode
+from textual.scroll_view import ScrollView
+from textual.widget import Widget
+
+from ...config.text import one_line
+
+if TYPE_CHECKING:
+    from ..app import WikimemApp
+
+
+def app_of(node: DOMNode) -> "WikimemApp":
+    return cast("WikimemApp", node.app)  # pyright: ignore[reportUnknownMemberType]
+
+
+def entitle(widget: Widget, title: str, subtitle: str = "") -> None:
+    """A plain `str` would be read as markup."""
+    widget.border_title = Content(one_line(title)) if title else None
+    widget.border_subtitle = Content(one_line(subtitle)) if subtitle else None
+
+
+class Lines(ScrollView, can_focus=True):
+    """Draws only the lines that are on screen."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "scroll_down", show=False),
+        Binding("k", "scroll_up", show=False),
+    ]

@@ -1,0 +1,46 @@
+"""The answer on top of a screen, and what is said about no one file or about the selected one."""
+
+from ...config.text import one_line
+from ...mirror.report import FileReport, Finding
+from .. import wording
+from ..remedies import remedy_for
+from ..wording import Piece
+from .base import app_of
+from .words import Words
+
+
+class Verdict(Words):
+    def redraw(self, *more: Piece) -> None:
+        app = app_of(self)
+        if app.broken:
+            self.show(("? No verdict", "bad"), "  the workspace cannot be read")
+        elif app.report:
+            answer, why = wording.verdict(app.report)
+            self.show((answer, "good" if app.report.ok else "bad"), f"  {why}", *more)
+        self.set_class(bool(app.report and app.report.ok and not app.broken), "-ok")
+
+
+class Notices(Words):
+    """Failures and notes, each with its fix."""
+
+    def redraw(self) -> None:
+        notices = app_of(self).notices
+        room = 2 if app_of(self).size.height < 32 else 4
+        pieces: list[Piece] = []
+        for note, failed in notices[:room]:
+            pieces += ["\n", ("✗ " if failed else "! ", "bad" if failed else "warn"), one_line(note.message)]
+            pieces += [("  Fix: ", "dim"), (one_line(note.fix), "code")] if note.fix else []
+        if notices[room:]:
+            pieces += [(f"  +{len(notices) - room} more: ", "warn"), *wording.key_hint("i", "Show all")]
+        self.show(*pieces[1:])
+
+
+def told(file: FileReport, finding: Finding) -> list[Piece]:
+    """A finding, and the key that fixes it."""
+    remedy = remedy_for(file, finding)
+    badge, tone = wording.badge(finding)
+    pieces: list[Piece] = [(badge + (" (allowed)" if finding.waived else ""), tone), f"  {one_line(finding.message)}"]
+    pieces += ["\n  ", *wording.key_hint(remedy.key, remedy.label)]
+    if finding.code in ("edited", "gone"):
+        pieces += ["  ", *wording.key_hint(*(("L", "Unlink") if finding.code == "gone" else ("x", "Drop them")))]
+    return [*pieces, (f"   {one_line(finding.fix)}", "dim")]

@@ -1,0 +1,100 @@
+"""Scrolls through a sheet: a diff, a rendered page or plain lines."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.geometry import Size
+from textual.strip import Strip
+
+from ..jobs import explained
+from ..sheets import Layout, Sheet
+from .base import Lines, app_of
+
+_LEAD = 3
+"""Lines shown above a change that was jumped to."""
+
+
+class Viewer(Lines):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n", "jump(1)", show=False),
+        Binding("N", "jump(-1)", show=False),
+    ]
+
+    def __init__(self, *, id: str | None = None, delay: float = 0) -> None:
+        """With a `delay`, a held arrow key does not load every row that it passes."""
+        super().__init__(id=id)
+        self._delay, self._doing = delay, ""
+        self._load: Callable[[], Sheet] | None = None
+        self._sheet: Sheet | None = None
+        self._subject: object = None
+        self._drawn: tuple[object, ...] = ()
+        self._lines = Layout()
+        self._is_working = self._rewind = False
+
+    def show(self, load: Callable[[], Sheet], subject: object = None, *, doing: str = "") -> None:
+        """`load` runs off the UI's thread. While the `subject` stays the same, so does the scroll position."""
+        self._rewind |= subject is None or subject != self._subject
+        self._load, self._sheet, self._subject, self._doing = load, None, subject, doing
+        self._catch_up()
+
+    def on_resize(self) -> None:
+        self._catch_up()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._catch_up()
+
+    def _wanted(self) -> tuple[object, ...]:
+        return self._load, self.size.width, app_of(self).theme
+
+    def _catch_up(self) -> None:
+        if self._load and self.is_attached and not self._is_working and self._drawn != self._wanted():
+            self._is_working = True
+            self.run_worker(self._work)
+
+    async def _work(self) -> None:
+        app = app_of(self)
+        while self._load and self.size.width and self._drawn != self._wanted():
+            wanted, load, sheet, width = self._wanted(), self._load, self._sheet, self.size.width
+            if self._delay and not sheet:
+                await app.jobs.pause(self._delay)
+            if wanted != self._wanted():
+                continue
+            sheet = sheet or await app.jobs.run(partial(_loaded, load), self._doing)
+            lines = await app.jobs.run(partial(sheet.layout, max(8, width - 1), app.palette))
+            if wanted == self._wanted():
+                self._sheet, self._drawn = sheet, wanted
+                self._adopt(lines)
+        self._is_working = False
+
+    def _adopt(self, lines: Layout) -> None:
+        self._lines, self.virtual_size = lines, Size(0, lines.height)
+        self.refresh(layout=True)
+        if self._rewind:
+            self._rewind = False
+            first = lines.stops[0] if lines.stops else 0
+            top = first - min(_LEAD, self.size.height // 4) if first > self.size.height // 2 else 0
+            self.scroll_to(y=top, animate=False)
+
+    def action_jump(self, step: int) -> None:
+        tops = [max(0, stop - _LEAD) for stop in self._lines.stops][::step]
+        top = next((top for top in tops if (top - self.scroll_offset.y) * step > 0), None)
+        if top is not None:
+            self.scroll_to(y=top, animate=False, immediate=True)
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        strip = self._lines.line(y) if y < self._lines.height else Strip([])
+        return strip.adjust_cell_length(self.size.width, self.rich_style).apply_style(self.rich_style)
+
+
+def _loaded(load: Callable[[], Sheet]) -> Sheet:
+    try:
+        return load()
+    except Exception as error:
+        from ..sheets.rows import message
+
+        failure = explained(error)
+        return message(f"{failure.problem}\nFix: {failure.fix}")

@@ -1,0 +1,93 @@
+"""A report in words. Text only ever reaches a widget as `(text, tone)` pieces, never as markup."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TypeAlias
+
+from ..config.durations import brief_age
+from ..config.text import one_line
+from ..mirror.report import FileReport, Finding, Link, Report
+
+Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
+"""A text; with its tone; with its tone and the key that a click on it presses."""
+
+
+def key_hint(key: str, label: str) -> list[Piece]:
+    shown = {"escape": "esc", "slash": "/", "question_mark": "?"}.get(key, key).replace("ctrl+", "^")
+    return [(shown, "key", key), (f" {label}", "", key)]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def age(moment: datetime | None, now: datetime, otherwise: str = "-") -> str:
+    if moment is None:
+        return otherwise
+    return "now" if (now - moment).total_seconds() < 60 else f"{brief_age(now - moment)} ago"
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+
+
+def badge(finding: Finding) -> tuple[str, str]:
+    if finding.blocking:
+        return f"✗ {finding.code}", "bad"
+    return f"{'~' if finding.waived else '!'} {finding.code}", "warn"
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: not finding.blocking)
+
+
+def state(file: FileReport) -> tuple[str, str]:
+    if not file.findings:
+        return "✓ ok", "good"
+    text, tone = badge(worst_first(file.findings)[0])
+    return text + (f" +{len(file.findings) - 1}" if file.findings[1:] else ""), tone
+
+
+def origin(file: FileReport) -> str:
+    if not file.links:
+        return "local only" if file.mode == "local" else "the other files"
+    return file.links[0].ref + (f" +{len(file.links) - 1}" if file.links[1:] else "")
+
+
+def last_edit(links: Sequence[Link]) -> str:
+    """Who changed the pages last and when, as far as the wiki says."""
+    link = max(links, key=lambda link: link.as_of.timestamp() if link.as_of else 0, default=None)
+    return ", ".join(filter(None, (link.author, link.as_of and local_time(link.as_of)))) if link else ""
+
+
+def verdict(report: Report) -> tuple[str, str]:
+    """The answer, and why."""
+    files = sorted(report.files, key=lambda file: file.severity)
+    if blocked := [f"{file.name} ({worst_first(file.findings)[0].code})" for file in files if file.blocked]:
+        return "✗ Blocked", f"by {listed(blocked)}"
+    if doubtful := [file.name for file in files if any(finding.waived for finding in file.findings)]:
+        return "✓ The agent may start", f"allowed although doubtful: {listed(doubtful)}"
+    warnings = sum(len(file.findings) for file in files)
+    return "✓ The agent may start", f"{count(len(files), 'file')}, {count(warnings, 'warning')}"
+
+
+_MODES = {
+    "mirror": "a mirror of its page",
+    "digest": "a digest that somebody writes",
+    "pointer": "a generated index",
+    "local": "local only",
+}
+
+
+def facts(file: FileReport, budget: int) -> list[Piece]:
+    share = f"{file.tokens} tokens, {file.tokens / max(1, budget):.0%} of the budget"
+    rows = [("Kind", _MODES[file.mode]), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
+    for link in file.links[:3]:
+        rows += [("Page", link.ref), ("", link.url or ""), ("", last_edit([link]))]
+    rows.append(("Verified", local_time(file.verified_at) if file.verified_at else "never"))
+    rows.append(("Loads", f"at every start: {share}" if file.load == "start" else f"on demand: {file.tokens} tokens"))
+    return [piece for name, value in rows if value for piece in ("\n", (f"{name:<10}", "dim"), one_line(value))][1:]
