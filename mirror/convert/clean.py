@@ -41,7 +41,7 @@ def finish(markdown: str) -> str:
     text = tidy(without_controls(markdown))
     # Dropping one thing can join the halves of another, as in `<!<!-- -->-- -->`.
     for _ in range(_MAX_ROUNDS):
-        cleaned = tidy(_without_direction_marks(_quote_imports(_without_scripts(_without_html(text)))))
+        cleaned = tidy(_without_direction_marks(quote_imports(_without_scripts(_without_html(text)))))
         if cleaned == text:
             return text
         text = cleaned
@@ -87,7 +87,7 @@ def _without_scripts(text: str) -> str:
     return rewrite(text, _COMMENT_DEFINITION, lambda _: "") if "]:" in text else text
 
 
-def _quote_imports(text: str) -> str:
+def quote_imports(text: str) -> str:
     """Agent hosts read `@path` as an order to load that file, except in code."""
     if "@" not in text:
         return text
