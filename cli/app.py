@@ -31,6 +31,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "reset": "resolve",
         "allow": "care",
     },
+    "Look things up": {"search": "search"},
     "History": {"log": "history", "show": "history", "undo": "history"},
 }
 """By heading in `--help`: each command, and its module in `commands`."""

@@ -26,6 +26,12 @@ def page_line(source: str, name: str, page: Page) -> str:
     return _line(link, page.declared.owner or page.declared.inherited, page.text)
 
 
+def is_listed(listing: str, source: str, name: str, page: Page) -> bool:
+    """Whether one of the listing's lines is this page's."""
+    by_url = page.url and f"]({_target(page.url)})" in listing
+    return bool(by_url) or f"(`{one_line(f'{source}:{name}').replace('`', '')}`)" in listing
+
+
 def index(name: str, entries: Sequence[Entry], listings: Sequence[str]) -> str:
     def line(entry: Entry) -> str:
         path = posixpath.relpath(f"/{entry.name}.md", posixpath.dirname(f"/{name}"))

@@ -1,0 +1,127 @@
+"""Cut Markdown into what a search returns: paragraphs, list items, table rows and code blocks."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from ...config.errors import InputError
+from ...config.text import one_line
+from ...memory.header import Document, parse
+from ...mirror.convert.clean import finish
+from ...mirror.diffs import opcodes
+from ...mirror.holds import safe_to_show
+
+LONGEST = 1500
+"""Characters of one passage. A longer block is cut, at line ends where it has any."""
+
+
+class Passage(NamedTuple):
+    line: int
+    text: str
+    heading: str
+    """The headings above it, outermost first, and for a row the table's own."""
+
+
+class Readable(NamedTuple):
+    """A text without its header, secrets and hidden parts."""
+
+    lines: list[str]
+    numbers: list[int]
+    """Where each of those lines stands in the original."""
+    owner: str | None
+    labels: str
+    """What the header calls it: a title, a description, tags."""
+
+
+def readable(text: str, *, has_header: bool = True) -> Readable:
+    document = Document(body=text, body_line=text.count("\n", 0, len(text) - len(text.lstrip())) + 1)
+    if has_header:
+        with suppress(InputError):  # A broken header is a finding of its own; the text must still be found.
+            document = parse(text)
+    original = document.body.lstrip("\n").rstrip().split("\n")
+    lines = safe_to_show(finish(document.body)).rstrip().split("\n")
+    places = list(range(len(lines)))
+    if lines != original:
+        places = []
+        for _, start, end, new_start, new_end in opcodes(original, lines):
+            places += [min(start + n, max(start, end - 1)) for n in range(new_end - new_start)]
+    labels = " ".join(re.findall(r"(?mi)^(?:title|description|summary|tags|aliases):(.*)", document.yaml))
+    owner = document.header.owner
+    return Readable(
+        lines,
+        [place + document.body_line for place in places],
+        owner and one_line(safe_to_show(owner)),
+        one_line(safe_to_show(labels)).strip("\"'"),
+    )
+
+
+def passages(source: Readable) -> list[Passage]:
+    return [
+        Passage(source.numbers[min(block.line + offset, len(source.numbers) - 1)], piece, block.heading[-LONGEST:])
+        for block in _blocks(source.lines, source.labels)
+        for offset, piece in _pieces(block.text)
+    ]
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "reference", "text_join"])
+
+
+def _blocks(lines: list[str], labels: str) -> Iterator[Passage]:
+    """Lines count from 0. A heading with nothing under it is a passage itself, or it could not be found."""
+    above: list[tuple[int, str]] = [(0, labels)] if labels else []
+    bare: Passage | None = None
+    columns: list[str] = []
+    tokens = _parser().parse("\n".join(lines) + "\n")
+    for token, following in pairwise([*tokens, *tokens[-1:]]):
+        if token.type == "table_close":
+            columns = []
+        if not token.map:
+            continue
+        line, text = token.map[0], ""
+        match token.type:
+            case "heading_open":
+                level = int(token.tag[1])
+                if bare and level <= above[-1][0]:
+                    yield bare
+                above = [item for item in above if item[0] < level]
+                bare = Passage(line, following.content, " > ".join(title for _, title in above))
+                above.append((level, following.content))
+            case "paragraph_open":
+                text = following.content
+            case "tr_open" if following.type == "th_open":
+                columns = [_row(lines[line])]
+            case "tr_open":
+                text = _row(lines[line])
+            case "fence" | "code_block" | "html_block":
+                line, text = line + (token.type == "fence"), token.content
+            case _:
+                pass
+        if text.strip():
+            bare = None
+            yield Passage(line, text, " > ".join([*(title for _, title in above), *columns]))
+    if bare:
+        yield bare
+
+
+def _row(line: str) -> str:
+    return re.sub(" {2,}", " ", line.strip())
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    """Each piece, with the number of lines before it."""
+    start, offset = 0, 0
+    while start < len(text):
+        end = start + LONGEST
+        if end < len(text):
+            end = next((at + 1 for gap in "\n " if (at := text.rfind(gap, start + LONGEST // 4, end)) >= 0), end)
+        piece = text[start:end]
+        if piece.strip():
+            yield offset + len(piece) - len(piece.lstrip("\n")), piece.strip("\n").rstrip()
+        start, offset = end, offset + piece.count("\n")
