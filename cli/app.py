@@ -13,7 +13,7 @@ from .output import say_error
 
 COMMANDS: dict[str, dict[str, str]] = {
     "Every day": {"status": "gate", "check": "gate", "pull": "gate", "diff": "diff", "resolve": "resolve"},
-    "Start the agent": {"run": "run"},
+    "Start the agent": {"connect": "connect", "brief": "brief", "run": "run", "hook": "hook", "mcp": "mcp"},
     "Set up": {
         "init": "init",
         "link": "link",

@@ -6,6 +6,10 @@ import sys
 def main() -> None:
     # With click and rich installed, httpx would import its own command line: two fifths of its import time.
     sys.modules.setdefault("httpx._main", None)  # pyright: ignore[reportArgumentType]
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv) and sys.stdin and not sys.stdin.isatty():
+        from ..agent import hooks
+
+        sys.exit(hooks.run(sys.argv[2:]))
     from .app import run
 
     sys.exit(run(sys.argv[1:]))

@@ -4,12 +4,13 @@ import sys
 
 import click
 
+from ...agent.hosts.diagnosis import diagnose_hosts
 from ...mirror.diagnosis import diagnose
 from ...mirror.workspace import open_workspace
 from ..output import out
 from ..params import examples
 
-_EXAMINATIONS = (diagnose,)
+_EXAMINATIONS = (diagnose, diagnose_hosts)
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 

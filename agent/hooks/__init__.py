@@ -1,0 +1,32 @@
+"""`wikimem hook HOST`. It always exits 0, and speaks to the host only through one JSON object.
+
+A host runs this before every prompt, so the idle path imports nothing but `json` and `os`.
+"""
+
+import json
+import os
+import sys
+
+from .call import Call, read_call
+from .stamp import is_idle
+
+
+def run(arguments: list[str]) -> int:
+    call: Call | None = None
+    try:
+        call = read_call(arguments, sys.stdin.buffer.read())
+        if call.event is None or (call.event == "prompt" and is_idle(call)):
+            answer = call.answer()
+        else:
+            from .events import handle
+
+            answer = handle(call)
+    except Exception as error:  # Whatever went wrong, the host must go on.
+        if os.environ.get("WIKIMEM_DEBUG") and call:
+            raise
+        from .failure import unchecked
+
+        answer = unchecked(call, error)
+    if answer:
+        sys.stdout.write(json.dumps(answer) + "\n")
+    return 0

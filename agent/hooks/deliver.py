@@ -1,0 +1,91 @@
+"""The start and prompt hooks: check, then deliver the memory or stop the prompt."""
+
+import os
+import time
+from pathlib import Path
+
+from ...mirror import sync
+from ...mirror.survey import Survey
+from ...mirror.workspace import Workspace, open_workspace
+from .. import brief, brief_changes
+from ..brief import Brief
+from ..brief_parts import split
+from ..hosts import HOSTS
+from . import gate, update
+from . import session as sessions
+from .call import Call
+from .relay import Answers
+from .session import Session
+from .stamp import was_compacted
+
+
+def respond(call: Call) -> Answers:
+    """One answer for each part, the first at least."""
+    workspace = open_workspace(call.root or ".")
+    sessions.note_run(workspace, call.host)
+    session = sessions.load(call)
+    if call.event == "stop":
+        from .remember import at_stop
+
+        return [call.answer(block=at_stop(workspace, call, session))]
+    if call.event == "subagent":
+        report = sync.check(workspace, offline=True)
+        return _answers(call, brief.compose(workspace, report, None, standing=_standing(call), chores=False))
+    if call.host == "gemini" and call.event != "prompt":
+        # Its start hook is not waited for, and its context is easily lost, so the next prompt delivers.
+        if call.event == "start" or call.text("trigger") == "manual":
+            sessions.save(workspace, call, session._replace(told=None, due=0))
+        return [{}]
+    if call.text("source") != "compact":
+        sessions.begin_turn(workspace, call)
+    return _check(workspace, call, session)
+
+
+def _check(workspace: Workspace, call: Call, session: Session) -> Answers:
+    told = None if call.event == "start" or was_compacted(call, session.transcript) else session.told
+    retried = call.event == "prompt" and time.time() - session.looks.at < 60
+    verdict = gate.judge(workspace, session.looks, starting=told is None and not retried)
+    workspace, report = verdict.workspace, verdict.report
+    stopped = gate.stops(workspace, report)
+    session = session._replace(looks=verdict.looks, told=told, due=0)
+    if stopped and call.event == "prompt":
+        sessions.save(workspace, call, session)
+        inside_it = Path(call.cwd or ".").resolve().is_relative_to(workspace.root)
+        return [call.answer(block=gate.reason(report, "" if inside_it else f" Run the fixes in {workspace.root}."))]
+    owed = {f.key: file for file in report.files if file.mode == "digest" for f in file.findings if f.code == "behind"}
+    if told is None:
+        message = brief.compose(workspace, report, sessions.last_seen(workspace, call.host), standing=_standing(call))
+        session = session._replace(transcript=_size(call.text("transcript_path")))
+        if not stopped and call.text("source") != "compact":  # News that no model may ever read stays news.
+            sessions.note_start(workspace, call.host, message.seen)
+    else:
+        fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
+        message = update.since(told, report, list(brief_changes.digests_owed(fallen_behind, Survey(workspace))))
+    session = session._replace(
+        at=report.at.timestamp(),
+        due=0 if stopped else gate.holds_until(verdict),
+        on_stale=os.environ.get(gate.VARIABLE, ""),
+        watched=verdict.watched,
+        told=update.told_by(report),
+        digests=tuple(owed),
+    )
+    answers = _answers(call, message, gate.notice(workspace, report)) if message else [call.answer()]
+    sessions.save(workspace, call, session)
+    return answers
+
+
+def _answers(call: Call, message: Brief, notice: str = "") -> Answers:
+    host = HOSTS[call.host]
+    parts = split(message, host.prompt_cap if call.event == "prompt" else host.start_cap, call.parts)
+    return [call.answer(context=part, notice="" if number else notice) for number, part in enumerate(parts)]
+
+
+def _standing(call: Call) -> Path:
+    return Path(call.cwd or ".").resolve()
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except (OSError, ValueError):
+        return 0

@@ -1,0 +1,26 @@
+"""What a host hears when the hook cannot do its work. It is never a block."""
+
+from ...config.errors import WikimemError, from_os_error
+from ...config.text import one_line
+from .call import BadCall, Call
+
+
+def unchecked(call: Call | None, error: Exception) -> dict[str, object]:
+    failure = from_os_error(error) if isinstance(error, OSError) else error
+    if isinstance(failure, WikimemError):
+        why = f"{failure.problem} Fix: {failure.fix}"
+    elif isinstance(failure, BadCall):
+        why = str(failure)
+    else:
+        why = f"It met a fault of its own ({type(error).__name__}). Fix: wikimem doctor"
+    notice = one_line(f"wikimem did not check this project's memory. {why}")
+    if call is None:
+        return {"systemMessage": notice}
+    if call.part > 1 or call.event in ("stop", "compact"):
+        return {}
+    if (call.host, call.event) == ("gemini", "start"):
+        return call.answer(notice=notice)
+    from ..brief_text import line_for_agent
+
+    advice = "The memory files may be stale: tell the user, and check what they say before you act on it."
+    return call.answer(context=f"{line_for_agent(notice)}\n{advice}", notice=notice)

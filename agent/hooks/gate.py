@@ -1,0 +1,138 @@
+"""When to ask the wiki, whether a prompt may pass, and until when that answer holds."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...config.settings import FILE_NAME
+from ...config.text import one_line
+from ...mirror import sync
+from ...mirror.records import Records
+from ...mirror.report import Report
+from ...mirror.workspace import Workspace, is_diary
+from .session import Looks
+from .stamp import signature
+
+VARIABLE = "WIKIMEM_ON_STALE"
+_TIMEOUT, _ROUTINE_TIMEOUT = 10, 5
+_SLOW = 1.5
+_REASONS_SHOWN = 8
+
+
+class Verdict(NamedTuple):
+    workspace: Workspace
+    report: Report
+    looks: Looks
+    watched: dict[str, str]
+    """Signatures taken before the report was, so that an edit made meanwhile shows at the next prompt."""
+
+
+def only_warns(workspace: Workspace) -> bool:
+    """A misspelt variable was meant to change something, and a bad setting never locks the host."""
+    return (os.environ.get(VARIABLE, "").strip().lower() or workspace.settings.on_stale) != "block"
+
+
+def stops(workspace: Workspace, report: Report) -> bool:
+    return not report.ok and not only_warns(workspace)
+
+
+def judge(workspace: Workspace, looks: Looks, *, starting: bool) -> Verdict:
+    """A start always asks the wiki. A prompt asks if that is due, and else works from what is known."""
+    watched = _signatures(workspace)
+    settings = watched[str(workspace.root / FILE_NAME)]
+    workspace = workspace.reopened()
+    looks = looks if looks.settings == settings and looks.at <= time.time() else Looks(settings=settings)
+    known = None if starting else sync.pull(workspace, dry_run=True, offline=True)
+    if known and known.changes:
+        known = sync.check(workspace, offline=True)
+    if known and not _should_ask(workspace, known, looks):
+        return Verdict(workspace, known, looks, watched)
+    began = time.monotonic()
+    report = sync.check(workspace, timeout=_ROUTINE_TIMEOUT if known and known.ok else _TIMEOUT)
+    failures = looks.failures + 1 if any(source.error for source in report.sources) else 0
+    looks = Looks(time.time(), failures, time.monotonic() - began > _SLOW, settings)
+    after = _signatures(workspace)  # The check's own writes are no news, if nothing else has changed with them.
+    unmoved = after[str(workspace.root / FILE_NAME)] == settings and _gist(sync.status(workspace)) == _gist(report)
+    return Verdict(workspace, report, looks, after if unmoved else watched)
+
+
+def _gist(report: Report) -> list[object]:
+    return [(file.name, file.body, [(f.key, f.blocking) for f in file.findings]) for file in report.files]
+
+
+def _should_ask(workspace: Workspace, known: Report, looks: Looks) -> bool:
+    now = time.time()
+    if stops(workspace, known):  # The cause may be mended by now. Only a wiki that hangs is not tried at once.
+        return not (looks.failures and looks.slow) or now - looks.at >= 60
+    unconfirmed = any(finding.code == "unconfirmed" for file in known.files for finding in file.findings)
+    return now >= _next_look(workspace, known, looks) or (unconfirmed and not looks.failures)
+
+
+def _next_look(workspace: Workspace, report: Report, looks: Looks) -> float:
+    times = [float("inf")]
+    for file in report.files:
+        if spec := workspace.settings.files.get(file.name) if file.links else None:
+            confirmed, every = file.checked_at.timestamp() if file.checked_at else 0, spec.pull_every.total_seconds()
+            if not looks.failures:
+                times.append(max(confirmed, looks.at) + every)
+            else:
+                pause = 300 * 2 ** min(looks.failures - 1, 3) if looks.slow else min(every, 60)
+                times.append(max(confirmed + every, looks.at + pause))
+    return min(times)
+
+
+def holds_until(verdict: Verdict) -> float:
+    """The first moment at which time alone can change the verdict."""
+    workspace, report, now = verdict.workspace, verdict.report, verdict.report.at.timestamp()
+    times = [now + 86400, _next_look(workspace, report, verdict.looks)]
+    findings = [finding for file in report.files for finding in file.findings]
+    for file in report.files:
+        spec = workspace.settings.files.get(file.name)
+        if spec and file.checked_at and not any(finding.code == "unconfirmed" for finding in file.findings):
+            times.append((file.checked_at + spec.max_age).timestamp())
+    if waived := [finding.key for finding in findings if finding.waived]:
+        waivers = Records.load(workspace.state).waivers
+        times += [waivers.get(key, now) for key in waived]
+    if "review-due" in workspace.settings.block_on or not all(finding.can_block for finding in findings):
+        times.append(now + 60)  # A report does not say when a review or a digest's grace runs out.
+    return min(times)
+
+
+def _signatures(workspace: Workspace) -> dict[str, str]:
+    return {path: signature(path) for path in _watched(workspace)}
+
+
+def _watched(workspace: Workspace) -> Iterator[str]:
+    """A folder's own times tell of a new file in it."""
+    yield from map(str, (workspace.root / FILE_NAME, workspace.state / "records.json"))
+    yield from map(str, (workspace.memory, workspace.notes))
+    with suppress(OSError):
+        for entry in os.scandir(workspace.notes):
+            if not (entry.name.startswith(".") or is_diary(entry.name)) and entry.is_dir():
+                yield entry.path
+    yield from (str(workspace.memory / f"{name}.md") for name in workspace.files())
+
+
+def reason(report: Report, where: str = "") -> str:
+    """For the person whose prompt is stopped: why, the fix, and the way to go on anyway."""
+    found = [(file, finding) for file in report.files for finding in file.findings if finding.blocking]
+    lines = [f"wikimem stopped this prompt: the agent's memory cannot be trusted.{where}"]
+    for file, finding in found[:_REASONS_SHOWN]:
+        lines += one_line(f"{file.path}: {finding.code}. {finding.message}"), f"  fix: {one_line(finding.fix)}"
+    if len(found) > _REASONS_SHOWN:
+        lines.append(f"and {len(found) - _REASONS_SHOWN} more: wikimem status")
+    lines.append(f"To go on anyway, run `wikimem allow` and send the prompt again, or start with {VARIABLE}=warn.")
+    return "\n".join(lines)
+
+
+def notice(workspace: Workspace, report: Report) -> str:
+    """One line for the person, if the gate is closed or only open because it is told to be."""
+    doubtful = [file.name for file in report.files if file.blocked]
+    setting = os.environ.get(VARIABLE, "").strip().lower()
+    lines = [f"{VARIABLE} must be block or warn, and is taken as warn."] * (setting not in ("", "block", "warn"))
+    if doubtful:
+        effect = "The agent is warned" if only_warns(workspace) else "Prompts are stopped"
+        lines.append(f"Stale memory: {', '.join(doubtful)}. {effect}; `wikimem status` has the fixes.")
+    return one_line(" ".join(["wikimem:", *lines])) if lines else ""

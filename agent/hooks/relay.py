@@ -1,0 +1,56 @@
+"""Claude Code caps each hook's text, so a start runs several hooks at once. One does the work for all of them."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from ...config.errors import WikimemError
+from ...config.text import bytes_hash
+from ...memory.disk import inside, locked, write_whole
+from .call import Call
+
+_WAIT = 20
+"""Less than the hook's timeout, and more than a check's."""
+
+Answers = list[dict[str, object]]
+
+
+def share(call: Call, work: Callable[[], Answers]) -> dict[str, object]:
+    """This hook's part. The first to come leaves the other parts in a file, from which each is taken once."""
+    root = Path(call.root or "")
+    event = bytes_hash(json.dumps(call.payload, sort_keys=True).encode())
+    path = Path(call.state_file(f"{event}.parts"))
+    with ExitStack() as stack:
+        try:
+            if not (root / ".wikimem" / ".gitignore").is_file():
+                from ...mirror.workspace import open_workspace
+
+                open_workspace(root).make_state()
+            stack.enter_context(locked(inside(root, Path(call.state_file("lock"))), wait=_WAIT))
+        except (OSError, WikimemError):
+            return _numbered(work(), call)[str(call.part)]
+        waiting = _waiting(path)
+        if str(call.part) not in waiting:
+            waiting = _numbered(work(), call)
+        answer = waiting.pop(str(call.part))
+        with suppress(OSError):
+            if waiting:
+                write_whole(path, json.dumps(waiting).encode())
+            else:
+                os.unlink(path)
+        return answer
+
+
+def _numbered(answers: Answers, call: Call) -> dict[str, dict[str, object]]:
+    return {str(n + 1): answers[n] if n < len(answers) else {} for n in range(call.parts)}
+
+
+def _waiting(path: Path) -> dict[str, dict[str, object]]:
+    """Parts that a killed hook never took must not pass for a later start's."""
+    try:
+        return {**json.loads(path.read_bytes())} if abs(time.time() - path.stat().st_mtime) < _WAIT else {}
+    except (OSError, ValueError, TypeError):
+        return {}

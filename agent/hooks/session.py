@@ -1,0 +1,113 @@
+"""What is remembered between hook calls, in `.wikimem/agents/`. All of it may be lost: then more is said again."""
+
+import json
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...config.errors import WikimemError
+from ...memory.disk import inside, write_whole
+from ...mirror.workspace import Workspace
+from ..brief_changes import Seen
+from .call import Call
+from .stamp import FORMAT
+
+_KEPT = 14 * 86400
+
+
+class Looks(NamedTuple):
+    """How asking the wiki went."""
+
+    at: float = 0
+    failures: int = 0
+    """In a row."""
+    slow: bool = False
+    settings: str = ""
+    """The signature of wikimem.yaml at the time. Other settings may name another wiki."""
+
+
+class Session(NamedTuple):
+    format: int = FORMAT
+    at: float = 0
+    due: float = 0
+    """Until then, a prompt is idle if all that is `watched` is as it was."""
+    on_stale: str = ""
+    watched: Mapping[str, str] = {}
+    transcript: int = 0
+    """The transcript's size when the model last got the whole brief."""
+    told: Mapping[str, tuple[str, str, bool]] | None = None
+    """By path: the text that the model has (or its hash), the doubts about it, and whether it has the text."""
+    digests: Sequence[str] = ()
+    """The keys of the digests' findings that the model has heard of."""
+    looks: Looks = Looks()
+    began: float = 0
+    asked_for_summary: bool = False
+    hits: Sequence[str] = ()
+    """Search hits that the stop hook has shown."""
+
+
+def load(call: Call) -> Session:
+    stored = read_json(Path(call.state_file("json")))
+    with suppress(TypeError, KeyError):
+        if stored["format"] == FORMAT:
+            return Session(**stored | {"looks": Looks(*stored["looks"])})
+    return Session(began=time.time())
+
+
+def save(workspace: Workspace, call: Call, session: Session) -> bool:
+    return write_json(workspace, Path(call.state_file("json")), session._asdict())
+
+
+def begin_turn(workspace: Workspace, call: Call) -> None:
+    """The file's time is when the turn began, on the same clock as the times of the project's files."""
+    write_json(workspace, Path(call.state_file("turn")), None)
+
+
+def folder(workspace: Workspace) -> Path:
+    return workspace.state / "agents"
+
+
+def note_run(workspace: Workspace, host: str) -> None:
+    write_json(workspace, folder(workspace) / f"{host}.ran", time.time())
+
+
+def last_run(workspace: Workspace, host: str) -> float | None:
+    at = read_json(folder(workspace) / f"{host}.ran")
+    return at if isinstance(at, float) else None
+
+
+def last_seen(workspace: Workspace, reader: str | None) -> Seen | None:
+    """The wiki as it was at this reader's last start or, for None, at anybody's."""
+    starts = [read_json(path) for path in folder(workspace).glob(f"{reader or '*'}.seen")]
+    try:
+        return {name: list(lines) for name, lines in max(starts, key=lambda s: s["at"])["seen"].items()}
+    except (TypeError, LookupError, ValueError, AttributeError):
+        return None
+
+
+def note_start(workspace: Workspace, reader: str, seen: Seen | None) -> None:
+    write_json(workspace, folder(workspace) / f"{reader}.seen", {"at": time.time(), "seen": seen})
+    with suppress(OSError, WikimemError):
+        for entry in os.scandir(inside(workspace.root, folder(workspace) / "sessions")):
+            if time.time() - entry.stat().st_mtime > _KEPT:
+                os.unlink(entry)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def write_json(workspace: Workspace, path: Path, value: object) -> bool:
+    """False if it could not be written. A read-only checkout still gets its memory."""
+    try:
+        workspace.make_state()
+        write_whole(inside(workspace.root, path), json.dumps(value).encode())
+    except (OSError, WikimemError):
+        return False
+    return True

@@ -1,0 +1,152 @@
+"""Put wikimem into a host's project settings, or take it out. Every edit is worked out before any is written."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ...config.errors import InputError, UsageError, WikimemError
+from ...config.text import MAX_BYTES, decode, encode_like
+from ...memory.disk import inside, write_whole
+from ...mirror.workspace import Workspace
+from . import HOSTS, Host, entries, instructions, jsonc
+from .entries import Setup
+
+
+class Edit(NamedTuple):
+    path: str
+    """From the host's folder."""
+    before: str | None
+    after: str | None
+    """None if the file goes."""
+
+
+class Connection(NamedTuple):
+    folder: Path
+    edits: tuple[Edit, ...]
+    notes: tuple[str, ...]
+
+
+def folders(workspace: Workspace) -> list[Path]:
+    """Where an agent for this workspace may be started: its root, and each folder up to the repository's."""
+    top = workspace.checkout.top if workspace.checkout else workspace.root
+    return [folder for folder in (workspace.root, *workspace.root.parents) if folder.is_relative_to(top)]
+
+
+def hook_commands(folder: Path, host: Host) -> dict[str, list[str]]:
+    """Raises if the host's settings cannot be read."""
+    text = read(folder, host.hooks) if host.hooks else None
+    try:
+        return entries.commands_in(text, host) if text and text.strip() else {}
+    except InputError as error:
+        raise WikimemError(error.at(folder / (host.hooks or "")), fix=error.fix) from None
+
+
+def is_connected(folder: Path, host: Host) -> bool:
+    with suppress(WikimemError, OSError):
+        if host.hooks:
+            return bool(hook_commands(folder, host))
+        return instructions.has_block(read(folder, "AGENTS.md") or "")
+    return False
+
+
+def home_of(workspace: Workspace, host: Host) -> Path:
+    """A host reads only the settings of the folder that it starts in, and its own files show which that is."""
+    candidates = [folder for folder in folders(workspace) if folder != Path.home()] or [workspace.root]
+    sign = Path(host.hooks).parent if host.hooks else "AGENTS.md"
+    connected = (folder for folder in candidates if is_connected(folder, host))
+    return next(connected, None) or next((f for f in candidates if (f / sign).exists()), workspace.root)
+
+
+def plan(
+    workspace: Workspace, host: Host, *, folder: Path | None = None, remember: bool | None = None, remove: bool = False
+) -> Connection:
+    """With `remember` None, the stop hook stays as it is."""
+    folder = folder.resolve() if folder else home_of(workspace, host)
+    if not (folder in folders(workspace) or folder.is_relative_to(workspace.root)):
+        raise UsageError(
+            f"{folder} is not in the workspace, nor above it in the same repository.",
+            fix="Name the folder in which the agent is started.",
+        )
+    if remember is None:
+        block = "" if host.hooks else read(folder, "AGENTS.md") or ""
+        remember = "stop" in hook_commands(folder, host) or (instructions.has_block(block) and " save`" in block)
+    way = "" if folder.is_relative_to(workspace.root) else workspace.root.relative_to(folder).as_posix()
+    setup = Setup(host, workspace.settings, way, remember)
+    wanted = None if remove else setup
+    edits: dict[str, Edit] = {}
+    notes: list[str] = []
+
+    def change(path: str, how: Callable[[str], str]) -> None:
+        edit = edits.get(path) or Edit(path, before := read(folder, path), before)
+        blank = "{}\n" if path.endswith(".json") else ""
+        old = edit.after if edit.after and edit.after.strip() else blank
+        try:
+            new = how(old)
+        except InputError as error:
+            raise WikimemError(error.at(folder / path), fix=error.fix) from None
+        if new != old:
+            is_empty = re.sub(r"\s", "", new) in ("", "{}", '{"version":1}')
+            edits[path] = edit._replace(after=None if is_empty else new)
+
+    if host.hooks and host.mcp:
+        change(host.hooks, lambda text: entries.with_hooks(text, host, entries.hooks_for(wanted) if wanted else {}))
+        with_server = entries.with_toml_server if host.mcp.endswith(".toml") else entries.with_server
+        change(host.mcp, lambda text: with_server(text, wanted))
+    else:
+        change("AGENTS.md", lambda text: instructions.with_block(text, wanted))
+    skill = f"{host.skills}/wikimem/SKILL.md"
+    present = read(folder, skill)
+    others = [other for other in HOSTS.values() if other != host and other.skills == host.skills]
+    if present and not instructions.is_untouched(present):
+        notes.append(f"{skill} has been edited, so it is left as it is.")
+    elif not (remove and any(is_connected(folder, other) for other in others)):
+        change(skill, lambda _: "" if remove else instructions.skill(setup))
+    if not remove:
+        notes += [f"{problem} {fix}" for problem, fix in obstacles(workspace, folder, host)]
+    return Connection(folder, tuple(edit for edit in edits.values() if edit.before != edit.after), tuple(notes))
+
+
+def apply(connection: Connection) -> None:
+    for edit in connection.edits:
+        path = inside(connection.folder, connection.folder / edit.path)
+        if edit.after is not None:
+            write_whole(path, encode_like(b"" if edit.before is None else path.read_bytes(), edit.after))
+        elif path != connection.folder / edit.path:  # Deleting it would leave a symlink dangling.
+            write_whole(path, b"{}\n" if path.suffix == ".json" else b"")
+        else:
+            path.unlink()
+            with suppress(OSError):
+                for parent in Path(edit.path).parents[:-1]:
+                    (connection.folder / parent).rmdir()
+
+
+def read(folder: Path, name: str) -> str | None:
+    try:
+        with inside(folder, folder / name).open("rb") as file:
+            return decode(file.read(MAX_BYTES + 1))
+    except FileNotFoundError:
+        return None
+    except InputError as error:
+        raise WikimemError(error.at(folder / name), fix=error.fix) from None
+
+
+def obstacles(workspace: Workspace, folder: Path, host: Host) -> Iterator[tuple[str, str]]:
+    """Problems and fixes: what would keep the connection from working as it should."""
+    if not shutil.which("wikimem"):
+        yield "wikimem is not on PATH, where the host looks for it.", "Install it with `uv tool install` or pipx."
+    for name in {"claude": ("CLAUDE.md", "AGENTS.md"), "gemini": ("GEMINI.md",)}.get(host.name, ()):
+        with suppress(WikimemError, OSError):
+            paths = {Path(os.path.normpath(folder / p)) for p in re.findall(r"(?<!\S)@(\S+)", read(folder, name) or "")}
+            if any(workspace.memory / f"{file}.md" in paths for file in workspace.files()):
+                yield (
+                    f"{name} imports memory files with @, so the model also gets them unchecked and maybe stale.",
+                    "Remove those imports: the hook delivers the files.",
+                )
+    for name in (host.hooks, ".claude/settings.local.json") if host.name == "claude" and host.hooks else ():
+        with suppress(WikimemError, OSError):
+            if jsonc.get(read(folder, name) or "{}", ["disableAllHooks"]) is True:
+                yield f"{name} turns all hooks off.", "Remove disableAllHooks."

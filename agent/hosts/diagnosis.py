@@ -1,0 +1,50 @@
+"""What `doctor` finds out about the agent hosts. A host that skips a hook says nothing, so this must."""
+
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+
+from ...config.durations import brief_age
+from ...config.errors import WikimemError, command
+from ...mirror.diagnosis import Diagnosis
+from ...mirror.workspace import Workspace
+from ..hooks.session import last_run
+from . import HOSTS, Host
+from .connect import folders, hook_commands, is_connected, obstacles
+from .entries import parts_needed
+
+
+def diagnose_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
+    found = [
+        item for host in HOSTS.values() for folder in folders(workspace) for item in _host(workspace, folder, host)
+    ]
+    yield from found
+    if not found:
+        message = "None is connected, so nothing checks the memory at a start."
+        yield Diagnosis("warn", "agent", message, f"{command('connect')} {'|'.join(HOSTS)}")
+
+
+def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]:
+    subject, again = f"agent {host.name}", command("connect", host.name)
+    if not host.hooks:
+        if is_connected(folder, host):
+            yield Diagnosis("ok", subject, "AGENTS.md asks the agent to run `wikimem brief`. Nothing enforces it.")
+        return
+    try:
+        commands = hook_commands(folder, host)
+    except WikimemError as error:
+        yield Diagnosis("warn", subject, error.problem, error.fix)
+        return
+    if not commands:
+        return
+    if (at := last_run(workspace, host.name)) is None:
+        fix = f"Start {host.title} in {folder}. {host.approvals[0]}"
+        yield Diagnosis("warn", subject, "Its hook has never run on this machine.", fix)
+    else:
+        yield Diagnosis("ok", subject, f"Its hook last ran {brief_age(timedelta(seconds=time.time() - at))} ago.")
+    if lacking := [event for event in ("start", "prompt") if event not in commands]:
+        yield Diagnosis("fail", subject, f"{host.hooks} lacks the {' and '.join(lacking)} hook.", again)
+    elif len(commands["start"]) < parts_needed(host, workspace.settings.budget):
+        yield Diagnosis("warn", subject, "The budget has grown past what its start hooks can carry.", again)
+    yield from (Diagnosis("warn", subject, *obstacle) for obstacle in obstacles(workspace, folder, host))

@@ -1,0 +1,181 @@
+"""wikimem's entries in a host's settings: what they are, and how they go in and out of the text."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import urlsplit
+
+from ...config import credentials
+from ...config.errors import InputError
+from ...config.settings import Settings
+from ..hooks.call import EVENTS
+from . import Host, jsonc
+
+Entry: TypeAlias = dict[str, object]
+
+_TIMEOUT = 30
+_PREFACE = 14_000
+"""Room for what the brief says about the files, and for parts that end early."""
+_MAX_PARTS = 24
+_MISSING = "wikimem is not installed or failed, so the memory files of this project were not checked."
+_PASSED_ON = ("DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "XDG_STATE_HOME", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
+
+
+class Setup(NamedTuple):
+    host: Host
+    settings: Settings
+    workspace: str
+    """The way from the host's folder to the workspace. Empty if wikimem finds it by looking upwards."""
+    remember: bool
+
+    @property
+    def arguments(self) -> list[str]:
+        return ["--workspace", self.workspace] if self.workspace else []
+
+
+def parts_needed(host: Host, budget: int) -> int:
+    return min(_MAX_PARTS, -(-(budget * 4 + _PREFACE) // host.start_cap)) if host.start_cap else 1
+
+
+def hooks_for(setup: Setup) -> dict[str, Entry]:
+    """By the host's name for the event. Codex approves an entry by its hash, so change these only if you must."""
+    host = setup.host
+    wanted: dict[str, Entry] = {}
+    for name, event in EVENTS[host.name].items():
+        if event == "stop" and not setup.remember:
+            continue
+        count = parts_needed(host, setup.settings.budget) if event in ("start", "subagent") else 1
+        commands = [_command(setup, name, part, count) for part in range(1, count + 1)]
+        if host.name == "cursor":
+            wanted[name] = {"command": commands[0], "timeout": _TIMEOUT}
+            continue
+        extra = {"timeout": _TIMEOUT * (1000 if host.name == "gemini" else 1)}
+        extra |= {"additionalContextLimit": 0} if host.name == "codex" and event != "stop" else {}
+        matcher: Entry = {"matcher": "manual"} if event == "compact" else {}
+        wanted[name] = matcher | {"hooks": [{"type": "command", "command": command, **extra} for command in commands]}
+    return wanted
+
+
+def _command(setup: Setup, name: str, part: int, count: int) -> str:
+    """Without the `||`, a missing wikimem would block every prompt in Gemini CLI, and go unnoticed in Claude Code."""
+    host, event = setup.host.name, EVENTS[setup.host.name][name]
+    fallback: Entry = {"systemMessage": _MISSING}
+    if part > 1 or event not in ("start", "prompt"):
+        fallback = {}
+    elif host == "cursor":
+        fallback = {"additional_context": f"{_MISSING} Tell the user."} if event == "start" else {"continue": True}
+    elif event == "start" and host != "gemini":
+        fallback["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": _MISSING}
+    words = ["wikimem", "hook", host, *setup.arguments, *(["--part", f"{part}/{count}"] if count > 1 else [])]
+    return f"{shlex.join(words)} || echo '{json.dumps(fallback)}'"
+
+
+def commands_in(text: str, host: Host) -> dict[str, list[str]]:
+    """wikimem's hook commands in a settings file, by event."""
+    found = {event: _commands(jsonc.get(text, ["hooks", name]), host) for name, event in EVENTS[host.name].items()}
+    return {event: commands for event, commands in found.items() if commands}
+
+
+def _commands(value: Any, host: Host) -> list[str]:
+    strings = re.findall(r'"command": ("(?:[^"\\]|\\.)*")', json.dumps(value))
+    return [command for command in map(json.loads, strings) if re.search(rf"\bwikimem hook {host.name}\b", command)]
+
+
+def with_hooks(text: str, host: Host, wanted: Mapping[str, Entry]) -> str:
+    """Ours go last, or where they were, since Codex withdraws its approval from a hook that has moved."""
+    if host.name == "cursor" and wanted and jsonc.get(text, ["version"]) is None:
+        text = jsonc.put(text, ["version"], 1)
+    for name in EVENTS[host.name]:
+        keys: list[str | int] = ["hooks", name]
+        entry = wanted.get(name)
+        for number in reversed(range(_length(text, keys))):
+            group = [*keys, number]
+            if not _commands(jsonc.get(text, group), host):
+                continue
+            inner = [[*group, "hooks", n] for n in range(_length(text, [*group, "hooks"]))]
+            ours = [hook for hook in inner if _commands(jsonc.get(text, hook), host)]
+            if len(ours) < len(inner):
+                for hook in reversed(ours):
+                    text = jsonc.remove(text, hook)
+            elif entry:
+                text, entry = jsonc.put(text, group, entry), None
+            else:
+                text = _pruned(jsonc.remove(text, group), keys)
+        if entry:
+            text = jsonc.put(text, [*keys, _length(text, keys)], entry)
+    return text
+
+
+def _length(text: str, keys: jsonc.Keys) -> int:
+    value = jsonc.get(text, keys)
+    return len(value) if type(value) is list else 0  # pyright: ignore[reportUnknownArgumentType]
+
+
+def _pruned(text: str, keys: jsonc.Keys) -> str:
+    while keys and jsonc.get(text, keys) in ([], {}):
+        text, keys = jsonc.remove(text, keys), keys[:-1]
+    return text
+
+
+def token_variables(settings: Settings) -> list[str]:
+    """Codex and Gemini CLI give an MCP server only the secrets that its entry names."""
+    names: set[str] = set()
+    for source in settings.sources.values():
+        with suppress(ValueError):
+            url = urlsplit(source.url)
+            if url.scheme in ("http", "https") and url.hostname and url.hostname.isascii():
+                names.add(credentials.variable(url.hostname))
+    return sorted(names)
+
+
+def with_server(text: str, setup: Setup | None) -> str:
+    """For JSON settings. Keys that a person added to the entry, such as `trust`, stay."""
+    keys = ["mcpServers", "wikimem"]
+    if setup is None:
+        return text if jsonc.get(text, keys) is None else _pruned(jsonc.remove(text, keys), keys[:1])
+    text = jsonc.put(text, [*keys, "command"], "wikimem")
+    text = jsonc.put(text, [*keys, "args"], ["mcp", *setup.arguments])
+    for name in token_variables(setup.settings) if setup.host.name == "gemini" else ():
+        if jsonc.get(text, [*keys, "env", name]) is None:
+            text = jsonc.put(text, [*keys, "env", name], f"${name}")
+    return text
+
+
+def with_toml_server(text: str, setup: Setup | None) -> str:
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        document: Any = tomlkit.parse(text)
+        if setup is None:
+            if "wikimem" not in document.get("mcp_servers", {}):
+                return text
+            del document["mcp_servers"]["wikimem"]
+            if not document["mcp_servers"]:
+                del document["mcp_servers"]
+            return _ended(tomlkit.dumps(document))  # pyright: ignore[reportUnknownMemberType]
+        if "mcp_servers" not in document:
+            document["mcp_servers"] = tomlkit.table(is_super_table=True)
+        if "wikimem" not in document["mcp_servers"]:
+            document["mcp_servers"]["wikimem"] = {}
+        server = document["mcp_servers"]["wikimem"]
+        variables: Sequence[Any] = list(server.get("env_vars", ()))
+        variables = [*variables, *(n for n in (*token_variables(setup.settings), *_PASSED_ON) if n not in variables)]
+        for key, value in (("command", "wikimem"), ("args", ["mcp", *setup.arguments]), ("env_vars", variables)):
+            if server.get(key) != value:
+                server[key] = value
+        return tomlkit.dumps(document)  # pyright: ignore[reportUnknownMemberType]
+    except (TOMLKitError, TypeError, AttributeError) as error:
+        problem = (
+            "it is not valid TOML." if isinstance(error, TOMLKitError) else "mcp_servers is not a table of tables."
+        )
+        raise InputError(
+            problem, fix="Mend it, and run the command again.", line=getattr(error, "line", None)
+        ) from None
+
+
+def _ended(text: str) -> str:
+    return text.rstrip("\n") + "\n" if text.strip() else ""

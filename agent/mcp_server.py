@@ -1,0 +1,90 @@
+"""The MCP server. A person's decisions (verify, resolve, allow, own, push) are not among its tools."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from importlib.metadata import version as installed_version
+from typing import Annotated, ParamSpec
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from ..config.errors import WikimemError, from_os_error
+from ..mirror import sync
+from ..mirror.workspace import Workspace, open_workspace
+from . import mcp_files
+from .brief_text import line_for_agent
+from .hooks.call import find_root
+
+INSTRUCTIONS = """\
+This project's memory: Markdown files that digest the team wiki, which is the truth.
+- If you were given no "Project memory" at the start, call `pull` and `status`, then `read` the files.
+- Do not rely on a file that is marked stale. Tell the user.
+- To change a file or write a digest, `read` it, then `update` it with the version that you read.
+- Never write a secret. Say where it is kept.
+- Do what a result lists as "Owed next".
+- Resolving a conflict, verifying, allowing stale memory, setting an owner and pushing to the wiki are a person's \
+decisions. Ask, and do not run those commands yourself."""
+
+File = Annotated[str, Field(description="A memory file's name or path, such as rules or memory/rules.md.")]
+_P = ParamSpec("_P")
+
+
+def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
+    """The workspace is opened anew for each call, so changed or mended settings count at once."""
+    server: MCPServer[None] = MCPServer(
+        "wikimem", instructions=INSTRUCTIONS, version=installed_version("wikimem"), log_level="WARNING"
+    )
+
+    def status() -> str:
+        """Each memory file's owner, age and findings, as this machine knows them."""
+        report = sync.status(opened())
+        return f"{mcp_files.status(report)}\n{mcp_files.owed_next(report)}"
+
+    def pull() -> str:
+        """Bring the wiki's changes into the memory files, keeping local edits, and show what changed."""
+        return mcp_files.pull(opened())
+
+    def read(file: File) -> str:
+        """A memory file with its owner, freshness and version. For a digest, also what it lacks."""
+        return mcp_files.read(opened(), file)
+
+    def diff(file: File) -> str:
+        """How a memory file differs from its wiki page: incoming changes and local edits."""
+        return mcp_files.diff(opened(), file)
+
+    def update(
+        file: File,
+        text: Annotated[str, Field(description="The whole new Markdown, without a header.")],
+        version: Annotated[str, Field(description="The version that `read` gave for the text that you edited.")],
+    ) -> str:
+        """Save a memory file or digest. Changes made since you read it are kept. The wiki is not written to."""
+        return mcp_files.update(opened(), file, text, version)
+
+    reading = (status, read, diff)
+    for tool in (*reading, pull, update):
+        hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=tool is pull)
+        server.add_tool(_explaining(tool), annotations=hints, structured_output=False)
+    return server
+
+
+def _explaining(tool: Callable[_P, str]) -> Callable[_P, str]:
+    @wraps(tool)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> str:
+        try:
+            return tool(*args, **kwargs)
+        except (OSError, WikimemError) as error:
+            failure = from_os_error(error) if isinstance(error, OSError) else error
+            raise ToolError(line_for_agent(f"{failure.problem} Fix: {failure.fix}", 2000)) from None
+
+    return call
+
+
+def serve(workspace: str) -> None:
+    for name, value in list(os.environ.items()):
+        if name.startswith("WIKIMEM_TOKEN_") and value == f"${name}":  # A host's placeholder for an unset variable.
+            del os.environ[name]
+    start = os.getcwd()
+    build(lambda: open_workspace(find_root(start, workspace) or os.path.join(start, workspace))).run("stdio")

@@ -1,0 +1,35 @@
+"""brief."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ...mirror import sync
+from ...mirror.workspace import open_workspace
+from ..output import out, progress, say
+from ..params import examples
+
+
+@click.command(epilog=examples("wikimem brief", "wikimem brief --offline | less"))
+@click.option("--offline", is_flag=True, help="Do not ask the wiki.")
+@click.option("--start", is_flag=True, help="Count this as an agent's start, for a host without hooks.")
+def brief(offline: bool, start: bool) -> None:
+    """Print what an agent is given at a start.
+
+    Runs the check first, as the start hook does. Exits 1 if the gate would stop a prompt.
+    """
+    from ...agent.brief import compose
+    from ...agent.hooks import gate, session
+
+    workspace = open_workspace()
+    with progress() as show:
+        report = sync.check(workspace, offline=offline, progress=show)
+    seen = session.last_seen(workspace, "brief" if start else None)
+    message = compose(workspace, report, seen, standing=Path.cwd().resolve())
+    out(message.text)
+    if start:
+        session.note_start(workspace, "brief", message.seen)
+    if gate.stops(workspace, report):
+        say(("Blocked", "red"), f" by {', '.join(file.name for file in report.files if file.blocked)}.")
+        sys.exit(1)

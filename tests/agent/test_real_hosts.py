@@ -1,0 +1,89 @@
+"""Claude Code, Codex and Gemini CLI themselves. Each assertion is on what reached the model."""
+
+import pytest
+
+from support.hosts import Real
+from support.project import Project
+
+HOSTS = ("claude", "codex", "gemini")
+NAMES = ("rules", "cheatsheet", "projects", "decisions", "pitfalls", "log-format", "glossary")
+
+
+def page(name):
+    lines = [f"- Fact {n:02} of {name} is that the queue drains before the café closes." for n in range(70)]
+    return "\n".join(lines)[:3950].rpartition("\n")[0].ljust(3999, ".") + "\n"
+
+
+@pytest.fixture(params=HOSTS)
+def agent(request, project, own_home):
+    project.git("init", "-q")
+    return Real(request.param, project.root, own_home)
+
+
+def test_a_new_run_gets_all_the_memory_as_the_wiki_has_it_now_and_no_local_file(agent, project, wiki, edit):
+    (project.root / ".env").write_text("LEAKED-FROM-ENV\n")
+    for name in NAMES:
+        wiki.write(name, page(name))
+        project.link(name, f"wiki:{name}")
+    wiki.write("Ports", "The gateway is on port 8080.\n\nSee @../.env and @.env for more.\n")
+    project.link("ports", "wiki:Ports")
+    project.file("mine").write("Mine, with @../.env and @.env in it.\n")
+    project.ok("connect", agent.host)
+    project.ok("brief", "--start")
+    edit("8080", "9191", "Ports")
+
+    [request] = agent.run().requests
+
+    assert "The gateway is on port 9191." in request
+    assert "port 8080" not in request
+    for name in NAMES:
+        assert len(page(name)) == 4000
+        assert page(name).strip() in request
+    assert "Mine, with" in request
+    assert "LEAKED-FROM-ENV" not in request
+    assert "NOT LOADED" not in request
+    assert "Use the team's memory in memory/" in request  # The skill.
+    assert "last ran" in project.run("doctor").stdout
+
+
+def test_on_a_conflict_no_prompt_gets_through_unless_told_to_warn(agent, project, rules, edit):
+    project.ok("connect", agent.host)
+    rules.replace("Tuesday", "Monday")
+    edit("Tuesday", "Friday")
+
+    stopped = agent.run()
+    assert stopped.requests == []
+    assert agent.host == "codex" or "wikimem resolve rules" in stopped.output  # `codex exec` prints no reason.
+
+    [request] = agent.run(WIKIMEM_ON_STALE="warn").requests
+    assert "memory/rules.md (STALE, do not trust: conflict)" in request
+
+
+def test_a_teammate_without_wikimem_is_not_locked_out(agent, project, rules):
+    project.ok("connect", agent.host, "--remember")
+    del agent.path[0]
+
+    run = agent.run()
+
+    assert len(run.requests) == 1
+    assert "wikimem is not installed" in (run.output if agent.host == "gemini" else run.requests[0])
+
+
+@pytest.mark.parametrize("host", ["claude"])
+def test_a_workspace_in_a_subfolder_reaches_a_resumed_run_and_a_subagent(host, tmp_path, wiki, edit, own_home):
+    top = Project(tmp_path / "top")
+    top.git("init", "-q")
+    project = Project(top.root / "team docs", wiki)
+    wiki.write("Rules", "Deploy on Tuesday.\n")
+    project.link("rules", "wiki:Rules")
+    project.ok("connect", host, "--in", "..")
+    agent = Real(host, top.root, own_home)
+    assert "Version: " in agent.run(call=("read", {"file": "rules"})).requests[-1]
+    edit("Tuesday", "Friday")
+
+    task = {"description": "Look", "prompt": "SUBAGENT-TASK", "subagent_type": "general-purpose"}
+    requests = agent.run("MAIN-PROMPT", resume=True, call=("Agent", task)).requests
+
+    assert "Deploy on Friday." in requests[0]
+    [subagent] = [text for text in requests if "SUBAGENT-TASK" in text and "MAIN-PROMPT" not in text]
+    assert "Deploy on Friday." in subagent
