@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,7 +72,8 @@ class History:
             versions = _read(path)
             if len(versions) != len(path.read_bytes().strip().split(b"\n")):
                 return None
-            kept = [v for v in versions[:-1] if not v.from_wiki or now - v.at < _EXPIRY] + versions[-1:]
+            # The time counts from when a version was replaced, or a long-lived one could never be brought back.
+            kept = [v for v, after in pairwise(versions) if not v.from_wiki or now - after.at < _EXPIRY] + versions[-1:]
             if len(kept) < len(versions):
                 write_whole(path, b"".join(map(_line, kept)))
             needed.update(version.hash for version in kept)
