@@ -8,7 +8,7 @@ from ...memory.disk import Busy
 from ...mirror.workspace import Workspace
 from .corpus import Corpus
 from .finding import Hit, best, ignore
-from .index import Index, with_index
+from .index import Index, with_index, without_bookkeeping
 from .terms import query_terms, terms
 
 _BUDGET = 2
@@ -32,13 +32,22 @@ _COURTESY = (
     r"|tell me if|if you(?:['’]d)? (?:want|like|need|prefer)|(?:sounds?|looks?) (?:good|right|ok)|makes? sense"
     r"|хотите|хочешь|что-(?:то|нибудь) ещ[её]|дай(?:те)? знать, если|если (?:нужно|надо))\b"
 )
+_NOT_IN_MEMORY = (
+    r"^\W*(?:can|could|would|will) you (?!.*\b(?:tell|send|give|remind|share|provide|confirm|clarify|know|point)\b)"
+    r"|\b(?:output|traceback|stack trace|screenshot|вывод|скриншот)\b|\bthe (?:\w+ )?(?:error|logs?)(?: \w+)?\W*$"
+    r"|\b(?:do|did|are) you (?:see|get|prefer|think|mean|want)(?:ing|ting)?\b"
+)
+"""Asks for an action, an opinion, or what is on the person's screen."""
+_OPEN_WORK = r"(?i)> (?:plan|for tomorrow|next steps)$"
+_VALUE = r"`|://|/\w|\w@\w|\d"
 _PERMISSION = r"\W*(?:(?:should|can|may) (?:i|we)|ok(?:ay)? to|ready to|можно)\b"
 _PURPOSE = r"\b(?:so (?:that )?(?:i|we)|and (?:i|we)(?:['’]ll| will| can)|because|чтобы|и я)\b.*"
+_UNSPACED_FILLER = "请问|是?(?:什么|多少|谁)|在?哪[里个儿]?|[吗呢]|は?(?:何|どこ|いつ|誰)?ですか"
 _FILLER = """
     actually again call called correct currently exact exactly find get go here just keep kept kindly know like listen
-    live located need now please provide put remind right run send set share stored supposed sure tell thanks use
-    используется использовать используем лежит лежат находится найти нужен нужно пожалуйста работает сейчас слушает
-    точно хранится можете можешь подсказать прислать
+    live located long many much often need now please provide put remind right run send set share stored supposed sure
+    tell thanks use используется использовать используем лежит лежат находится найти нужен нужно пожалуйста работает
+    сейчас слушает точно хранится можете можешь подсказать прислать
 """
 
 
@@ -47,7 +56,7 @@ def questions_in(message: str) -> list[str]:
     prose = re.sub(_CODE, "", message[-20_000:])
     asked: list[str] = []
     for sentence in [piece.strip() for piece in re.split(_SENTENCE_END, prose) if piece and piece.strip()][-12:]:
-        if len(sentence) > 600 or re.search(_COURTESY, sentence, re.IGNORECASE):
+        if len(sentence) > 600 or re.search(f"{_COURTESY}|{_NOT_IN_MEMORY}", sentence, re.IGNORECASE):
             continue
         if request := re.search(_REQUEST, sentence, re.IGNORECASE):
             asked.append(re.sub(_PURPOSE, "", sentence[request.end() :], flags=re.IGNORECASE).strip())
@@ -69,7 +78,7 @@ def answer_for(workspace: Workspace, message: str) -> Hit | None:
         if not index.update(corpus, until=time.monotonic() + _BUDGET, tell=ignore, progress=ignore):
             return None
         for question in reversed(asked):
-            wanted = query_terms(question, ignoring=filler)
+            wanted = query_terms(re.sub(_UNSPACED_FILLER, " ", question), ignoring=filler)
             if not wanted or (len(wanted) < 3 and re.match(_PERMISSION, question, re.IGNORECASE)):
                 continue
             context = [term for term in about if term not in wanted] if len(wanted) == 1 else []
@@ -91,9 +100,21 @@ def _settles(hit: Hit, wanted: Sequence[str]) -> bool:
 
     A long question may miss one word, but not its first or last, where the thing that is asked for stands.
     """
-    own = set(terms(hit.text))
+    said = without_bookkeeping(hit.text)
+    own = set(terms(said))
     absent = set(wanted) - own - set(terms(hit.heading))
     covered = not absent or (len(wanted) >= 4 and len(absent) == 1 and absent.isdisjoint((wanted[0], wanted[-1])))
-    is_open = re.search(r"(?i)[?？]\W*$|\b(?:TBD|TODO|unknown|waiting (?:for|on)|find out)\b|^\[ \]", hit.text)
-    adds = set(query_terms(hit.text)) - set(wanted)
-    return covered and bool(adds) and not own.isdisjoint(wanted) and not (hit.stale or is_open)
+    is_open = re.search(r"(?i)[?？]\W*$|\b(?:TBD|TODO|unknown|waiting (?:for|on)|find out)\b|^\[ \]", said)
+    is_open = is_open or re.search(_OPEN_WORK, hit.heading) or hit.path.endswith(("/tasks.md", "/waiting.md"))
+    adds = set(query_terms(said)) - set(wanted)
+    if len(wanted) == 1 and not re.search(f"{_VALUE}|(?i:\\b(?:is|are)\\b) (?:at|in|on)\\b", said):
+        return False  # One word in common is chance, unless the text gives a value for it.
+    return covered and bool(adds) and _together(terms(said), wanted) and not (hit.stale or is_open)
+
+
+def _together(said: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Words that are scattered over a long text meet by chance."""
+    present, reach = set(said).intersection(wanted), 3 * len(wanted) + 2
+    return bool(present) and any(
+        present.issubset(said[n : n + reach]) for n, term in enumerate(said) if term in present
+    )

@@ -1,6 +1,7 @@
 """The SQLite index: a cache that is brought up to date before every search, and rebuilt when it is damaged."""
 
 import json
+import re
 import sqlite3
 import time
 import zlib
@@ -16,22 +17,25 @@ from ...mirror.workspace import Workspace
 from .corpus import UNSETTLED, Corpus
 from .terms import stemmer_version, terms
 
-FORMAT = 1
+FORMAT = 2
 """Raise this whenever the same text would be indexed differently."""
 
 NEIGHBOURS = 0.5
 """How much the passages before and after count, against a passage's own text."""
 
 _SCHEMA = """
-    CREATE TABLE texts (name TEXT PRIMARY KEY, stamp TEXT, hash TEXT, owner TEXT) WITHOUT ROWID;
+    CREATE TABLE texts (name TEXT PRIMARY KEY, stamp TEXT, hash TEXT) WITHOUT ROWID;
     CREATE TABLE passages (
-        id INTEGER PRIMARY KEY, name TEXT, line INTEGER, text TEXT, heading TEXT, closed INTEGER, gist TEXT
+        id INTEGER PRIMARY KEY, name TEXT, line INTEGER, text TEXT, heading TEXT,
+        closed INTEGER, owner TEXT, entry TEXT, gist TEXT
     );
     CREATE INDEX passages_by_name ON passages (name);
+    CREATE TABLE replaced (name TEXT, entry TEXT, PRIMARY KEY (name, entry)) WITHOUT ROWID;
+    CREATE INDEX replaced_by_entry ON replaced (entry);
     CREATE VIRTUAL TABLE words USING fts5 (own, heading, near, tokenize = ascii);
     CREATE TABLE vectors (model TEXT, gist TEXT, vector BLOB, PRIMARY KEY (model, gist));
 """
-_ROWS = "SELECT id, name, line, text, heading, closed, owner FROM passages JOIN texts USING (name)"
+_ROWS = "SELECT id, name, line, text, heading, closed OR entry IN (SELECT entry FROM replaced), owner FROM passages"
 _BATCH = 250
 
 Result = TypeVar("Result")
@@ -137,8 +141,8 @@ class Index:
     def _forget(self, name: str) -> None:
         ids = self.database.execute("SELECT id FROM passages WHERE name = ?", (name,)).fetchall()
         self.database.executemany("DELETE FROM words WHERE rowid = ?", ids)
-        self.database.execute("DELETE FROM passages WHERE name = ?", (name,))
-        self.database.execute("DELETE FROM texts WHERE name = ?", (name,))
+        for table in ("passages", "replaced", "texts"):
+            self.database.execute(f"DELETE FROM {table} WHERE name = ?", (name,))
 
     def _refresh(self, corpus: Corpus, name: str, old_stamp: str | None) -> None:
         text, stamp, note = corpus.read(name), corpus.stamps[name], corpus.note_path(name)
@@ -147,37 +151,33 @@ class Index:
             if stamp != old_stamp:
                 self.database.execute("UPDATE texts SET stamp = ? WHERE name = ?", (stamp, name))
             return
-        from .passages import passages, readable
+        from .units import units
 
-        source = readable(text, has_header=not corpus.is_page(name))
-        closed, author = _as_note(note, text) if note else (set[int](), None)
-        found = passages(source)
-        words = ["", *(" ".join(terms(passage.text)) for passage in found), ""]
+        found, replaced = units(text, note, has_header=not corpus.is_page(name))
+        words = ["", *(" ".join(terms(unit.text)) for unit in found), ""]
         self._forget(name)
-        self.database.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (name, stamp, digest, source.owner or author))
-        for n, passage in enumerate(found, 1):
-            gist = bytes_hash(gist_of(passage.text, passage.heading).encode())
+        self.database.execute("INSERT INTO texts VALUES (?, ?, ?)", (name, stamp, digest))
+        self.database.executemany("INSERT INTO replaced VALUES (?, ?)", [(name, entry) for entry in replaced])
+        for n, unit in enumerate(found, 1):
+            gist = bytes_hash(gist_of(unit.text, unit.heading).encode())
             added = self.database.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", (name, *passage, passage.line in closed, gist)
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (name, *unit, gist)
             )
             self.database.execute(
                 "INSERT INTO words (rowid, own, heading, near) VALUES (?, ?, ?, ?)",
-                (added.lastrowid, words[n], " ".join(terms(passage.heading)), f"{words[n - 1]} {words[n + 1]}"),
+                (added.lastrowid, words[n], " ".join(terms(unit.heading)), f"{words[n - 1]} {words[n + 1]}"),
             )
 
 
 def gist_of(text: str, heading: str) -> str:
     """What the model reads. A few words mean little without their heading."""
+    text = without_bookkeeping(text)
     return f"{heading.rpartition(' > ')[2]}: {text}" if heading and len(text) < 60 else text
 
 
-def _as_note(path: str, text: str) -> tuple[set[int], str | None]:
-    try:
-        from ...memory.notes import author_of, closed_lines
-    except ImportError:
-        return set(), None
-
-    return closed_lines(path, text), author_of(path, text)
+def without_bookkeeping(text: str) -> str:
+    """A note's entry without its time, writer and id."""
+    return re.sub(r"^(?:\d{4}-\d\d-\d\d )?\d\d:\d\d\S* | \| (?:by|id|added|since|carried|links): [^|]*[^| ]", "", text)
 
 
 def _quoted(term: str) -> str:
