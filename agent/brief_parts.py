@@ -18,7 +18,7 @@ def split(brief: Brief, cap: int | None, count: int) -> list[str]:
     if cap is None or size(brief.text) <= cap:
         return [brief.text]
     room = cap - _LABEL_ROOM
-    sent = list(brief.files)
+    sent: list[Attached] = list(brief.files)
     if len(_packed(brief, sent, room, count)) > count:
         sent = []
         for file in brief.files:

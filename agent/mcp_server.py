@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version as installed_version
-from typing import Annotated, ParamSpec
+from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -29,7 +29,6 @@ This project's memory: Markdown files that digest the team wiki, which is the tr
 decisions. Ask, and do not run those commands yourself."""
 
 File = Annotated[str, Field(description="A memory file's name or path, such as rules or memory/rules.md.")]
-_P = ParamSpec("_P")
 
 
 def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
@@ -70,11 +69,11 @@ def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
     return server
 
 
-def _explaining(tool: Callable[_P, str]) -> Callable[_P, str]:
+def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
     @wraps(tool)
-    def call(*args: _P.args, **kwargs: _P.kwargs) -> str:
+    def call(**arguments: object) -> str:
         try:
-            return tool(*args, **kwargs)
+            return tool(**arguments)
         except (OSError, WikimemError) as error:
             failure = from_os_error(error) if isinstance(error, OSError) else error
             raise ToolError(line_for_agent(f"{failure.problem} Fix: {failure.fix}", 2000)) from None

@@ -4,7 +4,6 @@ A host runs this before every prompt, so the idle path imports nothing but `json
 """
 
 import json
-import os
 import sys
 
 from .call import Call, read_call
@@ -22,8 +21,6 @@ def run(arguments: list[str]) -> int:
 
             answer = handle(call)
     except Exception as error:  # Whatever went wrong, the host must go on.
-        if os.environ.get("WIKIMEM_DEBUG") and call:
-            raise
         from .failure import unchecked
 
         answer = unchecked(call, error)

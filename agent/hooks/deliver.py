@@ -15,7 +15,7 @@ from . import gate, update
 from . import session as sessions
 from .call import Call
 from .relay import Answers
-from .session import Session
+from .session import Looks, Session
 from .stamp import was_compacted
 
 
@@ -34,7 +34,7 @@ def respond(call: Call) -> Answers:
     if call.host == "gemini" and call.event != "prompt":
         # Its start hook is not waited for, and its context is easily lost, so the next prompt delivers.
         if call.event == "start" or call.text("trigger") == "manual":
-            sessions.save(workspace, call, session._replace(told=None, due=0))
+            sessions.save(workspace, call, session._replace(told=None, due=0, looks=Looks()))
         return [{}]
     if call.text("source") != "compact":
         sessions.begin_turn(workspace, call)

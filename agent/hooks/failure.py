@@ -1,5 +1,7 @@
 """What a host hears when the hook cannot do its work. It is never a block."""
 
+import os
+
 from ...config.errors import WikimemError, from_os_error
 from ...config.text import one_line
 from .call import BadCall, Call
@@ -11,6 +13,8 @@ def unchecked(call: Call | None, error: Exception) -> dict[str, object]:
         why = f"{failure.problem} Fix: {failure.fix}"
     elif isinstance(failure, BadCall):
         why = str(failure)
+    elif os.environ.get("WIKIMEM_DEBUG"):
+        raise error
     else:
         why = f"It met a fault of its own ({type(error).__name__}). Fix: wikimem doctor"
     notice = one_line(f"wikimem did not check this project's memory. {why}")

@@ -44,6 +44,8 @@ class Session(NamedTuple):
     """The keys of the digests' findings that the model has heard of."""
     looks: Looks = Looks()
     began: float = 0
+    worked: bool = False
+    """Some turn has changed the project."""
     asked_for_summary: bool = False
     hits: Sequence[str] = ()
     """Search hits that the stop hook has shown."""

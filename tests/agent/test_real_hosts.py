@@ -42,7 +42,7 @@ def test_a_new_run_gets_all_the_memory_as_the_wiki_has_it_now_and_no_local_file(
     assert "Mine, with" in request
     assert "LEAKED-FROM-ENV" not in request
     assert "NOT LOADED" not in request
-    assert "Use the team's memory in memory/" in request  # The skill.
+    assert ("wikimem/SKILL.md" if agent.host == "codex" else "The team's memory. Use it when") in request
     assert "last ran" in project.run("doctor").stdout
 
 
