@@ -32,6 +32,18 @@ COMMANDS: dict[str, dict[str, str]] = {
         "allow": "care",
     },
     "Look things up": {"search": "search"},
+    "Notes": {
+        "note": "remember",
+        "record": "remember",
+        "save": "remember",
+        "mark": "remember",
+        "owed": "recall",
+        "tasks": "recall",
+        "records": "recall",
+        "why": "recall",
+        "timeline": "recall",
+        "tidy": "tidy",
+    },
     "History": {"log": "history", "show": "history", "undo": "history"},
 }
 """By heading in `--help`: each command, and its module in `commands`."""

@@ -8,7 +8,7 @@ from ...config.errors import UsageError, WikimemError, command
 from ...config.moments import parse_moment
 from ...memory.history import Version
 from ...mirror import decisions
-from ...mirror.versions import text_of, version_named, versions, versions_at
+from ...mirror.versions import text_of, version_named, versions
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import out, out_table, say
 from ..params import examples, file_argument, parsed_by
@@ -48,7 +48,8 @@ def log(file: str | None, limit: int | None) -> None:
 def show(file: str | None, at: datetime | None, prefix: str | None, header: bool) -> None:
     """Print a file, or the whole memory, as it was.
 
-    A day without a time means the end of that day, in local time.
+    A day without a time means the end of that day, in local time. The whole memory includes the diary, the
+    summaries and the records. The past comes from this machine's history, from git and from the entries' dates.
     """
     workspace = open_workspace()
     if prefix and (at or not file):
@@ -57,30 +58,41 @@ def show(file: str | None, at: datetime | None, prefix: str | None, header: bool
         texts = {file: text_of(workspace, version_named(workspace, file, prefix), header=header)}
     else:
         texts = _texts_at(workspace, file, at, header=header)
-    for name, text in texts.items():
+    for path, text in texts.items():
         if not file:
-            out((f"==> {workspace.shown(name)} <==", "bold"))
+            out((f"==> {path} <==", "bold"))
         out(text, end="" if file else "\n")
 
 
-def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, header: bool) -> dict[str, str]:
-    if at is None:
-        from ...config.text import decode
-        from ...mirror.survey import Survey
+def _present(workspace: Workspace, file: str | None, *, header: bool) -> dict[str, str]:
+    from ...config.text import decode
+    from ...mirror.survey import Survey
 
-        survey = Survey(workspace)
-        present = {s.name: survey.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
-        if file and (error := next(iter(present.values())).error):
-            raise error
-        texts = {
-            n: decode(f.raw) if header or f.sides else f.document.body
-            for n, f in present.items()
-            if f.raw and not f.error
-        }
+    survey = Survey(workspace)
+    present = {s.name: survey.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
+    if file and (error := next(iter(present.values())).error):
+        raise error
+    return {
+        workspace.shown(name): decode(f.raw) if header or f.sides else f.document.body
+        for name, f in present.items()
+        if f.raw and not f.error
+    }
+
+
+def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, header: bool) -> dict[str, str]:
+    """By their path from the root."""
+    from ...agent.notes.past import memory_at, notes_at, path_of
+
+    if at:
+        texts, problems = memory_at(workspace, at, file=file, header=header)
     else:
-        texts = {
-            version.file: text_of(workspace, version, header=header) for version in versions_at(workspace, file, at)
-        }
+        texts, problems = notes_at(workspace, None, file and path_of(workspace, file))
+        if not (file and (texts or problems)):
+            texts = _present(workspace, file, header=header) | texts
+    for problem in problems:
+        say(("warning: ", "yellow"), str(problem))
+    if file and not texts and not (workspace.root / path_of(workspace, file)).exists():
+        versions(workspace, file)  # Refuses a name that no file ever had.
     if not texts:
         since = f" from before {at.astimezone():%Y-%m-%d %H:%M}" if at else ""
         raise WikimemError(

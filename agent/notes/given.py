@@ -1,0 +1,61 @@
+"""Checks what a writer hands in, before anything is written."""
+
+import os
+import re
+from datetime import date, datetime
+
+from ...config.errors import InputError, UsageError, WikimemError
+from ...config.moments import parse_moment
+from ...memory.notes.fields import cleaned
+from ...memory.notes.model import RESERVED, slug
+from ...memory.secrets import find_secrets
+from ...mirror.workspace import Workspace
+from .store import now
+
+_MAX_TEXT = 20_000
+
+
+def accepted(text: str | None, what: str) -> str | None:
+    """The text as it is stored, or None if it is blank."""
+    text = cleaned(text or "")
+    if len(text) > _MAX_TEXT:
+        raise UsageError(
+            f"The {what} is longer than {_MAX_TEXT:,} characters.", fix="Write the gist, and name the rest as a source."
+        )
+    if secrets := find_secrets(text):
+        raise WikimemError(
+            f"The {what} holds a secret ({secrets[0].kind}), so nothing was written.",
+            fix="Leave the secret out, and say where it is kept.",
+        )
+    return text or None
+
+
+def required(text: str | None, what: str) -> str:
+    if found := accepted(text, what):
+        return found
+    raise UsageError(f"The {what} is empty.", fix="Say in a sentence what is to be remembered.")
+
+
+def project_named(workspace: Workspace, name: str) -> str:
+    """The folder that the project has, however its name is spelled, or the one that it will get."""
+    wanted = slug(accepted(name, "project's name") or "")
+    if not wanted or wanted in RESERVED or re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", wanted):
+        raise UsageError(f"A project cannot be named {name!r}.", fix="Use a short name of letters, such as billing.")
+    folders = sorted(e.name for e in os.scandir(workspace.notes) if e.is_dir()) if workspace.notes.is_dir() else []
+    fitting = [folder for folder in folders if slug(folder) == wanted and not folder.startswith(".")]
+    return name if name in fitting else next(iter(fitting), wanted)
+
+
+def moment_named(given: str | datetime | None, *, ahead: bool = False, day_start: bool = False) -> datetime | None:
+    if isinstance(given, datetime) or not given:
+        return given or None
+    try:
+        return parse_moment(given, now(), ahead=ahead, day_start=day_start)
+    except InputError as error:
+        raise UsageError(error.problem, fix=error.fix) from None
+
+
+def day_named(given: str | None) -> date | None:
+    """`friday` is the coming one."""
+    moment = moment_named(given, ahead=True)
+    return moment.astimezone().date() if moment else None

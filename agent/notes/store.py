@@ -1,0 +1,253 @@
+"""The notes folder: listing, reading, and whole-file writes under one lock."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.text import MAX_BYTES, decode, one_line
+from ...memory.disk import inside, locked, write_whole
+from ...memory.notes.fields import start_of
+from ...memory.notes.model import CLOSED, KINDS, Entry, Problem, is_archived, new_id
+from ...memory.notes.read import parse, role_of
+from ...memory.notes.write import encoded
+from ...mirror.workspace import Workspace
+
+_NEVER = 1e12
+_UNION = ("/????-??-??.md", "/archive/**/*.md", *(f"/*/{name}.md" for name in KINDS.values()))
+_ATTRIBUTES = "# Teammates add entries to these files at once. git keeps the lines of both.\n" + "".join(
+    f"{pattern} merge=union\n" for pattern in _UNION
+)
+
+
+class Saved(NamedTuple):
+    path: str
+    """From the workspace's root."""
+    id: str
+    notes: tuple[str, ...] = ()
+    """What else happened, as sentences."""
+
+    def as_text(self) -> str:
+        return " ".join([f"Saved {self.id} in {self.path}.", *self.notes])
+
+
+class Notes(NamedTuple):
+    entries: list[Entry]
+    """Newest first. Their paths are from the notes folder."""
+    problems: list[Problem]
+
+
+def now() -> datetime:
+    return datetime.fromtimestamp(time.time()).astimezone()
+
+
+def author(workspace: Workspace) -> str:
+    """Who writes on this machine: WIKIMEM_AUTHOR, git's user.name, or the login name."""
+    import getpass
+
+    from ...memory.checkout import Checkout
+
+    name = os.environ.get("WIKIMEM_AUTHOR", "").strip()
+    name = name or Checkout(workspace.root, workspace.root).git("config", "user.name").decode("utf-8", "replace")
+    with suppress(OSError, KeyError, ImportError):
+        name = name.strip() or getpass.getuser()
+    return one_line(name) or "unknown"
+
+
+def shown(workspace: Workspace, path: str) -> str:
+    """A path from the notes folder, as one from the workspace's root."""
+    folder = workspace.settings.notes or workspace.settings.memory
+    return path if folder == "." else f"{folder}/{path}"
+
+
+def listing(workspace: Workspace, folder: str = "", *, skip: tuple[str, ...] = ()) -> Iterator[str]:
+    """The Markdown files, without those that a wiki feeds. Symlinked folders are not followed."""
+    fed = {workspace.shown(name) for name, spec in workspace.settings.files.items() if spec.refs}
+    folders = [folder]
+    while folders:
+        folder = folders.pop()
+        with suppress(OSError), os.scandir(workspace.notes / folder) as found:
+            for entry in found:
+                path = f"{folder}/{entry.name}" if folder else entry.name
+                if entry.name.startswith(".") or path in skip:
+                    continue
+                if entry.name.endswith(".md"):
+                    if shown(workspace, path) not in fed:
+                        yield path
+                elif entry.is_dir(follow_symlinks=False):
+                    folders.append(path)
+
+
+def real(workspace: Workspace, path: str) -> Path:
+    place = inside(workspace.root, workspace.notes / path)
+    if place.suffix != Path(path).suffix or not place.is_relative_to(os.path.realpath(workspace.notes)):
+        raise WikimemError(f"{shown(workspace, path)} is a symlink to {place}.", fix="Replace it with a real file.")
+    return place
+
+
+def raw(workspace: Workspace, path: str) -> bytes:
+    """Empty if there is no such file."""
+    place = os.path.join(workspace.notes, path)
+    if os.path.islink(place):
+        real(workspace, path)
+    if not os.path.isfile(place):
+        return b""
+    with open(place, "rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def texts(workspace: Workspace, paths: Iterable[str], problems: list[Problem]) -> Iterator[tuple[str, str]]:
+    for path in paths:
+        try:
+            yield path, decode(raw(workspace, path))
+        except OSError as error:
+            problems.append(Problem(path, 1, f"it cannot be read: {error.strerror}. Check its permissions."))
+        except WikimemError as error:
+            line = error.line if isinstance(error, InputError) else None
+            problems.append(Problem(path, line or 1, f"{error.problem} {error.fix}"))
+
+
+def load(workspace: Workspace, paths: Iterable[str] | None = None, *, holding: Callable[[str], bool] = bool) -> Notes:
+    """A file that cannot be read becomes a problem, and the others are still read."""
+    entries: list[Entry] = []
+    problems: list[Problem] = []
+    wanted = sorted(path for path in (listing(workspace) if paths is None else paths) if role_of(path)[0] != "other")
+    for path, text in texts(workspace, wanted, problems):
+        if holding(text):
+            parsed = parse(path, text)
+            entries += parsed.entries[::-1] if role_of(path)[0] == "diary" else parsed.entries
+            problems += parsed.problems
+    return Notes(settled(entries), problems)
+
+
+def lately(workspace: Workspace, now: datetime, days: int) -> Notes:
+    """All that can matter within `days` of `now`, without reading the files that cannot.
+
+    Diaries and summaries are picked by name. For other files a cache keeps the last moment that each speaks of.
+    """
+    start, cache = now.timestamp() - days * 86400, workspace.state / "notes-cache.json"
+    known: dict[str, list[float]] = {}
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        known = {path: [float(a), float(b), float(c)] for path, (a, b, c) in json.loads(cache.read_bytes()).items()}
+    first_day, folder = str((now - timedelta(days + 1)).date()), os.fspath(workspace.notes)
+    stats: dict[str, list[float]] = {}
+    paths: list[str] = []
+    for path in listing(workspace, skip=("archive", "sessions/archive")):
+        if "/" not in path or path.startswith("sessions/"):
+            paths += [path] if path.rpartition("/")[2] >= first_day else []
+            continue
+        with suppress(OSError):
+            stat = os.stat(f"{folder}/{path}")
+            stats[path] = [stat.st_ctime + stat.st_mtime, stat.st_size]
+            if known.get(path, [])[:2] != stats[path] or known[path][2] >= start:
+                paths.append(path)
+    notes = load(workspace, paths)
+    fresh = {path: known[path] for path in stats if path in known}
+    fresh |= {path: [*stats[path], 0] for path in paths if path in stats}
+    for path, last in [*((e.path, _last_word(e)) for e in notes.entries), *((p.path, _NEVER) for p in notes.problems)]:
+        if path in fresh:
+            fresh[path][2] = max(fresh[path][2], last)
+    if fresh != known:
+        with suppress(OSError, WikimemError):
+            write_whole(workspace.make_state() / cache.name, json.dumps(fresh).encode())
+    return notes
+
+
+def _last_word(entry: Entry) -> float:
+    if not entry.at and entry.links:
+        return _NEVER
+    due = start_of(entry.due) + timedelta(1) if entry.due and entry.is_open else None
+    return max(seconds(entry.at), seconds(entry.since), seconds(due))
+
+
+def settled(entries: Iterable[Entry]) -> list[Entry]:
+    """Newest first, with what was superseded closed. Of two lines for one entry, as git's merge can leave, the
+    one that changed last counts."""
+    latest: dict[tuple[str, str, str], Entry] = {}
+    for entry in entries:
+        key = (entry.id, entry.path.removeprefix("archive/"), entry.text)
+        if key not in latest or _recency(entry) > _recency(latest[key]):
+            latest[key] = entry
+    newer = {link.target: e for e in latest.values() for link in e.links if link.type == "supersedes"}
+    closed = [
+        e._replace(status="superseded", since=newer[e.id].at) if e.id in newer and e.status not in CLOSED else e
+        for e in latest.values()
+    ]
+    return sorted(closed, key=lambda entry: seconds(entry.at), reverse=True)
+
+
+def _recency(entry: Entry) -> tuple[bool, float, bool]:
+    return not is_archived(entry.path), seconds(entry.since), not entry.is_open
+
+
+def seconds(moment: datetime | None) -> float:
+    return moment.timestamp() if moment else 0
+
+
+def find(workspace: Workspace, entry_id: str, among: Iterable[Entry] | None = None) -> Entry:
+    wanted = entry_id.strip().upper()
+    if among is None:
+        # An id that was typed or written is found without parsing every file.
+        among = [e for e in load(workspace, holding=lambda text: wanted in text).entries if e.id == wanted]
+        among = among or load(workspace).entries
+    found = [entry for entry in among if entry.id == wanted]
+    found = [entry for entry in found if not is_archived(entry.path)] or found
+    if not found:
+        raise UsageError(f"No entry has the id {entry_id!r}.", fix=f"{command('records')} lists the ids.")
+    if len(found) > 1:
+        places = " and ".join(shown(workspace, entry.place) for entry in found)
+        raise WikimemError(f"{places} have the same id, {wanted}.", fix="Delete the id from all but one of them.")
+    return found[0]
+
+
+def unused_id(taken: str) -> str:
+    while (fresh := new_id()) in taken:
+        pass
+    return fresh
+
+
+@contextmanager
+def writing(workspace: Workspace) -> Generator[None]:
+    """A lock of its own, so that a note never waits for a pull."""
+    with locked(workspace.make_state() / "notes.lock", wait=60):
+        yield
+
+
+def change(workspace: Workspace, path: str, edit: Callable[[str], str]) -> None:
+    """Call it while `writing`. If an editor saves the file meanwhile, the edit is made again on that."""
+    place = real(workspace, path)
+    while True:
+        before = raw(workspace, path)
+        try:
+            after = encoded(before, edit(decode(before)))
+        except InputError as error:
+            raise WikimemError(error.at(shown(workspace, path)), fix=error.fix) from None
+        if len(after) > MAX_BYTES:
+            raise WikimemError(f"{shown(workspace, path)} would pass the limit of 5 MiB.", fix=command("tidy"))
+        if after == before:
+            return
+        if raw(workspace, path) == before:
+            break
+    write_whole(place, after)
+    _prepare_for_git(workspace)
+    announce(workspace, path)
+
+
+def _prepare_for_git(workspace: Workspace) -> None:
+    path = workspace.notes / ".gitattributes"
+    with suppress(OSError):
+        had = path.read_bytes() if path.is_file() else b""
+        if not path.is_symlink() and _UNION[0].encode() not in had:
+            write_whole(path, (had.rstrip(b"\r\n") + b"\n" if had else b"") + _ATTRIBUTES.encode())
+
+
+def announce(workspace: Workspace, path: str) -> None:
+    if workspace.settings.share and path != "sessions/index.md":
+        from ..share import enqueue
+
+        enqueue(workspace, workspace.notes / path)

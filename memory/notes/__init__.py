@@ -1,0 +1,20 @@
+"""The formats of the diary, the summaries and the records, as pure functions of a path and a text."""
+
+from .model import CLOSED, KINDS, LINK_TYPES, OPEN, SECTIONS, Entry, Link, Problem
+from .read import author_of, closed_lines, parse
+from .summary import Summary
+
+__all__ = [
+    "CLOSED",
+    "KINDS",
+    "LINK_TYPES",
+    "OPEN",
+    "SECTIONS",
+    "Entry",
+    "Link",
+    "Problem",
+    "Summary",
+    "author_of",
+    "closed_lines",
+    "parse",
+]
