@@ -67,10 +67,19 @@ def edited(text: str, edits: list[tuple[int, int, str]]) -> str:
     return "\n".join(lines).replace("\0", "")
 
 
+def fenced(code: str, language: str) -> str:
+    fence = _ticks(code).ljust(3, "`")
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
 def code_span(text: str) -> str:
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    ticks = _ticks(text)
     pad = " " if text.startswith("`") or text.endswith("`") else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def _ticks(code: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", code)), default=0) + 1)
 
 
 def _mask_blocks(text: str, indented: bool) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from ...config.errors import InputError
 from ...config.text import MAX_BYTES
 from .clean import finish
-from .code import check_size, code_span
+from .code import check_size, code_span, fenced
 from .declared import declared_in
 from .dokuwiki_links import Link, Links
 from .dokuwiki_syntax import Line, Token, lines
-from .dokuwiki_text import Piece, escape, fenced, inline, link, paragraph
+from .dokuwiki_text import Piece, escape, inline, link, paragraph
 from .markdown import Converted
 from .sections import title_of
 

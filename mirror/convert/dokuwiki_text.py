@@ -92,8 +92,3 @@ def _unstyled(pieces: Sequence[Piece]) -> str:
             after_bracket = text[0] in "(:" and parts and parts[-1].endswith("]")
             parts.append("\\" * bool(after_bracket) + escape(re.sub(r"[ \t]+", " ", text)))
     return "".join(parts)
-
-
-def fenced(code: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
-    return f"{fence}{language}\n{code}\n{fence}"

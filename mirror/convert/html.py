@@ -1,16 +1,15 @@
 """HTML as Markdown: a wiki's rendered content, or a whole web page."""
 
-from ...config.errors import InputError
 from ...config.text import one_line
 from .clean import finish
 from .declared import Converted, declared_in
 from .header import Fields, key_of
 from .links import destination
-from .simplify import Simplifier, prune, restore
+from .simplify import Simplifier
 from .tree import Element, parse
-from .webpage import looks_like_error, looks_like_sign_in, main_content, redirect_of, title_in
-
-__all__ = ["html_to_markdown", "looks_like_error", "looks_like_sign_in", "web_page"]
+from .unshown import prune
+from .webpage import main_content, redirect_of, title_in
+from .writer import write
 
 
 def html_to_markdown(html: str, *, base_url: str | None, escape: bool = True) -> str:
@@ -37,14 +36,4 @@ def web_page(html: str, url: str) -> Converted:
 
 
 def _write(root: Element, base_url: str | None, *, escape: bool) -> str:
-    import html_to_markdown as writer  # Slow to load, and many Markdown pages need none of it.
-
-    simple = Simplifier(base_url, escape=escape).inside(root)
-    options = writer.ConversionOptions(
-        bullets="-", extract_metadata=False, preprocessing=writer.PreprocessingOptions(enabled=False)
-    )
-    try:
-        result = writer.convert(f"<div>{simple}</div>", options)
-    except writer.ConversionError as error:
-        raise InputError(f"its HTML cannot be converted ({error}).", fix="Simplify the page's HTML.") from None
-    return finish(restore(result.content or ""))
+    return finish(write(Simplifier(base_url, escape=escape).inside(root)))

@@ -1,8 +1,4 @@
-"""Reduces an HTML tree to the few tags that the Markdown writer gets right.
-
-The writer escapes too little and cannot be told what is markup. So each character that means something in Markdown
-passes through it as a Unicode noncharacter, already escaped where it must be, and `restore` turns it back.
-"""
+"""Reduces an HTML tree to the few tags that the Markdown writer gets right."""
 
 import re
 from collections.abc import Iterator
@@ -13,27 +9,19 @@ from .clean import without_controls
 from .code import MAX_MARKS, code_span
 from .links import destination
 from .tables import has_rows, is_layout, row_groups, span_of
-from .tree import BLOCKS, HEADINGS, Element, is_hidden, names, too_complex
+from .tree import BLOCKS, HEADINGS, Element, names, too_complex
+from .writer import GAP, LINE_END, LINK, PIPE, ROW_END, SPACE, STAND_INS, literal
 
-_SPECIAL = "\\`*_[]<>&~|"
-_SPACE, _ROW_END, _LINE_END, _LINK, _GAP = "\ufdef\ufdee\ufded\ufdec\ufdeb"
-_STAND_INS = {character: chr(0xFDD0 + number) for number, character in enumerate(_SPECIAL)}
-_PIPE = _STAND_INS["|"]
 _MEANINGFUL = re.compile(
     r"[\\`*_\[\]<&~](?:(?<=\\)(?![^\W_]| )|(?<=`)|(?<=\*)(?:(?<! \*)|(?! ))|(?<=_)(?:(?<!\w_)"
     r"|(?!_{0,9}[^\W_])|(?<=\W__))"
     r"|(?<=\])(?=\(|:)|(?<=\[)(?=\^)|(?<=<)(?=[A-Za-z/!?]|$)|(?<=&)(?=#?\w{1,32};)|(?<=~)(?:(?=~)|(?<=~~)))"
 )
-_LINE_BREAK = f"{_LINE_END}<br>"
+_LINE_BREAK = f"{LINE_END}<br>"
+_BREAK = literal("<br>")
+_BARE_BRACKET = re.compile(f"(?<!{STAND_INS[chr(92)]})[{literal('[]')}]")
 _MAX_CELLS = 100_000
 
-_DROPPED = names(
-    "script style template head title meta link nav noscript input textarea datalist canvas map object rp source track"
-)
-_DROPPED_CLASSES = names(
-    "mw-editsection mw-cite-backlink mw-jump-link mw-empty-elt mw-indicators catlinks printfooter navbox magnify"
-    " toc toc-macro table-of-contents headerlink hash-link anchorjs-link linenos lineno mw-linenumber mbox-image"
-)
 _KEPT = HEADINGS | names("p blockquote")
 _EMPHASIS = {"b": "strong", "strong": "strong", "i": "em", "em": "em", "s": "del", "del": "del", "strike": "del"}
 _CODE = names("code tt kbd samp")
@@ -43,74 +31,6 @@ _NOTICE = re.compile(
 )
 _LANGUAGE = re.compile(r"(?:^| )(?:mw-highlight-lang-|language-|lang-|highlight-(?:source-)?|brush: )([\w+#.-]{1,30})")
 _RAISED = {"sup": ("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "^"), "sub": ("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋", "_")}
-
-
-def literal(markdown: str) -> str:
-    """Markdown that the writer passes on as it is."""
-    for character, stand_in in _STAND_INS.items():
-        markdown = markdown.replace(character, stand_in)
-    return markdown
-
-
-def restore(text: str) -> str:
-    """The writer's output as Markdown. A hard break stays only where a line of the same paragraph follows."""
-    table_rule = rf"(?=[-: ]*+{_PIPE}[-: {_PIPE}]*+{_LINE_END}? *+$)(?=.*-)"
-    text = re.sub(rf"(?m)({_LINE_END} *+\n[ >]*+){table_rule}", r"\1\\", text)
-    text = _without_gaps(text).replace("!" + _LINK, "\\!" + _LINK).replace(_LINK, "[")
-    text = re.sub(rf"{_ROW_END} *+|{_LINE_END} *+(?=\n[ >]*+(?:\n|\Z|- |\d++\. )|\Z)", "", text).replace(_LINE_END, "")
-    text = re.sub(rf"(?m)^((?:[ >]|- |\d++\. )*+)(?={_STAND_INS['>']})", r"\1\\", text)
-    for character, stand_in in _STAND_INS.items():
-        text = text.replace(stand_in, character)
-    return text.replace(_SPACE, " ")
-
-
-_BREAK = literal("<br>")
-_BARE_BRACKET = re.compile(f"(?<!{_STAND_INS[chr(92)]})[{literal('[]')}]")
-
-
-def is_unshown(element: Element) -> bool:
-    if not element.attributes:
-        return element.tag in _DROPPED
-    if element.tag in ("html", "body") or element.get("role") == "tabpanel":  # Shown once loaded, or at a click.
-        return False
-    if element.tag == "input" and element.get("type") == "checkbox":
-        return is_hidden(element.attributes) or "toggle" in element.get("class")
-    if element.tag in _DROPPED or element.get("id") == "toc" or not _DROPPED_CLASSES.isdisjoint(element.classes):
-        return True
-    if "sr-only" in element.classes or "visually-hidden" in element.classes:
-        return len(element.text()) > 40  # A short one names an icon, such as a status light.
-    if "hidden" in element.classes or "d-none" in element.classes:
-        return not re.search(r"\b(?:sm|md|lg|xl)[:-]", element.get("class"))
-    return is_hidden(element.attributes) or (element.get("aria-hidden") == "true" and element.tag != "img")
-
-
-def prune(element: Element) -> None:
-    """Remove what a reader does not see, and a wiki's own furniture."""
-    element.children = [child for child in element.children if isinstance(child, str) or _stays(child)]
-    for child in element.elements():
-        prune(child)
-
-
-def _stays(element: Element) -> bool:
-    if not is_unshown(element):
-        return True
-    element.children = []  # A hidden cell still holds its column.
-    return element.tag in ("td", "th")
-
-
-def _without_gaps(text: str) -> str:
-    """Each quote moves up onto its gap's line, which may hold a bullet."""
-    if _GAP not in text:
-        return text
-    lines: list[str] = []
-    lead = ""
-    for line in text.split("\n"):
-        if lead and not line.strip("> "):
-            continue
-        line = lead[:-1] + line[len(lead) - 1 :] if lead else line
-        lead = line if line.endswith(_GAP) else ""
-        lines += [] if lead else [line]
-    return "\n".join(lines).replace(_GAP, "")
 
 
 def _trimmed(html: str) -> str:
@@ -170,7 +90,7 @@ class Simplifier:
         if tag == "blockquote":
             self._indent(html)
         # The writer leaves no blank line above a quote, and so joins two quotes. A paragraph in between makes it.
-        return f"<p>{_GAP}</p>" * (tag == "blockquote") + f"<{tag}>{html}</{tag}>"
+        return f"<p>{GAP}</p>" * (tag == "blockquote") + f"<{tag}>{html}</{tag}>"
 
     def _element(self, element: Element) -> str:
         tag = element.tag
@@ -261,7 +181,7 @@ class Simplifier:
     def _code(self, code: str) -> str:
         if not code.strip():
             return code and " "
-        span = literal(code_span(code.strip())).replace(" ", _SPACE)
+        span = literal(code_span(code.strip())).replace(" ", SPACE)
         return " " * code.startswith(" ") + span + " " * code.endswith(" ")
 
     def _pre(self, element: Element) -> str:
@@ -289,9 +209,9 @@ class Simplifier:
         label = self._line(element)
         self._in_link = False
         words = " ".join(label.replace("\0", " ").split())
-        if words.count(_STAND_INS["["]) != words.count(_STAND_INS["]"]):
+        if words.count(STAND_INS["["]) != words.count(STAND_INS["]"]):
             words = _BARE_BRACKET.sub(literal("\\") + r"\g<0>", words)
-        link = words and _LINK + words + literal(f"]({target})")
+        link = words and LINK + words + literal(f"]({target})")
         return (
             self._block("p", link) if "\0" in label else " " * label.startswith(" ") + link + " " * label.endswith(" ")
         )
@@ -362,9 +282,9 @@ class Simplifier:
         padded = [[*row, *[""] * (width - len(row))] for row in grid]
         padded.insert(1, ["---"] * width)
         escaped = literal("\\|")
-        bar = f"{_SPACE}{_PIPE}{_SPACE}"
-        lines = [(bar + bar.join(cell.replace(_PIPE, escaped) for cell in row) + bar).strip(_SPACE) for row in padded]
-        return f"{before}<p>{'<br>'.join(line + _ROW_END for line in lines)}</p>"
+        bar = f"{SPACE}{PIPE}{SPACE}"
+        lines = [(bar + bar.join(cell.replace(PIPE, escaped) for cell in row) + bar).strip(SPACE) for row in padded]
+        return f"{before}<p>{'<br>'.join(line + ROW_END for line in lines)}</p>"
 
     def _grid(self, rows: list[list[Element]]) -> list[list[str]]:
         """The cells by position. A merged cell's text stands in each place that it covers."""

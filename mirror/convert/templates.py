@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...config.yamlread import Value
-from .code import edited, mask
+from .code import edited, fenced, mask
 from .header import key_of
 from .tree import ATTRIBUTES
 
@@ -93,9 +93,7 @@ def _spaced(words: str, text: str, end: int) -> str:
 def _verbatim(opening: str, content: str) -> str:
     name, *arguments = opening.split()
     if name == "highlight":
-        code = content.strip("\n")
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-        return f"{fence}{arguments[0].strip(chr(34)) if arguments else ''}\n{code}\n{fence}"
+        return fenced(content.strip("\n"), arguments[0].strip('"') if arguments else "")
     return content.strip("\n") if name == "raw" else ""
 
 

@@ -16,6 +16,14 @@ class SourceError(WikimemError):
     """The wiki gave no trustworthy answer. Nothing is confirmed and nothing is gone."""
 
 
+class PageFault(SourceError):
+    """One page cannot be used. That says nothing about the wiki's other pages."""
+
+
+class TooLarge(SourceError):
+    """A reply went past its limit."""
+
+
 class SignInError(SourceError):
     """The wiki wants a sign-in, or refused the one that it got."""
 

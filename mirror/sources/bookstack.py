@@ -58,7 +58,6 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 class BookStack:
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, lambda pair: {"Authorization": f"Token {pair}"}, credential=credential)
-        self.base = str(self.web.url.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
         self._proved = False
 
     def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
@@ -88,7 +87,7 @@ class BookStack:
 
     def login_help(self) -> str:
         return (
-            f"Create an API token at {self.base}/my-account/auth; your role needs Access System API. "
+            f"Create an API token at {self.web.base}/my-account/auth; your role needs Access System API. "
             "Enter it as ID:SECRET."
         )
 
@@ -112,7 +111,7 @@ class BookStack:
         if not row or not _goes_by(row, want.name):
             row = self._named(want.name, deadline) or row
         identifier = row["id"] if row else _id_of(want)
-        url = f"{self.base}/api/pages/{identifier}"
+        url = f"{self.web.base}/api/pages/{identifier}"
         reply = self.web.request("GET", url, deadline, limit=4 * MAX_BYTES) if identifier else None
         if reply is None or (reply.status == 404 and reply.media_type == "application/json"):
             self._prove(deadline)
@@ -124,7 +123,7 @@ class BookStack:
         from ..convert.declared import declared_in
         from ..convert.html import html_to_markdown
 
-        url = f"{self.base}/link/{int(page['id'])}"
+        url = f"{self.web.base}/link/{int(page['id'])}"
         text = html_to_markdown(page["html"], base_url=url)
         declared = declared_in(text)
         tagged = [tag["value"] for tag in page["tags"] if same_title(tag["name"], "owner")]
@@ -172,7 +171,7 @@ class BookStack:
                 self._proved = self._get("pages", deadline, {"count": 1})["total"] >= 0
 
     def _get(self, path: str, deadline: Deadline, query: dict[str, Any]) -> Any:
-        reply = self.web.request("GET", f"{self.base}/api/{path}", deadline, params=query)
+        reply = self.web.request("GET", f"{self.web.base}/api/{path}", deadline, params=query)
         if reply.status == 403:
             raise self.web.refused("says that your token has expired, or that your role may not use the API")
         return read_json(self.web, reply)

@@ -45,7 +45,7 @@ class Api(ABC):
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.site = site
         self.web = Web(site, credential=credential)
-        self.base = str(self.web.url.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
+        self.base = self.web.base
         """Where people read pages."""
 
     @property

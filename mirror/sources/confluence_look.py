@@ -6,15 +6,11 @@ from typing import Any
 from ...config.errors import InputError, command
 from ...config.text import bytes_hash
 from ..pages import Declared, Gone, Page
-from .base import Answer, Deadline, SignInError, SourceError, Wanted
+from .base import Answer, Deadline, PageFault, SignInError, Wanted
 from .confluence_api import BODIES_AT_ONCE, Account, Api, Record
 from .confluence_names import fits, is_id, name_of, readings
 
 _GONE = {"trashed": "it is in the trash", "archived": "it is archived", "draft": "it is an unpublished draft"}
-
-
-class _PageError(SourceError):
-    """Says nothing about the site's other pages."""
 
 
 class Reading:
@@ -39,7 +35,7 @@ class Reading:
                     yield want.name, want.known
                 else:
                     unread.append((want, found))
-            except _PageError as error:
+            except PageFault as error:
                 yield want.name, error
             if len(unread) == BODIES_AT_ONCE:
                 yield from self._read(unread)
@@ -80,7 +76,7 @@ class Reading:
 
     def body(self, record: Record) -> str:
         if record.body is None or (record.kind == "live" and not record.body.strip()):
-            raise _PageError(
+            raise PageFault(
                 f'the text of "{record.title}" was not sent, as can happen with a live doc.',
                 fix="Try again. If it lasts, convert the live doc to a page in Confluence.",
             )
@@ -117,7 +113,7 @@ class Reading:
         current = [page for page in named if page.status == "current"]
         if len(current) > 1 and not kept:
             choices = ", ".join(sorted(name_of(page.id, page.space, page.title) for page in current)[:5])
-            raise _PageError(f'several pages have the title "{want.name}".', fix=f"Name one of them: {choices}")
+            raise PageFault(f'several pages have the title "{want.name}".', fix=f"Name one of them: {choices}")
         return current[0] if len(current) == 1 else kept or next(iter(named), None)
 
     def _gone(self, want: Wanted, found: Record | None) -> Answer:
@@ -157,7 +153,7 @@ class Reading:
                 else:
                     _require_no_older(record, _mark(found))
                     yield want.name, self._page(want, record)
-            except _PageError as error:
+            except PageFault as error:
                 yield want.name, error
 
     def _page(self, want: Wanted, record: Record) -> Answer:
@@ -226,7 +222,7 @@ class Conversion:
         try:
             _, self.text, self.declared = convert_storage(body, place, names=self._names, include=self._include)
         except InputError as error:
-            raise _PageError(f'"{record.title}" cannot be read: {error.problem}', fix=error.fix) from None
+            raise PageFault(f'"{record.title}" cannot be read: {error.problem}', fix=error.fix) from None
 
     def _names(self, ids: Sequence[str]) -> dict[str, str]:
         found = self._reading.accounts(ids)
@@ -274,7 +270,7 @@ def _mark(record: Record) -> list[Any]:
 
 def _require_no_older(record: Record, mark: Sequence[Any] | None) -> None:
     if mark and record.version < mark[0] and _time(record) < mark[1]:
-        raise _PageError(
+        raise PageFault(
             f'it sent version {record.version} of "{record.title}" after version {mark[0]}.',
             fix=f"If the wiki was restored from a backup, edit that page once. Then run: {command('pull')}",
         )

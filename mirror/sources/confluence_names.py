@@ -62,7 +62,7 @@ class Address(NamedTuple):
 
 def parse_address(address: str) -> Address | None:
     try:
-        url = urlsplit(str(parse_url(address.strip()).copy_with(userinfo=b"")))
+        url = urlsplit(str(parse_url(address.strip())))
     except (SourceError, ValueError):
         return None
     path = url.path.rstrip("/")

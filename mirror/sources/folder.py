@@ -8,14 +8,14 @@ from pathlib import Path
 
 from ...config.errors import from_os_error
 from ...config.text import bytes_hash, one_line, text_hash
-from ...memory.disk import locked, write_new, write_whole
+from ...memory.disk import create_whole, drop_drafts, locked, write_whole
 from ..pages import CONVERTER, Gone, Page
-from .base import Answer, Deadline, Draft, Listed, Located, Site, SourceError, Wanted
+from .base import Answer, Deadline, Draft, Listed, Located, PageFault, Site, SourceError, Wanted
 from .folder_tree import SETTLE, FolderTree, is_bare_repository, local_path, portable_url, repository_of
 from .tree import Rendered, require_text
 from .tree_browse import best_pages, matching_pages, search_pages
 from .tree_edit import changed, edited, new_page, taken
-from .tree_names import BadPage, has_header, is_page
+from .tree_names import has_header, is_page
 
 
 class Folder:
@@ -55,13 +55,13 @@ class Folder:
             require_text(path, rendered.page)
             present = [file for file, text in rendered.includes.items() if text is not None]
             if not all(map(tree.is_settled, [path, *present])):
-                raise BadPage(f"{one_line(path)} is still being written.", fix="Try again in a moment: wikimem pull")
+                raise PageFault(f"{one_line(path)} is still being written.", fix="Try again in a moment: wikimem pull")
             if want.known and path == earlier and _is_cut_off(rendered, want.known):
-                raise BadPage(
+                raise PageFault(
                     f"{one_line(path)} breaks off in the middle, as if half-written.",
                     fix="Let it finish syncing. If it is whole, close its header and end it with a line break.",
                 )
-        except BadPage as error:
+        except PageFault as error:
             return error
         return self._page(tree, want.name, path, rendered)._replace(moved_to=path if moved else None)
 
@@ -112,6 +112,7 @@ class Folder:
                 file = tree.root / tree.real_path(path)
                 if not os.access(file, os.W_OK):  # Replacing it would work, against its owner's wish.
                     raise SourceError(f"{one_line(path)} is read-only.", fix="Ask for the right to edit it.")
+                drop_drafts(file)
                 write_whole(file, after)
         except OSError as error:
             raise _unwritable(error) from None
@@ -122,8 +123,7 @@ class Folder:
         path, data = new_page(tree, name, name, text)
         file = tree.root / tree.real_path(path)
         try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            write_new(file, data)
+            create_whole(file, data)
         except FileExistsError:
             raise taken(name) from None
         except OSError as error:

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ...config.text import MAX_BYTES, bytes_hash, one_line, text_hash
-from .base import Deadline, Site, SourceError
+from .base import Deadline, PageFault, Site, SourceError
 from .tree import Tree, quoted
-from .tree_names import BadPage, is_hidden, only
+from .tree_names import is_hidden, only
 
 SETTLE = 0.1
 """Seconds for which a new file must stay the same before it counts as saved."""
@@ -97,15 +97,15 @@ class FolderTree(Tree):
         """Raise unless it is certain that there is no file at `path`."""
         folder, name = posixpath.split(path)
         if os.path.lexists(self.root / folder / f".{name}.icloud"):
-            raise BadPage(f"{one_line(path)} is not downloaded.", fix="Keep the folder downloaded on this machine.")
+            raise PageFault(f"{one_line(path)} is not downloaded.", fix="Keep the folder downloaded on this machine.")
         if any(path.startswith(closed) for closed in self._walk[1]):
-            raise BadPage(f"the folder of {one_line(path)} cannot be read.", fix="Check its permissions.")
+            raise PageFault(f"the folder of {one_line(path)} cannot be read.", fix="Check its permissions.")
 
     def real_path(self, path: str) -> str:
         if path not in self._real:
             real = Path(os.path.realpath(self.root / path))
             if not real.is_relative_to(self.root):
-                raise BadPage(
+                raise PageFault(
                     f"{one_line(path)} leads outside the folder.", fix="Add the folder that it leads to as a source."
                 )
             self._real[path] = real.relative_to(self.root).as_posix()
@@ -135,7 +135,7 @@ class FolderTree(Tree):
             return None
         except OSError as error:
             if isinstance(error, PermissionError) or os.path.lexists(file):
-                raise BadPage(
+                raise PageFault(
                     f"{one_line(path)} cannot be read ({error.strerror}).", fix="Check its permissions and its drive."
                 ) from None
             return None  # A title that is no legal file name here.
@@ -146,7 +146,7 @@ class FolderTree(Tree):
         """What a later look compares. An mtime can stay the same through an edit, so this is the content."""
         try:
             data = self.read_owner_file(path)
-        except BadPage:
+        except PageFault:
             return "unreadable"
         return None if data is None else bytes_hash(data)
 
@@ -182,5 +182,5 @@ class FolderTree(Tree):
         paths = self._by_hash.get(revision, []) if revision else []
         try:
             return only(name, paths)
-        except BadPage as error:
-            raise BadPage(f"the page has moved, and the text of {error.problem}", fix=error.fix) from None
+        except PageFault as error:
+            raise PageFault(f"the page has moved, and the text of {error.problem}", fix=error.fix) from None

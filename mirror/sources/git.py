@@ -7,7 +7,19 @@ from typing import NamedTuple
 
 from ...config.text import one_line
 from ..pages import CONVERTER, Gone, Page
-from .base import Answer, Deadline, Draft, Listed, Located, PageChanged, Site, SourceError, Unpushable, Wanted
+from .base import (
+    Answer,
+    Deadline,
+    Draft,
+    Listed,
+    Located,
+    PageChanged,
+    PageFault,
+    Site,
+    SourceError,
+    Unpushable,
+    Wanted,
+)
 from .folder_tree import is_bare_repository, local_path, portable_url
 from .git_history import Commit, edit_counts, last_commits
 from .git_hosts import is_same, recognise
@@ -17,7 +29,6 @@ from .git_tree import GitTree
 from .tree import require_text
 from .tree_browse import best_pages, matching_pages, search_pages
 from .tree_edit import changed, edited, new_page, taken
-from .tree_names import BadPage
 
 _OWNER_FILES = ("CODEOWNERS", "OWNERS", "OWNERS_ALIASES", "tech-docs.yml")
 _USUAL_BRANCHES = (None, "HEAD", "main", "master", "trunk", "wikiMain", "wikiMaster")
@@ -92,7 +103,7 @@ class Git:
                 return Gone("it was deleted" if earlier or tree.existed(want.name) else "there is no such page")
             rendered = tree.render(path)
             require_text(path, rendered.page)
-        except BadPage as error:
+        except PageFault as error:
             return error
         memo = {
             "setting": self._setting(tree.tip),
@@ -124,7 +135,7 @@ class Git:
         try:
             path = page.id if page.id in then.blobs else now.former_path(page.id, then) or then.find(name)[0]
             return then.render(path).page.text if path else None
-        except BadPage:
+        except PageFault:
             return None
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...config.text import bytes_hash
-from ...memory.disk import locked, write_whole
+from ...memory.disk import clear_way, locked, write_whole
 
 
 class Damaged(Exception):
@@ -45,6 +45,7 @@ class Cache:
                 folder.mkdir(parents=True, exist_ok=True)
             self._generation = self._get("generation") or os.urandom(8)
             for name, data in {**files, "generation": self._generation}.items():
+                clear_way(self.path / name)
                 write_whole(self.path / name, data)
         self._sweep()
 
@@ -63,7 +64,10 @@ class Cache:
         with locked(self.folder / "lock"):
             if self._get("generation") != self._generation:
                 raise Damaged("the cache was replaced")
-            write_whole(self.path / _ref_file(ref), f"{commit}\n".encode())
+            path = self.path / _ref_file(ref)
+            if path.is_dir() or path.parent.is_file():
+                raise Damaged("a ref's place is taken")
+            write_whole(path, f"{commit}\n".encode())
 
     def pack_count(self) -> int:
         return sum(1 for _ in (self.path / "objects" / "pack").glob("*.pack"))

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ...config.text import one_line
-from .base import Deadline, Site
+from .base import Deadline, PageFault, Site
 from .git_history import FEW_PAGES, Change, Commit, last_commits, present_since, removals, successors
 from .git_hosts import host_of
 from .git_repository import Repository, Tip
 from .tree import Tree, quoted
-from .tree_names import BadPage, Names, is_hidden, only, under_root
+from .tree_names import Names, is_hidden, only, under_root
 
 _SYMLINK = "120000"
 _MOST_HOPS = 16
@@ -37,7 +37,7 @@ class GitTree(Tree):
         self.expect([path])
         data = self._data[self.blobs[path].id]
         if data is None:
-            raise BadPage(
+            raise PageFault(
                 f"{one_line(path)}: it is larger than the limit of 5 MiB.", fix="Split it into smaller files."
             )
         return data
@@ -55,13 +55,13 @@ class GitTree(Tree):
             target = self._content(link).decode("utf-8", "surrogateescape")
             onward = posixpath.join(posixpath.dirname(link), target) + real[len(link) :]
             real = None if target.startswith("/") else under_root(onward)
-        raise BadPage(f"{one_line(path)} leads outside the repository.", fix="Link the page that it stands for.")
+        raise PageFault(f"{one_line(path)} leads outside the repository.", fix="Link the page that it stands for.")
 
     def read(self, path: str) -> bytes | None:
         real = self.real_path(path)
         data = self._content(real) if real in self.blobs else None
         if data and data.startswith(b"version https://git-lfs.github.com/spec/"):
-            raise BadPage(f"{one_line(path)} is kept in Git LFS.", fix="Commit it as an ordinary file.")
+            raise PageFault(f"{one_line(path)} is kept in Git LFS.", fix="Commit it as an ordinary file.")
         return data
 
     def stamps(self, paths: Iterable[str]) -> dict[str, str | None]:
@@ -70,7 +70,7 @@ class GitTree(Tree):
         for path in list(files):
             try:
                 files.append(self.real_path(path))
-            except BadPage:
+            except PageFault:
                 continue
         return {path: self.blob_id(path) for path in files}
 
@@ -108,8 +108,8 @@ class GitTree(Tree):
         ends = [end for start in starts if start for end in self._ends(start)]
         try:
             return only(name, ends)
-        except BadPage as error:
-            raise BadPage(f"the page has moved, and {error.problem}", fix=error.fix) from None
+        except PageFault as error:
+            raise PageFault(f"the page has moved, and {error.problem}", fix=error.fix) from None
 
     def former_path(self, path: str, then: "GitTree") -> str | None:
         """What the page at `path` was called in an earlier commit."""

@@ -10,12 +10,8 @@ import httpx
 
 from ...config.errors import InputError, command
 from ...config.text import one_line
-from .base import Answer, Deadline, Listed, Site, SourceError
+from .base import Answer, Deadline, Listed, PageFault, Site, SourceError, TooLarge
 from .net import Reply, Web, origin, parse_url, peek
-
-
-class PageFault(SourceError):
-    """One reply was bad. The wiki may still answer for its other pages."""
 
 
 @contextmanager
@@ -34,10 +30,8 @@ def answer_for(web: Web, read: Callable[..., Answer], *arguments: Any) -> Answer
             return read(*arguments)
     except InputError as error:
         return PageFault(error.problem, fix=error.fix)
-    except SourceError as error:
-        if isinstance(error, PageFault) or "larger than the limit" in error.problem:
-            return error
-        raise
+    except (PageFault, TooLarge) as error:
+        return error
 
 
 def read_json(web: Web, reply: Reply) -> Any:
@@ -73,7 +67,7 @@ def fitting(pages: Iterable[Listed], glob: str, *, short: Callable[[str], str] =
 
 def pasted(address: str) -> httpx.URL | None:
     try:
-        return parse_url(address.strip()).copy_with(userinfo=b"")
+        return parse_url(address.strip())
     except SourceError:
         return None
 

@@ -11,39 +11,14 @@ from ...config.errors import InputError, command
 from ...config.text import decode, one_line, text_hash
 from ..convert.html import web_page
 from ..convert.markdown import convert_markdown
+from ..convert.stand_ins import is_sign_in_address, looks_like_error, looks_like_sign_in
 from ..pages import Page
 from . import net
 from .base import SourceError
 
-_SHORT = 1200
-"""A sign-in or error page says little. A longer page is believed, whatever its title."""
-
 _TEXT_FILES = (".md", ".markdown", ".mdx", ".txt")
 _UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/markdown", "application/x-markdown")
 _DOCUMENT = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.{0,2000}?-->\s*)?<(!doctype\s+html|html|head|body)\b", re.I | re.S)
-_PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]{0,500}\btype\s*=\s*["']?password""", re.I)
-_HAND_OVER = re.compile(rb"""<input\b[^<>]{0,500}\bname\s*=\s*["']?SAMLRe""", re.I)
-_SIGN_IN_PLACE = re.compile(
-    r"(?<![a-z])(log[-_]?(in|on)|sign[-_]?in|(service|user)login|sso|saml2?|oauth2?|auth|authorize|idp)(?![a-z])", re.I
-)
-_SIGN_IN_TITLE = re.compile(
-    r"(please )?(log|sign)[ -]?(in|on)( (to|with) .{1,60}| required| page)?|single sign-on|unauthori[sz]ed"
-    r"|(authentication|authorization) required|(your )?session (has )?expired|anmeld(en|ung)|connexion"
-    r"|iniciar sesión|вход|войти|ログイン|登录",
-    re.I,
-)
-_ERROR_TITLE = re.compile(
-    r"((http )?(error )?[45]\d\d( error)?\W*)?("
-    r"(page |file )?not found|(an? )?((internal|unexpected|server|application|database|fatal|proxy) )*error"
-    r"( (has )?occurred)?|bad (gateway|request)|gateway time-?out|forbidden|(access|permission) denied"
-    r"|((service|site) )?(temporarily )?unavailable|too many requests|rate limit exceeded"
-    r"|(oops\W+)?something went wrong|maintenance mode"
-    r"|((site|we are|we're) )?(down for|under) maintenance|we.ll be (right )?back( soon| shortly)?"
-    r"|just a moment|attention required|checking your browser|redirecting|loading|no healthy upstream"
-    r"|((please|you need to) )?enable javascript.*)?",
-    re.I,
-)
-_PAUSED = re.compile(r"\A\W*(\w+ )?maintenance\W*\n.*\b(be back|try again|in progress|unavailable)", re.I | re.S)
 
 
 def is_framed(reply: net.Reply) -> bool:
@@ -54,13 +29,21 @@ def is_framed(reply: net.Reply) -> bool:
 
 
 def is_sign_in(asked: httpx.URL, reply: net.Reply) -> bool:
-    """Judged by the address and the forms alone."""
-    if reply.url != asked and _looks_like_sign_in(reply.url) and not _looks_like_sign_in(asked):
+    if is_sign_in_address(reply.url.host + reply.url.path) and not is_sign_in_address(asked.host + asked.path):
         return True
-    if not _is_html(reply) or not (_PASSWORD_FIELD.search(reply.body) or _HAND_OVER.search(reply.body)):
-        return False
-    source = reply.body.decode("utf-8", "replace")
-    return _titled(_SIGN_IN_TITLE, _title(source)) or _length(web_page(source, str(asked)).text) < _SHORT
+    return looks_like_sign_in(_as_html(reply))
+
+
+def _as_html(reply: net.Reply) -> str:
+    """A Markdown page may be about errors, but then it has more than one short line."""
+    try:
+        source = _decoded(reply, _is_html(reply))
+    except InputError:
+        source = reply.body.decode("utf-8", "replace")
+    if _is_html(reply):
+        return source
+    line = source.strip()
+    return "" if "\n" in line or len(line) > 200 else f"<title>{html.escape(line)}</title>"
 
 
 def read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) -> Page:
@@ -89,15 +72,10 @@ def _read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) 
     closed = is_html and bool(re.search(r"</(body|html)\s*>", source, re.I))
     title = converted.title or file.stem or asked.host
 
+    if looks_like_error(_as_html(reply)):
+        raise _not_the_page(asked, "an error page")
     if not text.strip():
         raise _not_the_page(asked, "an empty page")
-    if _length(text) < _SHORT:
-        # A Markdown page may be about errors, but then it has more than a title.
-        labels = [label, text.strip().partition("\n")[0]] if is_html else [label]
-        if any(_titled(_SIGN_IN_TITLE, label) for label in labels):
-            raise web.refused("answered with a sign-in page")
-        if any(_titled(_ERROR_TITLE, label) for label in labels) or (is_html and _PAUSED.search(text)):
-            raise _not_the_page(asked, "an error page")
     was_text = not known.memo.get("html") if known else file.suffix.lower() in _TEXT_FILES
     if is_html and was_text and not (known.title == title if known else file.name in label):
         raise _not_the_page(asked, "a web page in place of the text")
@@ -158,22 +136,6 @@ def _decoded(reply: net.Reply, is_html: bool) -> str:
 def _title(source: str) -> str:
     found = re.search(r"<title\b[^<>]*>([^<]*)", source, re.I)
     return one_line(html.unescape(found[1])) if found else ""
-
-
-def _titled(pattern: re.Pattern[str], title: str) -> bool:
-    """Whether the title, or the page's part of `Page | Site`, says just that."""
-    if "\n" in title or len(title) > 200:
-        return False
-    parts = (part.strip("#*.!… ") for part in re.split(r" [-–—|·•:»]+ ", title))
-    return any(part and pattern.fullmatch(part) for part in parts)
-
-
-def _length(markdown: str) -> int:
-    return len(re.sub(r"\]\([^()\s]*\)", "", markdown))
-
-
-def _looks_like_sign_in(url: httpx.URL) -> bool:
-    return bool(_SIGN_IN_PLACE.search(url.host + url.path))
 
 
 def _joined(url: httpx.URL, target: str) -> str:

@@ -26,7 +26,7 @@ import truststore
 from ...config import credentials
 from ...config.errors import command
 from ...config.text import MAX_BYTES
-from .base import Deadline, SignInError, Site, SourceError
+from .base import Deadline, SignInError, Site, SourceError, TooLarge
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -131,6 +131,11 @@ class Web:
         self._credential = credential
 
     @property
+    def base(self) -> str:
+        """The site's address, ready for a path to be added."""
+        return str(self.url.copy_with(query=None, fragment=None)).rstrip("/")
+
+    @property
     def credential(self) -> str | None:
         if self._credential is None:
             self._credential = credentials.find(self.url.host) or ""
@@ -231,6 +236,11 @@ def peek(url: str, deadline: Deadline) -> Reply:
     if isinstance(answer, SourceError):
         raise SourceError(answer.problem, fix=answer.fix)
     return answer
+
+
+def post_once(url: httpx.URL, value: Any, deadline: Deadline) -> Reply:
+    """Post JSON with no credential and no retry. A redirect is the answer, since following it would drop the body."""
+    return _send("POST", url, {}, {"json": value}, deadline, MAX_BYTES)
 
 
 def concurrently(
@@ -339,7 +349,7 @@ def _read(response: httpx.Response, deadline: Deadline, limit: int) -> bytes:
         received += len(chunk)
         data += inflater.decompress(chunk, limit + 1 - len(data)) if inflater else chunk
         if max(len(data), received) > limit:
-            raise SourceError(
+            raise TooLarge(
                 f"the reply from {host} is larger than the limit of {limit / 2**20:.3g} MiB.",
                 fix="Link a smaller page.",
             )

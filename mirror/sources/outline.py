@@ -10,9 +10,8 @@ from urllib.parse import urljoin
 from ...config.errors import command
 from ...config.text import text_hash
 from ..pages import Gone, Page
-from .base import Answer, Deadline, Listed, Located, SignInError, Site, Wanted
+from .base import Answer, Deadline, Listed, Located, PageFault, SignInError, Site, Wanted
 from .hosted import (
-    PageFault,
     anchor,
     answer_for,
     expected_shape,
@@ -62,7 +61,6 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 class Outline:
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, bearer, credential=credential)
-        self.base = str(self.web.url.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
         self._account: str | None = None
 
     def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
@@ -96,7 +94,7 @@ class Outline:
         return None
 
     def login_help(self) -> str:
-        return f"Create an API key at {self.base}/settings/api-and-apps (reading is enough). Enter it as TOKEN."
+        return f"Create an API key at {self.web.base}/settings/api-and-apps (reading is enough). Enter it as TOKEN."
 
     def whoami(self, credential: str, deadline: Deadline) -> str:
         return Outline(self.web.site, credential)._prove(deadline)
@@ -132,7 +130,7 @@ class Outline:
         return page._replace(
             title=document["title"] or "Untitled",
             id=document["id"],
-            url=self.base + document["url"],
+            url=self.web.base + document["url"],
             as_of=moment(document["updatedAt"]),
             author=document["updatedBy"]["name"] if document.get("updatedBy") else None,
             disabled=tuple(name for name in people if self._is_suspended(name, suspended, deadline)),
@@ -168,10 +166,10 @@ class Outline:
         def ordinary(found: re.Match[str]) -> str:
             """A mention, or the lone backslash that stands for an empty paragraph."""
             label, kind, identifier = found.groups("")
-            return f"[{label}]({self.base}/doc/{identifier})" if kind == "document" else label
+            return f"[{label}]({self.web.base}/doc/{identifier})" if kind == "document" else label
 
         return convert_markdown(
-            rewrite(source, _OWN_MARKUP, ordinary), link=lambda to: urljoin(self.base + "/doc/", to)
+            rewrite(source, _OWN_MARKUP, ordinary), link=lambda to: urljoin(self.web.base + "/doc/", to)
         )
 
     def _prove(self, deadline: Deadline) -> str:
@@ -181,7 +179,7 @@ class Outline:
         return self._account
 
     def _send(self, method: str, deadline: Deadline, body: dict[str, Any]) -> Reply:
-        return self.web.request("POST", f"{self.base}/api/{method}", deadline, json=body, limit=_LIST_BYTES)
+        return self.web.request("POST", f"{self.web.base}/api/{method}", deadline, json=body, limit=_LIST_BYTES)
 
     def _call(self, method: str, deadline: Deadline, **body: Any) -> Any:
         return read_json(self.web, self._send(method, deadline, body))["data"]

@@ -13,8 +13,8 @@ from urllib.parse import quote, unquote
 from ...config.errors import InputError
 from ...config.text import bytes_hash, decode, one_line, tidy
 from ..pages import Page
-from .base import Deadline
-from .tree_names import BadPage, Names, file_title, is_hidden, is_page, only, under_root, written_title
+from .base import Deadline, PageFault
+from .tree_names import Names, file_title, is_hidden, is_page, only, under_root, written_title
 
 _TEMPLATES = (".html", ".erb", ".liquid")
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
@@ -46,11 +46,11 @@ class Tree(ABC):
 
     @abstractmethod
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file. Raises `BadPage`."""
+        """None if there is no such file. Raises `PageFault`."""
 
     @abstractmethod
     def real_path(self, path: str) -> str:
-        """`path` with its symlinks followed. Raises `BadPage` if that leaves the root."""
+        """`path` with its symlinks followed. Raises `PageFault` if that leaves the root."""
 
     @abstractmethod
     def address(self, path: str) -> str:
@@ -93,24 +93,24 @@ class Tree(ABC):
         found: dict[str, str] = {}
         for path in paths:
             self.deadline.require()
-            with suppress(BadPage):
+            with suppress(PageFault):
                 if (real := self.real_path(path)) == path or real not in asked:
                     found[path] = self.source(path)
         return found
 
     def source(self, path: str) -> str:
         if not is_page(self.real_path(path)):
-            raise BadPage(f"{one_line(path)} is not a Markdown page.", fix="Link a Markdown file instead.")
+            raise PageFault(f"{one_line(path)} is not a Markdown page.", fix="Link a Markdown file instead.")
         data = self.read(path)
         if data is None:
-            raise BadPage(f"{one_line(path)} vanished while it was read.", fix="Try again: wikimem pull")
+            raise PageFault(f"{one_line(path)} vanished while it was read.", fix="Try again: wikimem pull")
         return text_of(path, data)
 
     def find(self, name: str, earlier: str | None = None, revision: str | None = None) -> tuple[str | None, bool]:
         """The path of the page called `name`, and whether it was found under another name."""
         plain = under_root(name)
         if plain is None:
-            raise BadPage(f"'{one_line(name)}' is not under the source's root.", fix="Correct it in wikimem.yaml.")
+            raise PageFault(f"'{one_line(name)}' is not under the source's root.", fix="Correct it in wikimem.yaml.")
         exists = self.read(plain) is not None
         if exists and is_page(plain):
             return plain, False
@@ -149,7 +149,7 @@ class Tree(ABC):
                 source, path=real, link=lambda target: self._link(real, target, links), include=include
             )
         except InputError as error:
-            raise BadPage(error.at(one_line(path)), fix=error.fix) from None
+            raise PageFault(error.at(one_line(path)), fix=error.fix) from None
         owner_files: list[str] = []
         owner, origin = self._inherited(path, owner_files) or (None, None)
         page = Page(
@@ -193,7 +193,7 @@ class Tree(ABC):
         memo = known.memo
         if memo["listing"] is None or memo["listing"] == self.listing:
             return known
-        with suppress(BadPage):
+        with suppress(PageFault):
             real = self.real_path(path)
             if self.find(name, path)[0] == path and all(self._target(real, a) == b for a, b in memo["links"].items()):
                 return known._replace(memo={**memo, "listing": self.listing})
@@ -209,7 +209,7 @@ class Tree(ABC):
                 try:
                     data = self.read_owner_file(up + file)
                     return None if data is None else decode(data)
-                except (BadPage, InputError):
+                except (PageFault, InputError):
                     return None
 
             if found := inherited_owner(down + path, read):
@@ -235,9 +235,9 @@ def text_of(path: str, data: bytes) -> str:
     try:
         return decode(data)
     except InputError as error:
-        raise BadPage(error.at(one_line(path)), fix=error.fix) from None
+        raise PageFault(error.at(one_line(path)), fix=error.fix) from None
 
 
 def require_text(path: str, page: Page) -> None:
     if not page.text and not page.declared.withdrawn:
-        raise BadPage(f"{one_line(path)} is empty.", fix="Restore its text, or unlink it.")
+        raise PageFault(f"{one_line(path)} is empty.", fix="Restore its text, or unlink it.")

@@ -9,16 +9,12 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from ...config.text import one_line
-from .base import SourceError
+from .base import PageFault
 
 _FOLDER_PAGES = ("index", "_index", "readme")
 _HEADER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _TITLE_KEY = re.compile(r"^title[ \t]*[:=][ \t]*(\S.*)$", re.IGNORECASE | re.MULTILINE)
 _OPENING_HEADING = re.compile(r"\A\s*(?:#[ \t]+(\S.*)|(\S.*)\n=+[ \t]*$)", re.MULTILINE)
-
-
-class BadPage(SourceError):
-    """One file cannot be used. The others still can."""
 
 
 def is_page(path: str) -> bool:
@@ -88,7 +84,7 @@ def only(name: str, paths: Iterable[str]) -> str | None:
     found = sorted(set(paths))
     if len(found) > 1:
         shown = ", ".join(map(one_line, found[:5])) + (", ..." if len(found) > 5 else "")
-        raise BadPage(
+        raise PageFault(
             f"'{one_line(name)}' fits {len(found)} pages: {shown}.", fix="Name the page by its path in wikimem.yaml."
         )
     return found[0] if found else None

@@ -10,9 +10,8 @@ from urllib.parse import quote, urljoin
 from ...config.errors import command
 from ...config.text import decode, one_line
 from ..pages import Gone, Page
-from .base import Answer, Deadline, Listed, Located, Site, SourceError, Wanted
+from .base import Answer, Deadline, Listed, Located, PageFault, Site, SourceError, Wanted
 from .hosted import (
-    PageFault,
     anchor,
     answer_for,
     expected_shape,
@@ -59,7 +58,6 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 class WikiJs:
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, bearer, credential=credential)
-        self.base = str(self.web.url.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
 
     def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         rows = self._rows(deadline)
@@ -85,12 +83,12 @@ class WikiJs:
                 if entry["versionDate"] == revision:
                     found = self._ask(_VERSION, deadline, id=int(page.id), v=entry["versionId"])[0]
                     old = _at(found, "pages", "version")
-                    return old and _converted(old["content"], old["contentType"], page.url or self.base).text
+                    return old and _converted(old["content"], old["contentType"], page.url or self.web.base).text
         return None
 
     def login_help(self) -> str:
         return (
-            f"Ask an administrator to enable the API and create a key at {self.base}/a/api, for a group with "
+            f"Ask an administrator to enable the API and create a key at {self.web.base}/a/api, for a group with "
             "read:pages and read:source. Enter it as TOKEN."
         )
 
@@ -114,7 +112,7 @@ class WikiJs:
             return self._absent(want, deadline)
         if not row["isPublished"]:
             return Gone("it is unpublished")
-        page, url = want.known, f"{self.base}/{quote(_path(row))}"
+        page, url = want.known, f"{self.web.base}/{quote(_path(row))}"
         if not page or want.reread or (page.id, page.revision, page.url) != (str(row["id"]), row["updatedAt"], url):
             page = self._page(row, url, deadline)
         people = dict.fromkeys(filter(None, (page.declared.owner, *want.people)))
@@ -129,14 +127,16 @@ class WikiJs:
     def _absent(self, want: Wanted, deadline: Deadline) -> Gone:
         """A key was proved along with the list. A guest must also be told that the page is not just hidden."""
         if not self.web.credential:
-            where = want.known.url.removeprefix(self.base) if want.known and want.known.url else "/" + quote(want.name)
+            where = (
+                want.known.url.removeprefix(self.web.base) if want.known and want.known.url else "/" + quote(want.name)
+            )
             if self._download(where, deadline).status != 404:
                 raise self.web.refused()
         return Gone("it was deleted, or you may not read it")
 
     def _page(self, row: Any, url: str, deadline: Deadline) -> Page:
         """The download needs only `read:source`. The API's own `single` demands the right to manage the page."""
-        reply = self._download(url.removeprefix(self.base), deadline)
+        reply = self._download(url.removeprefix(self.web.base), deadline)
         if reply.status == 403:
             raise PageFault(
                 f"{self.web.url.host} does not let you read the source of {one_line(_path(row))}.",
@@ -153,7 +153,7 @@ class WikiJs:
         return Page("", converted.text, revision, str(row["id"]), url, moment(revision), declared=converted.declared)
 
     def _download(self, path: str, deadline: Deadline) -> Reply:
-        return self.web.request("GET", f"{self.base}/d{path}", deadline)
+        return self.web.request("GET", f"{self.web.base}/d{path}", deadline)
 
     def _inactive(self, deadline: Deadline) -> set[str]:
         """Empty unless the key may list users. A namesake who is active counts."""
@@ -165,13 +165,13 @@ class WikiJs:
     def _ask(self, query: str, deadline: Deadline, **variables: Any) -> tuple[Any, str]:
         """The data and the errors. A malformed key is served as a guest, which only asking for `profile` reveals."""
         body = {"query": query, "variables": variables}
-        reply = self.web.request("POST", f"{self.base}/graphql", deadline, json=body, limit=32 * 2**20)
+        reply = self.web.request("POST", f"{self.web.base}/graphql", deadline, json=body, limit=32 * 2**20)
         errors = ""
         with suppress(ValueError, AttributeError):
             errors = " ".join(error["message"] for error in json.loads(reply.body).get("errors") or ())
         if "API is disabled" in errors:
             raise SourceError(
-                f"the API of {self.web.url.host} is switched off.", fix=f"Have it enabled at {self.base}/a/api"
+                f"the API of {self.web.url.host} is switched off.", fix=f"Have it enabled at {self.web.base}/a/api"
             )
         if "API Key is invalid" in errors or (self.web.credential and "must be authenticated" in errors):
             raise self.web.refused()
@@ -213,6 +213,7 @@ def _named(rows: list[Any], name: str, before: Any) -> Any:
 
 
 def _converted(source: str, kind: str, url: str) -> "Converted":
+    from ..convert.code import fenced
     from ..convert.declared import declared_in
     from ..convert.html import html_to_markdown
     from ..convert.markdown import Converted, convert_markdown
@@ -221,7 +222,6 @@ def _converted(source: str, kind: str, url: str) -> "Converted":
         text = html_to_markdown(source, base_url=url)
         return Converted(None, text, declared_in(text))
     if kind != "markdown":
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", source)), default=0))
-        source = f"{fence}{re.sub(r'[^a-z]', '', kind)}\n{source.rstrip()}\n{fence}\n"
+        source = fenced(source.rstrip(), re.sub("[^a-z]", "", kind))
     # Wiki.js takes a relative link to be below the page, not beside it.
     return convert_markdown(source, link=lambda target: urljoin(url + "/", target))

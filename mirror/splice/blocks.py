@@ -151,7 +151,7 @@ def parse(markdown: str) -> list[Block]:
                     row.append(runs)
                 elif level:
                     add("heading", runs, level=level)
-                elif fresh and runs and not runs[0].marks and (box := _TASK.match(runs[0].text)):
+                elif fresh and (box := _checkbox(token.content, runs)):
                     add("item", joined([Run(runs[0].text[box.end() :]), *runs[1:]]), task=box[1] != " ")
                 else:
                     add("item" if fresh else "paragraph", runs)
@@ -166,6 +166,11 @@ def parse(markdown: str) -> list[Block]:
             case _:
                 pass
     return blocks
+
+
+def _checkbox(spelling: str, runs: Inline) -> re.Match[str] | None:
+    """Escaped brackets are text, and `[x]` may be a link."""
+    return _TASK.match(runs[0].text) if runs and not runs[0].marks and re.match(r"\[[ xX]\]", spelling) else None
 
 
 def joined(runs: Sequence[Run]) -> Inline:

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 
+from ..convert.code import code_span, fenced
 from ..diffs import opcodes
 from .blocks import Block, Mark
 from .dialect import Dialect, Span, Unwritable, line_end, line_start
@@ -78,8 +79,7 @@ class Markdown(Dialect):
             title = ' "{}"'.format(mark.title.replace('"', '\\"')) if mark.title else ""
             return f"{'!' * (mark.kind == 'image')}[{inner}]({target}{title})"
         if mark.kind == "code":
-            ticks, pad = _ticks(inner, 1), " " * ("`" in inner)
-            return f"{ticks}{pad}{inner}{pad}{ticks}"
+            return code_span(inner)
         sign = {"strong": "**", "em": "*", "s": "~~", "html": ""}[mark.kind]
         return f"{sign}{inner}{sign}"
 
@@ -99,7 +99,7 @@ class Markdown(Dialect):
         if block.kind == "heading":
             text = f"{'#' * block.level} {text}"
         elif block.kind == "code":
-            text = f"{_ticks(text, 3)}{block.info}\n{text}\n{_ticks(text, 3)}"
+            text = fenced(text, block.info)
         elif block.kind == "row":
             text = f"| {' | '.join(cells)} |" + (f"\n|{' --- |' * len(cells)}" if block.level else "")
         elif block.kind == "rule":
@@ -117,10 +117,6 @@ class Markdown(Dialect):
         if block.kind == "row" and block.level:
             return start, line_end(source, end + 1)
         return start, end
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def copy_lines(source: str, old: str, new: str) -> tuple[str, str]:

@@ -1,7 +1,8 @@
 import httpx
 import pytest
 
-from wikimem.mirror.convert.html import html_to_markdown, looks_like_error, looks_like_sign_in, web_page
+from wikimem.mirror.convert.html import html_to_markdown, web_page
+from wikimem.mirror.convert.stand_ins import looks_like_error, looks_like_sign_in
 
 URL = "https://wiki.example.org/wiki/Page"
 
@@ -168,9 +169,21 @@ STEPS = "<ol>" + "<li>Look at the logs of the service, and restart it.</li>" * 5
         ("Error budgets", "<h1>Error budgets</h1><p>A 404 is not an error.</p>", None),
         ("Maintenance", "<h1>Maintenance</h1><p>Sundays at 02:00.</p>", None),
         ("Acme Status", "<h1>Service unavailable</h1><p>The API is down. Try again later.</p>", None),
+        ("Wiki", "<h1>Zaloguj</h1>" + LOGIN + "<p>Tylko dla pracowników firmy.</p>" * 20, "sign-in"),
+        ("Acme", "<p>Service unavailable. The team has been told, and is looking into what went wrong.</p>", "error"),
+        ("HTTP", "<h1>HTTP</h1><p>Always redirect to https.</p>", None),
         ("Ports", "<h1>443</h1><p>Open.</p>", None),
     ],
 )
 def test_stand_in_pages_are_told_from_real_ones(title, body, verdict):
     html = document(title, body)
     assert (looks_like_sign_in(html), looks_like_error(html)) == (verdict == "sign-in", verdict == "error")
+
+
+def test_a_title_counts_without_a_head_around_it():
+    assert looks_like_error("<!doctype html><title>Not found</title><h1>Acme</h1><p>Try the search.</p>")
+
+
+@pytest.mark.parametrize("before", ["<p>Before.</p>", "<p>Before.\n</p>\n", "Before.", "<div><p>Before.</p></div>"])
+def test_a_notice_is_set_off_from_the_text_above_it(before):
+    assert convert(before + '<div class="note">Mind.</div>After.') == "Before.\n\n> Mind.\n\nAfter."

@@ -11,10 +11,11 @@ from wikimem.config.dates import parse_date
 from wikimem.config.errors import InputError
 from wikimem.memory.secrets import find_secrets, redact
 from wikimem.mirror.convert.clean import finish
-from wikimem.mirror.convert.html import html_to_markdown, looks_like_error, looks_like_sign_in, web_page
+from wikimem.mirror.convert.html import html_to_markdown, web_page
 from wikimem.mirror.convert.inherited import inherited_owner
 from wikimem.mirror.convert.markdown import convert_markdown
 from wikimem.mirror.convert.sections import headings, outline, replace_section, section
+from wikimem.mirror.convert.stand_ins import looks_like_error, looks_like_sign_in
 
 
 def soup(pieces, size=30):

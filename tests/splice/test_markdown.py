@@ -5,7 +5,7 @@ import pytest
 from support.edits import measure, share
 from wikimem.mirror.convert.markdown import convert_markdown
 from wikimem.mirror.sources.base import Unpushable
-from wikimem.mirror.splice import MARKDOWN, Markdown, same_document, splice
+from wikimem.mirror.splice import MARKDOWN, Markdown, parse, same_document, splice
 
 SOURCE = """\
 # Deploys <!-- owner: dana -->
@@ -145,3 +145,9 @@ def site(source):
 def test_a_site_s_header_and_link_targets_keep_their_spelling(old, new, was, now):
     markdown = site(SITE)
     assert splice(SITE, markdown, re.sub(old, new, markdown), MARKDOWN, site) == SITE.replace(was, now)
+
+
+@pytest.mark.parametrize("box", ["\\[ ]", "[x\\]", "&#91;x]"])
+def test_escaped_brackets_are_text_and_no_checkbox(box):
+    [item] = parse(f"- {box} Tell Kim\n")
+    assert (item.task, item.text[0], item.text[2:]) == (None, "[", "] Tell Kim")

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..clean import finish
+from ..code import fenced
 from .text import address, inline, link, paragraph, placeholder, plain, table
 
 _ITEMS = {"bulleted_list_item": "-", "to_do": "-", "toggle": "-", "numbered_list_item": "."}
@@ -132,9 +133,7 @@ def _iconed(body: Any) -> str:
 
 
 def _fenced(code: str, language: str) -> str:
-    code = code.replace("\r\n", "\n").replace("\r", "\n")
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
-    return f"{fence}{language}\n{code}\n{fence}"
+    return fenced(code.replace("\r\n", "\n").replace("\r", "\n"), language)
 
 
 def _together(*parts: str) -> str:

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
+from ..code import code_span
 from ..links import destination
 
 if TYPE_CHECKING:
@@ -155,9 +156,7 @@ def _marked(spans: Sequence[Span], marks: Sequence[str], *, in_link: bool) -> st
 def _leaf(span: Span, in_link: bool) -> str:
     core = span.text.strip()
     if "code" in span.marks and not (in_link and "]:" in core):  # That would read as a link's definition.
-        ticks = "`" * (1 + max(map(len, re.findall("`+", core)), default=0))
-        pad = " " if "`" in (core[0], core[-1]) else ""
-        return _around(span.text, ticks + pad, pad + ticks)
+        return span.text.replace(core, code_span(core), 1)
     if in_link:
         return "".join(f"\\{part}" if part in ("[", "]") else escape(part) for part in re.split(r"([\[\]])", span.text))
     return escape(span.text)

@@ -10,8 +10,8 @@ from ....config.text import one_line, text_hash
 from ...convert.notion.database import declared_by, facts, title_of
 from ...convert.notion.text import paragraph
 from ...pages import Gone, Page
-from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, Site, Unpushable, Wanted
-from ..hosted import PageFault, answer_for, expected_shape, fitting, moment, pasted, path_on, same_title, the_only
+from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, Site, Unpushable, Wanted
+from ..hosted import answer_for, expected_shape, fitting, moment, pasted, path_on, same_title, the_only
 from .api import HOME, Api, bare, id_in, is_notion, name_of
 from .read import Notes, Reader, digest_of, every, export, include_of, withdrawn
 

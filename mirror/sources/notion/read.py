@@ -17,8 +17,8 @@ from ....config.errors import WikimemError
 from ....config.text import text_hash
 from ....memory.disk import inside
 from ...convert.notion.database import board, title_of
-from ..base import Deadline
-from ..hosted import PageFault, moment
+from ..base import Deadline, PageFault
+from ..hosted import moment
 from .api import Api, bare, error_of, is_absent
 
 MAX_ROWS = 500
