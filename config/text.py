@@ -51,8 +51,8 @@ def _unmarked_encoding(data: bytes) -> str:
     if b"\0" not in data or len(data) % 2:
         return "utf-8"
     even, odd = data[0::2].count(0), data[1::2].count(0)
-    if min(even, odd) * 10 >= max(even, odd):
-        return "utf-8"
+    if min(even, odd) * 10 >= max(even, odd) or max(even, odd) < max(2, len(data) // 20):
+        return "utf-8"  # Stray NULs. In UTF-16 every space and sign has one, always on the same side.
     return "utf-16-le" if odd > even else "utf-16-be"
 
 

@@ -83,8 +83,9 @@ def test_dates_in_other_spellings(project, date):
         (b"---\nowner: dana\na: &a [x]\nb: *a\n---\nText.\n", 4),
         (b"---\nowner: " + b"[" * 30_000 + b"\n---\nText.\n", 2),
         (b"Text.\nCaf\xe9\n", 2),
+        (b"Text.\nPort 80.\0\n", 2),
     ],
-    ids=["colon", "twice", "ambiguous date", "unclosed", "alias", "deep", "latin-1"],
+    ids=["colon", "twice", "ambiguous date", "unclosed", "alias", "deep", "latin-1", "stray NUL"],
 )
 def test_an_ambiguous_file_is_named_with_its_line_left_alone_and_stops_no_other(wiki, project, rules, content, line):
     wiki.write("Other", "One.\n")
