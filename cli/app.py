@@ -44,6 +44,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "timeline": "recall",
         "tidy": "tidy",
     },
+    "Keep the team informed": {"schedule": "schedule", "report": "report", "share": "share"},
     "History": {"log": "history", "show": "history", "undo": "history"},
 }
 """By heading in `--help`: each command, and its module in `commands`."""

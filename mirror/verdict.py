@@ -1,5 +1,6 @@
 """Put the judged files together: the budget, which findings block, and the health of the sources."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ from . import freshness
 from .owners import suggestions
 from .report import FileReport, Finding, Link, Note, Report, SourceReport
 from .survey import Case, Survey
+from .workspace import Workspace
 
 
 def verdict(
@@ -107,7 +109,20 @@ def _source(source: SourceSpec, cases: Sequence[Case]) -> SourceReport:
     return SourceReport(source.name, source.kind, without_password(source.url), reachable, _moment(checked), *error)
 
 
+def _background(workspace: Workspace) -> Iterator[Note]:
+    """Work that goes on unseen must not fail unseen. Where there is none, this costs one stat."""
+    if os.path.isdir(workspace.state / "scheduler"):
+        from .scheduler import health
+
+        yield from health.notes(workspace)
+    if workspace.settings.share:
+        from . import outbox
+
+        yield from outbox.notes(workspace)
+
+
 def _notes(survey: Survey, cases: Sequence[Case]) -> Iterator[Note]:
+    yield from _background(survey.workspace)
     for case in cases:
         name = case.spec.name
         if case.spec.mode == "local" and case.document.header.stamp.parts:

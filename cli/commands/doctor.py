@@ -5,12 +5,14 @@ import sys
 import click
 
 from ...agent.hosts.diagnosis import diagnose_hosts
+from ...agent.share.diagnosis import diagnose_sharing
 from ...mirror.diagnosis import diagnose
+from ...mirror.scheduler.diagnosis import diagnose_scheduler
 from ...mirror.workspace import open_workspace
 from ..output import out
 from ..params import examples
 
-_EXAMINATIONS = (diagnose, diagnose_hosts)
+_EXAMINATIONS = (diagnose, diagnose_hosts, diagnose_scheduler, diagnose_sharing)
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 

@@ -1,0 +1,62 @@
+"""What one note file changes in its author's copy on the server. Pure, and a second time it changes nothing."""
+
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from .entries import Unit, entry_keys, joined, keys, render, without
+
+
+class Memo(NamedTuple):
+    """What this machine remembers of one file."""
+
+    mine: frozenset[str] = frozenset()
+    """The units that it put on the server. It withdraws no others."""
+    seen: frozenset[str] = frozenset()
+    """Entries of its file that came from elsewhere. It does not bring them back once they are withdrawn."""
+    settled: str = ""
+    """Names the local and the server's file as they were when nothing was left to do."""
+
+
+class Step(NamedTuple):
+    text: str | None
+    """The server's new file, "" to delete it, None to leave it."""
+    added: int
+    before: Memo
+    """To be saved before the push, so that a crash right after it cannot disown what was sent."""
+    after: Memo
+
+
+def plan(local: Sequence[Unit], server: Sequence[Unit], foreign: Set[str], memo: Memo) -> Step:
+    """`foreign` are the keys of entries that other authors wrote."""
+    here, there, entries = keys(local), keys(server), entry_keys(local)
+    elsewhere = (entries & (foreign | there | memo.seen)) - memo.mine
+    new = entries - elsewhere - there
+    # A frame goes along only with entries of our own, and a header does not keep displacing another machine's.
+    frame = {unit.key for unit in local if not unit.is_entry} - there if entries - elsewhere else set[str]()
+    headers = {unit.key for unit in server if unit.kind == "header"}
+    if headers - memo.mine:
+        frame -= {unit.key for unit in local if unit.kind == "header" and (unit.key in memo.mine or not new)}
+    withdrawn = _withdrawn(server, memo.mine - here)
+    sent = memo.mine | new | frame
+    before, after = Memo(sent, frozenset(elsewhere)), Memo(sent & here, frozenset(elsewhere))
+    if not (new or frame or withdrawn):
+        return Step(None, 0, before, after)
+    units = joined(without(server, withdrawn), local, new | frame)
+    if keys(units) == here:
+        units = local
+    return Step(render(units) if entry_keys(units) else "", len(new), before, after)
+
+
+def _withdrawn(server: Sequence[Unit], dropped: Set[str]) -> set[str]:
+    """A part of the frame stays while another machine's entries hang in it."""
+    withdrawn: set[str] = set()
+    in_table = in_section = in_file = False
+    for unit in reversed(server):
+        needed = {"table head": in_table, "heading": in_section, "header": in_file}.get(unit.kind, False)
+        if unit.key in dropped and not needed:
+            withdrawn.add(unit.key)
+        stays = unit.is_entry and unit.key not in dropped
+        in_table = unit.kind == "row" and (in_table or stays)
+        in_section = unit.kind != "heading" and (in_section or stays)
+        in_file |= stays
+    return withdrawn

@@ -1,0 +1,31 @@
+"""What `doctor` says about the scheduler and its webhook."""
+
+from collections.abc import Iterator
+
+from ...config.errors import WikimemError
+from .. import webhook
+from ..diagnosis import Diagnosis
+from ..workspace import Workspace
+from . import health
+from .timetable import Timetable
+
+
+def diagnose_scheduler(workspace: Workspace) -> Iterator[Diagnosis]:
+    try:
+        Timetable(workspace.settings)
+    except WikimemError as error:
+        yield Diagnosis("fail", "scheduler", error.problem, error.fix)
+    found = health.health(workspace)
+    if note := health.trouble(found):
+        yield Diagnosis("fail", "scheduler", *note)
+    elif found.state == "running" and found.pulse:
+        yield Diagnosis("ok", "scheduler", f"Process {found.pulse.pid} pulls {found.pulse.timetable}.")
+        for failure in found.pulse.failures:
+            yield Diagnosis("warn", "scheduler", f"Its last {failure.job} failed: {failure.problem}", failure.fix)
+    elif found.state == "starting":
+        yield Diagnosis("ok", "scheduler", "It is installed and about to start.")
+    try:
+        if url := webhook.find(workspace):
+            yield Diagnosis("ok", "webhook", f"A scheduler on this machine posts to {url.host}.")
+    except WikimemError as error:
+        yield Diagnosis("fail", "webhook", error.problem, error.fix)

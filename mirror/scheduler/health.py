@@ -1,0 +1,166 @@
+"""What a scheduler writes down about itself, and what follows from that: running, stopped, dead or hung."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
+
+from ...config.durations import brief_age
+from ...config.errors import command
+from ...memory.disk import Busy, locked, write_whole
+from ..report import Note
+from ..workspace import Workspace
+
+BEAT_EVERY = 30
+SILENT_FOR = 120
+"""Waking seconds without a heartbeat, after which a live process counts as hung."""
+LONGEST_RUN = 900
+"""Waking seconds. Every job has a much shorter timeout of its own."""
+
+
+class Failure(NamedTuple):
+    job: str
+    problem: str
+    fix: str
+    shown_elsewhere: bool = False
+
+
+class Pulse(NamedTuple):
+    pid: int
+    at: float
+    awake: float
+    """`awake_clock` at the last heartbeat."""
+    busy_since: float | None
+    """By `awake_clock`."""
+    timetable: str
+    last_run: float | None
+    next_run: float | None
+    failures: list[Failure]
+    done: dict[str, float]
+    """When each of the rarer jobs last succeeded."""
+    stopped: bool
+
+
+class Installed(NamedTuple):
+    manager: str
+    starts_by: float
+
+
+class Health(NamedTuple):
+    state: Literal["none", "starting", "running", "stopped", "down", "dead", "hung"]
+    """`stopped` is a clean stop of one started by hand; `down` is an installed one that is not running."""
+    pulse: Pulse | None
+    installed: Installed | None
+
+    @property
+    def failed(self) -> bool:
+        return self.state in ("down", "dead", "hung")
+
+
+def folder(workspace: Workspace) -> Path:
+    return workspace.state / "scheduler"
+
+
+def awake_clock() -> float:
+    """Seconds on a clock that all processes share, and that stands still while the machine sleeps."""
+    if sys.platform == "win32":
+        import ctypes
+
+        ticks = ctypes.c_ulonglong()
+        ctypes.windll.kernel32.QueryUnbiasedInterruptTime(ctypes.byref(ticks))
+        return ticks.value / 1e7
+    return time.monotonic()
+
+
+_Record = TypeVar("_Record", Pulse, Installed)
+
+
+def _path(workspace: Workspace, kind: type[Pulse | Installed]) -> Path:
+    return folder(workspace) / f"{kind.__name__.lower()}.json"
+
+
+def save(workspace: Workspace, record: Pulse | Installed) -> None:
+    workspace.make_state()
+    write_whole(_path(workspace, type(record)), json.dumps(record._asdict()).encode())
+
+
+def erase(workspace: Workspace, kind: type[Pulse | Installed]) -> None:
+    _path(workspace, kind).unlink(missing_ok=True)
+
+
+def _load(workspace: Workspace, kind: type[_Record]) -> _Record | None:
+    with suppress(OSError, ValueError, TypeError):
+        record = kind(**json.loads(_path(workspace, kind).read_bytes()))
+        if isinstance(record, Pulse):
+            return record._replace(failures=[Failure(*failure) for failure in record.failures])
+        return record
+    return None
+
+
+def health(workspace: Workspace) -> Health:
+    pulse, installed = _load(workspace, Pulse), _load(workspace, Installed)
+    if pulse and not pulse.stopped and _is_alive(workspace, pulse):
+        return Health("hung" if _is_hung(pulse) else "running", pulse, installed)
+    if installed:
+        return Health("starting" if time.time() < installed.starts_by else "down", pulse, installed)
+    if pulse and not pulse.stopped:
+        pulse = _load(workspace, Pulse)  # It may have stopped cleanly between the two looks.
+    return Health("none" if not pulse else "stopped" if pulse.stopped else "dead", pulse, None)
+
+
+def _is_alive(workspace: Workspace, pulse: Pulse) -> bool:
+    """The system's lock ends with its process, whereas a process id may be used again."""
+    lock = folder(workspace) / "lock"
+    try:
+        if lock.exists():
+            with locked(lock, wait=0):
+                pass
+    except Busy:
+        return True
+    except OSError:  # A sandbox may forbid opening the lock.
+        return abs(awake_clock() - pulse.awake) < SILENT_FOR
+    return False
+
+
+def _is_hung(pulse: Pulse) -> bool:
+    now = awake_clock()
+    return now - pulse.awake > SILENT_FOR or (pulse.busy_since is not None and now - pulse.busy_since > LONGEST_RUN)
+
+
+def ago(moment: float) -> str:
+    return f"{brief_age(timedelta(seconds=time.time() - moment))} ago"
+
+
+def trouble(found: Health) -> Note | None:
+    """Why nothing is being pulled on schedule, if something should be."""
+    pulse, installed = found.pulse, found.installed
+    seen = f"was last seen {ago(pulse.at)}" if pulse else "has never run"
+    if found.state == "down" and installed:
+        return Note(
+            f"The scheduler is installed ({installed.manager}) but is not running; it {seen}.",
+            f"{command('schedule', 'install')}, or to do without it: {command('schedule', 'uninstall')}",
+        )
+    if found.state == "dead":
+        return Note(
+            f"The scheduler has died; it {seen}.",
+            f"{command('schedule', 'run')}, or to do without it: {command('schedule', 'uninstall')}",
+        )
+    if found.state == "hung" and pulse:
+        last = f"Its last run ended {ago(pulse.last_run)}." if pulse.last_run else "It has finished no run."
+        again = command("schedule", "install" if installed else "run")
+        return Note(f"The scheduler (process {pulse.pid}) is hung. {last}", f"End that process, then: {again}")
+    return None
+
+
+def notes(workspace: Workspace) -> Iterator[Note]:
+    found = health(workspace)
+    if note := trouble(found):
+        yield note
+    elif found.state == "running" and found.pulse:
+        for failure in found.pulse.failures:
+            if not failure.shown_elsewhere:
+                yield Note(f"The scheduler's {failure.job} failed: {failure.problem}", failure.fix)
