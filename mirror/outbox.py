@@ -25,6 +25,12 @@ def add(workspace: Workspace, name: str) -> None:
     ticket.write_bytes(os.urandom(8))
 
 
+def waiting(workspace: Workspace, files: Mapping[str, str]) -> list[str]:
+    """The values of `files` whose keys, the names that `add` was given, have a ticket."""
+    held = {path.stem for path in tickets(workspace)}
+    return [value for name, value in files.items() if bytes_hash(os.fsencode(name)) in held]
+
+
 def tickets(workspace: Workspace) -> dict[Path, bytes]:
     found: dict[Path, bytes] = {}
     for path in (workspace.state / _FOLDER).glob("*.ticket"):
