@@ -4,7 +4,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from ..config.text import bytes_hash, tidy
-from .disk import write_whole
+from .disk import SCRATCH, clear_way, write_whole
 
 
 class Blobs:
@@ -35,7 +35,8 @@ class Blobs:
     def store(self, data: bytes) -> str:
         name = bytes_hash(data)
         if _read(self._folder, name) is None:
-            write_whole(self._folder / name, data)
+            clear_way(self._folder / name)
+            write_whole(self._folder / name, data, scratch=self._folder.with_name(SCRATCH))
         return name
 
     def flush(self) -> None:
@@ -45,7 +46,7 @@ class Blobs:
 
     def sweep(self, needed: Container[str]) -> None:
         for path in self._folder.glob("*"):
-            if path.name not in needed:
+            if path.name not in needed and not path.is_dir():
                 path.unlink(missing_ok=True)
 
 

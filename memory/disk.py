@@ -1,13 +1,18 @@
 """Whole-file writes and system locks."""
 
+import errno
 import os
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..config.errors import WikimemError
+
+SCRATCH = "swap"
+"""The folder of the state in which the holder of the workspace's lock keeps its drafts."""
+DRAFT = ".wikimem-tmp"
 
 
 def inside(root: Path, path: Path) -> Path:
@@ -28,25 +33,84 @@ def write_new(path: Path, data: bytes, mode: int = 0o666) -> None:
             file.write(data)
             file.flush()
             os.fsync(descriptor)
-    except OSError:
+    except BaseException:
         with suppress(OSError):
             path.unlink()
         raise
 
 
-def write_whole(path: Path, data: bytes, *, mode: int = 0o666) -> None:
-    """At every instant `path` is the old file or the new one. An existing file keeps its permissions."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name[:80]}.{os.urandom(4).hex()}.wikimem-tmp")
-    try:
-        write_new(draft, data, mode)
+def write_whole(path: Path, data: bytes, *, mode: int = 0o666, scratch: Path | None = None) -> None:
+    """At every instant `path` is the old file or the new one. An existing file keeps its permissions and owner.
+
+    The draft, which a killed process leaves behind, is made in `scratch` if that is on the same mount.
+    """
+
+    def put(draft: Path) -> None:
         with suppress(FileNotFoundError):
-            draft.chmod(path.stat().st_mode & 0o777)
+            copy_rights(path, draft)
         os.replace(draft, path)
+
+    _by_draft(path, data, mode, scratch, put)
+
+
+def create_whole(path: Path, data: bytes, *, scratch: Path | None = None) -> None:
+    """Like `write_whole`, but raises FileExistsError instead of replacing a file."""
+    _by_draft(path, data, 0o666, scratch, lambda draft: put_new(draft, path))
+
+
+def _by_draft(path: Path, data: bytes, mode: int, scratch: Path | None, put: Callable[[Path], None]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = (scratch or path.parent) / f".{path.name[:50]}.{os.urandom(4).hex()}{DRAFT}"
+    try:
+        draft.parent.mkdir(exist_ok=True)
+        write_new(draft, data, mode)
+        put(draft)
     except OSError as error:
+        if not (scratch and error.errno == errno.EXDEV):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        drop_drafts(path)
+        _by_draft(path, data, mode, None, put)
+    finally:
+        if os.path.lexists(draft):
+            with suppress(OSError):
+                draft.unlink()
+
+
+def put_new(draft: Path, path: Path) -> None:
+    """Give `draft` the name `path`, or raise FileExistsError. The draft's own name may remain."""
+    try:
+        os.link(draft, path)
+    except OSError as error:
+        if error.errno in (errno.EEXIST, errno.EXDEV):
+            raise
+        if os.path.lexists(path):  # This file system has no hard links.
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
+        os.replace(draft, path)
+
+
+def copy_rights(original: Path, draft: Path) -> None:
+    """The owner matters where root, as in a container, writes a person's files."""
+    old, new = original.stat(), draft.stat()
+    if (old.st_mode ^ new.st_mode) & 0o777:
+        draft.chmod(old.st_mode & 0o777)
+    if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
         with suppress(OSError):
-            draft.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from None
+            os.chown(draft, old.st_uid if new.st_uid == 0 else -1, old.st_gid)
+
+
+def drop_drafts(path: Path) -> None:
+    """Remove what killed writers of `path` left beside it. The caller holds the lock that they held."""
+    for name in os.listdir(path.parent):
+        if name.startswith(f".{path.name[:50]}.") and name.endswith(DRAFT):
+            with suppress(OSError):
+                path.with_name(name).unlink()
+
+
+def clear_way(path: Path, *, for_folder: bool = False) -> None:
+    """For wikimem's own state: set aside a folder that stands where a file belongs, or the reverse."""
+    if os.path.isfile(path) if for_folder else os.path.isdir(path):
+        with suppress(FileNotFoundError):
+            path.rename(path.with_name(f"{path.name}.{os.urandom(4).hex()}.damaged"))
 
 
 class Busy(WikimemError):
@@ -56,13 +120,18 @@ class Busy(WikimemError):
 @contextmanager
 def locked(path: Path, *, wait: float = 10) -> Generator[None]:
     """Hold the system's lock on `path`. It ends with its process, so a crash leaves nothing to clean up."""
+    clear_way(path.parent, for_folder=True)
+    clear_way(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
     try:
         give_up = time.monotonic() + wait
         while not _try_lock(descriptor):
             if time.monotonic() >= give_up:
-                raise Busy("Another wikimem process is writing here.", fix="Run the command again in a moment.")
+                raise Busy(
+                    "Another wikimem process is writing here.",
+                    fix="Run the command again in a moment. If one was suspended (Ctrl-Z), resume or end it.",
+                )
             time.sleep(0.01)
         yield
     finally:

@@ -2,16 +2,18 @@
 
 import json
 import os
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from ..config.text import bytes_hash, decode
 from .blobs import Blobs
-from .disk import write_whole
+from .disk import SCRATCH, clear_way, write_whole
 from .header import Document, parse
 
 _EXPIRY = 90 * 86400
+_YEAR_3000 = 32_503_680_000
 
 
 class Version(NamedTuple):
@@ -38,10 +40,18 @@ class History:
         if why == "found" and [last.hash for last in self.versions(file)[-1:]] == [version.hash]:
             return
         self._folder.mkdir(parents=True, exist_ok=True)
-        with self._path(file).open("ab") as log:
-            log.write(_line(version))
-            log.flush()
-            os.fsync(log.fileno())
+        path = self._path(file)
+        clear_way(path)
+        size = path.stat().st_size if path.exists() else 0
+        try:
+            with path.open("ab") as log:
+                log.write(_line(version))
+                log.flush()
+                os.fsync(log.fileno())
+        except OSError as error:
+            with suppress(OSError):
+                os.truncate(path, size)
+            raise OSError(error.errno, error.strerror, str(path)) from None
 
     def versions(self, file: str) -> list[Version]:
         return _read(self._path(file))
@@ -70,12 +80,12 @@ class History:
         needed: set[str] = set()
         for path in self._folder.glob("*.jsonl"):
             versions = _read(path)
-            if len(versions) != len(path.read_bytes().strip().split(b"\n")):
+            if path.is_dir() or len(versions) != len(path.read_bytes().strip().splitlines()):
                 return None
             # The time counts from when a version was replaced, or a long-lived one could never be brought back.
             kept = [v for v, after in pairwise(versions) if not v.from_wiki or now - after.at < _EXPIRY] + versions[-1:]
             if len(kept) < len(versions):
-                write_whole(path, b"".join(map(_line, kept)))
+                write_whole(path, b"".join(map(_line, kept)), scratch=self._folder.with_name(SCRATCH))
             needed.update(version.hash for version in kept)
         return needed
 
@@ -95,9 +105,9 @@ def _read(path: Path) -> list[Version]:
         return []
     versions: list[Version] = []
     for line in lines:
-        try:
+        with suppress(ValueError, TypeError):
             version = Version(**json.loads(line))
-            versions.append(version._replace(at=float(version.at), hash=str(version.hash)))
-        except (ValueError, TypeError):
-            continue
+            words = version.file, version.hash, version.why, version.note
+            if 0 <= version.at < _YEAR_3000 and all(type(word) is str for word in words):
+                versions.append(version)
     return versions

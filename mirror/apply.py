@@ -1,19 +1,18 @@
 """Write plans to the disk. The caller holds the workspace's lock."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from ..config.errors import WikimemError
-from ..config.settings import FILE_NAME, FileSpec
+from ..config.settings import FILE_NAME
 from ..config.text import MAX_BYTES, bytes_hash, encode_like, text_hash, tidy
 from ..memory.header import Header, Mark
 from .owners import TYPED
 from .plan import hashes, joined_hash
-from .records import KEPT, Base, page_key, ref_key
+from .records import KEPT, Base
 from .report import Change
 from .survey import Case, Survey
 
 _ATTEMPTS = 8
-_DAY = 86400
 
 
 class FileChanged(WikimemError):
@@ -90,11 +89,12 @@ def write(survey: Survey, case: Case, header: Header, body: str, why: str, *, no
         raise WikimemError(f"{shown} would be larger than the limit of 5 MiB.", fix="Link sections instead of pages.")
     survey.blobs.flush()
     remember(survey, case, replacing=True)
+    survey.blobs.store(data)  # A full disk then shows before the file is touched.
 
     def rescue(slipped_in: bytes) -> None:
         survey.history.add(spec.name, slipped_in, "found", survey.now)
 
-    if not swap(found.path, found.raw, data, survey.workspace.state / "swap", rescue):
+    if not swap(found.path, found.raw, data, survey.workspace.scratch, rescue):
         raise FileChanged(shown)
     after = survey.case(spec)
     whole = after.found.raw == data and _is_wikis(after)
@@ -189,34 +189,11 @@ def note_changes(survey: Survey, cases: Iterable[Case]) -> None:
     checkout = survey.workspace.checkout
     committed = checkout.commit_times([case.found.path for case in news]) if news and checkout else {}
     for case in news:
-        at = committed.get(case.found.path) or case.found.path.stat().st_mtime
+        try:
+            at = committed.get(case.found.path) or case.found.path.stat().st_mtime
+        except FileNotFoundError:  # An editor is saving it just now.
+            continue
         memo = survey.memo(case.spec.name)
         survey.records.files[case.spec.name] = memo._replace(
             body=text_hash(case.document.body), changed_at=min(at, survey.now)
         )
-
-
-def tidy_up(survey: Survey, specs: Mapping[str, FileSpec]) -> None:
-    """Save what a killed run left behind and, once a day, drop what has expired."""
-    workspace = survey.workspace
-    scratch = workspace.state / "swap"
-    due = abs(survey.now - survey.records.swept_at) > _DAY
-    if due or (scratch.is_dir() and any(scratch.iterdir())):
-        from ..memory.swap import leftovers
-
-        for name, data in leftovers({n: workspace.memory / f"{n}.md" for n in specs}, scratch, workspace.memory):
-            survey.history.add(name, data, "found", survey.now)
-    if not due:
-        return
-    sources = workspace.settings.sources
-    linked = {ref_key(sources[ref.source], ref, spec.mode) for spec in specs.values() for ref in spec.refs}
-    linked |= {page_key(sources[ref.source], ref.page) for spec in specs.values() for ref in spec.refs}
-    pages = survey.records.pages
-    for key in [key for key in pages if key not in linked and survey.now - pages[key].asked_at > 90 * _DAY]:
-        del pages[key]
-    survey.records.swept_at = survey.now
-    survey.save()
-    if (needed := survey.history.expire(survey.now)) is not None:
-        survey.blobs.sweep(needed | set(survey.records.texts()))
-    for draft in workspace.state.glob(".records.json.*.wikimem-tmp"):
-        draft.unlink()

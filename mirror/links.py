@@ -7,17 +7,15 @@ from urllib.parse import urlsplit
 
 from ..config import settings_file
 from ..config.errors import InputError, UsageError, WikimemError, command
-from ..config.presets import is_starter
 from ..config.refs import Ref, SourceSpec, is_url, parse_ref, source_of, without_password
 from ..config.settings import FILE_NAME
 from ..config.settings_file import Change as Setting
-from ..config.text import decode, encode_like
+from ..config.text import decode
 from ..config.yamlread import Value
-from ..memory.disk import inside, write_whole
 from ..memory.header import Stamp
 from . import sources
 from .apply import write
-from .decisions import deciding, reset
+from .decisions import deciding
 from .look import site_of
 from .report import Report
 from .sources.base import Deadline, Located
@@ -25,8 +23,6 @@ from .sources.detect import detect
 from .survey import Survey
 from .sync import Progress, pull, refresh
 from .workspace import Workspace
-
-_IGNORED = ("# Mirrored by wikimem, and kept out of git.", "# End of the mirrored files.")
 
 
 def link(
@@ -64,21 +60,8 @@ def link(
                 fix="Check the spelling, or paste the page's address from a browser.",
             )
     workspace = workspace.change_settings(changes)
-    keep_ignored(workspace)
-    if case.spec.mode != "pointer" and case.plan.wiki and is_starter(case.document.body):
-        _replace_starter(workspace, name)
     report = pull(workspace, [name], offline=True)
     return report._replace(errors=tuple(dict.fromkeys((*asked.errors, *report.errors))))
-
-
-def _replace_starter(workspace: Workspace, name: str) -> None:
-    if workspace.file(name).mode == "mirror":
-        reset(workspace, name)
-        return
-    with deciding(workspace) as survey:
-        case = survey.case(workspace.file(name))
-        marked = case.document.header._replace(stamp=Stamp(mode="pointer"))  # Generated text, which a pull replaces.
-        write(survey, case, marked, case.document.body, "linked")
 
 
 def unlink(workspace: Workspace, file: str) -> Workspace:
@@ -91,7 +74,6 @@ def unlink(workspace: Workspace, file: str) -> Workspace:
         raise WikimemError(f"git left conflict markers in {spec.name}.", fix=command("pull", spec.name))
     keys = [(key,) for key in ("from", "mode")] if case.document.body else [()]
     workspace = workspace.change_settings((("files", spec.name, *key), None) for key in keys)
-    keep_ignored(workspace)
     with deciding(workspace) as survey:
         if case.document.body:
             case = survey.case(workspace.file(spec.name))
@@ -107,20 +89,6 @@ def unlink(workspace: Workspace, file: str) -> Workspace:
 
 def source_entry(source: SourceSpec) -> Value:
     return {key: value for key, value in source._asdict().items() if value and key != "name"}
-
-
-def keep_ignored(workspace: Workspace, *, start: bool = False) -> None:
-    """Keep the memory folder's .gitignore listing the linked files, if it has been asked to."""
-    path = inside(workspace.root, workspace.memory / ".gitignore")
-    data = path.read_bytes() if path.is_file() else b""
-    if not (start or _IGNORED[0].encode() in data):
-        return
-    before, _, rest = decode(data).partition(_IGNORED[0])
-    after = rest.partition(_IGNORED[1])[2].lstrip("\n")
-    linked = [spec.name for spec in workspace.settings.files.values() if spec.refs or spec.mode == "pointer"]
-    names = ["/" + re.sub(r"([\[\]])", r"\\\1", name) + ".md" for name in linked]
-    before += "\n" if before and not before.endswith("\n") else ""
-    write_whole(path, encode_like(data, before + "\n".join([_IGNORED[0], *names, _IGNORED[1], after])))
 
 
 def _name(workspace: Workspace, file: str) -> str:

@@ -67,6 +67,8 @@ def _current(part: PartRecord, record: PageRecord, blobs: Blobs, now: float) -> 
         if not (part.found and last):
             return part
         name, lines = last.mark.hash, last.mark.lines
+        if part.section and blobs.text(name) is None and (whole := blobs.text(record.text)):
+            blobs.keep(cut(whole, part.section) or "")  # It was lost from the store.
     else:
         whole = blobs.text(record.text)
         if whole is None:

@@ -15,7 +15,6 @@ from .apply import FileChanged, header_for, write
 from .convert.sections import replace_section
 from .decisions import deciding
 from .diffs import lines, opcodes
-from .links import keep_ignored
 from .look import as_source_error, site_of
 from .merge import merge_text
 from .pages import Page
@@ -273,7 +272,6 @@ def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str) 
     except Unpushable as error:
         raise _placed(workspace, case, error) from None
     workspace = workspace.change_settings([(("files", name, "from"), str(ref)), (("files", name, "mode"), None)])
-    keep_ignored(workspace)
     sent = Mark(str(ref), "", text_hash(body), body.count("\n"), 1)
     with deciding(workspace) as survey:  # What was sent is the base, so the page as read back is an ordinary change.
         survey.blobs.keep(body)

@@ -14,10 +14,10 @@ from ..config.settings import FILE_NAME
 from ..config.text import decode, tokens
 from ..config.yamledit import spell
 from ..config.yamlread import Value
-from ..memory.disk import write_new, write_whole
+from ..memory.disk import create_whole, write_whole
 from ..memory.header import parse
 from . import sources
-from .links import keep_ignored, source_entry
+from .links import source_entry
 from .look import site_of
 from .propose import Pick, propose
 from .sources.base import Deadline, Located, Site
@@ -32,10 +32,7 @@ class Setup:
 
     def __init__(self, root: Path, preset: str = "default") -> None:
         self.root = Path(os.path.realpath(root))
-        if (self.root / FILE_NAME).exists():
-            raise UsageError(
-                f"{self.root} is a workspace already.", fix=f"To add a page: {command('link', 'FILE', 'URL')}"
-            )
+        self._require_new()
         self.preset = PRESETS[preset]
         self._head = ["version: 1", *(f"{key}: {spell(value)}" for key, value in self.preset.settings.items())]
         self.workspace = Workspace(self.root, settings_file.parse("\n".join(self._head)))
@@ -82,17 +79,22 @@ class Setup:
         lines += [_DEFAULTS, "files:", *(f"  {spell(name)}: {spell(entry)}" for name, entry in files.items())]
         text = "\n".join(lines) + "\n"
         try:
-            settings_file.parse(text)
+            workspace = Workspace(self.root, settings_file.parse(text))
         except InputError as error:
             raise UsageError(error.problem, fix=error.fix) from None
-        for name in starters:
-            path = self.workspace.path(name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_new(path, starter(name).encode())
-        write_whole(self.root / FILE_NAME, text.encode())
-        workspace = open_workspace(self.root)
-        keep_ignored(workspace, start=untracked)
-        return workspace
+        with workspace.lock():
+            self._require_new()
+            for name in starters:
+                create_whole(workspace.path(name), starter(name).encode(), scratch=workspace.scratch)
+            workspace.keep_ignored(start=untracked)
+            write_whole(self.root / FILE_NAME, text.encode(), scratch=workspace.scratch)
+        return open_workspace(self.root)
+
+    def _require_new(self) -> None:
+        if (self.root / FILE_NAME).exists():
+            raise UsageError(
+                f"{self.root} is a workspace already.", fix=f"To add a page: {command('link', 'FILE', 'URL')}"
+            )
 
     def _exists(self, name: str) -> bool:
         return os.path.lexists(self.workspace.memory / f"{name}.md")

@@ -15,6 +15,9 @@ from .workspace import Workspace
 Progress: TypeAlias = Callable[[int, int], None]
 """Called while sources are slow, with the number of pages answered and asked for."""
 
+_LONGEST_WAIT = 60
+"""For the lock, in seconds."""
+
 
 def status(workspace: Workspace, *, strict: bool = False, block_on: Collection[str] | None = None) -> Report:
     """What is known now. No network and no writes."""
@@ -85,24 +88,23 @@ class _Run:
     ) -> None:
         self.workspace = workspace
         self.specs = workspace.files()
-        self.chosen = set(names or self.specs)
-        self.timeout = timeout
-        self.end = time.monotonic() + timeout
+        self.names = set(names)
+        self.end = time.monotonic() + timeout - min(0.6 + timeout / 20, timeout / 2)
+        """When all waiting ends. The rest is for starting up, merging and writing."""
         self.strict, self.block_on = strict, block_on
         self.learn: Callable[[Survey], list[Note]] = lambda _: []
         self.changes: list[Change] = []
         self.errors: list[Note] = []
 
     def ask(self, progress: Progress | None, *, believe: bool = False) -> None:
-        specs = [spec for spec in self.specs.values() if spec.name in self.chosen and spec.refs]
+        specs = [spec for spec in self.specs.values() if self._is_chosen(spec) and spec.refs]
         if not specs:
             return
         from .inquiry import inquire
 
-        with suppress(OSError):  # `finish` reports it.
+        with suppress(OSError, WikimemError):  # `finish` reports it.
             self.workspace.make_state()
-        reserve = min(0.6 + self.timeout / 20, self.timeout / 2)  # For starting up, merging and writing.
-        self.learn = inquire(Survey(self.workspace), specs, self.end - reserve, progress, believe=believe)
+        self.learn = inquire(Survey(self.workspace), specs, self.end, progress, believe=believe)
 
     def preview(self) -> Report:
         from .apply import change_of, planned
@@ -116,7 +118,8 @@ class _Run:
         return self._report(survey, self._each(survey, pretend))
 
     def finish(self, *, write: bool) -> Report:
-        from .apply import note_changes, remember, tidy_up
+        from .apply import note_changes, remember
+        from .upkeep import recover, tidy_up
 
         def only_remember(survey: Survey, case: Case) -> Case:
             remember(survey, case)
@@ -124,8 +127,15 @@ class _Run:
 
         report = None
         try:
-            with self.workspace.lock(wait=max(0.2, self.end - time.monotonic() - 0.3)):
+            with self.workspace.lock(wait=min(max(0.2, self.end - time.monotonic()), _LONGEST_WAIT)):
+                if self.workspace.is_outdated():  # A file may have been unlinked while the wiki was asked.
+                    self.workspace = self.workspace.reopened()
+                    self.specs = self.workspace.files()
                 survey = self._survey()
+                try:
+                    self.errors += recover(survey, self.specs) if write else ()
+                except OSError as error:
+                    self.errors.append(_note(error))
                 cases = self._each(survey, self._pull if write else only_remember)
                 note_changes(survey, cases)
                 report = self._report(survey, cases)
@@ -142,6 +152,9 @@ class _Run:
             report = self._report(survey, [survey.case(spec) for spec in self.specs.values()])
         return report._replace(errors=tuple(dict.fromkeys((*report.errors, failure))))
 
+    def _is_chosen(self, spec: FileSpec) -> bool:
+        return not self.names or spec.name in self.names
+
     def _survey(self) -> Survey:
         survey = Survey(self.workspace)
         self.errors = self.learn(survey)
@@ -150,6 +163,8 @@ class _Run:
     def _pull(self, survey: Survey, case: Case) -> Case:
         from .apply import pull_file
 
+        if case.behind and not self.changes:
+            survey.save()  # After a crash, a record older than its file could pass for news.
         case, change = pull_file(survey, case)
         self.changes += [change] if change else []
         return case
@@ -167,7 +182,7 @@ class _Run:
         case = survey.case(spec)
         if spec.mode == "pointer":
             case = with_index(survey, case, others)
-        elif spec.name not in self.chosen:
+        elif not self._is_chosen(spec):
             return case
         if case.found.error:
             self.errors.append(_note(case.found.error))

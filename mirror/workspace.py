@@ -1,6 +1,7 @@
 """A project's folder: its settings, its memory files and this machine's state."""
 
 import os
+import re
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from functools import cached_property
@@ -9,10 +10,14 @@ from pathlib import Path
 from ..config import settings_file
 from ..config.errors import UsageError, WikimemError, command
 from ..config.settings import FILE_NAME, FileSpec, Settings
+from ..config.text import decode, encode_like
 from ..memory.checkout import Checkout
-from ..memory.disk import inside, locked, write_whole
+from ..memory.disk import SCRATCH, clear_way, inside, locked, write_whole
 
 STATE_FOLDER = ".wikimem"
+_FOLDERS = ("texts", "history", "sources", SCRATCH)
+_FILES = (".gitignore", "records.json")
+_IGNORED = ("# Mirrored by wikimem, and kept out of git.", "# End of the mirrored files.")
 
 
 class NoWorkspace(UsageError):
@@ -24,7 +29,8 @@ def open_workspace(start: str | os.PathLike[str] = ".") -> "Workspace":
     folder = Path(os.path.realpath(start))
     for root in (folder, *folder.parents):
         if (root / FILE_NAME).is_file():
-            return Workspace(root, settings_file.load(root / FILE_NAME))
+            stamp = _stamp(root)
+            return Workspace(root, settings_file.load(root / FILE_NAME), stamp)
     raise NoWorkspace(
         f"There is no {FILE_NAME} in {folder} or above it.", fix="wikimem init [WIKI], or to look around: wikimem demo"
     )
@@ -33,12 +39,14 @@ def open_workspace(start: str | os.PathLike[str] = ".") -> "Workspace":
 class Workspace:
     """The settings are those of the moment that it was opened; `reopened` reads them again."""
 
-    def __init__(self, root: Path, settings: Settings) -> None:
+    def __init__(self, root: Path, settings: Settings, stamp: object = None) -> None:
+        self._stamp = stamp
         self.root = root
         self.settings = settings
         self.memory = root / settings.memory
         self.notes = root / (settings.notes or settings.memory)
         self.state = root / STATE_FOLDER
+        self.scratch = self.state / SCRATCH
         self.checkout = Checkout.around(root)
         if self.state.is_symlink() or (self.checkout and self.checkout.tracks(self.state)):
             raise UsageError(
@@ -49,6 +57,10 @@ class Workspace:
 
     def reopened(self) -> "Workspace":
         return open_workspace(self.root)
+
+    def is_outdated(self) -> bool:
+        """Whether the settings file was saved since it was read."""
+        return self._stamp is not None and self._stamp != _stamp(self.root)
 
     @cached_property
     def borrowed_state(self) -> Path | None:
@@ -115,13 +127,19 @@ class Workspace:
         return f"{name}.md" if self.settings.memory == "." else f"{self.settings.memory}/{name}.md"
 
     def make_state(self) -> Path:
-        """Create the state folder, which ignores itself in git."""
-        if not (self.state / ".gitignore").is_file():
-            self.state.mkdir(mode=0o700, exist_ok=True)
-            write_whole(self.state / ".gitignore", b"*\n")
-        for entry in os.scandir(self.state):
-            if entry.is_symlink():
-                inside(self.root, Path(entry.path))
+        """Create or mend the state folder, which ignores itself in git."""
+        if self.state.is_file():
+            raise WikimemError(f"{self.state} is not a folder.", fix="Move that file out of the way.")
+        self.state.mkdir(mode=0o700, exist_ok=True)
+        for name in os.listdir(self.state):
+            if (path := self.state / name).is_symlink():
+                inside(self.root, path)
+            if name in (*_FOLDERS, *_FILES):
+                clear_way(path, for_folder=name in _FOLDERS)
+        ignore = self.state / ".gitignore"
+        if not ignore.is_file() or ignore.read_bytes() != b"*\n":
+            ignore.unlink(missing_ok=True)  # It may be a link to another file.
+            ignore.write_bytes(b"*\n")
         return self.state
 
     @contextmanager
@@ -133,8 +151,33 @@ class Workspace:
     def change_settings(self, changes: Iterable[settings_file.Change]) -> "Workspace":
         path = inside(self.root, self.root / FILE_NAME)
         with self.lock():
-            write_whole(path, settings_file.edited(path, changes))
+            data = settings_file.edited(path, changes)
+            Workspace(self.root, settings_file.parse(decode(data))).keep_ignored()
+            write_whole(path, data, scratch=self.scratch)
         return self.reopened()
+
+    def keep_ignored(self, *, start: bool = False) -> None:
+        """Keep the memory folder's .gitignore listing the linked files, if it has been asked to.
+
+        Call it with the lock, and before these settings are saved, so that no crash lets a private page into git.
+        """
+        path = self.memory / ".gitignore"
+        data = path.read_bytes() if path.is_file() else b""
+        if not (start or _IGNORED[0].encode() in data):
+            return
+        before, _, rest = decode(data).partition(_IGNORED[0])
+        after = rest.partition(_IGNORED[1])[2].lstrip("\n")
+        linked = [spec.name for spec in self.settings.files.values() if spec.refs or spec.mode == "pointer"]
+        names = ["/" + re.sub(r"([\[\]])", r"\\\1", name) + ".md" for name in linked]
+        before += "\n" if before and not before.endswith("\n") else ""
+        new = encode_like(data, before + "\n".join([_IGNORED[0], *names, _IGNORED[1], after]))
+        if new != data:
+            write_whole(inside(self.root, path), new, scratch=self.scratch)
+
+
+def _stamp(root: Path) -> object:
+    status = (root / FILE_NAME).stat()
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def is_diary(file_name: str) -> bool:
