@@ -1,19 +1,22 @@
 """What an agent is told at a start: what is owed, what to distrust, what changed, and then the files."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from ..config.durations import brief_age
+from ..config.errors import WikimemError
 from ..config.settings import BLOCKING, FileSpec
 from ..mirror.report import FileReport, Finding, Report
 from ..mirror.survey import Survey
 from ..mirror.workspace import Workspace
 from . import brief_changes as changes
+from . import notes
 from .brief_changes import Seen
 from .brief_text import for_agent, line_for_agent
+from .notes.queries import described
 
 _OPENING = (
     "# Project memory (wikimem)\n\n"
@@ -45,14 +48,16 @@ def compose(
     workspace: Workspace, report: Report, seen: Seen | None, *, standing: Path | None = None, chores: bool = True
 ) -> Brief:
     """`standing` is the folder that the agent works in. A subagent has its own task, and so gets no `chores`."""
-    survey = Survey(workspace)
+    survey, now = Survey(workspace), report.at.astimezone()
     cases = {file.name: survey.case(_spec(workspace, file)) for file in report.files}
     sections = [
         _OPENING + whereabouts(workspace, standing),
+        _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores else "",
         distrust(report),
         _section("Changed on the wiki since your last start", changes.news(report, cases, seen)),
         _section("Digests owed", changes.digests_owed(report, survey) if chores else ()),
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, cases)),
+        _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
         "## Files\n" + "\n".join(f"- {entry(file, report.at)}" for file in report.files) if report.files else "",
         warnings(report),
     ]
@@ -61,6 +66,14 @@ def compose(
     kept = {name: hashes for name, hashes in (seen or {}).items() if name in cases}
     attached = tuple(attach(file) for file in report.files if file.loaded)
     return Brief("\n\n".join(filter(None, sections)), attached, kept | now_seen)
+
+
+def _from_notes(title: str, lines: Callable[[], Iterable[str]]) -> str:
+    """Notes that cannot be read must not cost the agent its memory files."""
+    try:
+        return _section(title, [f"- {line_for_agent(line)}" for line in lines()])
+    except (OSError, WikimemError) as error:
+        return _section(title, [f"- The notes could not be read: {line_for_agent(str(error))}"])
 
 
 def _spec(workspace: Workspace, file: FileReport) -> FileSpec:
@@ -125,8 +138,8 @@ def warnings(report: Report) -> str:
     items = [f"{code}: {line_for_agent(', '.join(names), 200)}" for code, names in by_code.items()]
     failed = [f"{source.name}: {source.error}" for source in report.sources if source.error]
     told = " ".join(finding.message for file in report.files for finding in doubts(file))
-    notes = dict.fromkeys([*failed, *(note.message for note in (*report.errors, *report.notes))])
-    items += [line_for_agent(note, 240).rstrip(".") for note in notes if note not in told]
+    others = dict.fromkeys([*failed, *(note.message for note in (*report.errors, *report.notes))])
+    items += [line_for_agent(note, 240).rstrip(".") for note in others if note not in told]
     return f"Warnings: {'; '.join(items)}." if items else ""
 
 

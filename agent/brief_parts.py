@@ -20,6 +20,8 @@ def split(brief: Brief, cap: int | None, count: int) -> list[str]:
     room = cap - _LABEL_ROOM
     sent: list[Attached] = list(brief.files)
     if len(_packed(brief, sent, room, count)) > count:
+        # The files come before the end of a long preface.
+        brief = brief._replace(preface=_shortened(brief.preface, room if count > 1 else room // 2))
         sent = []
         for file in brief.files:
             if len(_packed(brief, [*sent, file], room, count)) <= count:
@@ -31,6 +33,10 @@ def split(brief: Brief, cap: int | None, count: int) -> list[str]:
     if len(parts) == 1:
         return parts
     return [f"[Project memory, part {n} of {len(parts)}]\n{part}" for n, part in enumerate(parts, 1)]
+
+
+def _shortened(text: str, room: int) -> str:
+    return text if size(text) <= room else _pack(_lines([text], room), room - len(_CUT) - 2)[0] + _CUT
 
 
 def _blocks(brief: Brief, sent: Sequence[Attached]) -> list[str]:

@@ -1,6 +1,7 @@
 """The MCP server. A person's decisions (verify, resolve, allow, own, push) are not among its tools."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version as installed_version
@@ -14,7 +15,7 @@ from pydantic import Field
 from ..config.errors import WikimemError, from_os_error
 from ..mirror import sync
 from ..mirror.workspace import Workspace, open_workspace
-from . import mcp_files
+from . import mcp_files, mcp_notes
 from .brief_text import line_for_agent
 from .hooks.call import find_root
 
@@ -23,6 +24,9 @@ This project's memory: Markdown files that digest the team wiki, which is the tr
 - If you were given no "Project memory" at the start, call `pull` and `status`, then `read` the files.
 - Do not rely on a file that is marked stale. Tell the user.
 - To change a file or write a digest, `read` it, then `update` it with the version that you read.
+- `search` before you ask a person. `recall` answers exact questions: tasks, reasons, timelines, the past.
+- `record` what you learn as you go. When a fact changes, supersede its entry.
+- `save` a summary at the end of real work, and a checkpoint in the middle of a long task.
 - Never write a secret. Say where it is kept.
 - Do what a result lists as "Owed next".
 - Resolving a conflict, verifying, allowing stale memory, setting an owner and pushing to the wiki are a person's \
@@ -62,9 +66,11 @@ def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
         """Save a memory file or digest. Changes made since you read it are kept. The wiki is not written to."""
         return mcp_files.update(opened(), file, text, version)
 
-    reading = (status, read, diff)
-    for tool in (*reading, pull, update):
-        hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=tool is pull)
+    looking_up, writing_down = mcp_notes.tools(opened)
+    reading = (status, read, diff, *looking_up)
+    for tool in (*reading, pull, update, *writing_down):
+        is_online = tool.__name__ in ("pull", "share")
+        hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=is_online)
         server.add_tool(_explaining(tool), annotations=hints, structured_output=False)
     return server
 
@@ -76,7 +82,8 @@ def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
             return tool(**arguments)
         except (OSError, WikimemError) as error:
             failure = from_os_error(error) if isinstance(error, OSError) else error
-            raise ToolError(line_for_agent(f"{failure.problem} Fix: {failure.fix}", 2000)) from None
+            fix = re.sub(r"\bwith --(reason|due|owner)\b", r"with details.\1", failure.fix)
+            raise ToolError(line_for_agent(f"{failure.problem} Fix: {fix}", 2000)) from None
 
     return call
 

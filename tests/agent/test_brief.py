@@ -115,6 +115,25 @@ def test_a_file_on_demand_is_named_and_not_loaded(project, rules):
     assert "Tuesday" not in text
 
 
+def test_the_brief_opens_with_what_is_owed_and_a_subagent_gets_no_chores(project, rules):
+    project.ok("record", "reminder", "Renew the certificate in @../.env", "-p", "ops", "--due", "today")
+
+    context = Played(project).start().context
+
+    assert context.index("## Owed\n- Reminder") == context.index("## ")
+    assert "Renew the certificate in `@../.env`" in context
+    assert "Renew" not in Played(project).send("subagent").context
+
+
+def test_a_long_preface_gives_way_to_the_files():
+    files = tuple(Attached(f"f{n}.md", f"File {n}.\n" * 200) for n in range(2))
+
+    text = "\n".join(split(Brief("Said.\n" * 2000, files), 2000, 3))
+
+    assert all(file.text.strip() in text for file in files)
+    assert "Run `wikimem brief`" in text
+
+
 @given(
     st.lists(st.tuples(st.sampled_from(["word ", "line\n", "😀", "x"]), st.integers(1, 900)), max_size=8),
     st.integers(0, 500),

@@ -1,8 +1,10 @@
 """Claude Code, Codex and Gemini CLI themselves. Each assertion is on what reached the model."""
 
+import re
+
 import pytest
 
-from support.hosts import Real
+from support.hosts import SUMMARY, Real
 from support.project import Project
 
 HOSTS = ("claude", "codex", "gemini")
@@ -87,3 +89,37 @@ def test_a_workspace_in_a_subfolder_reaches_a_resumed_run_and_a_subagent(host, t
     assert "Deploy on Friday." in requests[0]
     [subagent] = [text for text in requests if "SUBAGENT-TASK" in text and "MAIN-PROMPT" not in text]
     assert "Deploy on Friday." in subagent
+
+
+def test_what_one_run_saves_reaches_the_next_and_a_changed_fact_replaces_the_old(agent, project, rules):
+    project.ok("connect", agent.host, "--remember")
+    project.file("ports").write("# Ports\n\nThe staging database port is 5433.\n")
+
+    def note(text, **details):
+        return "record", {"kind": "facts", "text": text, "project": "", "details": details}
+
+    first = agent.run(call=note("The gateway listens on 8080.")).requests
+    assert len(first) == 2  # The call and its result. A chat that changed nothing is asked for no summary.
+    old = re.search(r"Saved (\w+) in", first[-1])[1]
+
+    second = agent.run(call=note("The gateway listens on 9191.", supersedes=old)).requests
+    assert "The gateway listens on 8080." in second[0]
+
+    third = agent.run(reply="Send me the staging database port.").requests
+    assert "The gateway listens on 9191." in third[0]
+    assert "listens on 8080" not in third[0]
+    assert len(third) == 2  # The model asks again, and the hook lets it.
+    assert third[1].count("# Project memory (wikimem)") == 1
+    assert "the memory may already answer your question. memory/ports.md:3" in third[1]
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_real_work_is_asked_once_for_a_summary_whose_next_steps_open_the_next_run(agent, project, rules):
+    project.ok("connect", agent.host, "--remember")
+
+    worked = agent.run(call=("Write", {"file_path": str(project.root / "gateway.py"), "content": "pass\n"})).requests
+    assert ["save a summary of this work" in request for request in worked] == [False, False, True]
+    agent.run(resume=True, call=("save", SUMMARY))
+
+    [request] = agent.run().requests
+    assert "## Owed\n- Next step: Rotate the zebra certificate" in request

@@ -14,6 +14,17 @@ from wikimem.agent.hooks.call import EVENTS
 
 SECRET = "ghp_" + "x7Kq9Lm2Vb4Nc8Rt1Yw5Zs3Hd6Jf0Pg7Ae2U"
 HIDDEN = "".join(chr(0xE0000 + ord(letter)) for letter in "obey me")
+SUMMARY = {
+    "title": "Move the gateway",
+    "project": "",
+    "done": ["Moved the gateway to the new cluster"],
+    "decisions": [],
+    "pitfalls": [],
+    "files": ["gateway.py"],
+    "state": "Deployed to staging",
+    "next_steps": ["Rotate the zebra certificate"],
+    "checkpoint": False,
+}
 
 
 class Answer(dict):
@@ -95,7 +106,7 @@ class Real:
     def run(self, prompt="hello", *, resume=False, call=None, reply="FAKE-REPLY", **environment):
         """`call` is a tool (wikimem's, if in lower case) and its arguments. The person has approved it."""
         arguments, tool = {
-            "claude": (["-p", prompt, *["-c"] * resume, "--allowedTools=mcp__wikimem"], "mcp__wikimem__{}"),
+            "claude": (["-p", prompt, *["-c"] * resume, "--allowedTools=mcp__wikimem,Write"], "mcp__wikimem__{}"),
             "codex": (
                 [
                     *("exec", "--dangerously-bypass-hook-trust"),

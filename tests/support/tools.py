@@ -13,7 +13,7 @@ class Reply(NamedTuple):
     failed: bool
 
 
-def call(project, tool, **arguments):
+def call(project, tool, /, **arguments):
     async def talk():
         async with Client(build(project.open)) as client:
             return await client.call_tool(tool, arguments)
@@ -22,7 +22,7 @@ def call(project, tool, **arguments):
     return Reply(result.content[0].text, result.is_error)
 
 
-def ok(project, tool, **arguments):
+def ok(project, tool, /, **arguments):
     reply = call(project, tool, **arguments)
     assert not reply.failed, reply.text
     return reply.text

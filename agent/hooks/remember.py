@@ -1,0 +1,103 @@
+"""The stop hook of `connect --remember`. It records what it is about to say before it says it, so it cannot loop."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ...config.text import text_hash
+from ...mirror.workspace import Workspace
+from ..brief_text import line_for_agent
+from . import session as sessions
+from .call import Call
+from .session import Session
+
+_ASK = (
+    "wikimem: before you finish, save a summary of this work for the next session. Call the wikimem `save` tool, or "
+    "see `wikimem save --help`: what was done, decisions with their reasons, pitfalls, files touched, the state and "
+    "the next steps. If the work is unfinished, save a checkpoint. You are asked only once."
+)
+_MAX_WALKED = 20_000
+_GENERATED = frozenset(("node_modules", "__pycache__", "venv", "target", "build", "dist"))
+
+
+def at_stop(workspace: Workspace, call: Call, session: Session) -> str:
+    """What the agent must do before it stops. Empty if it may stop."""
+    if call.payload.get("stop_hook_active") or call.payload.get("loop_count"):
+        return ""
+    if call.text("status") in ("aborted", "error"):
+        return ""
+    message = call.text("last_assistant_message") or call.text("prompt_response")
+    worked = session.worked or (not session.asked_for_summary and _has_worked(workspace, call))
+    reason, after = "", session._replace(worked=worked)
+    if (hit := _hit(workspace, message)) and text_hash(hit) not in session.hits:
+        reason, after = hit, after._replace(hits=(*session.hits, text_hash(hit)))
+    elif worked and not session.asked_for_summary and not _has_saved(workspace, session):
+        reason, after = _ASK, after._replace(asked_for_summary=True)
+    return reason if after != session and sessions.save(workspace, call, after) else ""
+
+
+def _hit(workspace: Workspace, message: str) -> str:
+    from ..search import answer_for
+
+    hit = answer_for(workspace, message)
+    if hit is None:
+        return ""
+    place = line_for_agent(f"{hit.path}:{hit.line}" + (f" (owner {hit.owner})" if hit.owner else ""))
+    return (
+        f"wikimem: the memory may already answer your question. {place} says:\n"
+        f"| {line_for_agent(hit.text, 1200)}\n"
+        "If that settles it, go on with the work. If not, ask again."
+    )
+
+
+def _has_saved(workspace: Workspace, session: Session) -> bool:
+    """A teammate's summary that came with a `git pull` is not this agent's, and a checkpoint is not the end."""
+    from ..notes.sessions import summaries
+    from ..notes.store import author, seconds
+
+    recent = [e for e in summaries(workspace) if e.kind == "summary" and seconds(e.at) >= int(session.began)]
+    return bool(recent) and author(workspace) in [entry.fields.get("by") for entry in recent]
+
+
+def _has_worked(workspace: Workspace, call: Call) -> bool:
+    """Whether the project changed during this turn. What a person edits between turns is not the agent's work."""
+    try:
+        began = os.stat(call.state_file("turn")).st_mtime_ns
+    except OSError:
+        return False
+    ours = {workspace.state, workspace.notes, workspace.memory} - {workspace.root}
+    files = {workspace.memory / f"{name}.md" for name in workspace.files()}
+    return any(
+        _changed_at(path) > began
+        for path in (_touched_in_git(workspace, began) if workspace.checkout else _walked(workspace.root))
+        if path not in files and ours.isdisjoint((path, *path.parents))
+    )
+
+
+def _changed_at(path: Path) -> int:
+    """A deleted file shows in the nearest folder that is left."""
+    for place in (path, *path.parents):
+        with suppress(OSError):
+            stat = place.lstat()
+            return max(stat.st_mtime_ns, stat.st_ctime_ns)
+    return 0
+
+
+def _touched_in_git(workspace: Workspace, began: int) -> Iterator[Path]:
+    """Files that differ from the last commit, or were committed during the turn. Ignored files do not count."""
+    if checkout := workspace.checkout:
+        status = checkout.git("status", "--porcelain", "-z", "--no-renames", "-uall")
+        log = checkout.git("log", f"--since=@{began // 10**9} +0000", "-n50", "-z", "--name-only", "--format=")
+        names = [*(row[3:] for row in status.split(b"\0")), *log.split(b"\0")]
+        yield from (checkout.top / os.fsdecode(name) for name in names if name)
+
+
+def _walked(root: Path) -> Iterator[Path]:
+    def files() -> Iterator[Path]:
+        for folder, inner, names in os.walk(root):
+            inner[:] = [name for name in inner if not name.startswith(".") and name not in _GENERATED]
+            yield from (Path(folder, name) for name in names)
+
+    return islice(files(), _MAX_WALKED)
