@@ -139,6 +139,8 @@ def mark(
         raise UsageError("There is nothing to change.", fix="Give a status such as done, or --due or --owner.")
     with store.writing(workspace):
         entry = store.find(workspace, id)
+        if entry.status == "superseded" and fields.get("status") in OPEN:
+            raise UsageError(f"{entry.id} is superseded.", fix="Write it anew, superseding its present version.")
         if status and fields["status"] != entry.status:
             fields["since"] = stamp(store.now())
         set_fields(workspace, entry, fields)

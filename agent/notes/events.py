@@ -39,7 +39,7 @@ class Timeline(NamedTuple):
         """Markdown, to paste into a report."""
         events = [_event_line(event) for event in self.events] or ["Nothing was written in that time."]
         blockers = [
-            f"- {b.what} | who: {b.who or 'unknown'} | since: {b.since.date() if b.since else 'unknown'}{_cite(b.entry)}"
+            f"- {b.what} | who: {b.who or '?'} | since: {b.since.date() if b.since else '?'}{_cite(b.entry)}"
             for b in self.blockers
         ]
         lines = [f"# {self.project}", "", "## Timeline", "", *events, "", "## Blockers", "", *(blockers or ["None."])]

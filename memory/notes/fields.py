@@ -101,8 +101,10 @@ def read_day(text: str) -> date:
     return (days[0] if days else moment).date()
 
 
-def split_clock(text: str, day: date) -> tuple[datetime, str]:
-    """A diary entry's time, and the rest."""
+def split_clock(text: str, day: date, *, typed: bool) -> tuple[datetime, str]:
+    """A diary entry's time, and the rest. `09:00-10:00`, if a person typed it, is a span and not a zone."""
+    if typed and (span := re.match(r"([01]?\d|2[0-3]):([0-5]\d)[-–](?=\d)", text)):
+        return read_moment(f"{day} {span[1]:0>2}:{span[2]}"), text
     if match := re.match(rf"(?:\*\*|\[)?({_CLOCK})(?:\*\*|\])?(?::| [-–—])?\s+(?=\S)", text):
         try:
             return read_moment(f"{day} {match[1]}"), text[match.end() :]

@@ -36,10 +36,11 @@ ID = r"[0-9A-Z]{6}"
 
 _ID_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 _STATUS_WORDS = {
-    "todo": "to do, not started, new, planned, backlog, к выполнению",
+    "todo": "no, to do, not started, new, planned, backlog, к выполнению",
     "doing": "in progress, wip, started, ongoing, в работе",
     "blocked": "on hold, stuck, заблокировано",
-    "done": "x, ✓, ✔, ✅, closed, complete, completed, finished, resolved, fixed, shipped, готово, сделано",
+    "done": "x, yes, ✓, ✔, ✅, closed, complete, completed, finished, resolved, fixed, merged, shipped, released, "
+    "launched, delivered, deployed, готово, сделано",
     "dropped": "cancelled, canceled, wontfix, won't do, obsolete, отменено",
 }
 _STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split(", ")}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from ...config.errors import InputError
@@ -138,7 +139,7 @@ class _Reader:
             text, fields = struck[1], {"status": "dropped"} | fields
         kind = self.role
         if self.role == "diary" and self.day:
-            at, text = split_clock(text, self.day)
+            at, text = split_clock(text, self.day, typed="by" not in fields)
             kind, fields = section or "facts", {"added": at.isoformat()} | fields
             fields = {"project": subject} | fields if subject else fields
         elif self.role == "summary":
@@ -198,5 +199,12 @@ class _Reader:
         if match := re.match(rf"{ID}(?!\S)", typed.strip("`").upper()):
             return match[0]
         words = " ".join(text.split())
-        self.seen[words] = self.seen.get(words, 0) + 1
-        return derived_id(self.project or "", self.path.rpartition("/")[2], words, str(self.seen[words]))
+        while True:
+            self.seen[words] = self.seen.get(words, 0) + 1
+            derived = derived_id(self.project or "", self.path.rpartition("/")[2], words, str(self.seen[words]))
+            if derived not in self.written_ids:
+                return derived
+
+    @cached_property
+    def written_ids(self) -> set[str]:
+        return set(re.findall(rf"(?:id:|\|) *({ID})\b", "\n".join(self.lines)))
