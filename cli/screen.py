@@ -4,11 +4,13 @@ import gc
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..mirror.report import Report
-from ..mirror.sync import status
 from ..mirror.workspace import NoWorkspace, Workspace, open_workspace
 from .output import is_interactive
+
+if TYPE_CHECKING:
+    from ..mirror.report import Report
 
 
 def has_screen() -> bool:
@@ -19,21 +21,22 @@ def open_here() -> None:
     try:
         workspace = open_workspace()
     except NoWorkspace:
-        open_app(None, None)
-    else:
-        open_app(workspace, status(workspace))
+        workspace = None
+    open_app(workspace)
 
 
 def open_app(
-    workspace: Workspace | None, report: Report | None, *, command: Sequence[str] = (), resolve: str | None = None
+    workspace: Workspace | None,
+    report: "Report | None" = None,
+    *,
+    command: Sequence[str] = (),
+    resolve: str | None = None,
 ) -> bool:
     """True if `command` may start."""
-    gc.disable()  # Importing makes objects that all stay, and searching them for garbage delays the first paint.
-    try:
-        from ..tui.app import WikimemApp
-    finally:
-        gc.freeze()
-        gc.enable()
+    gc.disable()  # What is made before the first paint all stays, so looking for garbage there only delays it.
+    from ..tui.app import WikimemApp
+
+    gc.freeze()
     root = workspace.root if workspace else Path.cwd().resolve()
     app = WikimemApp(root, workspace, report, command=command, resolve=resolve)
     may_start = app.run()

@@ -1,6 +1,7 @@
 """The app: it holds the latest report, keeps it in step with the disk, and runs what the screens ask for."""
 
 import asyncio
+import gc
 import os
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -16,23 +17,22 @@ from textual.screen import Screen
 from ..config.errors import WikimemError
 from ..config.settings import FILE_NAME
 from ..config.text import printable
-from ..mirror import sync
 from ..mirror.report import Note, Report
 from ..mirror.workspace import Workspace, open_workspace
 from . import look
 from .jobs import Jobs, explained
-from .screens.base import Page
+from .screens.base import WIDE, Page
 from .screens.overview import Overview
 
 _AGES_EVERY = 30
 
 
 class WikimemApp(App[bool]):
-    """Without a `report` it starts with the wizard. With a `command`, it returns True once that may start."""
+    """Without a `workspace` it starts with the wizard. With a `command`, it returns True once that may start."""
 
     CSS_PATH = "app.tcss"
     TITLE = "wikimem"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
 
     def __init__(
@@ -62,7 +62,11 @@ class WikimemApp(App[bool]):
         self.register_theme(look.DARK)
         self.register_theme(look.LIGHT)
         wanted = look.PLAIN if no_color else look.preferred_theme()
-        self.theme = wanted if wanted in self.available_themes else look.DARK.name
+        # Assigning `theme` would have the styles parsed twice before the first paint.
+        self.set_reactive(WikimemApp.theme, wanted if wanted in self.available_themes else look.DARK.name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.set_class(self.current_theme.dark, "-dark-mode", update=False)
+        self.set_class(not self.current_theme.dark, "-light-mode", update=False)
 
     @property
     def workspace(self) -> Workspace:
@@ -97,6 +101,7 @@ class WikimemApp(App[bool]):
             self.start(self._only_resolve)
 
     def on_ready(self) -> None:
+        gc.enable()  # The command line turns it off for the start.
         self.set_interval(1, lambda: self.start(self._follow))
         if self._workspace and not self.command:
             self.action_ask_wiki()
@@ -164,6 +169,10 @@ class WikimemApp(App[bool]):
         self.start(self._ask_wiki)
 
     async def _ask_wiki(self) -> None:
+        if not self.report:
+            await self.reload()
+        from ..mirror import sync
+
         ask = partial(sync.refresh, self.workspace, progress=self.jobs.progress)
         await self.reload(await self.jobs.run(ask, "Asking the wiki"))
 
@@ -200,6 +209,8 @@ def _own_failures(report: Report) -> tuple[Note, ...]:
 
 
 def _read(root: Path) -> tuple[object, Workspace, Report]:
+    from ..mirror import sync  # After the first paint, which thus does not depend on the workspace's size.
+
     if not (root / FILE_NAME).is_file():  # Or the workspace of a folder above would take its place.
         raise WikimemError(f"{FILE_NAME} is no longer there.", fix="Put it back, or quit and run: wikimem init")
     workspace = open_workspace(root)

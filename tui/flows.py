@@ -128,7 +128,14 @@ async def digest(app: "WikimemApp", files: Files) -> None:
     file = files[0]
     work = await app.jobs.run(partial(owed, app.workspace, file.name))
 
+    seen = work.body
+
     async def save(text: str) -> None:
+        nonlocal seen
+        before, seen = seen, (await app.jobs.run(partial(owed, app.workspace, file.name))).body
+        if seen != before:
+            fix = "Save again to replace that version, which then stays in the history."
+            raise WikimemError(f"Somebody changed {file.path} while you were writing.", fix=fix)
         done = f"Saved {file.name}. It is due for review until somebody vouches for it (v)."
         await _do(app, partial(save_digest, app.workspace, file.name, text, work.revision), done)
 
@@ -202,12 +209,17 @@ async def edit(app: "WikimemApp", files: Files) -> None:
 
 async def browse(app: "WikimemApp", files: Files) -> None:
     import webbrowser
+    from urllib.parse import unquote
 
+    from ..mirror.convert.markdown import is_page
     from .editing import with_terminal
 
-    urls = list(dict.fromkeys(link.url for link in files[0].links if link.url and is_url(link.url)))
+    urls: list[str] = []
+    for url in dict.fromkeys(link.url for link in files[0].links if link.url):
+        path = (app.workspace.memory / unquote(url)).resolve()  # A folder's page is linked from the memory folder.
+        urls += [url] if is_url(url) else [path.as_uri()] if is_page(path.name) and path.is_file() else []
     if not urls:
-        app.tell(f"{files[0].name} has no page with a web address.")
+        app.tell(f"{files[0].name} has no page with an address.")
         return
     opened: list[bool] = []
     with_terminal(app, lambda: opened.extend(map(webbrowser.open, urls)))  # It may be a text browser.

@@ -13,7 +13,7 @@ Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
 
 
 def key_hint(key: str, label: str) -> list[Piece]:
-    shown = {"escape": "esc", "slash": "/", "question_mark": "?"}.get(key, key).replace("ctrl+", "^")
+    shown = {"escape": "esc", "slash": "/", "right": "→", "question_mark": "?"}.get(key, key).replace("ctrl+", "^")
     return [(shown, "key", key), (f" {label}", "", key)]
 
 
@@ -84,10 +84,13 @@ _MODES = {
 
 
 def facts(file: FileReport, budget: int) -> list[Piece]:
-    share = f"{file.tokens} tokens, {file.tokens / max(1, budget):.0%} of the budget"
+    share = f"{file.tokens} tokens, {file.tokens / max(1, budget):.1%} of the budget"
     rows = [("Kind", _MODES[file.mode]), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
     for link in file.links[:3]:
         rows += [("Page", link.ref), ("", link.url or ""), ("", last_edit([link]))]
     rows.append(("Verified", local_time(file.verified_at) if file.verified_at else "never"))
     rows.append(("Loads", f"at every start: {share}" if file.load == "start" else f"on demand: {file.tokens} tokens"))
-    return [piece for name, value in rows if value for piece in ("\n", (f"{name:<10}", "dim"), one_line(value))][1:]
+    pieces: list[Piece] = []
+    for name, value in rows:
+        pieces += ["\n", (f"{name:<10}", "dim"), one_line(value)] if value else []
+    return pieces[1:]

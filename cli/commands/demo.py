@@ -23,7 +23,7 @@ def demo(folder: Path | None) -> None:
     """
     workspace = build_demo(folder or Path(tempfile.mkdtemp(prefix="wikimem-demo-")))
     if has_screen():
-        open_app(workspace, sync.status(workspace))
+        open_app(workspace)
     else:
         out_status(sync.status(workspace))
         say()

@@ -20,12 +20,19 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+WIDE = 130
+
 
 class Page(Screen[T]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1", "help", show=False)]
     HELP = ""
     MAY_LEAVE = False
     """Whether the gate may close the app while this screen is on top."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Textual would only add this after it has painted the screen once.
+        self.add_class("-wide" if self.hub.size.width >= WIDE else "-narrow", update=False)
 
     @property
     def hub(self) -> "WikimemApp":

@@ -119,6 +119,8 @@ class Ask(Dialog[bool]):
     def on_input_submitted(self) -> None:
         if self._input.value.strip():
             app_of(self).start(self._send)
+        else:
+            self.on_table_moved()
 
     async def _send(self) -> None:
         self._status.show(("Working…", "warn"))

@@ -45,6 +45,7 @@ class Overview(FilePage):
         Binding("r", "app.review", "Review", tooltip="wikimem status"),
         Binding("enter", "fix", "Fix the worst finding", show=False),
         Binding("f", "filter", "Filter"),
+        Binding("m", "notes", "Notes, tasks and search", show=False, tooltip="wikimem search, tasks, tidy"),
         Binding("slash", "search", "Search"),
         Binding("space", "mark", "Mark, to own or push several", show=False),
         Binding("1", "tab(0)", "Show the content", show=False, tooltip="wikimem show FILE"),
@@ -85,6 +86,8 @@ class Overview(FilePage):
         self.redraw()
 
     def on_resize(self) -> None:
+        invites = self.hub.report and not self.hub.report.ok and self.hub.size.width >= 110
+        self._verdict.redraw(*(["   ", *wording.key_hint("r", "Review")] if invites else []))
         self._notices.redraw()
 
     @property
@@ -104,17 +107,24 @@ class Overview(FilePage):
             return [("enter", "Keep the search"), ("escape", "Clear")]
         first, *rest = super().hints()
         fix = [("enter", remedy_for(self._file, f).label) for f in self._worst()] if self._file else []
-        return [first, *fix, ("p", "Pull"), ("d", "Diff"), rest[-1], *rest[:-1], ("o", "Owner"), ("h", "History")]
+        return [
+            first,
+            *fix,
+            ("p", "Pull"),
+            ("d", "Diff"),
+            rest[-1],
+            *rest[:-1],
+            ("o", "Owner"),
+            ("h", "History"),
+            ("m", "Notes"),
+        ]
 
     def _worst(self) -> list[Finding]:
         return wording.worst_first(self._file.findings)[:1] if self._file else []
 
     def redraw(self) -> None:
-        report = self.hub.report
-        invitation = ["   ", *wording.key_hint("r", "Review")] if report and not report.ok else []
-        self._verdict.redraw(*invitation)
-        self._notices.redraw()
-        if not report:
+        self.on_resize()
+        if not (report := self.hub.report):
             return
         keep = FILTERS[self._filter]
         files = [file for file in report.files if keep(file, self._me) and matches(file, self._words)]
@@ -149,7 +159,7 @@ class Overview(FilePage):
         self._tabs.show(*(piece for n, name in enumerate(_TABS) for piece in _tab(n, name, n == tab)))
         loads: tuple[Callable[[], Sheet], ...] = (
             partial(sheets.content, file.body),
-            partial(sheets.changes, self.hub.workspace, file),
+            partial(sheets.changes, self.hub.workspace, file, True),
             partial(sheets.log, self.hub.workspace, file.name),
         )
         self._viewer.show(loads[tab], (file.name, tab))
@@ -166,7 +176,7 @@ class Overview(FilePage):
     def action_fix(self) -> None:
         if self._file and (worst := self._worst()):
             self.action_remedy(remedy_for(self._file, worst[0]).name)
-        else:
+        elif self._file:
             self.action_zoom()
 
     def action_tab(self, tab: int) -> None:
@@ -185,6 +195,11 @@ class Overview(FilePage):
         from ..flows import link
 
         self.hub.start(link, self.hub, [])
+
+    def action_notes(self) -> None:
+        from .notes import Notes
+
+        self.hub.push_screen(Notes())
 
     def action_filter(self) -> None:
         names = list(FILTERS)

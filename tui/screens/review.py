@@ -57,7 +57,7 @@ class Review(FilePage):
         yield from (self._verdict, self._notices)
         if self.hub.command:
             started = (shlex.join(self.hub.command), "code")
-            yield Words(started, " starts as soon as nothing blocks.", id="gate", classes="lead")
+            yield Words("This starts as soon as nothing blocks: ", started, id="gate", classes="lead")
         yield Container(self._table.add_class("panel"), self._detail, id="body")
         yield self._keybar
 
@@ -85,8 +85,9 @@ class Review(FilePage):
     def redraw(self) -> None:
         self._verdict.redraw()
         self._notices.redraw()
-        if self.hub.report:
-            self._items = queue(self.hub.report, only_blocking=bool(self.hub.command))
+        if not self.hub.report:
+            return
+        self._items = queue(self.hub.report, only_blocking=bool(self.hub.command))
         self._table.fill(
             [Row(key, (wording.badge(f), (file.name, "strong"))) for key, (file, f) in self._items.items()]
         )
@@ -105,7 +106,7 @@ class Review(FilePage):
         entitle(self._detail, file.path, f"owner: {file.owner}" if file.owner else "")
         self._finding.show(*told(file, finding))
         if finding.code in ("conflict", "behind", "held", "edited"):
-            self._viewer.show(partial(sheets.changes, self.hub.workspace, file), self._table.current)
+            self._viewer.show(partial(sheets.changes, self.hub.workspace, file, True), self._table.current)
         else:
             self._viewer.show(partial(sheets.content, file.body), self._table.current)
 

@@ -80,7 +80,9 @@ class Welcome(Page[None]):
                 await self._create(setup, None, ())
         except Exception as error:
             failure = explained(error)
-            fix = "Check the address and the network." if failure.fix.count("wikimem ") and address else failure.fix
+            fix = failure.fix
+            if any(f"wikimem {verb}" in fix for verb in ("doctor", "pull", "login")):  # These need a workspace.
+                fix = "Check the address, the network and your access, then press enter again."
             self._status.show((f"✗ {failure.problem}", "bad"), f"\nFix: {fix}")
 
     async def _from_wiki(self, setup: Setup, address: str) -> None:
@@ -106,6 +108,7 @@ class Welcome(Page[None]):
     async def _create(self, setup: Setup, located: Located | None, picks: Sequence[Pick]) -> None:
         app = self.hub
         workspace = await app.jobs.run(partial(setup.create, located, picks))
+        await app.reload()
         self.close()
         await app.reload(await app.jobs.run(partial(sync.pull, workspace, progress=app.jobs.progress), "Pulling"))
         app.tell(f"Wrote wikimem.yaml and {workspace.settings.memory}/. Commit them, then: wikimem connect HOST")

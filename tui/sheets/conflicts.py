@@ -1,7 +1,6 @@
 """The resolver's panes."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from ...mirror.merge import Merge
 from ..resolution import Choice
@@ -15,7 +14,7 @@ def side(text: str, other: str, tone: str) -> Rows:
     if not lines:
         return message("(nothing)")
     marks = changed_words(shown_lines(other.strip("\n")), lines)[1]
-    return Rows([(Cell(line, tone, "", partial(marks.__getitem__, n)),) for n, line in enumerate(lines)])
+    return Rows([(Cell(line, tone, "", marks[n]),) for n, line in enumerate(lines)])
 
 
 def result(merge: Merge, choices: Sequence[Choice | None], at: int) -> Rows:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import zip_longest
 from typing import NamedTuple
 
 from ...mirror.diffs import opcodes, word_diff
 from ..look import Palette
 from ..wording import count
 from . import Layout
-from .rows import Cell, Row, Rows, Spans, shown_lines
+from .rows import Block, Cell, Row, Spans, laid_out, shown_lines, single
 
 SIDE_BY_SIDE = 110
 _CONTEXT = 3
@@ -44,64 +43,63 @@ def _spans(pieces: Sequence[tuple[int, str]], side: int, texts: Sequence[str]) -
     return [() if spans == [(0, len(text))] else spans for spans, text in zip(lines, texts, strict=False)]
 
 
-class _Change:
-    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
-        self._old, self._new = old, new
-        self._blocks: dict[int, tuple[list[Spans], list[Spans]]] = {}
+class _Stretch:
+    """Lines of the old text (side 0) and of the new (side 1), which are equal or else replace each other."""
 
-    def marks(self, side: int, line: int) -> Spans:
-        start = line - line % _BLOCK
-        if start not in self._blocks:
-            self._blocks[start] = changed_words(self._old[start : start + _BLOCK], self._new[start : start + _BLOCK])
-        return self._blocks[start][side][line - start]
+    def __init__(self, old: Sequence[str], new: Sequence[str], firsts: tuple[int, int], digits: int) -> None:
+        self._sides, self._firsts, self._digits = (old, new), firsts, digits
+        self._is_change = old != new
+        self._marked: dict[int, tuple[list[Spans], list[Spans]]] = {}
 
-    def cells(self, side: int, first: int, digits: int) -> list[Cell]:
-        lines, tone, sign = (self._new, "added", "+") if side else (self._old, "removed", "-")
-        marks = self.marks if self._old and self._new else None
-        return [
-            Cell(text, tone, f"{first + n + 1:>{digits}} {sign} ", marks and partial(marks, side, n))
-            for n, text in enumerate(lines)
-        ]
+    def blocks(self, is_wide: bool) -> Iterator[Block]:
+        groups = [(0, 1)] if is_wide else [(0,), (1,)] if self._is_change else [(1,)]
+        for sides in groups:
+            is_stop = self._is_change and sides[0] == 0
+            yield Block([self._sides[side] for side in sides], self._digits + 3, partial(self._row, sides), is_stop)
+
+    def _row(self, sides: Sequence[int], n: int) -> Row:
+        return tuple(self._cell(side, n) if n < len(self._sides[side]) else Cell() for side in sides)
+
+    def _cell(self, side: int, n: int) -> Cell:
+        tone, sign = (("removed", "-"), ("added", "+"))[side] if self._is_change else ("", " ")
+        gutter = f"{self._firsts[side] + n + 1:>{self._digits}} {sign} "
+        return Cell(self._sides[side][n], tone, gutter, self._marks(side, n))
+
+    def _marks(self, side: int, n: int) -> Spans:
+        old, new = self._sides
+        if not (self._is_change and old and new):
+            return ()
+        start = n - n % _BLOCK
+        if start not in self._marked:
+            self._marked[start] = changed_words(old[start : start + _BLOCK], new[start : start + _BLOCK])
+        return self._marked[start][side][n - start]
 
 
 class Diff:
     def __init__(self, *pairs: Pair, folded: bool = True) -> None:
-        self._folded = folded
-        texts = [(pair.title, shown_lines(pair.old), shown_lines(pair.new)) for pair in pairs]
-        self._parts = [(title, old, new, opcodes(old, new)) for title, old, new in texts]
+        self._parts: list[Block | _Stretch] = []
+        for pair in pairs:
+            self._parts += [single((Cell(),))] if self._parts else []
+            self._parts += [single((Cell(line, "key"),)) for line in shown_lines(pair.title)]
+            self._parts += _compared(shown_lines(pair.old), shown_lines(pair.new), folded)
 
     def layout(self, width: int, palette: Palette) -> Layout:
-        is_wide = width >= SIDE_BY_SIDE
-        rows: list[Row] = []
-        stops: list[int] = []
-        for title, old, new, steps in self._parts:
-            digits = max(2, len(str(max(len(old), len(new)))))
-            rows += [(Cell(),)] if rows else []
-            rows += [(Cell(line, "key"),) for line in shown_lines(title)]
-            if old == new:
-                rows.append((Cell("No differences.", "dim"),))
-                continue
-            for tag, i, x, j, y in steps:
-                if tag == "equal":
-                    lead, trail = _CONTEXT if i or j else 0, _CONTEXT if x < len(old) or y < len(new) else 0
-                    for row in self._unchanged(old[i:x], i, j, (lead, trail), digits):
-                        rows.append(row if is_wide else row[-1:])
-                    continue
-                stops.append(len(rows))
-                change = _Change(old[i:x], new[j:y])
-                removed, added = change.cells(0, i, digits), change.cells(1, j, digits)
-                rows += zip_longest(removed, added, fillvalue=Cell()) if is_wide else zip(removed + added, strict=True)
-        return Rows(rows, stops).layout(width, palette)
+        blocks: list[Block] = []
+        for part in self._parts:
+            blocks += part.blocks(width >= SIDE_BY_SIDE) if isinstance(part, _Stretch) else [part]
+        return laid_out(blocks, width, palette)
 
-    def _unchanged(self, lines: Sequence[str], i: int, j: int, kept: tuple[int, int], digits: int) -> Iterator[Row]:
-        def row(n: int) -> Row:
-            return tuple(Cell(lines[n], "", f"{first + n + 1:>{digits}}   ") for first in (i, j))
 
-        lead, trail = kept
-        hidden = len(lines) - lead - trail
-        if not self._folded or hidden < 2:
-            yield from map(row, range(len(lines)))
-            return
-        yield from map(row, range(lead))
-        yield (Cell(f"{'⋯':>{digits}}   {count(hidden, 'unchanged line')}", "fold"),)
-        yield from map(row, range(len(lines) - trail, len(lines)))
+def _compared(old: Sequence[str], new: Sequence[str], folded: bool) -> Iterator[Block | _Stretch]:
+    if old == new:
+        yield single((Cell("No differences.", "dim"),))
+        return
+    digits = max(2, len(str(max(len(old), len(new)))))
+    for tag, i, x, j, y in opcodes(old, new):
+        lead, trail = _CONTEXT if i or j else 0, _CONTEXT if x < len(old) or y < len(new) else 0
+        hidden = x - i - lead - trail
+        if tag == "equal" and folded and hidden > 1:
+            yield _Stretch(old[i : i + lead], new[j : j + lead], (i, j), digits)
+            yield single((Cell(count(hidden, "unchanged line"), "fold", f"{'⋯':>{digits}}   "),))
+            i, j = x - trail, y - trail
+        yield _Stretch(old[i:x], new[j:y], (i, j), digits)

@@ -1,5 +1,7 @@
 """The sheets that show one memory file. They read the disk, so a viewer loads them off the UI's thread."""
 
+from functools import lru_cache
+
 from ...mirror.report import FileReport
 from ...mirror.workspace import Workspace
 from ..wording import last_edit
@@ -16,8 +18,9 @@ def wiki_title(what: str, file: FileReport) -> str:
     return " · ".join(filter(None, (what, last_edit(file.links))))
 
 
-def changes(workspace: Workspace, file: FileReport, folded: bool = True) -> Sheet:
-    """Incoming changes, then local ones."""
+@lru_cache(maxsize=4)
+def changes(workspace: Workspace, file: FileReport, folded: bool) -> Sheet:
+    """Incoming changes, then local ones. Whenever the disk changes, the app has another `workspace`."""
     from ...mirror.versions import compare
     from .diff import Diff, Pair
     from .rows import message

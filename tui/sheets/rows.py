@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, zip_longest
 from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len, chop_cells
@@ -20,11 +21,24 @@ class Cell(NamedTuple):
     text: str = ""
     tone: str = ""
     gutter: str = ""
-    marks: Callable[[], Spans] | None = None
-    """The changed words. Worked out only when the line comes on screen."""
+    marks: Spans = ()
+    """The changed words."""
 
 
 Row: TypeAlias = tuple[Cell, ...]
+
+
+class Block(NamedTuple):
+    """Rows of one shape. Measuring them takes only their texts, so a row is made when it comes on screen."""
+
+    columns: Sequence[Sequence[str]]
+    gutter: int
+    row: Callable[[int], Row]
+    is_stop: bool = False
+
+
+def single(row: Row, *, is_stop: bool = False) -> Block:
+    return Block([[cell.text] for cell in row], len(row[0].gutter), [row].__getitem__, is_stop)
 
 
 class Rows(NamedTuple):
@@ -33,22 +47,36 @@ class Rows(NamedTuple):
     """Indexes into `rows`."""
 
     def layout(self, width: int, palette: Palette) -> Layout:
-        def room(row: Row) -> int:
-            return (width - len(row) + 1) // len(row)
+        return laid_out([single(row, is_stop=n in self.stops) for n, row in enumerate(self.rows)], width, palette)
 
-        def cuts(row: Row, cell: Cell) -> list[int]:
-            return wrap(cell.text, max(2, room(row) - len(cell.gutter)))
 
-        wrapped = [[cuts(row, cell) for cell in row] for row in self.rows]
-        starts = [0, *accumulate(max(map(len, row)) - 1 for row in wrapped)]
+def laid_out(blocks: Sequence[Block], width: int, palette: Palette) -> Layout:
+    rooms = [(width + 1) // len(block.columns) - 1 for block in blocks]
+    tops = [_tops(block.columns, max(2, room - block.gutter)) for block, room in zip(blocks, rooms, strict=True)]
+    starts = [0, *accumulate(block_tops[-1] for block_tops in tops)]
 
-        def line(y: int) -> Strip:
-            n = bisect_right(starts, y) - 1
-            row = self.rows[n]
-            parts = [_strip(*pair, y - starts[n], room(row), palette) for pair in zip(row, wrapped[n], strict=True)]
-            return parts[0] if len(parts) == 1 else Strip([*parts[0], Segment("│", palette["dim"]), *parts[1]])
+    @lru_cache(maxsize=256)
+    def cuts(text: str, room: int) -> list[int]:
+        return wrap(text, max(2, room))
 
-        return Layout(starts[-1], line, [starts[stop] for stop in self.stops])
+    def line(y: int) -> Strip:
+        at = bisect_right(starts, y) - 1
+        n, room = bisect_right(tops[at], y - starts[at]) - 1, rooms[at]
+        nth = y - starts[at] - tops[at][n]
+        parts = [
+            _strip(cell, cuts(cell.text, room - blocks[at].gutter), nth, room, palette) for cell in blocks[at].row(n)
+        ]
+        return parts[0] if len(parts) == 1 else Strip([*parts[0], Segment("│", palette["dim"]), *parts[1]])
+
+    return Layout(starts[-1], line, [start for start, block in zip(starts, blocks, strict=False) if block.is_stop])
+
+
+def _tops(columns: Sequence[Sequence[str]], room: int) -> Sequence[int]:
+    """The screen line at which each row starts, and the end."""
+    if all(len(text) <= (room if text.isascii() else room // 2) for texts in columns for text in texts):
+        return range(max(map(len, columns)) + 1)
+    heights = (max(len(wrap(text, room)) for text in row) - 1 for row in zip_longest(*columns, fillvalue=""))
+    return [0, *accumulate(heights)]
 
 
 def _strip(cell: Cell, cuts: Sequence[int], nth: int, room: int, palette: Palette) -> Strip:
@@ -57,7 +85,7 @@ def _strip(cell: Cell, cuts: Sequence[int], nth: int, room: int, palette: Palett
     segments = [Segment(gutter, style + palette["dim"])]
     if nth + 1 < len(cuts):
         at, end = cuts[nth : nth + 2]
-        for start, stop in cell.marks() if cell.marks else ():
+        for start, stop in cell.marks:
             if stop > at and start < end:
                 start, stop = max(start, at), min(stop, end)
                 word = style + palette[f"{cell.tone}-word"]

@@ -2,10 +2,13 @@
 
 from typing import TYPE_CHECKING, ClassVar, cast
 
+from rich.style import Style
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.dom import DOMNode
+from textual.geometry import Region
 from textual.scroll_view import ScrollView
+from textual.strip import Strip
 from textual.widget import Widget
 
 from ...config.text import one_line
@@ -31,3 +34,9 @@ class Lines(ScrollView, can_focus=True):
         Binding("j", "scroll_down", show=False),
         Binding("k", "scroll_up", show=False),
     ]
+    paper = Style()
+    """The widget's own colours, which are too slow to work out for every line."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.paper = self.rich_style
+        return super().render_lines(crop)

@@ -143,7 +143,7 @@ class Table(Lines):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        palette, style = app_of(self).palette, self.rich_style
+        palette, style = app_of(self).palette, self.paper
         row = y - self._head + self.scroll_offset.y
         if y < self._head:
             segments = self._segments("  ", [(column.title, "dim") for column in self._columns])

@@ -17,7 +17,11 @@ class Verdict(Words):
         elif app.report:
             answer, why = wording.verdict(app.report)
             self.show((answer, "good" if app.report.ok else "bad"), f"  {why}", *more)
-        self.set_class(bool(app.report and app.report.ok and not app.broken), "-ok")
+        else:
+            self.show(("Reading the memory…", "dim"))
+            return
+        is_ok = bool(app.report and app.report.ok and not app.broken)
+        self.update_classes({"-ok": is_ok, "-blocked": not is_ok})
 
 
 class Notices(Words):

@@ -76,7 +76,7 @@ class Viewer(Lines):
             self._rewind = False
             first = lines.stops[0] if lines.stops else 0
             top = first - min(_LEAD, self.size.height // 4) if first > self.size.height // 2 else 0
-            self.scroll_to(y=top, animate=False)
+            self.scroll_to(y=top, animate=False, force=True)
 
     def action_jump(self, step: int) -> None:
         tops = [max(0, stop - _LEAD) for stop in self._lines.stops][::step]
@@ -87,7 +87,7 @@ class Viewer(Lines):
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         strip = self._lines.line(y) if y < self._lines.height else Strip([])
-        return strip.adjust_cell_length(self.size.width, self.rich_style).apply_style(self.rich_style)
+        return strip.adjust_cell_length(self.size.width, self.paper).apply_style(self.paper)
 
 
 def _loaded(load: Callable[[], Sheet]) -> Sheet:

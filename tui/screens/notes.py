@@ -1,0 +1,240 @@
+"""What the agent has written down, tab by tab, and search: a list beside a preview."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.widgets import Input
+
+from ...agent import notes
+from ...agent.search.corpus import TEAM
+from ...config.errors import WikimemError
+from ..sheets.rows import message
+from ..shelves import SHELVES, Asked, Found, Item, preview, projects
+from ..widgets.base import entitle
+from ..widgets.table import Row, Table
+from ..widgets.viewer import Viewer
+from ..widgets.words import KeyBar, Words
+from ..wording import Piece, count
+from .base import WIDE, Page
+from .dialogs import Confirm
+
+_SEARCH = len(SHELVES) - 1
+
+
+class Notes(Page[None]):
+    HELP = "The keys 1 to 9 open a tab. Dim entries are closed or superseded; › marks the entry in its file."
+    AUTO_FOCUS = "Table"
+    DEFAULT_CSS = """
+    Notes .heading { text-wrap: nowrap; }
+    Notes #preview { padding-left: 1; }
+    Notes #about { max-height: 4; padding-right: 1; }
+    Notes.-wide #about { margin-bottom: 1; max-height: 8; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "step(1)", "Next tab"),
+        Binding("left", "step(-1)", "Previous tab", show=False),
+        Binding("slash", f"tab({_SEARCH})", "Search", tooltip="wikimem search QUERY"),
+        Binding("p", "project", "Next project", show=False, tooltip="wikimem records --project P"),
+        Binding("enter", "accept", "Archive a tidy finding", show=False, tooltip="wikimem tidy"),
+        Binding("space", "mark", "Mark, to archive several", show=False),
+        Binding("s", "send", "Send the outbox", show=False, tooltip="wikimem share"),
+        Binding("e", "edit", "Edit", tooltip="$EDITOR PATH"),
+        Binding("R", "reload", "Read the notes again", show=False),
+        Binding("escape,q", "leave", "Back"),
+        *(Binding(str(n + 1), f"tab({n})", show=False) for n in range(len(SHELVES))),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tab, self._words = 0, ""
+        self._project: str | None = None
+        self._found, self._items = Found(), dict[str, Item]()
+        self._asking = 0
+        """Counts the loads, so that a slow one cannot overwrite a later one."""
+        self._tables = [Table(*shelf.columns).add_class("panel") for shelf in SHELVES]
+        self._tabs, self._remark = Words(classes="heading"), Words(classes="lead")
+        self._search = Input(placeholder="Search the memory, the notes and the linked pages", compact=True, id="search")
+        self._about, self._viewer = Words(id="about"), Viewer(delay=0.05)
+        self._preview = Container(self._about, self._viewer, id="preview", classes="panel")
+        self._keybar = KeyBar(self.hints)
+
+    @property
+    def _table(self) -> Table:
+        return self._tables[self._tab]
+
+    @property
+    def _item(self) -> Item | None:
+        return self._items.get(self._table.current or "")
+
+    def compose(self) -> ComposeResult:
+        yield self._tabs
+        yield self._search
+        yield self._remark
+        yield Container(*self._tables, self._preview, classes="split")
+        yield self._keybar
+
+    def on_mount(self) -> None:
+        self.action_tab(0)
+
+    def on_resize(self) -> None:
+        pieces: list[Piece] = []
+        for n, shelf in enumerate(SHELVES):
+            key = str(n + 1)
+            label = f"{key} {shelf.name}" if self.hub.size.width >= WIDE else shelf.name
+            pieces.append((f"[{label}]", "key", key) if n == self._tab else (f" {label} ", "dim", key))
+        self._tabs.show(*pieces)
+
+    def on_descendant_focus(self) -> None:
+        self._keybar.refresh()
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        if self._search.has_focus:
+            return [("enter", "Search"), ("escape", "To the list")]
+        shelf = SHELVES[self._tab]
+        own = {"Tidy": [("enter", "Archive"), ("space", "Mark")], "Outbox": [("s", "Send")]}.get(shelf.name, [])
+        return [*own, *([("p", "Project")] if shelf.by_project else []), *super().hints()]
+
+    def action_step(self, by: int) -> None:
+        self.action_tab((self._tab + by) % len(SHELVES), to_input=False)
+
+    def action_tab(self, tab: int, *, to_input: bool = True) -> None:
+        self._tab = tab
+        for table in self._tables:
+            table.display = table is self._table
+        self._search.display = tab == _SEARCH
+        self.set_focus(self._search if tab == _SEARCH and to_input else self._table)
+        self.on_resize()
+        self._fill(Found(), empty="Reading…")
+        self.action_reload()
+
+    def action_reload(self) -> None:
+        self._asking += 1
+        self.hub.start(partial(self._load, self._asking))
+
+    async def _load(self, asking: int) -> None:
+        shelf, found = SHELVES[self._tab], Found()
+        try:
+            asked = Asked(self.hub.workspace, self._project, self._words)
+            found = await self.hub.jobs.run(partial(shelf.load, asked), "Reading")
+        except WikimemError as error:
+            self._project = None  # It may be the one that is no longer there.
+            found = Found(remark=f"{error.problem} Fix: {error.fix}")
+        finally:
+            if asking == self._asking and self.is_attached:
+                self._fill(found, empty="" if found.remark else shelf.empty)
+
+    def _fill(self, found: Found, *, empty: str) -> None:
+        self._found, self._items = found, {item.key: item for item in found.items}
+        shelf, table = SHELVES[self._tab], self._table
+        table.empty = empty
+        table.marked &= self._items.keys()
+        table.fill([Row(item.key, item.cells) for item in self._items.values()])
+        entitle(table, " · ".join(filter(None, (shelf.name, found.project, str(len(self._items) or "")))))
+        self._remark.show(*([(found.remark, "warn")] if found.remark else []))
+        self._keybar.refresh()
+        self.on_table_moved()
+
+    def on_table_moved(self) -> None:
+        item = self._item or Item("", ())
+        entitle(self._preview, item.path or "")
+        self._about.show(*([(item.about, "strong")] if item.about else []))
+        load = partial(preview, self.hub.workspace, item.path, item.lines) if item.path else partial(message, "")
+        self._viewer.show(load, (item.path, item.lines))
+
+    def on_table_chosen(self) -> None:
+        self.action_accept()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self._words = event.value.strip()
+        self.action_tab(_SEARCH, to_input=False)
+
+    def action_leave(self) -> None:
+        if self._search.has_focus:
+            self.set_focus(self._table)
+        else:
+            self.close()
+
+    def action_project(self) -> None:
+        if SHELVES[self._tab].by_project:
+            self.hub.start(self._next_project)
+
+    async def _next_project(self) -> None:
+        """After the last comes none, which is all of them, or for a timeline the first."""
+        names = [None, *await self.hub.jobs.run(partial(projects, self.hub.workspace), "Reading"), None]
+        shown = self._found.project
+        self._project = names[names.index(shown) + 1] if shown in names else None
+        self.action_tab(self._tab)
+
+    def action_mark(self) -> None:
+        if self._found.tidying:
+            self._table.toggle_mark()
+            self._table.action_scroll_down()
+
+    def action_accept(self) -> None:
+        if self._found.tidying and self._item:
+            self.hub.start(self._archive, self._found.tidying, self._table.marked or {self._item.key})
+        elif self._item:
+            self.set_focus(self._viewer)
+
+    async def _archive(self, tidying: notes.Tidying, chosen: set[str]) -> None:
+        app = self.hub
+        accepted = [finding for finding in tidying.findings if finding.id in chosen and finding.entry]
+        if not accepted:
+            app.tell("This is mended by hand. Press e to edit the file.")
+            return
+        what = accepted[0].message if len(accepted) == 1 else count(len(accepted), "finding")
+        question = f"{what}\n\nWhat is archived moves to archive/ in the notes folder, and can still be searched."
+        if await app.push_screen_wait(Confirm("Archive", question, "Archive")):
+            try:
+                ids = [finding.id for finding in accepted]
+                moved = await app.jobs.run(partial(notes.archive, app.workspace, tidying, ids))
+                app.tell(f"Moved to {', '.join(dict.fromkeys(moved))}.")
+            finally:
+                self.action_reload()
+
+    def action_send(self) -> None:
+        if SHELVES[self._tab].name == "Outbox":
+            self.hub.start(self._send)
+
+    async def _send(self) -> None:
+        from ...agent.share import consent, deliver
+
+        app = self.hub
+        to = await app.jobs.run(partial(consent.destination, app.workspace))
+        if not await app.jobs.run(partial(consent.is_given, to)):
+            question = (
+                f"This machine's summaries, diaries and records go to {to} from now on. "
+                "Everyone who can read that repository can read them."
+            )
+            if not await app.push_screen_wait(Confirm("Share the notes", question, "Agree")):
+                return
+            await app.jobs.run(partial(consent.give, to))
+        try:
+            done = await app.jobs.run(partial(deliver, app.workspace), "Sharing")
+        finally:
+            self.action_reload()
+        if done.held:
+            app.tell(f"{done.held[0].message}\nFix: {done.held[0].fix}", failed=True)
+        else:
+            app.tell(f"Sent {count(len(done.sent), 'file')}, received {len(done.received)}.")
+        await app.reload()
+
+    def action_edit(self) -> None:
+        if self._item and self._item.path:
+            self.hub.start(self._edit, self._item.path)
+
+    async def _edit(self, path: str) -> None:
+        from ...memory.disk import inside
+        from ..editing import edit_file
+
+        root = self.hub.workspace.root
+        if path.startswith(TEAM) or not (root / path).is_file():
+            self.hub.tell("This is a copy of a wiki page or of a teammate's notes. It is edited where it comes from.")
+            return
+        edit_file(self.hub, inside(root, root / path))
+        self.action_reload()

@@ -1,0 +1,223 @@
+"""What the notes screen lists under each of its tabs. It all reads the disk, so it runs off the UI's thread."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ..agent import notes
+from ..agent.notes import Entry, store
+from ..agent.search import search, text_of
+from ..agent.search.index import without_bookkeeping
+from ..memory.notes import KINDS
+from ..memory.notes.read import role_of
+from ..memory.secrets import redact
+from ..mirror import outbox
+from ..mirror.workspace import Workspace
+from .sheets import Sheet
+from .sheets.files import content
+from .sheets.rows import Cell, Rows, shown_lines
+from .widgets.table import Column
+from .wording import count, local_time
+
+_HITS = 50
+_DESCRIBED_DAYS = 200
+
+
+class Item(NamedTuple):
+    key: str
+    cells: Sequence[str | tuple[str, str]]
+    path: str | None = None
+    lines: range = range(0)
+    """Those to point at. Without any, the whole file is meant."""
+    about: str = ""
+    """Stands above the preview."""
+
+
+class Found(NamedTuple):
+    items: Sequence[Item] = ()
+    remark: str = ""
+    """Stands above the list."""
+    project: str | None = None
+    tidying: notes.Tidying | None = None
+
+
+class Asked(NamedTuple):
+    workspace: Workspace
+    project: str | None
+    query: str
+
+
+class Shelf(NamedTuple):
+    name: str
+    columns: Sequence[Column]
+    empty: str
+    load: Callable[[Asked], Found]
+    by_project: bool = False
+
+
+def projects(workspace: Workspace) -> list[str]:
+    return sorted({entry.project for entry in store.load(workspace).entries if entry.project})
+
+
+def preview(workspace: Workspace, path: str, marked: range) -> Sheet:
+    lines = text_of(workspace, path)
+    if not marked:
+        return content("\n".join(line for _, line in lines))
+    width = len(str(lines[-1][0]))
+    rows = [
+        (Cell("".join(shown_lines(line)), "chosen" * (n in marked), f"{n:>{width}}{'›' if n in marked else ' '} "),)
+        for n, line in lines
+    ]
+    return Rows(rows, [at for at, (n, _) in enumerate(lines) if n in marked][:1])
+
+
+def _item(entry: Entry, *cells: str | tuple[str, str], key: str = "", about: str = "") -> Item:
+    text = (redact(entry.text), "" if entry.holds else "dim")
+    return Item(key + entry.place, (*cells, text), entry.path, range(entry.line, entry.end + 1), about)
+
+
+def _status(entry: Entry) -> tuple[str, str]:
+    return entry.status, "warn" if entry.status == "blocked" else "" if entry.is_open else "dim"
+
+
+def _faults(problems: Sequence[object]) -> str:
+    return redact(str(problems[0])) + (f" Tidy lists all {len(problems)}." if problems[1:] else "") if problems else ""
+
+
+def _owed(asked: Asked) -> Found:
+    def item(debt: notes.Debt) -> Item:
+        path, _, line = (debt.place or ":0").rpartition(":")
+        cells = ((debt.kind, "bad" if debt.kind == "missed" else "warn"), debt.text)
+        about = f"{debt.text}\nFix: {debt.fix}"
+        return Item(f"{debt.kind} {debt.place}", cells, path or None, range(int(line), int(line) + 1), about)
+
+    return Found([item(debt) for debt in notes.debts(asked.workspace, store.now())])
+
+
+def _diary(asked: Asked) -> Found:
+    days = sorted((path for path in store.listing(asked.workspace) if role_of(path)[0] == "diary"), reverse=True)
+    days.sort(key=lambda path: "/" in path)
+
+    def item(path: str, is_described: bool) -> Item:
+        entries = store.load(asked.workspace, [path]).entries if is_described else []
+        cells = (path.removesuffix(".md"), str(len(entries) or ""), redact(entries[0].text) if entries else "")
+        return Item(path, cells, store.shown(asked.workspace, path))
+
+    return Found([item(path, n < _DESCRIBED_DAYS) for n, path in enumerate(days)])
+
+
+def _summaries(asked: Asked) -> Found:
+    def item(entry: Entry) -> Item:
+        title = (f"checkpoint: {redact(entry.text)}", "warn") if entry.kind == "checkpoint" else redact(entry.text)
+        cells = (local_time(entry.at) if entry.at else "", entry.fields.get("by", ""), title)
+        return Item(entry.path, cells, store.shown(asked.workspace, entry.path))
+
+    entries = store.load(asked.workspace, store.listing(asked.workspace, "sessions")).entries
+    return Found([item(entry) for entry in entries if entry.kind in ("summary", "checkpoint")])
+
+
+def _records(asked: Asked) -> Found:
+    entries, problems = notes.records(asked.workspace, project=asked.project, status="all")
+    records = sorted((e for e in entries if e.kind in KINDS and e.project), key=lambda e: (e.project, not e.holds))
+    return Found([_item(e, e.project or "", e.kind, _status(e)) for e in records], _faults(problems), asked.project)
+
+
+def _tasks(asked: Asked) -> Found:
+    entries, problems = notes.tasks(asked.workspace, project=asked.project)
+    today = store.now().date()
+
+    def due(task: Entry) -> tuple[str, str]:
+        return (f"{task.due} !", "bad") if task.due and task.due < today else (str(task.due or ""), "")
+
+    items = [_item(task, due(task), _status(task), task.project or "") for task in entries]
+    return Found(items, _faults(problems), asked.project)
+
+
+def _timeline(asked: Asked) -> Found:
+    project = asked.project or next(iter(projects(asked.workspace)), None)
+    if not project:
+        return Found()
+    story = notes.timeline(asked.workspace, project)
+    blockers = [
+        _item(
+            blocker.entry,
+            local_time(blocker.since) if blocker.since else "",
+            ("blocker", "bad"),
+            key="blocker ",
+            about=redact(f"{blocker.what}\nWho: {blocker.who or 'unknown'}"),
+        )
+        for blocker in story.blockers
+    ]
+    events = [_item(event.entry, local_time(event.at), event.what, key=f"{event.what} ") for event in story.events]
+    return Found([*blockers, *reversed(events)], _faults(story.problems), project)
+
+
+def _tidy(asked: Asked) -> Found:
+    tidying = notes.tidy(asked.workspace)
+    notes.tidy_seen(asked.workspace)
+    items = [
+        Item(
+            finding.id,
+            ((finding.kind, "bad" if finding.kind == "secret" else "warn"), finding.message),
+            finding.path,
+            range(finding.line, finding.line + 1),
+            f"{finding.message}\n{'Enter archives this entry.' if finding.entry else 'Mend it by hand: e.'}",
+        )
+        for finding in tidying.findings
+    ]
+    return Found(items, tidying=tidying)
+
+
+def _outbox(asked: Asked) -> Found:
+    from ..agent.share.local import note_files, shown
+
+    workspace = asked.workspace
+    if not workspace.settings.share:
+        return Found(remark="Notes stay on this machine. To share them, set share: SOURCE:path in wikimem.yaml.")
+    waiting = outbox.waiting(workspace, {str(path): name for name, path in note_files(workspace)})
+    paths = sorted((shown(workspace, name) for name in waiting), reverse=True)
+    remark = " ".join(note.message for note in outbox.notes(workspace))
+    return Found([Item(path, (path,), path) for path in paths], remark)
+
+
+def _search(asked: Asked) -> Found:
+    if not asked.query:
+        return Found()
+    told: list[str] = []
+    items = [
+        Item(
+            f"{n} {hit.path}",
+            (("stale" * hit.stale, "warn"), (without_bookkeeping(hit.text), "dim" * hit.stale), (hit.path, "dim")),
+            hit.path,
+            range(hit.line, hit.line + hit.text.count("\n") + 1),
+            " · ".join(filter(None, (hit.heading, hit.owner and f"owner {hit.owner}"))),
+        )
+        for n, hit in enumerate(search(asked.workspace, asked.query, limit=_HITS, tell=told.append))
+    ]
+    nothing = [] if items else [f"Nothing was found for “{asked.query}”."]
+    more = [f"And {count(len(told) - 2, 'note')} more."] if told[2:] else []
+    return Found(items, " ".join([*nothing, *told[:2], *more]))
+
+
+_WHAT, _PROJECT, _WHEN = Column("What", 16), Column("Project", 8), Column("When")
+SHELVES = (
+    Shelf("Owed", (Column("Kind"), _WHAT), "Nothing is owed.", _owed),
+    Shelf(
+        "Diary",
+        (Column("Day"), Column("Entries", right=True), Column("Latest", 16)),
+        "No diary yet. Begin one with: wikimem note TEXT",
+        _diary,
+    ),
+    Shelf("Summaries", (_WHEN, Column("By", 6), _WHAT), "None yet. Write one with: wikimem save", _summaries),
+    Shelf(
+        "Records",
+        (_PROJECT, Column("Kind"), Column("Status", 10), _WHAT),
+        "None yet. Write one with: wikimem record KIND TEXT",
+        _records,
+        by_project=True,
+    ),
+    Shelf("Tasks", (Column("Due"), Column("Status", 7), _PROJECT, _WHAT), "No open tasks.", _tasks, by_project=True),
+    Shelf("Timeline", (_WHEN, Column("Event", 11), _WHAT), "No project has notes yet.", _timeline, by_project=True),
+    Shelf("Tidy", (Column("Kind"), _WHAT), "Nothing to tidy.", _tidy),
+    Shelf("Outbox", (Column("File", 16),), "Nothing waits to be sent.", _outbox),
+    Shelf("Search", (Column(""), Column("Text", 24), Column("In", 16)), "Type words, then press enter.", _search),
+)
