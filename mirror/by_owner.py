@@ -5,12 +5,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
+from ..config.dates import iso
 from ..config.durations import brief_age
 from ..config.text import one_line
 from .owners import people
 from .report import FileReport, Note, Report
 
+_NOBODY = "no owner"
 _COLUMNS = ("File", "State", "From", "Confirmed", "Changed or verified")
 _STYLE = """
 :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
@@ -52,7 +55,7 @@ def as_json(report: Report) -> dict[str, Any]:
         {"owner": group.owner, "generated": group.generated, "files": [files[file.name] for file in group.files]}
         for group in groups(report)
     ]
-    return {**whole, "at": report.at.strftime("%Y-%m-%dT%H:%M:%SZ"), "owners": owners}
+    return {**whole, "at": iso(report.at), "owners": owners}
 
 
 def as_markdown(report: Report, project: str) -> str:
@@ -108,9 +111,6 @@ def as_annotations(report: Report, prefix: str) -> str:
     return "".join([*lines, *(f"::warning title=wikimem::{_data(*note)}\n" for note in _general(report))])
 
 
-_NOBODY = "no owner"
-
-
 def _summary(report: Report) -> str:
     blocked = sum(file.blocked for file in report.files)
     warned = sum(bool(file.findings) for file in report.files) - blocked
@@ -161,8 +161,6 @@ def _code(text: str) -> str:
 
 
 def _markdown_link(label: str, url: str) -> str:
-    from urllib.parse import quote
-
     return f"[{_markdown(label)}]({quote(url, safe=':/?#@!$&+,;=%', errors='replace')})"
 
 

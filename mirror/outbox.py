@@ -17,6 +17,7 @@ from .workspace import Workspace
 
 _FOLDER = "outbox"
 _TROUBLE = "trouble.txt"
+_DECLINED = "declined"
 
 
 def add(workspace: Workspace, name: str) -> None:
@@ -56,6 +57,15 @@ def set_trouble(workspace: Workspace, trouble: Note | None) -> None:
         path.unlink(missing_ok=True)
 
 
+def set_declined(workspace: Workspace, declined: bool) -> None:
+    """Someone who has chosen not to share is not reminded of the outbox."""
+    path = workspace.make_state() / _FOLDER / _DECLINED
+    if declined:
+        write_whole(path, b"")
+    else:
+        path.unlink(missing_ok=True)
+
+
 def notes(workspace: Workspace) -> Iterator[Note]:
     if not workspace.settings.share:
         return
@@ -64,6 +74,8 @@ def notes(workspace: Workspace) -> Iterator[Note]:
         names = os.listdir(folder)
         trouble = (folder / _TROUBLE).read_text("utf-8", "replace") if _TROUBLE in names else ""
     except OSError:
+        return
+    if _DECLINED in names:
         return
     problem, _, fix = trouble.partition("\0")
     if count := sum(name.endswith(".ticket") for name in names):

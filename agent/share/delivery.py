@@ -27,6 +27,7 @@ from .plan import Memo, Step, plan
 from .shelf import LARGEST_FILE, Shelf, family
 
 _TIMEOUT = 300
+_PREVIEW_TIMEOUT = 30
 _MOST_RACES = 8
 
 
@@ -51,6 +52,7 @@ def exchange(workspace: Workspace, *, dry_run: bool, interactive: bool) -> Deliv
     with locked(workspace.make_state() / "share" / "lock", wait=60):
         if dry_run:
             return _Exchange(workspace, to, interactive).preview()
+        outbox.set_declined(workspace, False)
         tickets = outbox.tickets(workspace)
         try:
             done = _Exchange(workspace, to, interactive).run()
@@ -82,6 +84,7 @@ class _Exchange:
         self.held: dict[str, Note] = {}
 
     def preview(self) -> Delivery:
+        self.deadline = Deadline(_PREVIEW_TIMEOUT)
         steps = dict(self._steps(self._shelf()))
         return Delivery(_sent(steps), [], list(self.held.values()), [])
 
@@ -148,7 +151,7 @@ class _Exchange:
         return bytes_hash(f"{blob} {self.local.get(name, '')}".encode())
 
     def _due(self, shelf: Shelf) -> list[str]:
-        """A file that is merely gone is not withdrawn, since a checkout may remove it. An archived or replaced one is."""
+        """An archived or replaced file is withdrawn. One that is merely gone is not: a checkout may remove it."""
         memos, families = self.ledger.memos, {family(name) for name in self.local}
         gone = (name for name in memos if name not in self.local and name not in self.unfit)
         moved = [name for name in gone if family(name) in families or was_replaced(self.workspace, name)]

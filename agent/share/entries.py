@@ -130,6 +130,8 @@ def joined(present: Sequence[Unit], local: Sequence[Unit], wanted: Collection[st
 def _extend(units: list[Unit], new: Sequence[Unit]) -> None:
     if units and new and units[-1].kind == new[0].kind == "item":
         units[-1] = _gapped(units[-1], False)
+    elif units and new and units[-1].kind == "heading":
+        units[-1] = _gapped(units[-1], True)
     units.extend(new)
 
 

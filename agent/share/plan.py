@@ -42,9 +42,8 @@ def plan(local: Sequence[Unit], server: Sequence[Unit], foreign: Set[str], memo:
     if not (new or frame or withdrawn):
         return Step(None, 0, before, after)
     units = joined(without(server, withdrawn), local, new | frame)
-    if keys(units) == here:
-        units = local
-    return Step(render(units) if entry_keys(units) else "", len(new), before, after)
+    text = "".join(unit.text for unit in local) if keys(units) == here else render(units)
+    return Step(text if entry_keys(units) else "", len(new), before, after)
 
 
 def _withdrawn(server: Sequence[Unit], dropped: Set[str]) -> set[str]:

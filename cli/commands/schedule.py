@@ -9,7 +9,7 @@ import click
 from ...config.dates import iso
 from ...config.errors import UsageError
 from ...mirror.scheduler import health
-from ...mirror.workspace import Workspace, open_workspace
+from ...mirror.workspace import open_workspace
 from ..output import out, out_json, say, say_error
 from ..params import examples
 
@@ -20,7 +20,7 @@ _MANAGER = click.Choice(["systemd", "launchd", "cron"])
 
 
 def jobs() -> "list[Job]":
-    from ...agent import share
+    from ...agent import notes, share
     from ...mirror.alerts import alert
     from ...mirror.scheduler.jobs import Job, pull
 
@@ -28,14 +28,8 @@ def jobs() -> "list[Job]":
         Job("pull", pull, reports_itself=True),
         Job("alert", alert),
         Job("delivery", share.deliver_if_agreed, reports_itself=True),
-        Job("tidy", _monthly_tidy, every=timedelta(days=30)),
+        Job("tidy", notes.monthly_tidy, every=timedelta(days=30)),
     ]
-
-
-def _monthly_tidy(workspace: Workspace) -> None:
-    from ...agent.notes import monthly_tidy
-
-    monthly_tidy(workspace)
 
 
 @click.group(epilog=examples("wikimem schedule install", "wikimem schedule status"))

@@ -6,6 +6,7 @@ import click
 
 from ...agent.share import consent, deliver
 from ...config.errors import WikimemError, command
+from ...mirror import outbox
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import is_interactive, out, say, say_error
 from ..params import examples
@@ -14,7 +15,7 @@ from ..params import examples
 @click.command(epilog=examples("wikimem share", "wikimem share --dry-run", "wikimem share --revoke"))
 @click.option("--yes", is_flag=True, help="Agree, for this machine, without being asked.")
 @click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
-@click.option("--revoke", is_flag=True, help="Withdraw this machine's consent. What was sent stays on the server.")
+@click.option("--revoke", is_flag=True, help="Do not share from this machine. What was sent stays on the server.")
 def share(yes: bool, dry_run: bool, revoke: bool) -> None:
     """Send your notes to the team's git server, and fetch your teammates'.
 
@@ -23,6 +24,7 @@ def share(yes: bool, dry_run: bool, revoke: bool) -> None:
     workspace = open_workspace()
     to = consent.destination(workspace)
     if revoke:
+        outbox.set_declined(workspace, True)
         say(f"This machine no longer shares with {to}." if consent.revoke(to) else "This machine had not agreed.")
         return
     if not consent.is_given(to):

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -101,8 +102,6 @@ def _remove(name: str, manager: str) -> bool:
 
 def _end_cron_process(workspace: Workspace) -> None:
     """cron does not stop what it started. While the lock is held, the process id is the holder's."""
-    import signal
-
     found = health.health(workspace)
     if found.pulse and found.state in ("running", "hung"):
         try:

@@ -31,12 +31,10 @@ class Timetable:
         An interval's jitter only shortens it, so that it cannot carry a file past `max_age`. A retry may come later
         than the regular run only while no source answers, so that one broken part does not slow the others.
         """
-        if self._cron:
-            regular = self._cron.after(now) - now + chance * _CRON_JITTER
-        else:
-            regular = self._every * (1 - chance / 10)
+        jitter = 1 - chance / 10
+        regular = self._cron.after(now) - now + chance * _CRON_JITTER if self._cron else self._every * jitter
         if not failures:
             return now + regular
         first = _FIRST_RETRY if self._cron else min(self._every, _FIRST_RETRY)
         longest = max(regular, min(_LONGEST_BACK_OFF, self._max_age / 4)) if wiki_down else regular
-        return now + min(first * 2 ** min(failures - 1, 30) * (1 - chance / 10), longest)
+        return now + min(first * 2 ** min(failures - 1, 30) * jitter, longest)
