@@ -45,9 +45,9 @@ def readable(text: str, *, has_header: bool = True) -> Readable:
             document = parse(text)
     original = document.body.lstrip("\n").rstrip().split("\n")
     lines = safe_to_show(finish(document.body)).rstrip().split("\n")
-    places = list(range(len(lines)))
+    places: list[int] = list(range(len(lines)))
     if lines != original:
-        places = []
+        places.clear()
         for _, start, end, new_start, new_end in opcodes(original, lines):
             places += [min(start + n, max(start, end - 1)) for n in range(new_end - new_start)]
     labels = " ".join(re.findall(r"(?mi)^(?:title|description|summary|tags|aliases):(.*)", document.yaml))
@@ -74,14 +74,15 @@ def _parser() -> MarkdownIt:
 
 
 def _blocks(lines: list[str], labels: str) -> Iterator[Passage]:
-    """Lines count from 0. A heading with nothing under it is a passage itself, or it could not be found."""
+    """Lines count from 0. A heading or a table's head with nothing under it is a passage itself, or it could not be found."""
     above: list[tuple[int, str]] = [(0, labels)] if labels else []
     bare: Passage | None = None
     columns: list[str] = []
     tokens = _parser().parse("\n".join(lines) + "\n")
     for token, following in pairwise([*tokens, *tokens[-1:]]):
         if token.type == "table_close":
-            columns = []
+            yield from filter(None, [bare])
+            bare, columns = None, []
         if not token.map:
             continue
         line, text = token.map[0], ""
@@ -97,6 +98,7 @@ def _blocks(lines: list[str], labels: str) -> Iterator[Passage]:
                 text = following.content
             case "tr_open" if following.type == "th_open":
                 columns = [_row(lines[line])]
+                bare = Passage(line, columns[0], " > ".join(title for _, title in above))
             case "tr_open":
                 text = _row(lines[line])
             case "fence" | "code_block" | "html_block":

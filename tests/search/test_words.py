@@ -31,6 +31,11 @@ make delta
 [foxtrot]: https://example.org/f
 
 ## Golf
+
+## Empty
+
+| Hotel |
+|---|
 """
 
 
@@ -45,6 +50,7 @@ make delta
         ("echo", 22, "quoted echo"),
         ("foxtrot", 24, "[foxtrot]: https://example.org/f"),
         ("golf", 26, "Golf"),
+        ("hotel", 30, "| Hotel |"),
     ],
 )
 def test_a_hit_is_one_block_with_its_line_and_owner(project, find, query, line, text):
