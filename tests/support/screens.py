@@ -6,6 +6,8 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
+from textual import events
+
 from wikimem.mirror import open_workspace, status
 from wikimem.tui.app import WikimemApp
 from wikimem.tui.widgets.words import KeyBar
@@ -27,8 +29,6 @@ class Person:
 
     def type(self, text):
         """As a paste, which is one event."""
-        from textual import events
-
         self.app.post_message(events.Paste(text))
         return self.settle()
 
@@ -71,6 +71,7 @@ class Person:
             bar._spin()
         return (
             self.app.jobs.running
+            or (self.app._workspace and not self.app.report)
             or any(node.message_queue_size or node._next_callbacks for node in nodes)
             or not screen.is_mounted
             or screen._layout_required
@@ -107,7 +108,7 @@ def opened(root, size=LARGE, *, wait=True, **options):
     """The app as `wikimem` opens it in `root`."""
     workspace = open_workspace(root) if (root / "wikimem.yaml").exists() else None
     with mock.patch.dict(os.environ, WIKIMEM_DEBUG="1"), asyncio.Runner() as runner:
-        app = WikimemApp(root.resolve(), workspace, workspace and status(workspace), **options)
+        app = WikimemApp(root.resolve(), workspace, status(workspace) if options else None, **options)
         session = app.run_test(size=size)
         person = Person(app, runner.run(session.__aenter__()), runner.run)
         try:
