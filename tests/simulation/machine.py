@@ -1,0 +1,191 @@
+"""Hypothesis chooses the steps."""
+
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from itertools import count, cycle
+
+from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+from .wiki import LINKS, MIRRORS, PAGES
+from .world import MATES, world
+
+RUN_LENGTH = 200
+"""Rules per world. Most rules are followed by a check, which is a step of its own."""
+
+one_of = st.sampled_from
+who, mate, place = one_of(range(MATES + 1)), one_of(range(MATES)), one_of(range(7))
+page, mirror, linked = one_of([*PAGES, "Rules"]), one_of(list(MIRRORS)), one_of(list(LINKS))
+how, side = one_of(["add", "reword", "remove"]), one_of(["wiki", "local", "both"])
+gate = one_of(["gate", "gate", "twice", "scheduled", "offline", "no-pull", "status"])
+
+
+def step(name, *arguments):
+    return st.tuples(st.just(name), *arguments)
+
+
+def either(*steps):
+    """Unlike `st.one_of`, this gives a step that is listed twice twice the weight."""
+    return one_of(steps).flatmap(lambda chosen: chosen)
+
+
+edit_page = step("edit_page", page, how, place)
+edit_file = step("edit_file", who, mirror, how, place)
+share = step("share", who)
+recover = step("recover")
+resolve = step("resolve", who, linked, side)
+old_copy = step("save_old_copy", who, mirror, one_of(["own", "none", "present"]), st.none() | place)
+
+WIKI = either(edit_page, edit_page, edit_page, step("revert_page", page, one_of([1, 2, 3])))
+AGENT = either(edit_file, edit_file, edit_file, step("digest", who, st.booleans()))
+CARELESS = either(
+    step("read_file", who, mirror),
+    step("read_file", who, mirror),
+    old_copy,
+    old_copy,
+    old_copy,
+    step("edit_file", who, mirror, how, place, st.just(False)),
+    step("remove_file", who, linked),
+)
+PERSON = either(
+    resolve,
+    resolve,
+    resolve,
+    step("push", who, mirror, st.none() | place),
+    step("reset", who, mirror),
+    step("undo", who, linked),
+)
+GIT = either(
+    share,
+    share,
+    share,
+    step("commit", who),
+    step("switch", who, one_of([0, 1, 2])),
+    either(step("clone_afresh", mate), step("add_worktree", mate), step("delete_state", who)),
+)
+TROUBLE = either(
+    recover,
+    recover,
+    recover,
+    step("outage"),
+    either(step("rename_page", page), step("delete_page", page)),
+    step("wait", one_of([1, 30, 80, 200, 2400])),
+    either(step("set_clock", who, one_of([-100, -1, 0, 100])), step("delete_state", who)),
+)
+ANYTHING = either(st.none(), *[WIKI, WIKI, AGENT, AGENT, CARELESS, PERSON, PERSON, GIT, TROUBLE] * 2)
+"""Hypothesis pads its first runs with the first choice, so that one costs nothing and counts for nothing."""
+
+
+class Failure(Exception):
+    def __init__(self, history, steps, error):
+        super().__init__(f"history={history}, steps={steps}\n{type(error).__name__}: {error}")
+        self.history, self.steps, self.error = history, steps, error
+
+
+class _Stop(BaseException):
+    """Ends the search at once: Hypothesis neither replays nor shrinks it."""
+
+
+def simulate(steps, number, taken=None, progress=None):
+    """Take at least `steps` steps, counted by kind in `taken`, on the two kinds of wiki in turn. Raises `Failure`."""
+    taken = Counter() if taken is None else taken
+    goal, failures, kinds = taken.total() + steps, [], cycle([True, False])
+
+    class Team(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.stack = ExitStack()
+
+        @cached_property
+        def world(self):
+            return self.stack.enter_context(world(history=next(kinds)))
+
+        def take(self, action, *arguments):
+            try:
+                return action(*arguments)
+            except Exception as error:
+                failures.append(Failure(self.world.wiki.history, self.world.log, error))
+                raise _Stop from None
+
+        @initialize(file=one_of([None, *MIRRORS, *LINKS]))
+        def focus(self, file):
+            """Most runs keep to one file and its pages, so that the steps get in each other's way."""
+            pages = [page for page, _ in LINKS.get(file, ())]
+            self.instead = dict(zip(PAGES, cycle(pages))) | dict.fromkeys(LINKS if file else (), file)
+
+        @rule(step=ANYTHING, then=st.none() | gate, other=who)
+        def anything(self, step, then, other):
+            if step is None:
+                return
+            step = tuple(self.instead.get(value, value) for value in step)
+            is_at_a_desk = step[0] != "wait" and step[1:] and isinstance(step[1], int)
+            if self.take(self.world.do, *step) and then:
+                self.take(self.world.do, "check", step[1] if is_at_a_desk else other, then)
+
+        def teardown(self):
+            with self.stack:
+                if "world" not in vars(self):
+                    return
+                try:
+                    if not failures:
+                        self.take(self.world.converge)
+                finally:
+                    taken.update(step[0] for step in self.world.log)
+            if progress:
+                progress()
+            if taken.total() >= goal:
+                raise _Stop
+
+    limits = settings(
+        max_examples=9,
+        stateful_step_count=RUN_LENGTH,
+        phases=[Phase.generate],
+        derandomize=False,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    with suppress(_Stop):
+        for batch in count():  # Within one long search, Hypothesis spends most runs on variations of earlier ones.
+            run_state_machine_as_test(seed(f"{number}.{batch}")(Team), settings=limits)
+    if failures:
+        raise failures[0] from failures[0].error
+    return taken
+
+
+def replay(history, steps):
+    """The `Failure` that these steps end in, if any."""
+    with world(history) as made:
+        try:
+            for step in steps:
+                made.do(*step)
+        except Exception as error:
+            return Failure(history, made.log, error)
+    return None
+
+
+def shrunk(failure, seconds=120):
+    """The failure with as few steps as still break the same promise. Far quicker than Hypothesis, with real git."""
+
+    def kind(error):
+        return getattr(error, "promise", type(error))
+
+    def attempt(fewer):
+        nonlocal failure
+        if len(fewer) + 1 < len(failure.steps) and time.monotonic() < end:
+            found = replay(failure.history, [*fewer, failure.steps[-1]])
+            failure = found if found and kind(found.error) == kind(failure.error) else failure
+
+    end = time.monotonic() + seconds
+    for value in dict.fromkeys([*LINKS, *PAGES, *(step[0] for step in failure.steps)]):
+        attempt([step for step in failure.steps[:-1] if value not in step])
+    size = len(failure.steps) // 2
+    while size:
+        for start in reversed(range(0, len(failure.steps) - 1, size)):
+            attempt(failure.steps[:-1][:start] + failure.steps[start + size : -1])
+        size //= 2
+    return failure

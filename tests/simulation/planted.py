@@ -1,0 +1,48 @@
+"""Bugs that the simulation must catch. Each is a patch that lasts for one run."""
+
+from unittest import mock
+
+from wikimem.memory.history import History
+from wikimem.mirror import inquiry, merge, plan, untangle
+from wikimem.mirror.learn import learn
+
+
+def a_conflict_lets_the_wiki_win():
+    real = merge.merge_text
+    return mock.patch.object(merge, "merge_text", lambda *texts: merge.Merge((real(*texts).take("wiki"),)))
+
+
+def a_failed_look_confirms():
+    def trusting(records, *arguments, **options):
+        return learn(records, *arguments, **options) | set(records.pages)
+
+    return mock.patch.object(inquiry, "learn", trusting)
+
+
+def a_lost_header_means_the_newest_base():
+    return mock.patch.object(
+        plan, "_lost_base", lambda body, parts, past: past.bases()[-1].marks if past.bases() else ()
+    )
+
+
+def a_git_conflict_keeps_only_our_side():
+    return mock.patch.object(untangle, "_mirrors", lambda sides, *_: merge.Merge((sides.ours.body,)))
+
+
+def a_replaced_edit_skips_the_history():
+    real = History.add
+
+    def forgetful(history, file, data, why, *arguments, **options):
+        if why != "found" or options.get("from_wiki"):
+            real(history, file, data, why, *arguments, **options)
+
+    return mock.patch.object(History, "add", forgetful)
+
+
+BUGS = [
+    a_conflict_lets_the_wiki_win,
+    a_failed_look_confirms,
+    a_lost_header_means_the_newest_base,
+    a_git_conflict_keeps_only_our_side,
+    a_replaced_edit_skips_the_history,
+]

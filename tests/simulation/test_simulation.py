@@ -1,0 +1,43 @@
+"""A short run. `python tests/simulation` is the long one."""
+
+import pytest
+
+from simulation import planted
+from simulation.machine import replay, simulate
+from simulation.oracle import Broken
+
+STORIES = {
+    planted.a_conflict_lets_the_wiki_win: [
+        ("edit_file", 0, "rules", "reword", 0),
+        ("edit_page", "Rules", "reword", 0),
+        ("check", 0),
+    ],
+    planted.a_failed_look_confirms: [("check", 0), ("outage",), ("wait", 80), ("check", 0)],
+    planted.a_lost_header_means_the_newest_base: [
+        ("read_file", 0, "rules"),
+        ("edit_page", "Rules", "add", 0),
+        ("check", 0),
+        ("save_old_copy", 0, "rules", "none", 5),
+        ("check", 0),
+    ],
+    planted.a_git_conflict_keeps_only_our_side: [
+        ("edit_file", 0, "rules", "add", 0),
+        ("edit_file", 1, "rules", "add", 0),
+        ("share", 0),
+        ("share", 1),
+        ("check", 1),
+    ],
+    planted.a_replaced_edit_skips_the_history: [("edit_file", 0, "rules", "add", 0), ("reset", 0, "rules")],
+}
+
+
+@pytest.mark.timeout(900)
+def test_a_team_loses_nothing_never_starts_on_stale_text_and_converges():
+    assert simulate(1500, 1)["agree"] >= 2
+
+
+@pytest.mark.parametrize("bug", planted.BUGS, ids=lambda bug: bug.__name__)
+def test_the_oracle_objects_to_a_story_only_when_the_bug_is_planted(bug):
+    assert replay(True, STORIES[bug]) is None
+    with bug():
+        assert isinstance(replay(True, STORIES[bug]).error, Broken)
