@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,7 +92,7 @@ class Checkout(NamedTuple):
         return f":(literal){path.relative_to(self.top).as_posix()}"
 
     def _blobs(self, ids: Sequence[bytes]) -> list[bytes]:
-        wanted = [name for name in dict.fromkeys(ids) if name.strip(b"0")]
+        wanted = [name for name, _ in groupby(ids) if name.strip(b"0")]
         stream = self.git("cat-file", "--batch", feed=b"\n".join(wanted) + b"\n") if wanted else b""
         blobs: list[bytes] = []
         start = 0

@@ -18,7 +18,7 @@ from .merge import Merge, merge_text
 from .plan import joined
 from .report import Finding
 from .survey import Case, Found, Survey
-from .untangle import split_at_markers
+from .untangle import digested_as, split_at_markers
 from .verdict import verdict
 from .workspace import Workspace
 
@@ -104,7 +104,10 @@ def settle(workspace: Workspace, shown: Dispute, text: str) -> None:
         case = survey.case(workspace.file(shown.name))
         if case.found.raw != shown.raw:
             raise FileChanged(workspace.shown(shown.name))
-        case = write(survey, case, header_for(case, body, shown.marks), body, "resolved")
+        marks = shown.marks
+        if case.found.sides and case.spec.mode == "digest":
+            marks = digested_as(case.found.sides, case.parts, body).header.stamp.parts
+        case = write(survey, case, header_for(case, body, marks), body, "resolved")
         if shown.kind == "git":
             pull_file(survey, case)
 

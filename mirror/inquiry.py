@@ -13,6 +13,7 @@ from .look import Question, ask
 from .owners import people
 from .pages import CONVERTER, Page
 from .parts import cut
+from .plan import Past
 from .records import PageRecord, page_key, ref_key
 from .report import Note
 from .sources.base import Wanted
@@ -47,15 +48,16 @@ def inquire(
         past = survey.past(spec, found)
         documents = found.sides[:2] if found.sides else [found.document]
         marks = [mark for document in documents for mark in document.header.stamp.parts]
+        stood = marks or _earlier_marks(past)
         owners = (spec.owner, found.document.header.typed_owner, settings.defaults.owner)
         for ref in spec.refs:
             need = (globs if spec.mode == "pointer" else pages)[ref.source][ref.page]
             need.max_age = min(need.max_age, spec.max_age.total_seconds())
             need.people |= dict.fromkeys(name for owner in owners for name in people(owner))
-            for mark in (mark for mark in marks if mark.ref == str(ref)):
+            for mark in (mark for mark in stood if mark.ref == str(ref)):
                 need.id = mark.id  # A listing has none.
                 headers[ref_key(settings.sources[ref.source], ref, spec.mode)].append(mark)
-                if spec.mode != "pointer" and past.text(mark) is None:
+                if spec.mode != "pointer" and marks and past.text(mark) is None:
                     lost[ref.source].append((ref.page, mark))
     questions = [
         _question(survey, source, pages[name], globs[name], lost[name])
@@ -83,6 +85,12 @@ def inquire(
         return failures
 
     return record
+
+
+def _earlier_marks(past: Past) -> list[Mark]:
+    """All that a file without a header may be planned from. The wiki's answer is newer than any of it."""
+    last = past.last_body()
+    return [*(mark for base in past.bases() for mark in base.marks), *(last.header.stamp.parts if last else ())]
 
 
 def _question(

@@ -70,7 +70,8 @@ def _vetted(page: Page, old: PageRecord, marks: Iterable[Mark], *, believe: bool
         return SourceError(f"{page.title} came back empty.", fix="Restore the page, or link the file to another.")
     if len(page.text) > MAX_BYTES // 4 and len(page.text.encode("utf-8", "replace")) > MAX_BYTES:
         return SourceError(f"{page.title} is larger than the limit of 5 MiB.", fix="Link a smaller page.")
-    earlier = [mark.sequence for mark in marks if mark.id == page.id]
+    # A mark that an accepted answer has overruled says nothing more, or a rollback would be doubted for ever.
+    earlier = [mark.sequence for mark in marks if mark.id == page.id and mark_id(mark) not in old.superseded]
     if old.page and old.page.id == page.id:
         earlier.append(old.page.sequence or 0)
     if page.sequence is not None and page.sequence < max(earlier, default=0) and not believe:

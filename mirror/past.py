@@ -16,6 +16,7 @@ from .records import Base, FileMemo
 _TRIES = 2000
 _BYTES_HASHED = 20_000_000
 """Both bound the search for a base inside other texts."""
+_VERSIONS = 30
 
 
 class FilePast:
@@ -57,14 +58,18 @@ class FilePast:
             self.learnt = self.learnt or self._committed_bases()
         return (*self.learnt, *self._memo.bases)
 
-    def was_committed(self, mark: Mark) -> bool:
-        return any(old.hash == mark.hash for doc in self._on_this_branch for old in doc.header.stamp.parts)
+    def committed_before(self, mark: Mark, other: Mark) -> bool:
+        had = (old.hash for doc in reversed(self._on_this_branch) for old in doc.header.stamp.parts)
+        return next((name for name in had if name in (mark.hash, other.hash)), None) == mark.hash
+
+    def documents(self) -> Sequence[Document]:
+        versions = [version for version in self._history.versions(self._name) if not version.from_wiki]
+        saved = map(self._history.document, versions[-_VERSIONS:])
+        return [doc for doc in (*self._on_this_branch[:1], *saved) if doc and doc.body and doc.header.stamp.parts]
 
     def last_body(self) -> Document | None:
         saved = (self._history.document(version) for version in reversed(self._history.versions(self._name)))
-        return next((doc for doc in saved if doc and doc.body), None) or next(
-            (doc for doc in self._on_this_branch if doc.body), None
-        )
+        return next(filter(_is_whole, saved), None) or next(filter(_is_whole, self._on_this_branch), None)
 
     def _rebuilt(self, mark: Mark) -> str | None:
         """A teammate who pulls, edits and commits leaves the base nowhere, except as some of that commit's changes."""
@@ -109,6 +114,15 @@ class FilePast:
             except InputError:
                 continue
         return documents
+
+
+def _is_whole(document: Document | None) -> bool:
+    """It has a text, and no markers that git left."""
+    if not document or "<<<<<<<" not in document.body:
+        return bool(document and document.body)
+    from .untangle import fenced_examples, split_at_markers
+
+    return split_at_markers(document.body)[2] <= fenced_examples(document.body)
 
 
 def _within(documents: Sequence[Document], mark: Mark) -> str | None:

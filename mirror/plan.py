@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from ..config.presets import is_starter
 from ..config.settings import FileSpec
 from ..config.text import text_hash
 from ..memory.header import Document, Mark
@@ -22,8 +23,12 @@ class Past(Protocol):
         """Oldest first."""
         ...
 
-    def was_committed(self, mark: Mark) -> bool:
-        """Whether the branch that is checked out has had this text as a base."""
+    def committed_before(self, mark: Mark, other: Mark) -> bool:
+        """Whether the branch that is checked out had the one text as a base before it ever had the other."""
+        ...
+
+    def documents(self) -> Sequence[Document]:
+        """Its latest versions that had a text and a base, oldest first."""
         ...
 
     def last_body(self) -> Document | None:
@@ -84,7 +89,7 @@ def aim(parts: Sequence[Part], have: Sequence[Mark], past: Past) -> tuple[tuple[
         if own and theirs and not keep:
             follows = part.follows(own)
             keep = not follows
-            if follows is None and not past.was_committed(theirs):
+            if follows is None and not past.committed_before(theirs, own):
                 doubted.append(own.ref)
         if mark := own if keep else theirs:
             marks.append(mark)
@@ -95,17 +100,10 @@ def aim(parts: Sequence[Part], have: Sequence[Mark], past: Past) -> tuple[tuple[
 
 def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
     stamp, body = document.header.stamp, document.body
-    if stamp.mode == "pointer" or document.is_outline:
-        body, have = "", ()  # Nobody wrote that body, so the wiki's text may replace it.
-    elif stamp.mode:
-        have = ()  # A digest is no edit of the page.
-    else:
-        have = stamp.parts or _lost_base(body, parts, past)
-    base = have
-    if body and have and text_hash(body) not in (joined_hash(have, past), stamp.chosen):
-        base = next((old.marks for old in _earlier(parts, past) if old.hash == text_hash(body)), have)
-    if not stamp.parts and have:
-        have = past.bases()[-1].marks  # Only what the file has not had yet can be held.
+    if stamp.mode == "pointer" or document.is_outline or (not stamp.parts and is_starter(body)):
+        body = ""  # Nobody wrote that body, so the wiki's text may replace it.
+    base = () if stamp.mode or document.is_outline else grown_from(document, parts, past)  # A digest edits no page.
+    have = (stamp.parts or past.bases()[-1].marks) if base else ()  # Only what the file has not had can be held.
     wiki, doubted = aim(parts, have, past)
     marks, held = _unheld(spec, wiki, have, past)
     plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
@@ -127,6 +125,16 @@ def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], past:
     return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
 
 
+def grown_from(document: Document, parts: Sequence[Part], past: Past) -> tuple[Mark, ...]:
+    """A mirror's base. It is the header's, unless that is lost or the body is a copy of another text of the wiki's."""
+    stamp, body = document.header.stamp, document.body
+    if not stamp.parts:
+        return _lost_base(body, parts, past)
+    if not body or text_hash(body) in (joined_hash(stamp.parts, past), stamp.chosen):
+        return stamp.parts
+    return next((old.marks for old in _earlier(parts, past) if old.hash == text_hash(body)), stamp.parts)
+
+
 def _earlier(parts: Sequence[Part], past: Past) -> list[Base]:
     """Every wiki text that the body could be a copy of."""
     versions = [Base(seen.mark.hash, (seen.mark,)) for seen in parts[0].seen] if len(parts) == 1 else []
@@ -134,7 +142,10 @@ def _earlier(parts: Sequence[Part], past: Past) -> list[Base]:
 
 
 def _lost_base(body: str, parts: Sequence[Part], past: Past) -> tuple[Mark, ...]:
-    """For a file without its header, the earlier base nearest to it. Of equals the oldest, which undoes no pull."""
+    """For a file without its header, the base of the earlier text nearest to it, be that the wiki's or an edited one.
+
+    Of equals the oldest, which undoes no pull.
+    """
     bases = past.bases()
     if not body or not bases:
         return bases[-1].marks if bases else ()
@@ -143,6 +154,10 @@ def _lost_base(body: str, parts: Sequence[Part], past: Past) -> tuple[Mark, ...]
     from .diffs import distance
 
     texts = [(base.marks, text) for base in bases if (text := joined(base.marks, past)) is not None]
+    order = {tuple(hashes(marks)): n for n, (marks, _) in enumerate(texts)}
+    edited = [(old.header.stamp.parts, old.body) for old in past.documents() if not old.header.stamp.mode]
+    texts += [(marks, text) for marks, text in edited if tuple(hashes(marks)) in order]
+    texts.sort(key=lambda item: order[tuple(hashes(item[0]))])
     return min(texts, key=lambda item: distance(item[1], body))[0] if texts else ()
 
 
@@ -156,7 +171,7 @@ def _unheld(
     for new in wiki:
         old = by_ref.get(new.ref)
         why: list[str] = []
-        if new.hash not in hashes(have):
+        if new.hash not in hashes(have) and past.text(new) is not None:
             from .holds import reasons_to_hold
 
             why = reasons_to_hold(past.text(old) if old else None, past.text(new) or "")
@@ -172,13 +187,14 @@ def _unheld(
 def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
     """A digest is never overwritten, and its base only moves when somebody saves it."""
     stamp = document.header.stamp
-    have = stamp.parts or (past.bases()[-1].marks if past.bases() else ())
+    have = stamp.parts or _lost_digest_base(document.body, past)
     body = document.body
     if not body and (last := past.last_body()):
         stamp, body = last.header.stamp, last.body
         have = stamp.parts or have
     wiki, doubted = aim(parts, have, past)
     generated = stamp.mode == "pointer" or (not stamp.mode and have and text_hash(body) == joined_hash(have, past))
+    generated = generated or (not stamp.parts and is_starter(body))
     if len(wiki) == len(parts) and (generated or not body) and (text := joined(wiki, past)):
         from .convert.sections import outline
         from .holds import safe_to_show
@@ -187,6 +203,17 @@ def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], past:
     if not have and len(wiki) == len(parts):
         have = wiki  # Somebody's own summary, linked just now.
     return Plan(body, wiki if hashes(wiki) == hashes(have) else have, have, wiki, doubted=doubted)
+
+
+def _lost_digest_base(body: str, past: Past) -> tuple[Mark, ...]:
+    """For a digest without its header, the base of the version that it is a copy of, or else the last one."""
+    if not past.bases():
+        return ()
+    from .diffs import distance
+
+    versions = [(distance(old.body, body), old) for old in reversed(past.documents()) if body]
+    alike = [item for item in versions if item[0] * 2 < len(body.split())]
+    return min(alike, key=lambda item: item[0])[1].header.stamp.parts if alike else past.bases()[-1].marks
 
 
 def plan_pointer(document: Document, parts: Sequence[Part], past: Past) -> Plan:

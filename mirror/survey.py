@@ -1,6 +1,5 @@
 """One consistent reading of the workspace: each file, the records behind it, and the plan for it."""
 
-import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -101,8 +100,7 @@ class Survey:
         elif found.sides:
             from .untangle import untangle
 
-            current = [part.mark for part in parts if part.mark]
-            document, git_merge = untangle(found.sides, current, past, mirror=spec.mode == "mirror")
+            document, git_merge = untangle(found.sides, parts, past, spec.mode)
         plan = Plan("") if found.error else _plan(spec, document, parts, past)
         recorded = [part.mark.hash for part in parts if part.mark]
         informed = all(part.record.page for part in parts) and hashes(plan.wiki) == recorded
@@ -144,14 +142,18 @@ class Survey:
         staged = {stage: decode(data) for stage, data in checkout.sides(path).items()} if checkout else {}
         if not staged and blocks <= self._examples(spec, text):
             return None
-        return sides_of(text, staged)
+        sides = sides_of(text, staged)
+        # In a rebase, and when a stash is applied, git's "ours" is the other people's work.
+        rebasing = checkout and any((checkout.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
+        if rebasing or "\n>>>>>>> Stashed changes" in text:
+            return sides._replace(ours=sides.theirs, theirs=sides.ours)
+        return sides
 
     def _examples(self, spec: FileSpec, text: str) -> int:
-        from .untangle import split_at_markers
+        from .untangle import fenced_examples, split_at_markers
 
         if spec.mode != "mirror":
-            fenced = re.findall(r"(?ms)^(?:```|~~~).*?^(?:```|~~~)", text)
-            return sum(split_at_markers(block)[2] for block in fenced)
+            return fenced_examples(text)
         try:
             document = parse(text)
         except InputError:

@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeVar
 
 from ..config.text import text_hash
 from ..config.yamledit import assign
-from ..memory.header import Document, Header, Mark, parse
+from ..memory.header import Document, Header, parse
 from .merge import Merge, merge_text
-from .plan import Past, hashes, joined
+from .parts import Part
+from .plan import Past, grown_from, hashes, joined
 
 _T = TypeVar("_T")
 _MARKER = re.compile(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})")
@@ -50,6 +51,11 @@ def split_at_markers(text: str) -> tuple[str, str, int]:
     return "\n".join(ours + raw), "\n".join(theirs + raw), count
 
 
+def fenced_examples(text: str) -> int:
+    """The number of blocks of markers that stand inside code fences."""
+    return sum(split_at_markers(block)[2] for block in re.findall(r"(?ms)^(?:```|~~~).*?^(?:```|~~~)", text))
+
+
 def sides_of(text: str, staged: dict[int, str]) -> Sides:
     """From git's index, unless somebody has typed into the file since."""
     ours, theirs, _ = split_at_markers(text)
@@ -60,19 +66,18 @@ def sides_of(text: str, staged: dict[int, str]) -> Sides:
     return Sides(parse(ours), parse(theirs), None, False)
 
 
-def untangle(sides: Sides, current: Sequence[Mark], past: Past, *, mirror: bool) -> tuple[Document, Merge]:
+def untangle(sides: Sides, parts: Sequence[Part], past: Past, mode: str) -> tuple[Document, Merge]:
     """One document on the newer side's base. Its body keeps the local text where the merge has conflicts."""
+    mirror = mode == "mirror"
+    if mirror and sides.whole:
+        ours, theirs = (_anchored(side, parts, past) for side in (sides.ours, sides.theirs))
+        sides = Sides(ours, theirs, sides.ancestor and _anchored(sides.ancestor, parts, past), True)
     ours, theirs, ancestor, _ = sides
-    first_base = hashes(ancestor.header.stamp.parts) if ancestor else []
-
-    def newness(side: Document) -> tuple[bool, str, bool]:
-        marks = side.header.stamp.parts
-        at = max((mark.at for mark in marks), default="")
-        return hashes(marks) == hashes(current), at, hashes(marks) != first_base
-
-    older, newer = sorted((ours, theirs), key=newness)
+    older, newer = _by_age(sides, parts)
     merge = _mirrors(sides, older, newer, past) if mirror and newer.header.stamp.parts else None
     merge = merge or merge_text(ancestor.body if ancestor else None, ours.body, theirs.body)
+    if mode == "digest":
+        newer = digested_as(sides, parts, merge.text)
     before = ancestor.header if ancestor else Header()
     typed = _changed(before.typed_owner, ours.header.typed_owner, theirs.header.typed_owner)
     vouched = max(
@@ -87,6 +92,35 @@ def untangle(sides: Sides, current: Sequence[Mark], past: Past, *, mirror: bool)
     header = Header(typed or stamp.owner or None, newer.header.as_of, vouched.verified_at, stamp)
     others = merge_text(_other_keys(ancestor) if ancestor else "", _other_keys(ours), _other_keys(theirs)).text
     return parse(Document(yaml=others).rewritten(header, merge.text)), merge
+
+
+def digested_as(sides: Sides, parts: Sequence[Part], body: str) -> Document:
+    """The side whose base a merged digest may claim: the newer only if all that it added is in `body`."""
+    older, newer = _by_age(sides, parts)
+    if body in (newer.body, older.body):
+        return newer if body == newer.body else older
+    added = set(newer.body.split("\n")) - set((sides.ancestor or older).body.split("\n"))
+    return newer if added <= set(body.split("\n")) else older
+
+
+def _by_age(sides: Sides, parts: Sequence[Part]) -> list[Document]:
+    current = [part.mark.hash for part in parts if part.mark]
+    first_base = hashes(sides.ancestor.header.stamp.parts) if sides.ancestor else []
+
+    def newness(side: Document) -> tuple[bool, str, bool]:
+        marks = side.header.stamp.parts
+        at = max((mark.at for mark in marks), default="")
+        return hashes(marks) == current, at, bool(marks) and hashes(marks) != first_base
+
+    return sorted((sides.ours, sides.theirs), key=newness)
+
+
+def _anchored(side: Document, parts: Sequence[Part], past: Past) -> Document:
+    """With the base that its body really grew from, since people commit stale copies and drop headers."""
+    stamp = side.header.stamp
+    if stamp.mode:
+        return side
+    return side._replace(header=side.header._replace(stamp=stamp._replace(parts=grown_from(side, parts, past))))
 
 
 def _mirrors(sides: Sides, older: Document, newer: Document, past: Past) -> Merge | None:

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from support.project import Project
+from wikimem.mirror.digests import owed, save_digest
 
 RULES = "Deploy on Tuesday.\n\nUse port 80.\n\nReviews take a day.\n\nTLS is on.\n"
 
@@ -170,6 +171,106 @@ def test_text_typed_into_a_file_with_markers_is_kept(tangled):
     if bo.run("pull").exit_code:
         bo.ok("resolve", "rules", "--take", "local")
     assert all(words in bo.file("rules").body for words in ("Typed during", "Monday", "is off", "port 82"))
+
+
+def test_local_is_ones_own_side_in_a_rebase_too(clone):
+    ann, bo = clone("ann"), clone("bo")
+    ann.file("rules").replace("Tuesday", "Monday")
+    publish(ann)
+    bo.file("rules").replace("Tuesday", "Sunday")
+    bo.commit()
+    assert bo.git("pull", "-q", "--rebase", check=False).exit_code
+    bo.ok("resolve", "rules", "--take", "local")
+    assert bo.file("rules").body == RULES.replace("Tuesday", "Sunday")
+
+
+def test_local_is_ones_own_side_of_a_stash_too(clone):
+    ann, bo = clone("ann"), clone("bo")
+    ann.file("rules").replace("Tuesday", "Monday")
+    publish(ann)
+    bo.file("rules").replace("Tuesday", "Sunday")
+    bo.git("pull", "-q", "--autostash", "--ff-only", check=False)
+    bo.ok("resolve", "rules", "--take", "local")
+    assert bo.file("rules").body == RULES.replace("Tuesday", "Sunday")
+
+
+def test_stale_text_in_a_git_conflict_undoes_no_pull(wiki, clone):
+    ann, bo = clone("ann"), clone("bo")
+    wiki.write("Rules", RULES.replace("80", "81"))
+    ann.ok("check")
+    ann.file("rules").replace("81", "80")
+    publish(ann)
+    wiki.write("Rules", newest := RULES.replace("80", "81").replace("is on", "is off"))
+    bo.ok("check")
+    assert merge(bo)
+    bo.ok("check")
+    assert bo.file("rules").body == newest
+
+
+def test_a_dropped_header_in_a_git_conflict_needs_no_person(wiki, clone):
+    ann, bo = clone("ann"), clone("bo")
+    ann.file("rules").write(RULES.replace("Tuesday", "Monday"))
+    publish(ann)
+    wiki.write("Rules", RULES.replace("is on", "is off"))
+    bo.ok("check")
+    assert merge(bo)
+    bo.ok("check")
+    assert bo.file("rules").body == RULES.replace("Tuesday", "Monday").replace("is on", "is off")
+
+
+def test_a_fresh_clone_restores_a_deleted_file_to_the_wikis_present_text(wiki, clone):
+    ann = clone("ann")
+    ann.file("rules").path.unlink()
+    wiki.write("Rules", RULES.replace("80", "81"))
+    ann.ok("check")
+    assert "port 81" in ann.file("rules").body
+
+
+def test_a_reverted_commit_does_not_pass_as_newer_than_the_record(wiki, clone):
+    ann = clone("ann")
+    wiki.write("Rules", RULES.replace("80", "81"))
+    ann.ok("check")
+    publish(ann)
+    bo = clone("bo")
+    bo.ok("check")
+    bo.git("revert", "--no-edit", "HEAD")
+    assert bo.run("status").exit_code == 1
+
+
+@pytest.fixture
+def two_digests(wiki, clone):
+    """Ann digested the present page and Bo the one before, and git cannot merge the two."""
+    ann = clone("ann")
+    ann.link("short", "wiki:Rules", "--mode", "digest")
+    publish(ann)
+    bo = clone("bo")
+    bo.ok("check")
+    bo.ok("digest", "short", "--from", "-", stdin="The port is 80.\n")
+    wiki.write("Rules", RULES.replace("80", "81"))
+    ann.ok("check")
+    save_digest(ann.open(), "short", "The port is 81.\n", owed(ann.open(), "short").revision)
+    publish(ann)
+    assert merge(bo)
+    bo.run("check")
+    return bo
+
+
+@pytest.mark.parametrize(("side", "behind"), [("local", True), ("wiki", False), ("both", False)])
+def test_a_settled_digest_covers_only_what_the_chosen_text_did(two_digests, side, behind):
+    two_digests.ok("resolve", "short", "--take", side)
+    assert ("behind" in two_digests.findings("short")) == behind
+
+
+def test_a_version_with_markers_is_never_restored(wiki, clone):
+    ann = clone("ann")
+    notes = ann.file("notes").write("One.\n")
+    ann.set("files.notes", {})
+    ann.ok("check")
+    notes.write("<<<<<<< HEAD\nTwo.\n=======\nThree.\n>>>>>>> main\n")
+    ann.run("check")
+    notes.path.unlink()
+    ann.ok("check")
+    assert notes.body == "One.\n"
 
 
 def test_five_teammates_converge_and_keep_every_line(wiki, clone):
