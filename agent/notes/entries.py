@@ -41,12 +41,12 @@ def add_note(
         "expires": _day(expires),
         "by": store.author(workspace),
     }
+    new_id = store.unused_id(workspace)
     with store.writing(workspace):
         now = store.now()
         path, targets = f"{now.date()}.md", _targets(workspace, links, supersedes)
         fields["links"] = ", ".join(str(link) for link, _ in targets)
         carried = left_for(workspace, now.date())
-        new_id = store.unused_id(store.raw(workspace, path).decode("utf-8", "replace"))
 
         def edit(old: str) -> str:
             line = item(text, fields | {"id": new_id}, lead=stamp(now)[11:])
@@ -110,9 +110,9 @@ def add_record(
     }
     if kind in needs and not fields[needs[kind][0]]:
         raise UsageError(needs[kind][1], fix=needs[kind][2])
+    new_id = store.unused_id(workspace)
     with store.writing(workspace):
         now, targets = store.now(), _targets(workspace, links, supersedes)
-        new_id = store.unused_id(store.raw(workspace, path).decode("utf-8", "replace"))
         fields |= {"links": ", ".join(str(link) for link, _ in targets), "added": stamp(now), "id": new_id}
         store.change(workspace, path, lambda old: write.add_record(old, kind, text, fields))
         return Saved(store.shown(workspace, path), new_id, _follow_up(workspace, targets, new_id, now))

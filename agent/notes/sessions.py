@@ -45,10 +45,11 @@ def save_summary(
         "session": one_line(session or "")[:200] or None,
         "checkpoint": "true" if checkpoint else None,
     }
+    fresh_id = store.unused_id(workspace)
     with store.writing(workspace):
         now, present = store.now(), summaries(workspace)
         old = _replaced(present, summary.title, header, resumes, now)
-        new_id = old[0].id if old else store.unused_id(" ".join(store.listing(workspace, "sessions")))
+        new_id = old[0].id if old else fresh_id
         path = f"sessions/{now.date()}-{new_id}-{slug(summary.title) or 'summary'}.md"
         text = render(summary, {"saved": now.isoformat(timespec="seconds").replace("+00:00", "Z"), **header})
         notes = [f"It replaces the checkpoint {entry.id}, kept as {_keep(workspace, entry)}." for entry in old]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from stat import S_ISLNK, S_ISREG
 from typing import NamedTuple
 
 from ...config.errors import InputError, UsageError, WikimemError, command
@@ -92,13 +93,19 @@ def real(workspace: Workspace, path: str) -> Path:
 
 def raw(workspace: Workspace, path: str) -> bytes:
     """Empty if there is no such file."""
-    place = os.path.join(workspace.notes, path)
-    if os.path.islink(place):
-        real(workspace, path)
-    if not os.path.isfile(place):
+    place = f"{workspace.notes}/{path}"
+    try:
+        found = os.lstat(place)
+        if S_ISLNK(found.st_mode):
+            found = real(workspace, path).stat()
+        if not S_ISREG(found.st_mode):
+            return b""
+        if found.st_size > MAX_BYTES:
+            raise InputError("it is larger than the limit of 5 MiB.", fix="Split it into smaller files.")
+        with open(place, "rb", buffering=0) as file:
+            return file.readall()
+    except (FileNotFoundError, NotADirectoryError):
         return b""
-    with open(place, "rb") as file:
-        return file.read(MAX_BYTES + 1)
 
 
 def texts(workspace: Workspace, paths: Iterable[str], problems: list[Problem]) -> Iterator[tuple[str, str]]:
@@ -205,10 +212,18 @@ def find(workspace: Workspace, entry_id: str, among: Iterable[Entry] | None = No
     return found[0]
 
 
-def unused_id(taken: str) -> str:
-    while (fresh := new_id()) in taken:
-        pass
-    return fresh
+def unused_id(workspace: Workspace) -> str:
+    """One that no note here holds. It takes no lock: two writers at one moment share an id once in 149 million."""
+
+    def holds(path: str, wanted: str) -> bool:
+        with suppress(OSError, WikimemError):
+            return wanted in path or wanted.encode() in raw(workspace, path).replace(b"\0", b"")
+        return False
+
+    while True:
+        fresh = new_id()
+        if not any(holds(path, fresh) for path in listing(workspace)):
+            return fresh
 
 
 @contextmanager
@@ -222,8 +237,8 @@ def change(workspace: Workspace, path: str, edit: Callable[[str], str]) -> None:
     """Call it while `writing`. If an editor saves the file meanwhile, the edit is made again on that."""
     place = real(workspace, path)
     while True:
-        before = raw(workspace, path)
         try:
+            before = raw(workspace, path)
             after = encoded(before, edit(decode(before)))
         except InputError as error:
             raise WikimemError(error.at(shown(workspace, path)), fix=error.fix) from None

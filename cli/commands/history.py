@@ -1,5 +1,6 @@
 """log, show and undo."""
 
+import time
 from datetime import datetime
 
 import click
@@ -12,6 +13,10 @@ from ...mirror.versions import text_of, version_named, versions
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import out, out_table, say
 from ..params import examples, file_argument, parsed_by
+
+
+def _moment(text: str) -> datetime:
+    return parse_moment(text, datetime.fromtimestamp(time.time()).astimezone())
 
 
 def _when(version: Version) -> str:
@@ -41,7 +46,7 @@ def log(file: str | None, limit: int | None) -> None:
 )
 @file_argument(required=False)
 @click.option(
-    "--at", metavar="DATE", callback=parsed_by(parse_moment), help="A date, a time, a weekday, or 3d for 3 days ago."
+    "--at", metavar="DATE", callback=parsed_by(_moment), help="A date, a time, a weekday, or 3d for 3 days ago."
 )
 @click.option("--version", "prefix", metavar="V", help="A version from `wikimem log`.")
 @click.option("--header", is_flag=True, help="With the file's header.")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 BULLET = re.compile(r"([ \t]*)(?:[-*+•–—]|\d{1,4}[.)])[ \t\xa0]+(?=\S)")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(.*)|(#{2,6})(\w.*)|()(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*$")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)|(#{2,6})(\w.*)|()(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*$")
 _RULE = re.compile(r" {0,3}([-*_=])(?: ?\1){2,}\s*$")
 _DELIMITER = re.compile(r"[\s|:]*+-[-\s|:]*+$")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _MARKER = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
-_COLUMNS = re.compile(r"\s*(?:<!--\s*)?columns:(.*?)(?:-->)?\s*$", re.IGNORECASE)
+_COLUMNS = re.compile(r"\s*(?:<!--\s*)?columns:(.*?)(?:-->.*)?$", re.IGNORECASE)
 _PIPE = re.compile(r"(?<!\\)\|")
 
 
@@ -43,6 +43,7 @@ class Blocks(NamedTuple):
 
 
 def scan(lines: Sequence[str]) -> Blocks:
+    lines = [line.replace("\xa0", " ") for line in lines]
     header, body = _header(lines)
     blocks: list[Heading | Item | Table] = []
     marker = next((n for n, line in enumerate(lines) if line.startswith("<<<<<<< ")), None)

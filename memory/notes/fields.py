@@ -13,8 +13,8 @@ KEYS = (
     *("reason", "project", "owner", "due", "expires", "links", "source"),
     *("status", "since", "outcome", "carried", "added", "by", "id"),
 )
-_KEY = rf"[ \t\n]*(?:\*\*)?({'|'.join(KEYS)})(?:\*\*)?:(?:\*\*)?(?=\s|$)"
-_FIELD = re.compile(rf"(?:(?<!\\)\||\n[ \t]+[-*+•](?=[ \t])){_KEY}", re.IGNORECASE)
+_KEY = rf"[ \t\n\xa0]*(?:\*\*)?({'|'.join(KEYS)})(?:\*\*)?:(?:\*\*)?(?=\s|$)"
+_FIELD = re.compile(rf"(?:(?<!\\)\||\n[ \t]+[-*+•](?=[ \t\xa0])){_KEY}", re.IGNORECASE)
 _SUB_ITEM = re.compile(r"\n[ \t]*\n|\n[ \t]+(?=(?:[-*+•]|\d+[.)])[ \t]|```|~~~)")
 _OPENING = r"#{1,6}(?:\s|$)|```|~~~|\[[ xX]\]|<(?!br ?/?>)|>|[-*+_](?:[-*_\s]|$)|~~|\d+[.)](?:\s|$)"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b)?(?:Z|[-+]\d\d:\d\d(?<=[034][05])| UTC)?"
@@ -24,7 +24,8 @@ _LINK = re.compile(
 
 
 def cleaned(text: str) -> str:
-    """A user's text as it is stored: no control characters, and no space at the end of a line."""
+    """A user's text as it is stored: no colour codes or control characters, and no space at the end of a line."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", text).replace("\xa0", " ")
     return printable("\n".join(line.rstrip() for line in text.splitlines())).strip()
 
 

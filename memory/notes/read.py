@@ -1,6 +1,7 @@
 """Reads any note file into entries, and says by line what it could not understand."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import date
 from functools import cached_property
@@ -67,7 +68,7 @@ def section_named(title: str, role: str = "diary") -> str | None:
 
 def parse(path: str, text: str) -> Parsed:
     """`path` is from the notes folder, and `text` is decoded."""
-    lines = text.split("\n")
+    lines = text.replace("\xa0", " ").split("\n")
     return _Reader(path, lines, scan(lines)).read()
 
 
@@ -198,7 +199,7 @@ class _Reader:
     def _id(self, text: str, typed: str) -> str:
         if match := re.match(rf"{ID}(?!\S)", typed.strip("`").upper()):
             return match[0]
-        words = " ".join(text.split())
+        words = " ".join(unicodedata.normalize("NFC", text).split())
         while True:
             self.seen[words] = self.seen.get(words, 0) + 1
             derived = derived_id(self.project or "", self.path.rpartition("/")[2], words, str(self.seen[words]))

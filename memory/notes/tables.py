@@ -84,7 +84,7 @@ def _add_column(lines: list[str], table: Table, index: int, name: str) -> None:
     for missing in range(len(cells(lines[table.line + 1])), index + 1):
         lines[table.line + 1] = with_cell(lines[table.line + 1], missing, "---")
     if table.declared_at is not None and folded(name) not in map(folded, table.declared):
-        lines[table.declared_at] = re.sub(r"[\s\]]*(?:-->)?\s*$", rf", {name}\g<0>", lines[table.declared_at], count=1)
+        lines[table.declared_at] = re.sub(r"[\s\]]*(?:-->.*)?$", rf", {name}\g<0>", lines[table.declared_at], count=1)
 
 
 def _written(text: str) -> str:

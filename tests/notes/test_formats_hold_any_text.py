@@ -93,6 +93,7 @@ CLEAN = """# 2026-03-04
 EDITS = {
     "crlf": CLEAN.replace("\n", "\r\n").encode(),
     "mixed endings": CLEAN.replace("\n", "\r\n", 3).encode(),
+    "no-break spaces": CLEAN.replace(" ", "\xa0").encode(),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "no final newline": CLEAN.rstrip().encode(),

@@ -161,7 +161,7 @@ def test_show_at_rewinds_the_notes_by_their_dates(project, add, save, later):
     save("Late work")
     then = project.ok("show", "--at", "wednesday").stdout
     assert all(word in then for word in ("Use Redis", "Early fact", "Migrate"))
-    assert not any(word in then for word in ("Postgres", "Late", "superseded", "replaced", "done", "2026-03-05"))
+    assert not [word for word in ("Postgres", "Late", "superseded", "replaced", "done", "2026-03-05") if word in then]
     assert "Postgres" not in project.ok("show", "p/decisions", "--at", "wednesday").stdout
     assert "Postgres" in project.ok("show", "memory/p/decisions.md").stdout
 
@@ -180,3 +180,4 @@ def test_show_at_asks_git_for_what_was_deleted_since(project, add, later, monkey
     project.file("rules").write("Deploy on Friday.\n")
     then = project.ok("show", "--at", "wednesday").stdout
     assert all(then.count(words) == 1 for words in ("Deleted later", "Not yet committed", "Tuesday"))
+    assert "Friday" not in then

@@ -179,3 +179,16 @@ def test_notes_raise_no_findings_and_the_gate_does_not_import_them(project, add,
     script = "import sys\nfrom wikimem.cli.app import run\nrun(['status'])\nrun(['check'])\nprint(list(sys.modules))"
     modules = subprocess.run([sys.executable, "-c", script], cwd=project.root, capture_output=True, text=True).stdout
     assert "wikimem.mirror.sync" in modules and ".notes" not in modules
+
+
+def test_an_id_that_another_file_holds_is_not_given_again(project, add, monkeypatch):
+    drawn = iter(["A2AAAA", "A2AAAA", "B2BBBB"])
+    monkeypatch.setattr("wikimem.agent.notes.store.new_id", lambda: next(drawn))
+    assert [add("note", "One"), add("record", "task", "Two", "-p", "p")] == ["A2AAAA", "B2BBBB"]
+
+
+def test_a_file_over_the_limit_is_named_and_left_alone(project):
+    diary = project.file("2026-03-04").write("- a fact\n" * 600_000)
+    assert "memory/2026-03-04.md: it is larger than the limit" in project.run("note", "More").stderr
+    assert "memory/2026-03-04.md:1: it is larger" in project.ok("records").stderr
+    assert diary.path.stat().st_size == 5_400_000
