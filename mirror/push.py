@@ -69,15 +69,16 @@ def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = 
     touched = [case.spec.name for case in cases if case.plan.edited or case.contested or case.found.error]
     if not touched:
         return Prepared((), ())
-    (refresh if dry_run else pull)(workspace, touched)
+    report = (refresh if dry_run else pull)(workspace, touched)
     files: list[Outgoing] = []
     refused: list[Note] = []
     for name in touched:
         try:
             files += filter(None, [_outgoing(workspace, name)])
         except WikimemError as error:
-            refused.append(Note(error.problem, error.fix))
-    return Prepared(tuple(files), tuple(refused))
+            causes = report.errors if isinstance(error, PageChanged) else ()  # The pull could not be saved.
+            refused += causes or [Note(error.problem, error.fix)]
+    return Prepared(tuple(files), tuple(dict.fromkeys(refused)))
 
 
 def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:

@@ -33,12 +33,21 @@ def recover(survey: Survey, specs: Mapping[str, FileSpec]) -> Iterator[Note]:
         with suppress(WikimemError):
             paths[name] = workspace.path(name)
     for stray in leftovers(paths, workspace.scratch, survey.now):
+        if _is_wreck(survey, stray):
+            continue
         survey.history.add(stray.name, stray.data, "found", survey.now)
         if not (stray.name in specs and _put_back(survey, specs[stray.name], stray)):
             yield Note(
                 f"{workspace.shown(stray.name)} was written to while wikimem replaced it, and lacks that edit.",
                 command("show", stray.name, "--version", bytes_hash(stray.data)[:7]),
             )
+
+
+def _is_wreck(survey: Survey, stray: "Stray") -> bool:
+    """Cut short or zeroed, as after a power cut, and so with nothing in it that is not known."""
+    return any(
+        (survey.blobs.get(n) or b"").startswith(stray.data.rstrip(b"\0")) for n in (stray.replaced, stray.written)
+    )
 
 
 def _put_back(survey: Survey, spec: FileSpec, stray: "Stray") -> bool:
@@ -54,7 +63,7 @@ def _put_back(survey: Survey, spec: FileSpec, stray: "Stray") -> bool:
                 if body != case.document.body:
                     write(survey, case, header_for(case, body, case.document.header.stamp.parts), body, "merged")
                 return True
-            if bytes_hash(case.found.raw or b"") != stray.written:
+            if bytes_hash(case.found.raw or b"") != stray.written or not _document(stray.data):
                 return False
             if swap(case.found.path, case.found.raw, stray.data, survey.workspace.scratch, rescue):
                 return True  # As if it had been saved a moment later.

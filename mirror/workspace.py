@@ -143,7 +143,7 @@ class Workspace:
         return self.state
 
     @contextmanager
-    def lock(self, wait: float = 10) -> Generator[None]:
+    def lock(self, wait: float = 30) -> Generator[None]:
         """For every write to the files, the settings or the records. Not re-entrant; never held across the network."""
         with locked(self.make_state() / "lock", wait=wait):
             yield

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...config.text import bytes_hash
-from ...memory.disk import clear_way, locked, write_whole
+from ...memory.disk import clear_way, drop_drafts, locked, write_whole
 
 
 class Damaged(Exception):
@@ -47,6 +47,7 @@ class Cache:
             for name, data in {**files, "generation": self._generation}.items():
                 clear_way(self.path / name)
                 write_whole(self.path / name, data)
+                drop_drafts(self.path / name)
         self._sweep()
 
     def discard(self) -> None:
@@ -68,6 +69,7 @@ class Cache:
             if path.is_dir() or path.parent.is_file():
                 raise Damaged("a ref's place is taken")
             write_whole(path, f"{commit}\n".encode())
+            drop_drafts(path)
 
     def pack_count(self) -> int:
         return sum(1 for _ in (self.path / "objects" / "pack").glob("*.pack"))
