@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from operator import sub
 from typing import NamedTuple
 
 
@@ -43,15 +43,18 @@ _PRIVATE_KEY = (
     r"(?:(?:[\sA-Za-z0-9+/=>]|\\n){0,80}+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 _URL_PASSWORD = r"://[^\s/:@]{0,64}+:([^\s/@]{8,128}+)@([\w.-]{1,255})"
-_ASSIGNED = (
-    r"(?i)(?=[pstab])(?:(?P<password>pass(?:word|wd|phrase))|secret|token|(?:api|access|secret|private)[ _-]?key"
-    r"|(?P<bearer>bearer))(?(bearer) |[\"'*`]{0,3} {0,3}(?::|=>?| is )[ \"'*`]{0,6})"
-    r"(?P<value>[^\s\"'`,;&]{8,255}+)"
-)
+_LABEL = r"pass(?:word|wd|phrase)|token|secret(?:[ _-]?key)?|(?:api|access|private)[ _-]?key|bearer(?= )"
+_VALUE = r"(?:[\"'*`]{0,3} {0,3}(?::|=>?| [iI][sS] )[ \"'*`]{0,6}|(?<=(?i:bearer)) )([^\s\"'`,;&]{8,255}+)"
+_NO_CREDENTIAL = ("page", "next", "continuation", "sync", "csrf", "idempotency", "public", "publishable")
 _PLACEHOLDER = (
-    r"(?i)example|sample|dummy|fake|placeholder|redacted|change.?(?:me|it)|replace|your|insert|xxxx|\*\*\*|\.\.\.|…"
+    r"example|sample|dummy|fake|placeholder|redacted|change.?(?:me|it)|replace|your|insert|xxxx|\*\*\*|\.\.\.|…"
     r"|^[$%<{\[(]|\$[{(]|\{\{|<\w+>"
 )
+_ABOUT_A_PASSWORD = (
+    r"p[a@]ss|secret|test|vault|bitwarden|char(?:s|acter)|digits|hash|://|^[/~.#@]|^arn:|\w[(\[]|^[\w.-]+@[\w-]+\.\w+$"
+)
+_MOST_JUDGED = 1000
+"""In a text with so many labelled secrets, every further labelled value counts as one."""
 # Published in their vendors' manuals: jwt.io's signature and the Azure storage emulator's key.
 _WELL_KNOWN = ("SflKxwRJSMeKKF2QT4", "Eby8vdM02xNOcqFlqUwJ")
 
@@ -97,23 +100,33 @@ def _candidates(text: str) -> Iterator[tuple[int, int, str]]:
     for match in re.finditer(_URL_PASSWORD, text):
         if _is_password(match[1]) and not re.fullmatch(r"localhost|127\.0\.0\.1", match[2]):
             yield *match.span(1), "password in a URL"
-    for match in re.finditer(_ASSIGNED, text):
-        value = match["value"].rstrip(".)*|")
-        before = text[max(0, match.start() - 13) : match.start()].lower()
-        if re.search(r"(?:page|next|continuation|sync|csrf|idempotency|public|publishable)[ _-]?$", before):
+    yield from _labelled(text)
+
+
+def _labelled(text: str) -> Iterator[tuple[int, int, str]]:
+    lower = text.encode("ascii", "replace").decode().lower()  # Of the same length, and faster than ignoring case.
+    labels, values = re.compile(_LABEL), re.compile(_VALUE)
+    position = found = 0
+    while label := labels.search(lower, position):
+        position = label.end()
+        if not (match := values.match(text, position)):
             continue
-        if _is_password(value) if match["password"] else _is_key(value):
-            yield match.start("value"), match.start("value") + len(value), "password" if match["password"] else "key"
+        position = match.end()
+        value = match[1].rstrip(".)*|")
+        if lower[max(0, label.start() - 13) : label.start()].rstrip(" _-").endswith(_NO_CREDENTIAL):
+            continue
+        kind = "password" if label[0].startswith("pass") else "key"
+        if found >= _MOST_JUDGED or (_is_password(value) if kind == "password" else _is_key(value)):
+            found += 1
+            yield match.start(1), match.start(1) + len(value), kind
 
 
 def _is_placeholder(value: str) -> bool:
-    counting = sum(ord(after) - ord(before) in (0, 1) for before, after in pairwise(value[:64]))
-    return (
-        counting * 2 > len(value[:64])
-        or len(set(value)) < 6
-        or value.startswith(_WELL_KNOWN)
-        or re.search(_PLACEHOLDER, value) is not None
-    )
+    if len(set(value)) < 6 or value.startswith(_WELL_KNOWN) or re.search(_PLACEHOLDER, value.lower()):
+        return True
+    codes = value[:64].encode("ascii", "replace")
+    steps = list(map(sub, codes[1:], codes))
+    return (steps.count(0) + steps.count(1)) * 2 > len(codes)
 
 
 def _is_password(value: str) -> bool:
@@ -121,10 +134,9 @@ def _is_password(value: str) -> bool:
     return (
         len(value) >= 8
         and value.isascii()
-        and re.search(r"\d", value) is not None
-        and re.search(r"[A-Za-z]", value) is not None
+        and re.match(r"(?=\D*+\d)[^A-Za-z]*+[A-Za-z]", value) is not None
         and not _is_placeholder(value)
-        and not re.search(r"(?i)p[a@]ss|secret|test|vault|://|^[/~.#@]|^arn:|\w[(\[]|^[\w.-]+@[\w-]+\.\w+$", value)
+        and not re.search(_ABOUT_A_PASSWORD, value.lower())
         and not re.fullmatch(r"[A-Z0-9]+(?:_[A-Z0-9]+)+", value)
         and not _is_words(value)
     )
@@ -145,7 +157,7 @@ def _is_key(value: str) -> bool:
     """Long, and random rather than made of words."""
     if not re.fullmatch(r"[\w+/=.~-]{20,}", value, re.ASCII) or value.startswith(("pk_", "sk_test_", "eyJ")):
         return False
-    if _is_placeholder(value) or _is_words(value) or not re.search(r"\d", value):
+    if not re.search(r"\d", value) or _is_placeholder(value) or _is_words(value):
         return False
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
     return len(runs) * 4 >= len(value)

@@ -83,7 +83,7 @@ def propose(
         if not pasted:
             raise
         listed = []
-    fitting = [item for item in listed if default_name(item.title) or default_name(_stem(item.name))]
+    fitting = [item for item in listed if _default_for(item.name, item.title)]
     candidates = list({item.name: item for item in [*pasted, *fitting[:_READ], *listed[:_READ]]})
     pages = _usable(source, candidates, deadline)
     if located.page in pages and located.section and (text := section(pages[located.page].text, located.section)):
@@ -91,7 +91,7 @@ def propose(
     rich = {name for name, page in pages.items() if _word_count(page.text) >= _LEAST_WORDS}
     defaults: dict[str, str] = {}
     for name, page in pages.items():
-        default = default_name(page.title) or default_name(_stem(name))
+        default = _default_for(name, page.title)
         if default and default not in (*taken, *defaults.values()):
             defaults[name] = default
     order = sorted(pages, key=lambda name: (name != located.page, name not in defaults, name not in rich))
@@ -158,7 +158,8 @@ def _usable(source: Source, names: Sequence[str], deadline: Deadline) -> dict[st
         page = answers.get(name)
         if not page or page.declared.withdrawn or not _word_count(page.text) or reasons_to_hold(None, page.text):
             continue
-        if all(page.text != other.text for other in pages.values()):  # A redirect or a symlink is the same page.
+        # A redirect, a symlink or another version of a page adds nothing.
+        if not any(page.text == other.text or _same_subject(page, other) for other in pages.values()):
             pages[name] = page
     return pages
 
@@ -169,5 +170,15 @@ def _word_count(text: str) -> int:
     return sum(1 + len(word) // 12 for word in re.findall(r"[^\W_]+", prose))
 
 
-def _stem(name: str) -> str:
-    return re.split(r"[/:]", name)[-1].partition(".")[0]
+def _same_subject(one: Page, other: Page) -> bool:
+    if one.title.casefold() != other.title.casefold():
+        return False
+    ours, theirs = (set(filter(None, page.text.split("\n"))) for page in (one, other))
+    return len(ours & theirs) * 2 > min(len(ours), len(theirs))
+
+
+def _default_for(name: str, title: str) -> str | None:
+    """`slack/guidelines.md` with the title "Slack channels" holds the rules for Slack, not the team's."""
+    *folders, file = re.split(r"[/:]", name)
+    is_narrower = bool(folders) and folders[-1].casefold() in re.findall(r"[^\W_]+", title.casefold())
+    return default_name(title) or (None if is_narrower else default_name(file.partition(".")[0]))

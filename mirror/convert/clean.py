@@ -16,7 +16,7 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _MARKUP = re.compile(rf"\\[\\<]|<!--|<(/?)([A-Za-z][A-Za-z0-9-]*+)((?=[\s/>]){ATTRIBUTES})>|<(?=(?i:script|style)\s)")
 _INERT = names("b br code del details em i ins kbd mark q s samp small strong sub summary sup tt u var")
 _UNSHOWN = names("script style template")
-_WRAPPERS = BLOCKS | names("a abbr big cite font label nobr picture span time")
+_WRAPPERS = BLOCKS | names("a abbr big button cite font label nobr picture span time")
 _EMBEDS = names("audio embed iframe video")
 _LIVE = names("applet base button frame input link math meta noscript object plaintext select svg textarea title xmp")
 _SCRIPT_LINK = re.compile(r"(?i)(?<=\]\()[ <]{0,3}(?:javascript|vbscript|data):(?:[^()\s]++|\([^()\s]*+\))*+")
@@ -138,9 +138,11 @@ def _without_html(text: str) -> str:
                 gap = -1 if tag == "div" else text.find("\n\n", end)  # Never closed, so it hides what follows.
                 end, new = len(text) if gap < 0 else gap, ""
             elif pair := _as_markdown(tag, attributes, closed=closer is not None):
-                new = pair[0]
+                new = pair[0] or " " * (tag in BLOCKS and text[start - 1 : start].isalnum())
                 if closer:
                     endings[closer.start()] = pair[1]
+            elif token[0].lower() == "<p>" and _parts_text(text, start, end):
+                new = "" if text.endswith(("\n", "<p>"), 0, start) or not start else "<br>"
             elif tag in _LIVE or tag in _UNSHOWN or "=" in token[3]:
                 end, new = start + 1, "\\<"  # Kept as text: it may be a placeholder in a command.
             else:
@@ -149,6 +151,11 @@ def _without_html(text: str) -> str:
             edits.append((start, end, new))
             done = end
     return edited(text, edits)
+
+
+def _parts_text(text: str, start: int, end: int) -> bool:
+    """Whether a tag is used, as in `one<p>two`, rather than mentioned, as in `a <p> tag`."""
+    return not start or text[start - 1] == "\n" or re.match(r"[\w<*\[]", text[end : end + 1]) is not None
 
 
 def _closers(tokens: list[re.Match[str]]) -> dict[int, re.Match[str]]:

@@ -20,14 +20,14 @@ _INLINE = re.compile(r"\\[\\`<]|`++|<!--")
 _PARAGRAPH_END = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\x01|<!--))")
 
 
-def check_size(text: str) -> None:
-    """Refuse at once what would take long to convert."""
+def check_size(text: str, *, marks: str = "") -> None:
+    """Refuse at once what would take long to convert. `marks` are further characters that cost a step each."""
     fix = "Split the page into smaller ones."
     if len(text) > MAX_BYTES:
         raise InputError("it is larger than the limit of 5 MiB.", fix=fix)
     if text.count("\n") > MAX_LINES:
         raise InputError(f"it is longer than the limit of {MAX_LINES:,} lines.", fix=fix)
-    if sum(map(text.count, "<[{`@\\%")) > MAX_MARKS:
+    if sum(map(text.count, "<[{`@\\%" + marks)) > MAX_MARKS:
         raise InputError(f"it has more than the limit of {MAX_MARKS:,} tags, links and code marks.", fix=fix)
 
 

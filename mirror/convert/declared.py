@@ -63,6 +63,13 @@ _DISOWNED = re.compile(
     r"(?:is|has been|was|has) (?:now )?(withdrawn|deprecated|archived|obsolete|superseded|retired|outdated|out of date"
     r"|moved|no longer (?:maintained|valid|in use))(?:[.!,:;]|$| (?:and|by|to|on|as of)\b)"
 )
+_CONDITION = re.compile(
+    r"(?i)\b(?:if|when|whenever|where|wherever|unless|once|after|every|each|automatically|in (?:parts?|places|some))\b"
+)
+_SOFTWARE = re.compile(
+    r"(?i)\b(?:apis?|endpoints?|plugins?|extensions?|functions?|methods?|class|modules?|packages?|library|sdk|commands?"
+    r"|options?|flags?|components?|features?|services?)\b|\w\(\)|^(?:get|post|put|patch|delete) /"
+)
 _NEXT_LABEL = re.compile(
     r" [|·•] |<br ?/?>|[.,;]?(?<!Last)(?<!Next) (?=(?:Last \w+|Next \w+|Review\w*|Status|Updated)[a-z ]{0,10}:)"
     r"|[.,;] (?=Owners?:)"
@@ -253,6 +260,11 @@ def _after(start: datetime, period: str) -> datetime | None:
         return None
 
 
+def is_marked(fields: Mapping[str, Value], word: str) -> bool:
+    flagged = str(fields.get(word)).lower() in ("true", "yes")
+    return flagged or any(str(fields.get(key)).lower() == word for key in ("layout", "status"))
+
+
 def _withdrawn(fields: Mapping[str, Value], lines: list[str]) -> str | None:
     for key in ("redirect_to", "moved_to", "superseded_by"):
         target = fields.get(key)
@@ -262,12 +274,21 @@ def _withdrawn(fields: Mapping[str, Value], lines: list[str]) -> str | None:
                 f"it {'is superseded by' if key == 'superseded_by' else 'redirects to'} {one_line(str(target))[:200]}"
             )
     for word in _WITHDRAWN:
-        flagged = str(fields.get(word)).lower() in ("true", "yes")
-        if flagged or any(str(fields.get(key)).lower() == word for key in ("layout", "status")):
+        if is_marked(fields, word) and not (word == "deprecated" and _documents_software(fields, lines)):
             return f"it is marked as {word}"
     for line in [line for line in lines[:12] if line][:4]:
         if line.startswith("##"):
             break
-        if notice := _DISOWNED.match(plain(line)):
+        notice = _DISOWNED.match(text := plain(line))
+        if notice and not _CONDITION.search(re.split(r"[.!;:](?: |$)", text[notice.end(1) :])[0]):
             return f"it says that it {'has' if notice[1].lower() == 'moved' else 'is'} {notice[1].lower()}"
     return None
+
+
+def _documents_software(fields: Mapping[str, Value], lines: list[str]) -> bool:
+    """On such a page, `deprecated` is a fact about its subject, which an agent had better know."""
+    title = fields.get("title") or next((line for line in lines[:12] if line.startswith("# ")), "")
+    name = str(title).removeprefix("# ")
+    if re.match(r"(?i)adr\b|\d|use\b|decision", name):  # A deprecated decision is no longer in force.
+        return False
+    return any(key in fields for key in ("api", "openapi")) or _SOFTWARE.search(name) is not None

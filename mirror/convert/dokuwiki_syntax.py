@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...config.errors import InputError
+from .code import MAX_MARKS
 
-MAX_TOKENS = 400_000
 CODE_TAGS = frozenset("code file html php sxh uml plantuml mermaid graphviz latex csv markdown".split())  # noqa: SIM905
 STYLES = {"**": "strong", "//": "em", "__": "u", "''": "code", "del": "s", "sub": "sub", "sup": "sup", "kbd": "kbd"}
 _PLUGIN_TAGS = frozenset("note wrap block inline div span todo hidden color fc fs ff hi font box".split())  # noqa: SIM905
@@ -18,12 +18,13 @@ _LINE = re.compile(
 )
 _PRE = re.compile(r".*+(?:\n(?:  |\t).*+)*+")
 _INLINE = re.compile(
-    r"(?P<end>\n)|(?P<url>\b(?i:https?|ftp|telnet|gopher|wais|ed2k|irc|ldap)://[\w/#~:.?+=&%@!\[\];,-]++)"
+    r"(?=[\n*:/_'%<\[{\\()|^~]|\b\w{3,6}+://)"  # Rules out most places at once.
+    r"(?:(?P<end>\n)|(?P<url>\b(?i:https?|ftp|telnet|gopher|wais|ed2k|irc|ldap)://[\w/#~:.?+=&%@!\[\];,-]++)"
     r"|(?P<glob>(?<![^\s/])\*\*/(?!/)|(?<=\w)://|(?<![^\s/.])__[a-z]{2,30}__(?=\.\w|\())"
     r"|(?P<style>\*\*|//|__)|(?P<mono>'')|(?P<nowiki>%%|<nowiki>)|(?P<link>\[\[)|(?P<media>\{\{)"
     r"|(?P<break>\\\\(?:[ \t]|$))|(?P<footnote>\(\(|\)\))|(?P<bar>[|^])"
     r"|(?P<macro>~~[A-Z]{2,30}(?:[:>_ ][^~\n]{0,500})?~~)|(?P<email><[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}>)"
-    r"|(?P<tag></?(?P<name>[A-Za-z]{2,10})(?:[ \t][^<>\n]{0,500})?>)",
+    r"|(?P<tag></?(?P<name>[A-Za-z]{2,10})(?:[ \t][^<>\n]{0,500})?>))",
     re.MULTILINE,
 )
 _IN_MONO = re.compile(r"''(?!')|%%|<nowiki>|\n")
@@ -105,8 +106,8 @@ class _Lexer:
                     return Line(kind, start, body, match.start(), _paired(tokens))
                 continue
             self.count += 1
-            if self.count > MAX_TOKENS:
-                raise InputError(f"it has more than the limit of {MAX_TOKENS:,} marks.", fix="Split the page.")
+            if self.count > MAX_MARKS:
+                raise InputError(f"it has more than the limit of {MAX_MARKS:,} marks.", fix="Split the page.")
             if (match.lastgroup != "bar" or kind == "row") and (found := self.tokens(match)):
                 tokens += found
                 at = found[-1].end

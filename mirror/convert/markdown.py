@@ -10,18 +10,19 @@ from ...config.errors import InputError
 from ...config.text import MAX_BYTES, one_line
 from .clean import finish, without_controls
 from .code import check_size, rewrite
-from .declared import Converted, declared_in, freshness_comment
+from .declared import Converted, declared_in, freshness_comment, is_marked
 from .embedded import convert_blocks
 from .header import Fields, split_header
 from .html import html_to_markdown
 from .links import unsigned
 from .sections import title_of
-from .templates import Context, expand_components, expand_tags
+from .templates import Context, expand_components, expand_tags, uses_components
 
 __all__ = ["Converted", "convert_markdown", "is_page", "page_stem"]
 
 Link = Callable[[str], str]
 Include = Callable[[str], str | None]
+LabelFirst = Callable[[str, str], bool]
 
 _SUFFIX = re.compile(r"(?i)(?:(?:\.html)*\.(?:md|markdown|mdown|mkd|mdx)(?:\.erb|\.liquid)?|\.html\.erb)$")
 _MAX_PARTIALS = 50
@@ -31,6 +32,11 @@ _WIKI_SYNTAX = re.compile(
     r"|(?<=\))\{\.[^{}\n]*+\}|(?<!\S)%%(?:[^%]|%(?!%))*+%%(?!\S))"
     r"|(?P<embed>!?)\[\[(?P<target>[^\s\[\]][^\[\]\n]{0,300}+)\]\](?![(\[])"
     r"|(?<=> )\[!(?P<callout>[a-z]\w{1,19})\][+-]?"
+)
+_GENERATED_CONTENTS = re.compile(
+    r"(?i)<!-- ?(?:toc|start doctoc)\b[^<>\n]*+>\n"
+    r"(?:(?: *+(?:[-*+]|\d++\.) \[[^\n]*\]\(#[^\s()]*+\)|<!-- don't edit[^<>\n]*+>|\*\*table of contents[^<\n]*+)?\n)*+"
+    r"<!-- ?(?:/toc|tocstop|end doctoc)\b[^<>\n]*+>"
 )
 _TARGET = re.compile(
     r"(?m)(?:\]\( ?|^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+(?=\S++(?: ++[\"'(].*+)? *+$))"
@@ -50,13 +56,21 @@ def page_stem(path: str) -> str:
 
 
 def convert_markdown(
-    source: str, *, path: str = "", link: Link | None = None, include: Include | None = None
+    source: str,
+    *,
+    path: str = "",
+    link: Link | None = None,
+    include: Include | None = None,
+    label_first: LabelFirst | None = None,
 ) -> Converted:
-    """`link` maps a relative target to one that works from a memory file; `include` reads a path from the root."""
+    """`link` maps a relative target to one that works from a memory file; `include` reads a path from the root.
+
+    `label_first(a, b)` says that `[[a|b]]` leads to `b`, as on a code host's wiki, and not to `a`, as in a vault.
+    """
     check_size(source)
     fields, body = split_header(without_controls(source))
     body = _Expansion(fields, include).expand(body, (path,))
-    text = finish(_wiki_syntax(body))
+    text = finish(_wiki_syntax(body, label_first))
     if (linked := _retarget(text, link)) != text:
         text = finish(linked)
     stated = fields.get("title")
@@ -64,7 +78,10 @@ def convert_markdown(
     heading = title_of(text)
     if title and not heading:
         text = finish(f"# {title}\n\n{text}")
-    return Converted(title or heading, text, declared_in(text, freshness_comment(body) | fields))
+    declared = declared_in(text, freshness_comment(body) | fields)
+    if is_marked(fields, "deprecated") and not declared.withdrawn and "deprecat" not in text.lower():
+        text = finish(re.sub(r"\A(# .*)?\n*", r"\1\n\n**Deprecated.**\n\n", text))
+    return Converted(title or heading, text, declared)
 
 
 class _Expansion:
@@ -77,7 +94,7 @@ class _Expansion:
 
     def expand(self, text: str, trail: tuple[str, ...]) -> str:
         path = trail[-1].lower()
-        if path.endswith(".mdx"):
+        if path.endswith(".mdx") or uses_components(text):
             text = expand_components(text)
         is_html = re.search(r"\.(?:html|svg)(?:\.erb)?$|^[^.]*\.erb$", path) and re.search(r"</\w+>", text)
         if not is_html:
@@ -135,7 +152,7 @@ def _is_partial(path: str) -> bool:
     return is_page(path) or path.endswith((".erb", ".html", ".liquid"))
 
 
-def _wiki_syntax(text: str) -> str:
+def _wiki_syntax(text: str, label_first: LabelFirst | None) -> str:
     def plain_markdown(match: re.Match[str]) -> str | None:
         if match["drop"]:
             return None if re.fullmatch(r"\{: ?#[\w-]+ ?\}", match[0]) else ""
@@ -145,7 +162,8 @@ def _wiki_syntax(text: str) -> str:
         if re.match(r"[-$\"']|:\w+:$|\d{1,3}$|[\d. ]+,[\d., ]*$", inside):  # A shell test, a citation or an array.
             return None
         target, _, label = (part.strip() for part in inside.partition("|"))
-        if "://" in label:  # GitHub's wikis put the text first.
+        is_labelled_page = label and not match["embed"] and "://" not in target
+        if "://" in label or (is_labelled_page and label_first and label_first(target, label)):
             target, label = label, target
         page, mark, anchor = target.partition("#")
         if "://" in target:
@@ -157,9 +175,11 @@ def _wiki_syntax(text: str) -> str:
             return f"![{page if not label or label[0].isdigit() else label}]({address})"
         return f"[{'Embedded page: ' if match['embed'] else ''}{label or target}]({address})"
 
-    return (
-        rewrite(text, _WIKI_SYNTAX, plain_markdown) if any(s in text for s in ("[[", "[!", "[TOC", "{", "%%")) else text
-    )
+    if "<!--" in text:
+        text = rewrite(text, _GENERATED_CONTENTS, lambda _: "")
+    if any(sign in text for sign in ("[[", "[!", "[TOC", "{", "%%")):
+        text = rewrite(text, _WIKI_SYNTAX, plain_markdown)
+    return text
 
 
 def _retarget(text: str, link: Link | None) -> str:

@@ -96,7 +96,7 @@ class Simplifier:
         tag = element.tag
         if tag in _EMPHASIS:
             return self._emphasised(_EMPHASIS[tag], element)
-        if tag in _CODE and not any(child.tag == "pre" for child in element.descendants()):
+        if tag in _CODE and not any(child.tag == "pre" for child in islice(element.descendants(), 500)):
             return self._code(_code_text(element).replace("\n", " "))
         if tag in HEADINGS:
             title = " ".join(self._line(element).replace("\0", " ").split())
@@ -197,13 +197,13 @@ class Simplifier:
 
     def _link(self, element: Element) -> str:
         href = element.get("href")
-        if href.startswith("#") and element.text() in ("", "#", "¶", "§", "🔗", "\u200b"):
+        if href.startswith("#") and element.opening() in ("", "#", "¶", "§", "🔗", "\u200b"):
             return ""
         red = "redlink=1" in href or ("new" in element.classes and "action=edit" in href) or "wpDestFile=" in href
         target = None if red else destination(href, self._base_url)
         if not target or self._in_link:
             return self.inside(element)
-        if target == element.text() and re.match(r"https?://", target):
+        if target == element.opening() and re.match(r"https?://", target):
             return literal(f"<{target}>")
         self._in_link = True
         label = self._line(element)
@@ -224,15 +224,15 @@ class Simplifier:
         return literal("![") + alt + literal(f"]({source})")
 
     def _raised(self, element: Element) -> str:
-        text = element.text()
+        text = element.opening()
         if "reference" in element.classes:
             label = re.sub(r"\W+", "-", text).strip("-")
             for link in element.elements():
                 self._footnotes[link.get("href").partition("#")[2]] = label
             return literal(f"[^{label}]")
         usual, raised, mark = _RAISED[element.tag]
-        if not text.strip(usual) and not element.elements():
-            return text.translate(str.maketrans(usual, raised))
+        if not element.elements() and not element.text().strip(usual):
+            return element.text().translate(str.maketrans(usual, raised))
         html = self.inside(element)
         return html if text in ("st", "nd", "rd", "th", "®", "™") else literal(f"{mark}(") + html + ")"
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...config.errors import InputError
 from .tree import HEADINGS, Element, names, parse
-from .webpage import main_content, mostly_links, redirect_of, title_in
+from .webpage import main_content, measure, redirect_of, title_in
 
 _SIGN_IN = re.compile(
     r"(?:please |you must |you need to |user |account )?(?:(?:log|sign) ?-?(?:in|on)|single sign-on)"
@@ -122,8 +122,10 @@ def _glance(html: str) -> _Glance | None:
     inside = list(content.descendants())
     heading = next((element.text() for element in inside if element.tag in HEADINGS), "")
     text = " ".join(" ".join(node for node in content.walk() if isinstance(node, str)).split()).removeprefix(heading)
-    linked = sum(len(element.text()) for element in inside if element.tag == "a")
-    facts = sum(e.tag in ("tr", "pre", "h2", "h3") or (e.tag == "li" and not mostly_links(e)) for e in inside[:100])
+    sizes = measure(content)
+    facts = sum(
+        e.tag in ("tr", "pre", "h2", "h3") or (e.tag == "li" and not sizes[e].mostly_links) for e in inside[:100]
+    )
     labels = [
         part.strip(" .!…#*")
         for label in (title, heading or (text if len(text) < 60 else text.partition(". ")[0]))
@@ -132,7 +134,7 @@ def _glance(html: str) -> _Glance | None:
     return _Glance(
         [label for label in labels if label],
         text.strip(),
-        len(text) - linked > 700 or facts > 3,
+        len(text) - sizes[content].linked > 700 or facts > 3,
         [element for element in elements if element.tag == "input"],
         asks_password,
         " ".join(leads_to),

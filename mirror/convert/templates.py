@@ -7,12 +7,15 @@ from typing import NamedTuple
 from ...config.yamlread import Value
 from .code import edited, fenced, mask
 from .header import key_of
-from .tree import ATTRIBUTES
+from .links import destination
+from .tree import ATTRIBUTES, names
 
 _TAG = re.compile(
     r"<%(?P<erb>(?:[^%<]|%(?!>)|<(?!%))*+)%>"
     r"|\{\{[<%](?P<hugo>(?:[^>%{]|[>%](?!\}\})|\{(?!\{))*+)[>%]\}\}"
     r"|\{%(?P<liquid>(?:[^%{]|%(?!\})|\{(?!%))*+)%\}"
+    r"|\{\{#include (?P<mdbook>[^{}\n]{1,200}+)\}\}|<!-- ?@include: ?(?P<vitepress>[^\s<>]{1,200}?) ?-->"
+    r"|(?<![^\n ])--8<-- \"(?P<snippet>[^\"\n]{1,200}+)\""
     r"|(?<!\$)\{\{(?P<variable>[^{}\n]{1,200}+)\}\}"
     r"|\[!(?i:include) ?\[[^\[\]]*+\]\((?P<include>[^()\n]*+)\)\]"
 )
@@ -20,17 +23,22 @@ _JSX = re.compile(
     r"(?m)^(?:import (?:[\w*,{} ]|\n(?!\n|import)){0,500}+['\"][^'\"\n]++['\"];?"
     r"|export (?:const|default|function) .*+(?:\n.++)*+)$"
     r"|\{/\*(?:[^*{]|\*(?!/\})|\{(?!/\*))*+\*/\}"
-    rf"|<(?P<end>/?)(?P<name>[A-Z][a-z][\w.]*+)(?P<arguments>{ATTRIBUTES})>"
+    rf"|<(?P<end>/?)(?P<name>[A-Z](?:[a-z][\w.]*+|\w++(?= ?/>)))(?P<arguments>{ATTRIBUTES})>"
 )
+_USES_COMPONENTS = re.compile(r"(?m)^(?:import [{A-Z][^\n]{0,200} from ['\"][@./~][^'\"\n]++['\"];?$| {0,8}<TabItem )")
 _STRING = re.compile(r"""(?:([\w-]{1,30}+)(?:=|: ?))?(?:"([^"]*+)"|'((?:[^'\\]|\\.)*+)')""")
 _CLOSERS = {
     **{name: re.compile(rf"\{{%-? *+end{name} *+-?%\}}") for name in ("comment", "raw", "highlight")},
     **{f"/{name}": re.compile(rf"\{{\{{[<%] *+/ ?{name} *+[>%]\}}\}}") for name in ("comment", "highlight")},
 }
-_NOTICES = ("alert", "note", "warning", "caution", "danger", "important", "tip", "info", "hint", "callout", "notice")
+_GRAVITIES = ("note", "warning", "caution", "danger", "important", "error", "tip", "info", "success")
+_NOTICES = (*_GRAVITIES, "alert", "hint", "callout", "notice", "aside", "admonition")
+_TARGETS = ("href", "to", "url", "link")
 _LINKS = ("page", "link", "ref", "relref", "post_url", "url", "static")
-_SILENT = ("assign", "capture", "toc", "tableofcontents", "tocinline", "br")
-_LOOKS = ("class", "classname", "style", "width", "height", "id", "icon", "color", "size", "groupid", "markdown")
+_SILENT = ("assign", "capture", "toc", "tableofcontents", "tocinline", "br", "content-ref", "tabs")
+_LOOKS = names(
+    "class classname style width height id icon emoji color size groupid markdown overflow linenumbers fullwidth"
+)
 
 
 class Context(NamedTuple):
@@ -40,7 +48,7 @@ class Context(NamedTuple):
 
 
 def expand_tags(text: str, context: Context) -> str:
-    if not any(opener in text for opener in ("<%", "{{", "{%", "[!")):
+    if not any(opener in text for opener in ("<%", "{{", "{%", "[!", "@include:", "--8<--")):
         return text
     masked = mask(text)
     ended = set(re.findall(r"(?:\{%-? ?end|\{% ?/|\{\{[<%] ?/ ?)([\w-]+)", masked))
@@ -60,7 +68,7 @@ def expand_tags(text: str, context: Context) -> str:
             new = _erb(inside, context)
         elif kind == "variable":
             new = _variable(inside, context)
-        elif kind == "include":
+        elif kind in ("include", "mdbook", "vitepress", "snippet"):
             new = _included(inside, context)
         else:
             unclosed.add(block)
@@ -70,16 +78,27 @@ def expand_tags(text: str, context: Context) -> str:
     return edited(text, edits)
 
 
+def uses_components(text: str) -> bool:
+    """Docusaurus reads its `.md` files as MDX too."""
+    return ("import " in text or "<TabItem " in text) and _USES_COMPONENTS.search(mask(text)) is not None
+
+
 def expand_components(text: str) -> str:
     """MDX: imports, exports and comments go, and a component leaves its words."""
     ended = {name.lower() for name in re.findall(r"</([A-Z][\w.]*+)>", text)}
     edits: list[tuple[int, int, str]] = []
+    target = ""
     for match in _JSX.finditer(mask(text, indented=False)):
         name = (match["name"] or "").lower()
-        if not name or match["end"] or name in _SILENT:
+        arguments = text[match.start("arguments") : match.end("arguments")].rstrip("/ ")
+        if name == "link" and match["end"] and target:
+            edits.append((*match.span(), f"]({target})"))
+            target = ""
+        elif not name or match["end"] or name in _SILENT:
             edits.append((*match.span(), ""))
+        elif name == "link" and name in ended and (target := _target(_strings(arguments))):
+            edits.append((*match.span(), "["))
         else:
-            arguments = text[match.start("arguments") : match.end("arguments")].rstrip("/ ")
             words = _words(match["name"], arguments, wraps=name in ended)
             edits.append((*match.span(), _spaced(words, text, match.end())))
     return edited(text, edits)
@@ -167,6 +186,7 @@ def _shortcode(tag: str, ended: set[str], context: Context) -> str:
     if not name or name.startswith(("/", "#")) or name in _SILENT or (name.startswith("end") and name[3:] in ended):
         return ""
     if name in _LINKS and first:
+        first = dict(strings).get("path", first)
         return first if name != "page" or first.startswith(("/", "#")) or "://" in first else "/" + first
     if name == "slack_channel" and first:
         channel = "#" + first.lstrip("#")
@@ -183,11 +203,28 @@ def _shortcode(tag: str, ended: set[str], context: Context) -> str:
     return _words(name, arguments, wraps=name.lower() in ended)
 
 
+def _target(strings: list[tuple[str, str]]) -> str:
+    return next((destination(value) or "" for key, value in strings if key in _TARGETS), "")
+
+
 def _words(name: str, arguments: str, *, wraps: bool) -> str:
     strings = _strings(arguments)
-    words = " ".join(dict.fromkeys(value for key, value in strings if key not in _LOOKS)) if strings else arguments
+    named, target = dict(strings), _target(strings)
+    unshown = {*_LOOKS, *_TARGETS, *(["value"] if "label" in named else [])}
+    shown = list(dict.fromkeys(value for key, value in strings if key not in unshown)) if strings else [arguments]
     if name.lower() in _NOTICES:
-        return f"**{name.capitalize()}:** {words}".rstrip() + " "
+        label = next((value for value in (*named.values(), *shown) if value.lower() in _GRAVITIES), name).capitalize()
+        words = " ".join(value for value in shown if value.capitalize() != label)
+        return f"**{label}:** {_linked(words, target)}".rstrip() + " "
+    words = " ".join(shown).strip()
     if wraps:
-        return f"**{words.strip()}** " if words.strip() else ""
-    return _placeholder(f"{name}: {words}" if words.strip() else f"not included: {name}")
+        return f"**{_linked(words, target)}** " if words or target else ""
+    if named.get("text"):  # It stands in a sentence, as a glossary's term does.
+        return _linked(named["text"], target)
+    if target:
+        return f"{_placeholder(f'{name}: {words}' if words else name)}({target})"
+    return _placeholder(f"{name}: {words}" if words else f"not included: {name}")
+
+
+def _linked(words: str, target: str) -> str:
+    return f"{_placeholder(words or target)}({target})" if target else words

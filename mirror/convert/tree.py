@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from html import unescape
+from itertools import islice
 
 from ...config.errors import InputError
 from ...config.text import MAX_BYTES
@@ -77,9 +79,18 @@ class Element:
     def text(self) -> str:
         return " ".join("".join(node for node in self.walk() if isinstance(node, str)).split())
 
+    def opening(self) -> str:
+        """The text, if it is short. Unlike `text`, cheap enough to ask at every level of a deep tree."""
+        return " ".join("".join(node[:2000] for node in islice(self.walk(), 40) if isinstance(node, str)).split())
+
 
 def attributes_of(source: str) -> dict[str, str]:
-    found = _ATTRIBUTE.findall(source[:20_000])
+    return dict(_attributes(source[:20_000]))
+
+
+@lru_cache(maxsize=256)  # A page repeats a few classes many times.
+def _attributes(source: str) -> dict[str, str]:
+    found = _ATTRIBUTE.findall(source)
     return {name.lower(): _unescape_value(double or single or bare) for name, double, single, bare in reversed(found)}
 
 

@@ -23,7 +23,7 @@ def _is_unshown(element: Element) -> bool:
     if element.tag in _DROPPED or element.get("id") == "toc" or not _DROPPED_CLASSES.isdisjoint(element.classes):
         return True
     if "sr-only" in element.classes or "visually-hidden" in element.classes:
-        return len(element.text()) > 40  # A short one names an icon, such as a status light.
+        return len(element.opening()) > 40  # A short one names an icon, such as a status light.
     if "hidden" in element.classes or "d-none" in element.classes:
         return not re.search(r"\b(?:sm|md|lg|xl)[:-]", element.get("class"))
     return is_hidden(element.attributes) or (element.get("aria-hidden") == "true" and element.tag != "img")

@@ -1,6 +1,8 @@
 """Where the content of a whole web page is."""
 
 import re
+from itertools import islice
+from typing import NamedTuple
 
 from .tree import HEADINGS, Element, names
 from .unshown import prune
@@ -12,6 +14,27 @@ _FURNITURE = re.compile(
     r"|sphinxsidebar|footer|breadcrumbs?"
     r"|pagination|skip-?(?:link|nav)|cookies?[-_](?:banner|consent|notice|bar)|edit-?(?:this-)?page|edit-link)(?: |$)"
 )
+
+
+class Size(NamedTuple):
+    text: int
+    linked: int
+
+    @property
+    def mostly_links(self) -> bool:
+        return self.linked * 2 >= self.text
+
+
+def measure(root: Element) -> dict[Element, Size]:
+    """The length of each element's text, in one pass."""
+    sizes: dict[Element, Size] = {}
+    for element in reversed([root, *root.descendants()]):
+        text = linked = 0
+        for child in element.children:
+            inner = (len(" ".join(child.split())), 0) if isinstance(child, str) else sizes[child]
+            text, linked = text + inner[0], linked + inner[1]
+        sizes[element] = Size(text, text if element.tag == "a" else linked)
+    return sizes
 
 
 def title_in(elements: list[Element]) -> str:
@@ -32,7 +55,8 @@ def main_content(root: Element) -> Element:
     prune(root)
     elements = list(root.descendants())
     content = _content_among(elements) or root
-    _drop_furniture(content, len(content.text()), page_level=content.tag != "article")
+    sizes = measure(content)
+    _drop_furniture(content, sizes, sizes[content].text, page_level=content.tag != "article")
     titles = [element for element in elements if element.tag == "h1"]
     if len(titles) == 1 and titles[0] not in content.descendants():
         content.children.insert(0, titles[0])
@@ -73,34 +97,29 @@ def _content_among(elements: list[Element]) -> Element | None:
     return next((element for element in candidates if len(element.text()) > 0.8 * size), None)
 
 
-def _drop_furniture(element: Element, size: int, *, page_level: bool) -> None:
+def _drop_furniture(element: Element, sizes: dict[Element, Size], whole: int, *, page_level: bool) -> None:
     if element.tag in HEADINGS or element.tag in ("pre", "td"):
         return
-    element.children = [c for c in element.children if isinstance(c, str) or not _is_furniture(c, size, page_level)]
+    element.children = [
+        c for c in element.children if isinstance(c, str) or not _is_furniture(c, sizes[c], whole, page_level)
+    ]
     for child in element.elements():
-        _drop_furniture(child, size, page_level=page_level and child.tag not in ("article", "section", "li"))
+        _drop_furniture(child, sizes, whole, page_level=page_level and child.tag not in ("article", "section", "li"))
 
 
-def _is_furniture(element: Element, size: int, page_level: bool) -> bool:
+def _is_furniture(element: Element, size: Size, whole: int, page_level: bool) -> bool:
     if element.tag == "button":  # Unless it is the title of something that folds.
-        return "aria-expanded" not in element.attributes and len(element.text()) < 40
+        return "aria-expanded" not in element.attributes and size.text < 40
     if element.tag == "dialog" or element.get("role") in _FURNITURE_ROLES or (page_level and element.tag == "footer"):
         return True
     if element.tag == "form":
-        return _asks_password(element) and len(element.text()) < 300
+        labels = (inner.opening().lower() for inner in islice(element.descendants(), 100) if inner.tag == "label")
+        return size.text < 300 and any("password" in label for label in labels)
     if (page_level and element.tag in ("header", "aside")) or element.get("role") == "banner":
-        return mostly_links(element)
+        return size.mostly_links
     named = element.attributes and _FURNITURE.search(f"{element.get('class')} {element.get('id')}")
     if not named or element.tag in HEADINGS or element.tag in ("body", "section", "code"):
         return False
     if any(child.tag in HEADINGS for child in element.elements()[:2]) or not page_level:  # It may be on that topic.
-        return mostly_links(element)
-    return len(element.text()) * 2 < size or mostly_links(element)
-
-
-def mostly_links(element: Element) -> bool:
-    return sum(len(link.text()) for link in element.descendants() if link.tag == "a") * 2 >= len(element.text())
-
-
-def _asks_password(element: Element) -> bool:
-    return any(e.tag == "label" and "password" in e.text().lower() for e in element.descendants())
+        return size.mostly_links
+    return size.text * 2 < whole or size.mostly_links

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from typing import NamedTuple
-from urllib.parse import parse_qs, quote, unquote, unquote_plus, urlsplit
+from urllib.parse import parse_qs, quote, unquote, unquote_plus, urljoin, urlsplit
 
 from .base import Located
 from .git_remote import SCP, public
@@ -31,6 +31,8 @@ class Host(NamedTuple):
     is_wiki: bool
 
     def address(self, path: str, ref: str) -> str:
+        if self.is_wiki and self.family != "azure" and path.startswith("../"):  # Such as `../issues/7`.
+            return urljoin(self._wiki_page("home"), quoted(path))
         if self.is_wiki and (is_page(path) or not posixpath.splitext(path)[1][1:].isalnum()):
             return self._wiki_page(path)
         if self.family == "azure":

@@ -144,9 +144,23 @@ class Tree(ABC):
             includes[partial] = None if data is None else text_of(partial, data)
             return includes[partial]
 
+        def names_a_page(words: str) -> bool:
+            written = words.partition("#")[0]
+            if not written:
+                return True
+            links[written] = self._target(real, written)
+            return self.names.has(links[written])
+
+        def label_first(first: str, second: str) -> bool:
+            return self.is_wiki or (not names_a_page(first) and names_a_page(second))
+
         try:
             converted = convert_markdown(
-                source, path=real, link=lambda target: self._link(real, target, links), include=include
+                source,
+                path=real,
+                link=lambda target: self._link(real, target, links),
+                include=include,
+                label_first=label_first,
             )
         except InputError as error:
             raise PageFault(error.at(one_line(path)), fix=error.fix) from None

@@ -22,6 +22,10 @@ _BOILERPLATE = re.compile(
     r"(?:un)?licen[cs]es?(?: (?:mit|apache|docs|code).*)?|copying|notice|change ?log(?: v?\d.*)?|changes"
     r"|release notes|sidebar|navbar|footer|summary|404"
 )
+_OF_ITS_TIME = re.compile(
+    r"(?i)(?:^|/)(?:_?(?:blog|posts|news|archived?|archives|drafts|i18n)|versioned_docs|(?:19|20)\d\d)/"
+)
+_ABOUT_THE_REPOSITORY = re.compile(r"(?!README|CONTRIBUTING)[A-Z_-]+\.md")
 _PARTS_FOLDERS = {"partials", "includes", "layouts", "snippets", "vendor", "changelog", "changelogs"}
 
 
@@ -57,7 +61,12 @@ def best_pages(tree: Tree, edits: Mapping[str, int]) -> list[Listed]:
         for path, source in sources.items()
         if source.strip() and _is_content(path)
     ]
-    return sorted(pages, key=lambda page: (-_weight(page), page.name.count("/"), page.name))
+    return sorted(pages, key=lambda page: (_is_aside(page), -_weight(page), page.name.count("/"), page.name))
+
+
+def _is_aside(page: Listed) -> bool:
+    """Posts, old versions and files like `AUTHORS.md` that no page links to are proposed only for want of others."""
+    return bool(_OF_ITS_TIME.search(page.name) or (not page.links and _ABOUT_THE_REPOSITORY.fullmatch(page.name)))
 
 
 def _weight(page: Listed) -> float:

@@ -124,6 +124,9 @@ class Names:
             titled[fold(title)].append(path)
         return titled
 
+    def has(self, path: str) -> bool:
+        return path in self._exact
+
     def by_path(self, name: str) -> list[str]:
         """The pages at this path from the root, however it is spelt. The closest spelling wins."""
         path = under_root(name) or ""
@@ -144,4 +147,8 @@ class Names:
         beside = posixpath.join(posixpath.dirname(page), target)
         below = posixpath.join(bare(page), target)  # A site that serves `a/b.md` as `a/b/`.
         found = self.by_path(beside) or self.by_path(below) or self.by_path(target) or self.by_ending(target)
+        if len(found) > 1 and target.startswith("/"):  # The site's root is one of the folders above the page.
+            folders = page.split("/")[:-1]
+            rooted = (self.by_path("/".join(folders[:depth]) + target) for depth in range(1, len(folders) + 1))
+            found = next(filter(None, rooted), found)
         return found[0] if len(found) == 1 else None

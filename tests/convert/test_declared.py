@@ -111,6 +111,14 @@ def test_review_dates_are_read_and_changes_are_no_reviews(source, reviewed, due)
         ("---\noutdated: false\nredirect_from: /a/\nredirect_to: false\n---\n", None),
         ("If this page is outdated, tell us.", None),
         ("This page is archived every night.", None),
+        ("This page is archived on the first of each month.", None),
+        ("This content is moved to cold storage after 30 days.", None),
+        ("This policy is superseded by local law where they differ.", None),
+        ("This page is deprecated. If in doubt, ask.", "it says that it is deprecated"),
+        ("# API\n\nThe v1 API is deprecated.", None),
+        ("---\ntitle: The search plugin\nstatus: deprecated\n---\n", None),
+        ("---\ntitle: Releasing\nstatus: deprecated\n---\n", "it is marked as deprecated"),
+        ("---\ntitle: 'ADR 7: one API gateway'\nstatus: deprecated\n---\n", "it is marked as deprecated"),
     ],
 )
 def test_only_a_page_that_disowns_itself_is_withdrawn(source, reason):

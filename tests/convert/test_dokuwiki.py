@@ -132,6 +132,12 @@ def test_work_grows_in_step_with_the_page(unit):
     assert calls(unit * 1000) < 2.2 * calls(unit * 500)
 
 
+@pytest.mark.parametrize(("unit", "limit"), [("**a", "marks"), ("//a", "marks"), ("a\n", "lines"), ("a" * 40, "5 MiB")])
+def test_a_page_over_a_limit_is_refused_by_name(unit, limit):
+    with pytest.raises(InputError, match=limit):
+        markdown(unit * 160_000)
+
+
 def test_a_merged_cell_cannot_multiply_a_page_without_limit():
     with pytest.raises(InputError, match="5 MiB"):
         markdown("| " + "x" * 100_000 + " " + "|" * 1000)

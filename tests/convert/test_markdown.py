@@ -17,6 +17,7 @@ from wikimem.mirror.convert.markdown import convert_markdown, is_page, page_stem
         "{\nnot json\n}\n",
         "Set ${{ secrets.X }} or {{ name }}; 50%% of [[ -f x ]], a[[1]] and {a: 1}.\n",
         "```\n{% include x %} <%= y %> [[Z]] %%c%%\n```\n\n`{{ page.title }}`\n",
+        '```js\nimport Tabs from "@theme/Tabs";\n```\n\nReturn a List<String>.\n',
         "> [!NOTE]\n> GitHub's own alert.\n\n- [ ] task\n",
     ],
 )
@@ -88,6 +89,23 @@ def test_a_title_is_added_only_where_the_body_has_none():
             "a\n<table>\n<tr><th>A<th>B\n<tr><td>`<x>`<td>**b**",
             "a\n\n| A | B |\n| --- | --- |\n| `<x>` | **b** |",
         ),
+        (
+            "a.md",
+            'import Tabs from "@theme/Tabs";\n\n'
+            '<Tabs groupId="os">\n<TabItem value="m" label="Mac">\nbrew\n</TabItem>\n</Tabs>',
+            "**Mac**\nbrew",
+        ),
+        ("a.md", '{% hint style="danger" %}\nNo.\n{% endhint %}', "**Danger:**\nNo."),
+        ("a.md", '{{% alert title="Warning" color="warning" %}}No.{{% /alert %}}', "**Warning:** No."),
+        ("a.md", '{% embed url="https://a.org/v" %}', "[embed](https://a.org/v)"),
+        ("a.md", '{% content-ref url="b.md" %}\n[B](b.md)\n{% endcontent-ref %}', "[B](b.md)"),
+        ("a.md", '{{< term text="Pods" term_id="pod" >}} [x]({{< relref path="b.md" >}})', "Pods [x](b.md)"),
+        ("a.mdx", '<Card title="Deploy" icon="x" href="/deploy">How.</Card>', "**[Deploy](/deploy)** How."),
+        ("a.mdx", 'See <Link to="/a">this</Link>. <FAQ />', "See [this](/a). [not included: FAQ]"),
+        ("a.md", "<!-- toc -->\n\n- [A](#a)\n  1. [B [c]](#b)\n\n<!-- tocstop -->\n\n## A", "## A"),
+        ("a.md", "<!-- toc -->\n- [A](#a)\nNever on Friday.\n<!-- /toc -->", "- [A](#a)\nNever on Friday."),
+        ("a.md", "| a<p><p>b | c<div>d</div> | a <p> tag |", "| a<br>b | c d | a <p> tag |"),
+        ("a.md", 'Press <button class="x">Save</button>.', "Press Save."),
         ("a.md", '<h2 id="a">A</h2>\n<pre>\n<b>x</b> &lt;y&gt;\n</pre>', "## A\n\n```\nx <y>\n```"),
     ],
 )
@@ -108,6 +126,17 @@ def test_partials_are_included_but_loops_and_other_files_are_not():
     source = "<%= partial 'parts/call' %>\n\n{% include .env %}\n"
     page = convert_markdown(source, path="source/ops/a.html.md.erb", include=(files | {".env": "KEY=1"}).get)
     assert page.text == "Call Bo. [not included: loop.md]\n\n[not included: .env]\n"
+
+
+@pytest.mark.parametrize("tag", ["{{#include ../call.md}}", "<!--@include: ../call.md-->", '--8<-- "call.md"'])
+def test_each_generator_s_include_brings_its_text_or_a_placeholder(tag):
+    assert convert_markdown(tag, path="ops/a.md", include={"call.md": "Call Bo."}.get).text == "Call Bo.\n"
+    assert convert_markdown(tag, path="ops/a.md").text.startswith("[not included: ")
+
+
+def test_a_page_about_deprecated_software_stays_and_says_so():
+    page = convert_markdown("---\ntitle: GET /v1/users\ndeprecated: true\n---\nLists users.\n")
+    assert (page.text, page.declared.withdrawn) == ("# GET /v1/users\n\n**Deprecated.**\n\nLists users.\n", None)
 
 
 def test_partials_cannot_multiply_a_page_past_the_limit():

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from fakes.notion import DANA, SOMEONE, field, walk
 from fakes.notion_blocks import STYLE, block, hosted, mention, plain, rich, table, text, to_markup
+from wikimem.config.errors import InputError
 from wikimem.mirror.convert.clean import finish
 from wikimem.mirror.convert.notion.blocks import to_markdown
 from wikimem.mirror.convert.notion.database import facts
@@ -192,3 +193,11 @@ def test_the_export_reads_as_the_blocks_do(blocks):
     expected = converted(*blocks)
 
     assert to_markdown(read_markup("\n".join(to_markup(blocks)), blocks), PAGE) == expected
+
+
+@pytest.mark.parametrize(
+    ("unit", "times", "limit"), [("*a", 200, "marks"), ("aa", 3000, "5 MiB"), ("\n", 200, "lines")]
+)
+def test_a_page_over_a_limit_is_refused_by_name(unit, times, limit):
+    with pytest.raises(InputError, match=limit):
+        converted(block("toggle", "More", children=[say(unit * 1000)] * times))

@@ -10,12 +10,16 @@ from markdown_it import MarkdownIt
 from wikimem.config.dates import parse_date
 from wikimem.config.errors import InputError
 from wikimem.memory.secrets import find_secrets, redact
-from wikimem.mirror.convert.clean import finish
+from wikimem.mirror.convert.clean import finish, without_controls
+from wikimem.mirror.convert.code import BLOCK, SPAN, fenced, mask
+from wikimem.mirror.convert.header import split_header
 from wikimem.mirror.convert.html import html_to_markdown, web_page
 from wikimem.mirror.convert.inherited import inherited_owner
+from wikimem.mirror.convert.links import destination
 from wikimem.mirror.convert.markdown import convert_markdown
 from wikimem.mirror.convert.sections import headings, outline, replace_section, section
 from wikimem.mirror.convert.stand_ins import looks_like_error, looks_like_sign_in
+from wikimem.mirror.convert.tree import Element
 
 
 def soup(pieces, size=30):
@@ -149,8 +153,13 @@ def test_any_owner_file_gives_an_owner_or_none(text):
         (web_page, "<blockquote>" * 100 + "word " * 100_000, 1, "level of nesting"),
         (web_page, "<br>", 60_000, "elements"),
         (web_page, "<table><tr><td colspan=1000 rowspan=0>a<td>" + "<tr>" * 500, 1, "cells"),
+        (web_page, "&amp;", 500_000, "attributes and entities"),
+        (web_page, "*a", 200_000, "must escape"),
+        (convert_markdown, "<h2>a</h2>\n", 2001, "2,000 tables, lists and headings"),
+        (finish, "<!" * 8 + "<!-- -->" + "-- -->" * 8, 1, "nested deeper than the limit"),
+        (convert_markdown, "<blockquote>\n" * 200 + "<ul>" * 200 + "</ul>" * 200, 1, "150 nested"),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_input_past_a_limit_is_refused_by_name(convert, unit, times, limit):
     with pytest.raises(InputError, match=limit):
@@ -161,6 +170,40 @@ def test_input_past_a_limit_is_refused_by_name(convert, unit, times, limit):
 def test_nesting_up_to_the_limit_converts(opening):
     depth = 147 // min(opening.count("<"), 3)
     assert "core" in web_page(opening * depth + "core", "https://example.org/").text
+
+
+@pytest.mark.parametrize("opening", ['<div class="nav">', "<form>", "<sup>", '<b class="sr-only">', "<header>"])
+def test_a_deep_page_is_not_read_again_at_each_level(opening, monkeypatch):
+    walk, steps = Element.walk, count()
+    monkeypatch.setattr(Element, "walk", lambda self: (node for node in walk(self) if next(steps) >= 0))
+    web_page(opening * 100 + "<i></i>" * 5000 + "core", "https://example.org/")
+    assert next(steps) < 20 * 5000
+
+
+@given(soup(["---\n", "+++\n", "...\n", "\n", "title", "owner", ": ", " = ", "- ", "  ", *"[]{}&*#@'\"\t", "a"]))
+def test_any_header_leaves_the_end_of_the_page_as_its_body(source):
+    fields, body = split_header(source + "\nLast line.\n")
+    assert (source + "\nLast line.\n").endswith(body) and body.endswith("Last line.\n")
+    assert all(key == key.lower() for key in fields)
+
+
+@given(soup(PIECES))
+def test_a_mask_keeps_every_position_and_hides_only_code(source):
+    text = without_controls(source)
+    assert all(shown in (real, BLOCK, SPAN) for real, shown in zip(text, mask(text), strict=True))
+    assert mask(text).count("\n") == text.count("\n")
+
+
+@given(soup([*"`\n a~", "```", "````"]).filter(str.strip))
+def test_any_code_comes_back_from_its_fence(code):
+    assert [token.content for token in MarkdownIt().parse(fenced(code, "sh"))] == [code + "\n"]
+
+
+@given(soup([*'()<> "\\|`?&=#/a%[]\n', "https://", "javascript:", "sig=1"], 12))
+def test_any_link_target_stays_one_link(url):
+    if target := destination(url, "https://example.org/"):
+        [paragraph] = MarkdownIt().parseInline(f"[a]({target})")
+        assert [token.type for token in paragraph.children] == ["link_open", "text", "link_close"]
 
 
 BLOCK_FRAMES = [

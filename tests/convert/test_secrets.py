@@ -50,6 +50,7 @@ def test_a_secret_is_found_and_redacted(template, secret, kind):
         "password: <your-password-1>\npassword=$DB_PASSWORD_2\npassword: changeme123\nPASSWORD=P@ssw0rd1",
         "Password: 1Password, in the Ops vault",
         "The password is base64-encoded. The password is 12characters long. password: argon2id",
+        "Password: min8chars\nPassword: Bitwarden2024folder\npassword=md5hash123",
         "password = os.environ['DB2']\npassword: op://ops/db1/field\npassword: prod/db-2/admin",
         "secret: my-service-tls-certificate-2024\ntoken: projects/123/secrets/deploy-key/versions/1",
         "postgres://user:password@host/db postgres://app:${PW}@db redis://:Zq8vLk2mWx@localhost:6379",
@@ -61,6 +62,11 @@ def test_a_secret_is_found_and_redacted(template, secret, kind):
 )
 def test_placeholders_and_references_are_no_secrets(text):
     assert find_secrets(text) == []
+
+
+def test_no_secret_outlives_redaction_however_many_there_are():
+    text = "".join(f"İ Password: kX9mQ{n}vLp\n" for n in range(1500))
+    assert redact(text) == "İ Password: [redacted password]\n" * 1500
 
 
 def test_real_handbooks_raise_no_alarm():

@@ -6,7 +6,7 @@ from support.looks import soon
 from support.needs import shared_data
 from support.servers import Loopback, Response
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Located, SignInError, SourceError
+from wikimem.mirror.sources.base import Located, SignInError, SourceError, TooLarge
 from wikimem.mirror.sources.bookstack import locate
 
 
@@ -128,3 +128,13 @@ def test_the_fake_is_held_to_the_vendors_examples(wiki, site):
 
     wiki.check(wiki.requests[-1], Response(200, {"data": [], "total": "none"}))
     assert wiki.violations.pop() == "search-all.total"
+
+
+def test_an_oversize_reply_fails_its_page_alone(wiki, site, monkeypatch):
+    names = [wiki.write("Big", "word " * 5000), wiki.write("Small", "Text.\n")]
+    monkeypatch.setattr("wikimem.mirror.sources.bookstack.MAX_BYTES", 2000)
+
+    big, small = look_at_all(site, names).values()
+
+    assert isinstance(big, TooLarge)
+    assert small.text == "Text.\n"

@@ -1,6 +1,7 @@
 """What a folder and a git repository both promise about pages that are files."""
 
 import pickle
+import re
 import subprocess
 import sys
 
@@ -145,6 +146,26 @@ def test_a_link_by_name_alone_follows_its_file_and_other_files_cause_no_conversi
     put(wiki, {"unrelated.md": "Text.\n"})
     monkeypatch.delattr("wikimem.mirror.convert.markdown.convert_markdown")
     assert page(site, "a.md", known).text == known.text
+
+
+def test_a_labelled_wiki_link_leads_to_the_half_that_is_a_page(wiki, site):
+    put(wiki, {"a.md": "[[Ports|the list]], [[sign it|Licence-terms#Sign]], [[Later|soon]]\n", "Ports.md": "80\n"})
+    known = page(site, "a.md")
+    put(wiki, {"Licence-terms.md": "Sign.\n"})
+    links = re.findall(r"\[(.*?)\]\(.*?([\w.#-]+)\)", page(site, "a.md", known).text)
+    assert links == [("the list", "Ports.md"), ("sign it", "Licence-terms.md#Sign"), ("soon", "Later.md")]
+
+
+def test_a_link_from_the_site_s_root_is_not_misled_by_a_namesake(wiki, site):
+    put(wiki, {"site/ops/a.md": "[x](/apps.html)\n", "site/apps.html.md": "All.\n", "site/mobile/apps.md": "Some.\n"})
+    assert page(site, "site/ops/a.md").text.endswith("site/apps.html.md)\n")
+
+
+def test_posts_old_versions_and_notes_on_the_repository_are_listed_last(wiki, site):
+    asides = ["AUTHORS.md", "blog/hello.md", "events/2021/faq.md", "web/versioned_docs/v1/setup.md"]
+    put(wiki, dict.fromkeys(asides, "[x](/blog/hello.md)\n") | {"docs/ops/deep/setup.md": "Words.\n"})
+    first, *others = (entry.name for entry in connect(site).pages(soon()))
+    assert (first, sorted(others)) == ("docs/ops/deep/setup.md", asides)
 
 
 def test_an_idle_look_imports_no_converter(wiki, site):

@@ -484,3 +484,8 @@ def test_a_bare_repository_is_git_and_a_checkout_is_not(wiki, monkeypatch):
 )
 def test_ssh_and_https_clones_give_the_same_links(ssh, https, address):
     assert host_of(ssh).address("ops/A-b.md", "main") == host_of(https).address("ops/A-b.md", "main") == address
+
+
+def test_a_wiki_s_link_to_its_project_leaves_the_wiki():
+    host = host_of("https://github.com/team/app.wiki.git")
+    assert host.address("../issues/7", "main") == "https://github.com/team/app/issues/7"

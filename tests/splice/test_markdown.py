@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support.edits import measure, share
 from wikimem.mirror.convert.markdown import convert_markdown
@@ -151,3 +153,17 @@ def test_a_site_s_header_and_link_targets_keep_their_spelling(old, new, was, now
 def test_escaped_brackets_are_text_and_no_checkbox(box):
     [item] = parse(f"- {box} Tell Kim\n")
     assert (item.task, item.text[0], item.text[2:]) == (None, "[", "] Tell Kim")
+
+
+SCRAPS = [*"*_`[]()<>|#\\& \n", "**", "```", "- ", "1. ", "> ", "[ ] ", "<!--", "-->", "{%", "%}", "\n\n", "word"]
+
+
+@given(st.integers(0, 300), st.integers(0, 30), st.lists(st.sampled_from(SCRAPS), max_size=5).map("".join))
+def test_any_edit_is_proved_or_refused_by_line(at, size, typed):
+    old = render(SOURCE)
+    new = old[:at] + typed + old[at + size :]
+    for dialect in (MARKDOWN, ByWords()):
+        try:
+            assert same_document(render(splice(SOURCE, old, new, dialect, render)), new)
+        except Unpushable as refusal:
+            assert refusal.line in (old + "\n" + new).split("\n")

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..clean import finish
-from ..code import fenced
+from ..code import check_size, fenced
 from .text import address, inline, link, paragraph, placeholder, plain, table
 
 _ITEMS = {"bulleted_list_item": "-", "to_do": "-", "toggle": "-", "numbered_list_item": "."}
@@ -20,7 +20,16 @@ _FILES = {"image": "Image", "video": "Video", "audio": "Audio", "pdf": "PDF", "f
 
 
 def to_markdown(blocks: Sequence[Any], page: str, *, above: str = "") -> str:
+    check_size("\n".join(_typed(blocks)), marks="*_~")
     return finish(f"{above}\n\n{_blocks(blocks, page)}")
+
+
+def _typed(blocks: Sequence[Any]) -> Iterator[str]:
+    for block in blocks:
+        body: Any = block.get(block.get("type")) or {}
+        texts: Sequence[Any] = body.get("cells") or [body.get("rich_text", ())]
+        yield "".join(item["plain_text"] for text in texts for item in text)
+        yield from _typed(block.get("children") or ())
 
 
 def _blocks(blocks: Sequence[Any], page: str) -> str:

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 HOME = "https://www.notion.so"
 _MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~"}
 _SPECIAL = re.compile(
-    r"`|\\(?![^\W_])|(?<!\S )\*|\*(?! \S)|(?<![^\W_])_|_(?![^\W_])"
+    r"(?=[`\\*_~<&\]])"  # Rules out most places at once.
+    r"(?:`|\\(?![^\W_])|(?<!\S )\*|\*(?! \S)|(?<![^\W_])_|_(?![^\W_])"
     r"|(?<![^~\s])(?<![^~\s] )~|~(?! ?[^~\s])"
-    r"|<(?! )|&(?=#?\w+;)|\](?=[(:])"
+    r"|<(?! )|&(?=#?\w+;)|\](?=[(:]))"
 )
 _OPENS_BLOCK = re.compile(r"^(?:#{1,6}(?=\s|$)|>|[-+](?=\s|$)|[-=|:][-=|: \t]*$|\[(?=[ xX]\]))", re.M)
 _OPENS_STEP = re.compile(r"^(\d{1,9})([.)])(?=\s|$)", re.M)
