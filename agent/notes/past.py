@@ -38,6 +38,13 @@ def memory_at(
             notes[path] = _joined(inner, text, notes.get(path), moment)
         elif path not in texts:
             texts[path] = text if header else _body(text)
+    for name in workspace.files():
+        # A file that neither history knows was as it is now, if it has not been saved since.
+        with suppress(OSError, WikimemError):
+            place = workspace.path(name)
+            if only in (None, workspace.shown(name)) and place.stat().st_mtime <= moment.timestamp():
+                text = decode(place.read_bytes())
+                texts.setdefault(workspace.shown(name), text if header else _body(text))
     moved = {path.replace("sessions/archive/", "sessions/") for path in notes if "sessions/archive/" in path}
     order = sorted(notes.keys() - moved - texts.keys(), key=lambda p: (str(day_of(p) or "~"), p), reverse=True)
     return texts | {path: notes[path] for path in order if notes[path]}, problems

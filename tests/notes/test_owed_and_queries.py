@@ -181,3 +181,10 @@ def test_show_at_asks_git_for_what_was_deleted_since(project, add, later, monkey
     then = project.ok("show", "--at", "wednesday").stdout
     assert all(then.count(words) == 1 for words in ("Deleted later", "Not yet committed", "Tuesday"))
     assert "Friday" not in then
+
+
+def test_show_at_has_an_overview_that_was_not_saved_since(project, later):
+    touched(project.file("p/overview").write("---\nowner: dana\n---\nBilling sends invoices.\n"))
+    later(days=1)
+    assert project.ok("show", "--at", "wednesday").stdout.count("Billing sends invoices.") == 1
+    assert project.run("show", "--at", "tuesday").exit_code == 1

@@ -93,3 +93,10 @@ def test_the_monthly_result_is_told_until_seen_or_for_a_week(project, add, later
     assert notes.owed(workspace, store.now()) == ["The monthly tidy found 1 thing to look at -> wikimem tidy"]
     project.ok("tidy") if looked else later(days=8)
     assert notes.owed(workspace, store.now()) == []
+
+
+def test_on_a_terminal_each_entry_is_asked_about(project, monkeypatch):
+    diary = project.file("2026-03-04").write("- One\n- One\n- Two\n- Two\n")
+    monkeypatch.setattr("wikimem.cli.commands.tidy.is_interactive", lambda: True)
+    project.ok("tidy", stdin="y\nn\n")
+    assert diary.body == "- One\n- One\n- Two\n"
