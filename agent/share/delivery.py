@@ -22,8 +22,8 @@ from ..notes import author
 from . import consent, copies
 from .entries import entry_keys, split
 from .ledger import Ledger
-from .local import Authorship, author_folder, read_notes, shown, was_replaced
-from .plan import Memo, Step, plan
+from .local import Authorship, author_folder, branch_of, read_notes, shown, was_replaced
+from .plan import Memo, Step, after_switch, plan
 from .shelf import LARGEST_FILE, Shelf, family
 
 _TIMEOUT = 300
@@ -82,6 +82,11 @@ class _Exchange:
         self.authorship = Authorship(workspace, self.author)
         self.local, self.unfit = read_notes(workspace)
         self.held: dict[str, Note] = {}
+        branch = branch_of(workspace)
+        if branch != self.ledger.branch and workspace.checkout and workspace.checkout.tracks(workspace.notes):
+            for name, memo in self.ledger.memos.items():
+                self.ledger.memos[name] = after_switch(memo, split(self.local.get(name, "")))
+        self.ledger.branch = branch
 
     def preview(self) -> Delivery:
         self.deadline = Deadline(_PREVIEW_TIMEOUT)

@@ -15,18 +15,27 @@ class Ledger:
         self.memos: dict[str, Memo] = {}
         self.copies: dict[str, str] = {}
         """For each file of the server, what its copy here was made from."""
+        self.branch = ""
+        """What the workspace had checked out."""
         with suppress(FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
             self._saved = path.read_bytes()
             found = json.loads(self._saved)
             if found["scope"] == scope:
-                memos = {
-                    n: Memo(frozenset(m.split()), frozenset(s.split()), d) for n, (m, s, d) in found["memos"].items()
-                }
-                self.memos, self.copies = memos, dict(found["copies"])
+                memos = {name: _memo(row) for name, row in found["memos"].items()}
+                self.memos, self.copies, self.branch = memos, dict(found["copies"]), found["branch"]
 
     def save(self) -> None:
-        memos = {n: (" ".join(sorted(m.mine)), " ".join(sorted(m.seen)), m.settled) for n, m in self.memos.items()}
-        data = json.dumps({"scope": self._scope, "memos": memos, "copies": self.copies}).encode()
+        memos = {name: _row(memo) for name, memo in self.memos.items()}
+        data = json.dumps({"scope": self._scope, "branch": self.branch, "memos": memos, "copies": self.copies}).encode()
         if data != self._saved:
             write_whole(self._path, data)
             self._saved = data
+
+
+def _row(memo: Memo) -> list[str]:
+    return [*(" ".join(sorted(keys)) for keys in memo[:-1]), memo.settled]
+
+
+def _memo(row: list[str]) -> Memo:
+    mine, seen, parked, dropped = (frozenset(keys.split()) for keys in row[:-1])
+    return Memo(mine, seen, parked, dropped, row[-1])

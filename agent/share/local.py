@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,12 @@ class LocalNotes(NamedTuple):
     """By path from the notes folder."""
     unfit: dict[str, Note]
     """The files that cannot be shared, and why."""
+
+
+def branch_of(workspace: Workspace) -> str:
+    with suppress(OSError):
+        return bytes_hash((workspace.checkout.git_dir / "HEAD").read_bytes()) if workspace.checkout else ""
+    return ""
 
 
 def was_replaced(workspace: Workspace, name: str) -> bool:

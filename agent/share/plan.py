@@ -13,6 +13,10 @@ class Memo(NamedTuple):
     """The units that it put on the server. It withdraws no others."""
     seen: frozenset[str] = frozenset()
     """Entries of its file that came from elsewhere. It does not bring them back once they are withdrawn."""
+    parked: frozenset[str] = frozenset()
+    """Units that it sent from another git branch. They are its own again when they turn up."""
+    dropped: frozenset[str] = frozenset()
+    """Units that it has withdrawn. Another branch may still hold them."""
     settled: str = ""
     """Names the local and the server's file as they were when nothing was left to do."""
 
@@ -26,9 +30,16 @@ class Step(NamedTuple):
     after: Memo
 
 
+def after_switch(memo: Memo, local: Sequence[Unit]) -> Memo:
+    """When the notes are committed, another branch shows other entries. That is neither a deletion nor news."""
+    here, sent = keys(local), memo.mine | memo.parked
+    return memo._replace(mine=sent & here, parked=sent - here, seen=memo.seen | (memo.dropped & here))
+
+
 def plan(local: Sequence[Unit], server: Sequence[Unit], foreign: Set[str], memo: Memo) -> Step:
     """`foreign` are the keys of entries that other authors wrote."""
     here, there, entries = keys(local), keys(server), entry_keys(local)
+    memo = memo._replace(mine=memo.mine | (memo.parked & here), parked=memo.parked - here)
     elsewhere = (entries & (foreign | there | memo.seen)) - memo.mine
     new = entries - elsewhere - there
     # A frame goes along only with entries of our own, and a header does not keep displacing another machine's.
@@ -38,7 +49,8 @@ def plan(local: Sequence[Unit], server: Sequence[Unit], foreign: Set[str], memo:
         frame -= {unit.key for unit in local if unit.kind == "header" and (unit.key in memo.mine or not new)}
     withdrawn = _withdrawn(server, memo.mine - here)
     sent = memo.mine | new | frame
-    before, after = Memo(sent, frozenset(elsewhere)), Memo(sent & here, frozenset(elsewhere))
+    before = Memo(sent, frozenset(elsewhere), memo.parked, memo.dropped)
+    after = before._replace(mine=sent & here, dropped=(memo.dropped | withdrawn) - (sent & here))
     if not (new or frame or withdrawn):
         return Step(None, 0, before, after)
     units = joined(without(server, withdrawn), local, new | frame)

@@ -84,9 +84,8 @@ def _values(field: str, what: str, low: int, high: int, names: tuple[str, ...] =
 
 
 def _local_zone() -> tzinfo:
-    from tzlocal import get_localzone
-
     try:
-        return get_localzone()
+        trigger: Any = CronTrigger()
+        return trigger.timezone
     except (LookupError, ValueError, OSError):  # TZ=UTC+3 names no zone, but the C library knows its offset.
         return datetime.now(UTC).astimezone().tzinfo or UTC

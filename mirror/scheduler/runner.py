@@ -82,8 +82,11 @@ class _Scheduler:
 
     @contextmanager
     def _stopped_by_signals(self) -> Generator[None]:
+        def stop(*_: object) -> None:
+            self.events.put("stop")
+
         numbers = (signal.SIGTERM, signal.SIGINT)
-        before = [signal.signal(number, lambda *_: self.events.put("stop")) for number in numbers]
+        before = [signal.signal(number, stop) for number in numbers]
         try:
             yield
         finally:

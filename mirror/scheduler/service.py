@@ -182,14 +182,16 @@ def _set_cron_lines(name: str, lines: list[bytes]) -> None:
             _require(_ask("crontab", "-", feed=wanted))
 
 
+def _add_cron_lines(name: str, path: Path, _: bool) -> None:
+    _set_cron_lines(name, cron_lines(name, str(path)))
+
+
+def _remove_cron_lines(name: str, _: Path) -> None:
+    _set_cron_lines(name, [])
+
+
 MANAGERS = {
     "systemd": _Manager(_unit_file, systemd_unit, _start_unit, _stop_unit, 15),
     "launchd": _Manager(_agent_file, launchd_plist, _start_agent, _stop_agent, 15),
-    "cron": _Manager(
-        _script_file,
-        cron_script,
-        lambda name, path, _: _set_cron_lines(name, cron_lines(name, str(path))),
-        lambda name, _: _set_cron_lines(name, []),
-        330,
-    ),
+    "cron": _Manager(_script_file, cron_script, _add_cron_lines, _remove_cron_lines, 330),
 }

@@ -1,4 +1,4 @@
-"""A real scheduler's memory over 1,000 pulls of seven pages, with a webhook, while the wiki keeps changing. Linux only."""
+"""A real scheduler's memory over 1,000 pulls of seven pages, with a webhook and a changing wiki. Linux only."""
 
 import os
 import re

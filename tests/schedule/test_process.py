@@ -89,7 +89,8 @@ def test_a_second_one_exits_1_and_a_clean_stop_is_no_failure(project, rules):
     with running(project) as process:
         second = project.spawn("schedule", "run", timeout=60)
         assert (second.exit_code, f"(process {process.pid})" in second.stderr) == (1, True)
-        assert state(project)["state"] == "running"
+        assert (state(project)["state"], state(project)["failures"]) == ("running", [])
+        assert list(health.health(project.open()).pulse.done) == ["tidy"]
         process.terminate()
         assert process.wait(30) == 0
     assert (state(project)["state"], notes(project)) == ("stopped", "")

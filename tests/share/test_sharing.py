@@ -205,6 +205,24 @@ def test_lost_state_doubles_nothing_and_a_new_clone_deletes_nothing(machine, ser
     assert files(server) == {"notes/dana/2026-03-05.md": "- One\n- Two\n"}
 
 
+def test_switching_branches_neither_withdraws_an_entry_nor_revives_one(machine, server):
+    dana = machine("Dana")
+    dana.git("init", "-q")
+    diary = dana.file("2026-03-05").write("- Port 80\n")
+    dana.commit()
+    dana.git("switch", "-c", "feature")
+    dana.share()
+    diary.write("- Port 81\n- Learnt on the branch\n")
+    dana.commit()
+    for words in (["status"], ["switch", "main"], ["switch", "feature"], ["switch", "main"], ["merge", "feature"]):
+        dana.git(*words)
+        dana.share()
+        assert files(server) == {"notes/dana/2026-03-05.md": "- Port 81\n- Learnt on the branch\n"}
+    diary.replace("81", "82")
+    dana.share()
+    assert (count(server, "Port 81"), count(server, "Port 82")) == (0, 1)
+
+
 def test_an_entry_is_not_lost_when_the_server_loses_it(machine, server):
     dana = machine("Dana")
     dana.file("2026-03-05").write("- One\n")
