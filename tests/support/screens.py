@@ -64,14 +64,15 @@ class Person:
     def _is_busy(self):
         if self.app._exit:
             return False
+        if self.app.jobs.running:
+            return True
         screen = self.app.screen
         nodes = [self.app, *screen.walk_children(with_self=True)]
         screen._on_timer_update()  # Instead of waiting for the next frame.
         for bar in screen.query(KeyBar):
             bar._spin()
         return (
-            self.app.jobs.running
-            or (self.app._workspace and not self.app.report)
+            (self.app._workspace and not self.app.report)
             or any(node.message_queue_size or node._next_callbacks for node in nodes)
             or not screen.is_mounted
             or screen._layout_required
