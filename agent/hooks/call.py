@@ -26,7 +26,7 @@ class Call:
         self.cwd = self.text("cwd")
         # The agent may have changed folder since it started, even into another project.
         started_in = os.environ.get("CLAUDE_PROJECT_DIR", "") if host in ("claude", "gemini") else ""
-        known = [folder for folder in (started_in, self.cwd) if folder] or [os.getcwd(), *self._roots()]
+        known = [folder for folder in (started_in, self.cwd, os.curdir, *self._roots()) if folder]
         self.root = next(filter(None, (find_root(folder, workspace) for folder in known)), None)
 
     def text(self, key: str) -> str:

@@ -22,7 +22,7 @@ from .stamp import was_compacted
 def respond(call: Call) -> Answers:
     """One answer for each part, the first at least."""
     workspace = open_workspace(call.root or ".")
-    sessions.note_run(workspace, call.host)
+    sessions.note_run(workspace, call)
     session = sessions.load(call)
     if call.event == "stop":
         from .remember import at_stop
@@ -61,9 +61,11 @@ def _check(workspace: Workspace, call: Call, session: Session) -> Answers:
     else:
         fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
         message = update.since(told, report, list(brief_changes.digests_owed(fallen_behind, Survey(workspace))))
+    # An idle prompt leaves no trace, so the first on this machine is not idle: `doctor` must know that it ran.
+    may_idle = not stopped and sessions.last_run(workspace, call.host, "prompt")
     session = session._replace(
         at=report.at.timestamp(),
-        due=0 if stopped else gate.holds_until(verdict),
+        due=gate.holds_until(verdict) if may_idle else 0,
         on_stale=os.environ.get(gate.VARIABLE, ""),
         watched=verdict.watched,
         told=update.told_by(report),

@@ -72,12 +72,12 @@ def folder(workspace: Workspace) -> Path:
     return workspace.state / "agents"
 
 
-def note_run(workspace: Workspace, host: str) -> None:
-    write_json(workspace, folder(workspace) / f"{host}.ran", time.time())
+def note_run(workspace: Workspace, call: Call) -> None:
+    write_json(workspace, folder(workspace) / f"{call.host}-{call.event}.ran", time.time())
 
 
-def last_run(workspace: Workspace, host: str) -> float | None:
-    at = read_json(folder(workspace) / f"{host}.ran")
+def last_run(workspace: Workspace, host: str, event: str) -> float | None:
+    at = read_json(folder(workspace) / f"{host}-{event}.ran")
     return at if isinstance(at, float) else None
 
 

@@ -38,11 +38,14 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
         return
     if not commands:
         return
-    if (at := last_run(workspace, host.name)) is None:
-        fix = f"Start {host.title} in {folder}. {host.approvals[0]}"
-        yield Diagnosis("warn", subject, "Its hook has never run on this machine.", fix)
+    runs = {event: last_run(workspace, host.name, event) for event in ("start", "prompt")}
+    if never := [event for event, at in runs.items() if at is None]:
+        which = "Its hook" if len(never) == len(runs) else f"Its {never[0]} hook"
+        fix = f"Start {host.title} in {folder}, and send a prompt. {host.approvals[0]}"
+        yield Diagnosis("warn", subject, f"{which} has never run on this machine.", fix)
     else:
-        yield Diagnosis("ok", subject, f"Its hook last ran {brief_age(timedelta(seconds=time.time() - at))} ago.")
+        age = timedelta(seconds=time.time() - max(filter(None, runs.values())))
+        yield Diagnosis("ok", subject, f"Its hook last ran {brief_age(age)} ago.")
     if lacking := [event for event in ("start", "prompt") if event not in commands]:
         yield Diagnosis("fail", subject, f"{host.hooks} lacks the {' and '.join(lacking)} hook.", again)
     elif len(commands["start"]) < parts_needed(host, workspace.settings.budget):

@@ -22,6 +22,8 @@ _PREFACE = 14_000
 _MAX_PARTS = 24
 _MISSING = "wikimem is not installed or failed, so the memory files of this project were not checked."
 _PASSED_ON = ("DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "XDG_STATE_HOME", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
+_GRACE = "mcp_optional_startup_grace_ms = 10000  # For wikimem: the first turn waits for MCP tools.\n"
+"""Codex's own is one second, less than the SDK takes to load. `required` would lock out a teammate without wikimem."""
 
 
 class Setup(NamedTuple):
@@ -156,7 +158,7 @@ def with_toml_server(text: str, setup: Setup | None) -> str:
             del document["mcp_servers"]["wikimem"]
             if not document["mcp_servers"]:
                 del document["mcp_servers"]
-            return _ended(tomlkit.dumps(document))  # pyright: ignore[reportUnknownMemberType]
+            return _ended(tomlkit.dumps(document).replace(_GRACE, ""))  # pyright: ignore[reportUnknownMemberType]
         if "mcp_servers" not in document:
             document["mcp_servers"] = tomlkit.table(is_super_table=True)
         if "wikimem" not in document["mcp_servers"]:
@@ -167,7 +169,7 @@ def with_toml_server(text: str, setup: Setup | None) -> str:
         for key, value in (("command", "wikimem"), ("args", ["mcp", *setup.arguments]), ("env_vars", variables)):
             if server.get(key) != value:
                 server[key] = value
-        return tomlkit.dumps(document)  # pyright: ignore[reportUnknownMemberType]
+        return _GRACE * (_GRACE.split()[0] not in document) + tomlkit.dumps(document)  # pyright: ignore[reportUnknownMemberType]
     except (TOMLKitError, TypeError, AttributeError) as error:
         problem = (
             "it is not valid TOML." if isinstance(error, TOMLKitError) else "mcp_servers is not a table of tables."

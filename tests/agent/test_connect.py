@@ -179,6 +179,8 @@ def test_doctor_says_what_keeps_the_memory_from_the_agent(project, rules):
     project.ok("connect", "claude")
     assert "has never run" in project.ok("doctor").stdout
     Played(project, "claude").start()
+    assert "Its prompt hook has never run" in project.ok("doctor").stdout
+    Played(project, "claude").prompt()
     project.set("budget", "30000")
     put(project.root, {"CLAUDE.md": "@memory/rules.md\n"})
 
