@@ -1,6 +1,7 @@
 """Points in time as people say them on a command line. They are in local time."""
 
 import re
+import time as clock
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 
@@ -17,7 +18,7 @@ def parse_moment(text: str, now: datetime | None = None, *, ahead: bool = False,
 
     Weekdays and durations lie in the past, unless `ahead`. A day without a time is its end, unless `day_start`.
     """
-    now = now or datetime.now().astimezone()
+    now = now or datetime.fromtimestamp(clock.time()).astimezone()
     words = " ".join(text.lower().split())
     if words == "now":
         return now
@@ -32,8 +33,8 @@ def parse_moment(text: str, now: datetime | None = None, *, ahead: bool = False,
             moment = parse_date(text)
         except InputError as error:
             raise InputError(error.problem, fix=f"{error.fix} A weekday, yesterday or 3d also works.") from None
-        if clock := re.search(r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?(.*)", words):
-            moment = moment if clock[1].strip(" .") else moment.replace(tzinfo=None).astimezone()
+        if timed := re.search(r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?(.*)", words):
+            moment = moment if timed[1].strip(" .") else moment.replace(tzinfo=None).astimezone()
             return moment if day_start or moment.microsecond else moment.replace(microsecond=999_999)
         day = moment.date()
     try:

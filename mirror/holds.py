@@ -1,22 +1,24 @@
 """Which incoming changes must wait for a person."""
 
+from functools import lru_cache
+
 from ..memory.secrets import find_secrets, redact
 from .convert.clean import unseen
 
 
-def reasons_to_hold(old: str | None, new: str) -> list[str]:
+@lru_cache(maxsize=8)  # The app plans a file again for its table, its preview and its diff.
+def reasons_to_hold(old: str | None, new: str) -> tuple[str, ...]:
     """Clauses that never quote a secret. Only what `new` adds counts, so nobody is asked twice."""
-    known = {secret.text for secret in find_secrets(old or "")}
-    reasons = [
-        f"line {secret.line} adds a secret ({secret.kind})" for secret in find_secrets(new) if secret.text not in known
-    ]
-    old_lines = set((old or "").split("\n"))
-    added = "\n".join(line for line in new.split("\n") if line not in old_lines)
+    secrets = find_secrets(new)
+    known = {secret.text for secret in find_secrets(old if old and secrets else "")}
+    reasons = [f"line {secret.line} adds a secret ({secret.kind})" for secret in secrets if secret.text not in known]
     if unseen(new):
+        old_lines = set((old or "").split("\n"))
+        added = "\n".join(line for line in new.split("\n") if line not in old_lines)
         reasons += [f"it adds text that a reader cannot see ({what})" for what in unseen(added)[:1]]
     if old and len(new) * 4 < len(old):
         reasons.append(f"it shrinks the page to {len(new) * 100 // len(old)}% of its length")
-    return reasons
+    return tuple(reasons)
 
 
 def safe_to_show(text: str) -> str:

@@ -174,7 +174,7 @@ def _unheld(
         if new.hash not in hashes(have) and past.text(new) is not None:
             from .holds import reasons_to_hold
 
-            why = reasons_to_hold(past.text(old) if old else None, past.text(new) or "")
+            why += reasons_to_hold(past.text(old) if old else None, past.text(new) or "")
             why += ["review is on for this file"] if spec.review and old else []
         reasons += why
         if mark := old if why else new:
