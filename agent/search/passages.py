@@ -74,7 +74,7 @@ def _parser() -> MarkdownIt:
 
 
 def _blocks(lines: list[str], labels: str) -> Iterator[Passage]:
-    """Lines count from 0. A heading or a table's head with nothing under it is a passage itself, or it could not be found."""
+    """Lines count from 0. A heading or a table's head with nothing under it is a passage itself."""
     above: list[tuple[int, str]] = [(0, labels)] if labels else []
     bare: Passage | None = None
     columns: list[str] = []
