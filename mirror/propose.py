@@ -180,5 +180,6 @@ def _same_subject(one: Page, other: Page) -> bool:
 def _default_for(name: str, title: str) -> str | None:
     """`slack/guidelines.md` with the title "Slack channels" holds the rules for Slack, not the team's."""
     *folders, file = re.split(r"[/:]", name)
-    is_narrower = bool(folders) and folders[-1].casefold() in re.findall(r"[^\W_]+", title.casefold())
+    words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", title.casefold())]
+    is_narrower = bool(folders) and folders[-1].casefold().removesuffix("s") in words
     return default_name(title) or (None if is_narrower else default_name(file.partition(".")[0]))

@@ -155,7 +155,7 @@ def _without_html(text: str) -> str:
 
 def _parts_text(text: str, start: int, end: int) -> bool:
     """Whether a tag is used, as in `one<p>two`, rather than mentioned, as in `a <p> tag`."""
-    return not start or text[start - 1] == "\n" or re.match(r"[\w<*\[]", text[end : end + 1]) is not None
+    return not start or text[start - 1] == "\n" or re.match(r"[\w<*(\[]", text[end : end + 1]) is not None
 
 
 def _closers(tokens: list[re.Match[str]]) -> dict[int, re.Match[str]]:

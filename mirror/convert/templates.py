@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from html import escape
 from typing import NamedTuple
 
 from ...config.yamlread import Value
@@ -165,9 +166,9 @@ def _erb(code: str, context: Context) -> str:
     if name in ("partial", "render") and strings:
         return _included(strings[0], context)
     if name == "link_to" and len(strings) > 1:
-        return f"[{strings[0]}]({strings[1]})"
+        return f'<a href="{escape(strings[1])}">{strings[0]}</a>'  # The page may be HTML or Markdown.
     if name == "image_tag" and strings:
-        return f"![{dict(_strings(expression)).get('alt', '')}]({strings[0]})"
+        return f'<img alt="{escape(dict(_strings(expression)).get("alt", ""))}" src="{escape(strings[0])}">'
     if name.removesuffix("_text") in _NOTICES and strings:
         return f"**{name.removesuffix('_text').capitalize()}:** {' '.join(strings)}"
     return _placeholder(f"template: {expression}")

@@ -58,6 +58,7 @@ def test_a_title_is_added_only_where_the_body_has_none():
             "<%= link_to 'A', 'https://a.org' %> <%= list(x) %>",
             "[A](https://a.org) [template: list(x)]",
         ),
+        ("a.html.erb", "<p><%= link_to 'A', '/a?b&c' %> <%= image_tag 'i.png' %></p>", "[A](/a?b&c) ![](i.png)"),
         ("a.md.erb", "<%= partial 'nowhere' %>", "[not included: nowhere]"),
         ("a.html.erb", "<h2><%= current_page.data.title %></h2>\n<ul><li>x</li></ul>", "## T\n\n- x"),
         ("a.md", '{{ page.title }}: [x]({% page "/x/" %}) in {% slack_channel "ops" %}', "T: [x](/x/) in #ops"),

@@ -21,3 +21,7 @@ def test_another_version_of_a_page_is_not_proposed_beside_it(wiki, site_of):
 def test_the_rules_for_one_tool_are_not_named_as_the_team_s(wiki, site_of):
     titles = {"slack/guidelines.md": "Slack channels", "ops/runbook.md": "When it breaks"}
     assert picks(wiki, site_of, titles) == {"slack-channels": "slack/guidelines.md", "cheatsheet": "ops/runbook.md"}
+
+
+def test_a_plugin_called_projects_is_not_the_team_s_projects(wiki, site_of):
+    assert list(picks(wiki, site_of, {"plugins/projects.md": "Projects plugin"})) == ["projects-plugin"]
