@@ -19,7 +19,7 @@ from .look import as_source_error, site_of
 from .merge import merge_text
 from .pages import Page
 from .parts import Part
-from .report import Note
+from .report import Note, Report
 from .sources.base import Branchable, Deadline, Draft, PageChanged, Source, SourceError, Unpushable, Writable
 from .survey import Case, Survey
 from .sync import pull, refresh
@@ -73,12 +73,19 @@ def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = 
     files: list[Outgoing] = []
     refused: list[Note] = []
     for name in touched:
+        if report.errors and not dry_run and _is_unpulled(report, name):
+            refused += report.errors
+            continue
         try:
             files += filter(None, [_outgoing(workspace, name)])
         except WikimemError as error:
-            causes = report.errors if isinstance(error, PageChanged) else ()  # The pull could not be saved.
-            refused += causes or [Note(error.problem, error.fix)]
+            refused.append(Note(error.problem, error.fix))
     return Prepared(tuple(files), tuple(dict.fromkeys(refused)))
+
+
+def _is_unpulled(report: Report, name: str) -> bool:
+    """As on a full disk."""
+    return any(finding.code == "behind" for file in report.files if file.name == name for finding in file.findings)
 
 
 def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:

@@ -91,6 +91,7 @@ class _Run:
         self.names = set(names)
         self.end = time.monotonic() + timeout - min(0.6 + timeout / 20, timeout / 2)
         """When all waiting ends. The rest is for starting up, merging and writing."""
+        self.least_wait = max(0.2, timeout / 20)
         self.strict, self.block_on = strict, block_on
         self.learn: Callable[[Survey], list[Note]] = lambda _: []
         self.changes: list[Change] = []
@@ -127,7 +128,7 @@ class _Run:
 
         report = None
         try:
-            with self.workspace.lock(wait=min(max(0.2, self.end - time.monotonic()), _LONGEST_WAIT)):
+            with self.workspace.lock(wait=min(max(self.least_wait, self.end - time.monotonic()), _LONGEST_WAIT)):
                 if self.workspace.is_outdated():  # A file may have been unlinked while the wiki was asked.
                     self.workspace = self.workspace.reopened()
                     self.specs = self.workspace.files()

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...config.text import bytes_hash
-from ...memory.disk import clear_way, drop_drafts, locked, write_whole
+from ...memory.disk import DRAFT, clear_way, drop_drafts, locked, write_whole
 
 
 class Damaged(Exception):
@@ -69,7 +69,8 @@ class Cache:
             if path.is_dir() or path.parent.is_file():
                 raise Damaged("a ref's place is taken")
             write_whole(path, f"{commit}\n".encode())
-            drop_drafts(path)
+            for draft in path.parent.glob(f".*{DRAFT}"):
+                draft.unlink()
 
     def pack_count(self) -> int:
         return sum(1 for _ in (self.path / "objects" / "pack").glob("*.pack"))

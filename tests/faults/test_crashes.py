@@ -9,7 +9,7 @@ from faults.scenes import Saved, assert_recovers, assert_whole, is_kept, visible
 from wikimem.mirror.versions import history_of
 
 COMMANDS = ["pull", "resolve", "push", "undo", "link", "unlink", "init", "starters"]
-CASES = [(name, "kill") for name in COMMANDS] + [(name, how) for name in ("push",) for how in ("interrupt", "fail")]
+CASES = [(name, "kill") for name in COMMANDS] + [("merge", "interrupt"), ("push", "fail")]
 
 
 def pages(wiki):
@@ -50,13 +50,41 @@ def test_a_command_may_be_cut_short_at_every_write(run, project, wiki, name, fau
             assert visible(project).get("memory/.gitignore") == after["memory/.gitignore"], where
 
         is_done = visible(project).get("wikimem.yaml") != before.get("wikimem.yaml") and name != "unlink"
-        if name != "pull" and not is_done and (scene.repeat or visible(project) == before):
+        if scene.command != ("pull",) and not is_done and (scene.repeat or visible(project) == before):
             again = project.run(*scene.command)
             assert again.exit_code == 0, f"{where}\n{again.output}"
         assert_recovers(project, after, where)
         assert pages(wiki) == pages_after, where
         assert all(is_kept(project, file, text) for file, text in scene.typed.items()), where
         assert texts(project) <= known, f"a torn version is in the history after {where}"
+
+
+@pytest.mark.parametrize("name", ["merge", "push"])
+def test_a_kill_between_two_runs_of_git_spoils_neither_the_cache_nor_the_server(
+    run, tmp_path, open_wiki, name, record_property
+):
+    wiki = open_wiki("git")
+    project = scenes.Project(tmp_path / "project", wiki)
+    scene = getattr(scenes, name)(project, wiki)
+    if name == "push":
+        project.ok("pull")
+    saved = Saved(project, wiki)
+    whole = run(project, *scene.command)
+    body, page, commits = project.file("rules").body, wiki.raw("Rules"), commits_on(wiki)
+    points = [n for n, point in enumerate(whole.points, 1) if point.startswith(("subprocess", "os.rename"))]
+    record_property("points", len(points))
+    assert len(points) > 5
+    for n in points:
+        saved.restore()
+        run(project, *scene.command, faults={n: ["kill"]})
+        project.ok(*scene.command)
+        project.ok("pull")
+        assert (project.file("rules").body, wiki.raw("Rules"), commits_on(wiki)) == (body, page, commits), n
+        assert_recovers(project, visible(project), n)
+
+
+def commits_on(wiki):
+    return wiki.git(f"--git-dir={wiki.bare}", "rev-list", "--count", "main")
 
 
 def test_after_a_kill_nothing_older_comes_back_while_the_wiki_is_down(run, project, wiki):

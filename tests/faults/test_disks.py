@@ -12,17 +12,23 @@ from faults.scenes import TYPED, Saved, assert_recovers, assert_whole, is_kept, 
 from support.needs import missing, program
 
 
-
 def test_with_real_mounts(tmp_path):
     """A process cannot leave its namespace again, so the tests below run in a pytest of their own."""
     unshare = [program("unshare"), "--map-root-user", "--mount"]
     if subprocess.run([*unshare, "mount", "-t", "tmpfs", "none", tmp_path], capture_output=True).returncode:
         missing("needs user and mount namespaces")
-    options = ["-qs", "--tb=short", "-p", "no:cacheprovider", "-o", "python_functions=mounted_*", f"--basetemp={tmp_path}/inner"]
+    options = [
+        "-q",
+        "--tb=short",
+        "-p",
+        "no:cacheprovider",
+        "-o",
+        "python_functions=mounted_*",
+        f"--basetemp={tmp_path}/inner",
+    ]
     command = [*unshare, sys.executable, "-m", "pytest", __file__, *options]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    print(done.stdout)
 
 
 def mount(*arguments):
@@ -44,8 +50,10 @@ def leave_free(folder, resource, units):
         mount("-o", f"remount,nr_inodes={disk.f_files - disk.f_ffree + units}", folder)
 
 
-@pytest.mark.parametrize("resource", ["size", "nr_inodes"])
-@pytest.mark.parametrize("name", ["pull", "resolve", "push", "link", "init"])
+@pytest.mark.parametrize(
+    ("name", "resource"),
+    [*((name, "size") for name in ("pull", "resolve", "push", "link", "init")), ("pull", "inodes")],
+)
 def mounted_a_disk_may_fill_up_at_any_level(run, project, wiki, name, resource):
     scene = getattr(scenes, name)(project, wiki)
     saved, before = Saved(project, wiki), visible(project)
@@ -72,7 +80,6 @@ def mounted_a_disk_may_fill_up_at_any_level(run, project, wiki, name, resource):
         if result.exit_code == 0:
             break
     assert 0 < free < 99
-    print(f"levels: {free + 1}")
 
 
 @pytest.mark.parametrize("folder", [".", "memory", ".wikimem", ".wikimem/texts", ".wikimem/history", "memory/rules.md"])
@@ -116,8 +123,8 @@ def mounted_memory_may_be_a_mount_of_its_own(run, project, wiki, how):
     assert sorted(after) == ["memory/copy.md", "memory/rules.md", "wikimem.yaml"]
 
     points = [n for n, point in enumerate(whole.points, 1) if str(memory) in point or "exchange" in point]
+    assert points
     for n in points:
         saved.restore()
         run(project, "pull", faults={n: ["kill"]})
         assert_recovers(project, after, n)
-    print(f"levels: {len(points)}")

@@ -100,6 +100,19 @@ def test_any_piece_of_a_git_cache_may_be_damaged(tmp_path, open_wiki, how, recor
     record_property("points", cases)
 
 
+@pytest.mark.parametrize("how", DAMAGES)
+def test_a_damaged_displaced_file_is_not_taken_for_an_edit(project, wiki, how):
+    scenes.merge(project, wiki)
+    project.ok("pull")
+    after, [displaced] = visible(project), (project.root / ".wikimem" / "swap").iterdir()
+    spoil(displaced, how)
+
+    project.ok("check")
+
+    assert visible(project) == after
+    project.ok("pull")
+
+
 def test_a_file_in_the_place_of_the_state_is_named(project, wiki):
     scenes.merge(project, wiki)
     shutil.rmtree(project.root / ".wikimem")
