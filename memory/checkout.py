@@ -72,8 +72,8 @@ class Checkout(NamedTuple):
                     times.setdefault(self.top / os.fsdecode(name), float(at))
         return times
 
-    def git(self, *arguments: str, feed: bytes = b"") -> bytes:
-        """git's output, or nothing if it fails."""
+    def git(self, *arguments: str, feed: bytes = b"", timeout: float | None = 3) -> bytes:
+        """git's output, or nothing if it fails or is too slow."""
         import subprocess
 
         quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
@@ -82,7 +82,7 @@ class Checkout(NamedTuple):
         command = ["git", "-c", "log.showSignature=false", "-c", "log.follow=false", *arguments]
         try:
             done = subprocess.run(
-                command, cwd=self.top, input=feed, env=inherited | quiet, capture_output=True, timeout=3
+                command, cwd=self.top, input=feed, env=inherited | quiet, capture_output=True, timeout=timeout
             )
         except (OSError, subprocess.TimeoutExpired):
             return b""

@@ -102,7 +102,8 @@ class Authorship:
         checkout, path = self._workspace.checkout, self._workspace.notes / name
         if not checkout or path not in self._touched_by_others:
             return set()
-        blame = checkout.git("blame", "-w", "--line-porcelain", "--", path.relative_to(checkout.top).as_posix())
+        shown = path.relative_to(checkout.top).as_posix()
+        blame = checkout.git("blame", "-w", "--line-porcelain", "--", shown, timeout=None)  # Silence would mean "mine".
         rows = re.findall(rb"(?m)^([0-9a-f]{40,}) \d+ (\d+).*\nauthor (.*)\nauthor-mail <(.*)>$", blame)
         return {int(line) for commit, line, who, mail in rows if commit.strip(b"0") and not self._is_me(who, mail)}
 
@@ -111,7 +112,9 @@ class Authorship:
         checkout = self._workspace.checkout
         assert checkout
         folder = f":(literal){self._workspace.notes.relative_to(checkout.top).as_posix()}"
-        log = checkout.git("log", "--name-only", "-z", "--no-renames", "--format=%x01%an%x02%ae", "--", folder)
+        log = checkout.git(
+            "log", "--name-only", "-z", "--no-renames", "--format=%x01%an%x02%ae", "--", folder, timeout=None
+        )
         touched: set[Path] = set()
         for commit in log.split(b"\1")[1:]:
             who, *names = (word.strip(b"\n") for word in commit.split(b"\0"))
