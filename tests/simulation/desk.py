@@ -35,8 +35,8 @@ class Desk:
     def __init__(self, root, mate, main=None):
         self.root, self.mate, self.main = root, mate, main
         self.intents = dict.fromkeys(LINKS, Intent())
-        self.copies = {}
-        """By file, what the agent read earlier: the text, its intent, and the `memory` of that time."""
+        self.copies = {file: [] for file in LINKS}
+        """By file, what agents read at their starts: the text, its intent, and the `memory` of that time."""
         self.unread = {}
         """By file, a text that was saved without the header that belongs to it."""
         self.committed = None
@@ -78,6 +78,10 @@ class Desk:
 
     def write(self, file, text):
         self.path(file).write_bytes(text.encode())
+
+    def start_agent(self, file):
+        if self.read(file) not in [text for text, *_ in self.copies[file][-1:]]:
+            self.copies[file].append((self.read(file), self.intents[file], self.memory))
 
     def files(self):
         return {file: self.read(file) for file in (*LINKS, "index")}

@@ -37,13 +37,13 @@ edit_file = step("edit_file", who, mirror, how, place)
 share = step("share", who)
 recover = step("recover")
 resolve = step("resolve", who, linked, side)
-old_copy = step("save_old_copy", who, mirror, one_of(["own", "none", "present"]), st.none() | place)
+old_copy = step(
+    "save_old_copy", who, mirror, one_of([0, 1, 2, 4]), one_of(["own", "none", "present"]), st.none() | place
+)
 
 WIKI = either(edit_page, edit_page, edit_page, step("revert_page", page, one_of([1, 2, 3])))
 AGENT = either(edit_file, edit_file, edit_file, step("digest", who, st.booleans()))
 CARELESS = either(
-    step("read_file", who, mirror),
-    step("read_file", who, mirror),
     old_copy,
     old_copy,
     old_copy,

@@ -14,10 +14,10 @@ STORIES = {
     ],
     planted.a_failed_look_confirms: [("check", 0), ("outage",), ("wait", 80), ("check", 0)],
     planted.a_lost_header_means_the_newest_base: [
-        ("read_file", 0, "rules"),
+        ("check", 0),
         ("edit_page", "Rules", "add", 0),
         ("check", 0),
-        ("save_old_copy", 0, "rules", "none", 5),
+        ("save_old_copy", 0, "rules", 1, "none", 5),
         ("check", 0),
     ],
     planted.a_git_conflict_keeps_only_our_side: [

@@ -178,28 +178,20 @@ class World:
         new = edited(body, how, place, self._tag("a"))
         desk.write(file, header * keep_header + new)
         self._meant(desk, file, body, new)
-        if not keep_header:
+        if not (header and keep_header):
             self._blur(desk, file, body)
             self._any_wording(desk, file, set(body.split("\n")) - set(new.split("\n")))
-        if not keep_header or desk.unread.get(file) == text:
             desk.unread[file] = desk.read(file)
-        if header and desk.unread.get(file) == desk.read(file) and keep_header:
-            self._chosen(desk, file)  # An old body under a newer header, edited, is an edit like any other.
+        elif desk.unread.get(file) == text:
+            self._chosen(desk, file)  # An old body under a newer header, once edited, is an edit like any other.
         return True
 
-    def read_file(self, who, file):
-        """An agent starts, so the gate runs, and it keeps what it read."""
-        self.check(who)
-        desk = self._at(who)
-        if split(text := desk.read(file))[0] and not tangled(text):
-            desk.copies[file] = text, desk.intents[file], desk.memory
-
-    def save_old_copy(self, who, file, header, place):
+    def save_old_copy(self, who, file, age, header, place):
         """`header` is the copy's own, none, or the one that the file has now. With a `place` it adds a line."""
         desk = self._at(who)
-        if file not in desk.copies or tangled(present := desk.read(file)):
+        if not desk.copies[file] or tangled(present := desk.read(file)):
             return False
-        text, intent, memory = desk.copies[file]
+        text, intent, memory = desk.copies[file][-1 - age :][0]
         old = split(text)[1]
         if file == DIGEST and (header == "present" or (header == "none" and memory is not desk.memory)):
             return False  # Nothing could tell what such a digest covers.
@@ -302,6 +294,9 @@ class World:
             passed = [file.name for file in report.files if file.name in MIRRORS and not file.blocked]
             desk.had |= {cut(self.wiki.text(page), section) for file in passed for page, section in LINKS[file]}
             desk.had |= {split(after[file])[1] for file in passed}
+        for file in report.files if pulled else ():
+            if file.name in LINKS and not file.blocked:
+                desk.start_agent(file.name)
         if how == "twice":
             again = sync.check(desk.workspace, offline=answered and self.serial % 2 == 0)
             require(desk.files() == after, "a second pull changes nothing", after, desk.files())
