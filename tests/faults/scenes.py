@@ -100,7 +100,7 @@ def init(project, wiki):
 
 def starters(project, wiki):
     project.settings.unlink()
-    return Scene(("init",), {})
+    return Scene(("init", "--preset", "openclaw"), {})
 
 
 class Saved:

@@ -9,7 +9,7 @@ from faults.scenes import Saved, assert_recovers, assert_whole, is_kept, visible
 from wikimem.mirror.versions import history_of
 
 COMMANDS = ["pull", "resolve", "push", "undo", "link", "unlink", "init", "starters"]
-CASES = [(name, "kill") for name in COMMANDS] + [("merge", "interrupt"), ("push", "fail")]
+CASES = [(name, "kill") for name in COMMANDS] + [("merge", "interrupt"), ("merge", "fail")]
 
 
 def pages(wiki):
