@@ -31,7 +31,7 @@ def convert_dokuwiki(source: str, links: Links) -> Converted:
 
 
 def dokuwiki_to_markdown(source: str, links: Links) -> str:
-    check_size(source, marks="*_~|^")
+    check_size(source, marks="*_~|^]&")
     page = _Page(source, links)
     for line in lines(source):
         page.add(line)

@@ -18,15 +18,16 @@ _LINE = re.compile(
 )
 _PRE = re.compile(r".*+(?:\n(?:  |\t).*+)*+")
 _INLINE = re.compile(
-    r"(?=[\n*:/_'%<\[{\\()|^~]|\b\w{3,6}+://)"  # Rules out most places at once.
-    r"(?:(?P<end>\n)|(?P<url>\b(?i:https?|ftp|telnet|gopher|wais|ed2k|irc|ldap)://[\w/#~:.?+=&%@!\[\];,-]++)"
+    r"(?P<end>\n)|(?P<url>\b(?i:https?|ftp|telnet|gopher|wais|ed2k|irc|ldap)://[\w/#~:.?+=&%@!\[\];,-]++)"
     r"|(?P<glob>(?<![^\s/])\*\*/(?!/)|(?<=\w)://|(?<![^\s/.])__[a-z]{2,30}__(?=\.\w|\())"
     r"|(?P<style>\*\*|//|__)|(?P<mono>'')|(?P<nowiki>%%|<nowiki>)|(?P<link>\[\[)|(?P<media>\{\{)"
     r"|(?P<break>\\\\(?:[ \t]|$))|(?P<footnote>\(\(|\)\))|(?P<bar>[|^])"
     r"|(?P<macro>~~[A-Z]{2,30}(?:[:>_ ][^~\n]{0,500})?~~)|(?P<email><[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}>)"
-    r"|(?P<tag></?(?P<name>[A-Za-z]{2,10})(?:[ \t][^<>\n]{0,500})?>))",
+    r"|(?P<tag></?(?P<name>[A-Za-z]{2,10})(?:[ \t][^<>\n]{0,500})?>)",
     re.MULTILINE,
 )
+_SIGN = re.compile(r"[\n*_'%<\[{\\|^~]|://|//|\(\(|\)\)")
+"""Each match of `_INLINE` has one of these, after a URL's scheme at most. It is far quicker to look for."""
 _IN_MONO = re.compile(r"''(?!')|%%|<nowiki>|\n")
 _STYLED_MONO = re.compile(r"\*\*[^*]+\*\*|//[^/]+//|\[\[[^\s\]][^\]]*\]\]")
 _CLOSERS = {"%%": "%%", "<nowiki>": "</nowiki>", "[[": "]]", "{{": "}}"}
@@ -99,7 +100,9 @@ class _Lexer:
             return Line(kind, start, start, match.end(), [])
         tokens: list[Token] = []
         at = body
-        while match := _INLINE.search(self.source, at):
+        while sign := _SIGN.search(self.source, at):
+            if not (match := _INLINE.search(self.source, max(at, sign.start() - len("gopher")))):
+                break
             at = match.end()
             if match.lastgroup == "end":
                 if kind != "paragraph" or self.kind_at(at, kind)[0] != "paragraph":

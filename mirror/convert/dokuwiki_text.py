@@ -11,10 +11,10 @@ _OUTSIDE_IN = ("strong", "em", "s", "u", "sub", "sup", "kbd")
 _SIGNS = {"strong": "**", "em": "*", "s": "~~"}
 _TAGS = {"strong": "b", "em": "i", "s": "del"}
 _SPECIAL = re.compile(
-    r"(?=[\\`*_~<&\[\]])"  # Rules out most places at once.
-    r"(?:\\(?![^\W_]| )|`|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|^~|~$|<(?=[A-Za-z/!?]|\S{1,64}@|$)"
-    r"|&(?=#?\w{1,32};)|\](?=[(:])|\[(?=\^))"
+    r"\\(?![^\W_]| )|`|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|^~|~$|<(?=[A-Za-z/!?]|\S{1,64}@|$)"
+    r"|&(?=#?\w{1,32};)|\](?=[(:])|\[(?=\^)"
 )
+_MAYBE_SPECIAL = re.compile(r"[\\`*_~<&\[\]]")
 _LINE_START = re.compile(
     r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|[-+*](?: |$)|[>|]|[-=:][-=:| ]*$))", re.MULTILINE
 )
@@ -28,7 +28,7 @@ class Piece(NamedTuple):
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    return _SPECIAL.sub(r"\\\g<0>", text) if _MAYBE_SPECIAL.search(text) else text
 
 
 def link(label: str, url: str, *, image: bool = False, code: bool = False) -> str:
@@ -40,7 +40,12 @@ def link(label: str, url: str, *, image: bool = False, code: bool = False) -> st
 
 def paragraph(pieces: Sequence[Piece]) -> str:
     lines = (line.strip(" \t") for line in inline(pieces).split("\n"))
-    return _LINE_START.sub(r"\g<0>\\", "\n".join(line for line in lines if line and line != "<br>"))
+    return "\n".join(_no_block(line) for line in lines if line and line != "<br>")
+
+
+def _no_block(line: str) -> str:
+    start = _LINE_START.match(line)
+    return f"{start[0]}\\{line[start.end() :]}" if start else line
 
 
 def inline(pieces: Sequence[Piece]) -> str:
@@ -91,5 +96,5 @@ def _unstyled(pieces: Sequence[Piece]) -> str:
             parts.append(code_span(text.replace("\n", " ")))
         else:
             after_bracket = text[0] in "(:" and parts and parts[-1].endswith("]")
-            parts.append("\\" * bool(after_bracket) + escape(re.sub(r"[ \t]+", " ", text)))
+            parts.append("\\" * bool(after_bracket) + escape(re.sub("  +", " ", text.replace("\t", " "))))
     return "".join(parts)

@@ -132,7 +132,9 @@ def test_work_grows_in_step_with_the_page(unit):
     assert calls(unit * 1000) < 2.2 * calls(unit * 500)
 
 
-@pytest.mark.parametrize(("unit", "limit"), [("**a", "marks"), ("//a", "marks"), ("a\n", "lines"), ("a" * 40, "5 MiB")])
+@pytest.mark.parametrize(
+    ("unit", "limit"), [("**a", "marks"), ("//a", "marks"), ("](", "marks"), ("a\n", "lines"), ("a" * 40, "5 MiB")]
+)
 def test_a_page_over_a_limit_is_refused_by_name(unit, limit):
     with pytest.raises(InputError, match=limit):
         markdown(unit * 160_000)

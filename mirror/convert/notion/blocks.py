@@ -20,7 +20,7 @@ _FILES = {"image": "Image", "video": "Video", "audio": "Audio", "pdf": "PDF", "f
 
 
 def to_markdown(blocks: Sequence[Any], page: str, *, above: str = "") -> str:
-    check_size("\n".join(_typed(blocks)), marks="*_~")
+    check_size("\n".join(_typed(blocks)), marks="*_~]&")
     return finish(f"{above}\n\n{_blocks(blocks, page)}")
 
 
