@@ -62,6 +62,12 @@ class FilePast:
         had = (old.hash for doc in reversed(self._on_this_branch) for old in doc.header.stamp.parts)
         return next((name for name in had if name in (mark.hash, other.hash)), None) == mark.hash
 
+    def before_commit_of(self, body: str) -> Sequence[tuple[Mark, ...]] | None:
+        bodies = [doc.body for doc in self._on_this_branch]
+        if body not in bodies:
+            return None
+        return [doc.header.stamp.parts for doc in self._on_this_branch[bodies.index(body) :]]
+
     def documents(self) -> Sequence[Document]:
         versions = [version for version in self._history.versions(self._name) if not version.from_wiki]
         saved = map(self._history.document, versions[-_VERSIONS:])

@@ -27,6 +27,10 @@ class Past(Protocol):
         """Whether the branch that is checked out had the one text as a base before it ever had the other."""
         ...
 
+    def before_commit_of(self, body: str) -> Sequence[tuple[Mark, ...]] | None:
+        """The bases that were committed before this body was. None if it never was."""
+        ...
+
     def documents(self) -> Sequence[Document]:
         """Its latest versions that had a text and a base, oldest first."""
         ...
@@ -125,11 +129,13 @@ def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], past:
     return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
 
 
-def grown_from(document: Document, parts: Sequence[Part], past: Past) -> tuple[Mark, ...]:
+def grown_from(
+    document: Document, parts: Sequence[Part], past: Past, older: Sequence[tuple[Mark, ...]] | None = None
+) -> tuple[Mark, ...]:
     """A mirror's base. It is the header's, unless that is lost or the body is a copy of another text of the wiki's."""
     stamp, body = document.header.stamp, document.body
     if not stamp.parts:
-        return _lost_base(body, parts, past)
+        return _lost_base(body, parts, past, older)
     if not body or text_hash(body) in (joined_hash(stamp.parts, past), stamp.chosen):
         return stamp.parts
     return next((old.marks for old in _earlier(parts, past) if old.hash == text_hash(body)), stamp.parts)
@@ -141,10 +147,13 @@ def _earlier(parts: Sequence[Part], past: Past) -> list[Base]:
     return [*past.bases(), *versions]
 
 
-def _lost_base(body: str, parts: Sequence[Part], past: Past) -> tuple[Mark, ...]:
+def _lost_base(
+    body: str, parts: Sequence[Part], past: Past, older: Sequence[tuple[Mark, ...]] | None
+) -> tuple[Mark, ...]:
     """For a file without its header, the base of the earlier text nearest to it, be that the wiki's or an edited one.
 
-    Of equals the oldest, which undoes no pull.
+    Of equals the oldest, which undoes no pull. A body that came through git may have grown from a text that this
+    machine never had, so a base that is not known to be `older` counts only if the body has all of its changes.
     """
     bases = past.bases()
     if not body or not bases:
@@ -158,7 +167,19 @@ def _lost_base(body: str, parts: Sequence[Part], past: Past) -> tuple[Mark, ...]
     edited = [(old.header.stamp.parts, old.body) for old in past.documents() if not old.header.stamp.mode]
     texts += [(marks, text) for marks, text in edited if tuple(hashes(marks)) in order]
     texts.sort(key=lambda item: order[tuple(hashes(item[0]))])
-    return min(texts, key=lambda item: distance(item[1], body))[0] if texts else ()
+    nearest = [marks for marks, text in sorted(texts, key=lambda item: distance(item[1], body))]
+    older = past.before_commit_of(body) if older is None else older
+    if older is not None:
+        certain = [hashes(marks) for marks in older]
+        start = next((marks for marks in nearest if hashes(marks) in certain), ())
+        before, now = (set(text.split("\n")) for text in (joined(start, past) or "", body))
+
+        def is_carried(marks: tuple[Mark, ...]) -> bool:
+            after = set((joined(marks, past) or "").split("\n"))
+            return after - before <= now and not (before - after) & now
+
+        nearest = [marks for marks in nearest if is_carried(marks)]
+    return nearest[0] if nearest else ()
 
 
 def _unheld(

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ..config.text import text_hash
 from ..config.yamledit import assign
-from ..memory.header import Document, Header, parse
+from ..memory.header import Document, Header, Mark, parse
 from .merge import Merge, merge_text
 from .parts import Part
 from .plan import Past, grown_from, hashes, joined
@@ -70,8 +70,10 @@ def untangle(sides: Sides, parts: Sequence[Part], past: Past, mode: str) -> tupl
     """One document on the newer side's base. Its body keeps the local text where the merge has conflicts."""
     mirror = mode == "mirror"
     if mirror and sides.whole:
-        ours, theirs = (_anchored(side, parts, past) for side in (sides.ours, sides.theirs))
-        sides = Sides(ours, theirs, sides.ancestor and _anchored(sides.ancestor, parts, past), True)
+        ancestor = sides.ancestor and _anchored(sides.ancestor, parts, past, None)
+        first = [ancestor.header.stamp.parts] if ancestor else []
+        ours, theirs = (_anchored(side, parts, past, first) for side in (sides.ours, sides.theirs))
+        sides = Sides(ours, theirs, ancestor, True)
     ours, theirs, ancestor, _ = sides
     older, newer = _by_age(sides, parts)
     merge = _mirrors(sides, older, newer, past) if mirror and newer.header.stamp.parts else None
@@ -115,12 +117,13 @@ def _by_age(sides: Sides, parts: Sequence[Part]) -> list[Document]:
     return sorted((sides.ours, sides.theirs), key=newness)
 
 
-def _anchored(side: Document, parts: Sequence[Part], past: Past) -> Document:
+def _anchored(side: Document, parts: Sequence[Part], past: Past, older: Sequence[tuple[Mark, ...]] | None) -> Document:
     """With the base that its body really grew from, since people commit stale copies and drop headers."""
     stamp = side.header.stamp
     if stamp.mode:
         return side
-    return side._replace(header=side.header._replace(stamp=stamp._replace(parts=grown_from(side, parts, past))))
+    stamp = stamp._replace(parts=grown_from(side, parts, past, older))
+    return side._replace(header=side.header._replace(stamp=stamp))
 
 
 def _mirrors(sides: Sides, older: Document, newer: Document, past: Past) -> Merge | None:

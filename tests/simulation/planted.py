@@ -21,7 +21,7 @@ def a_failed_look_confirms():
 
 def a_lost_header_means_the_newest_base():
     return mock.patch.object(
-        plan, "_lost_base", lambda body, parts, past: past.bases()[-1].marks if past.bases() else ()
+        plan, "_lost_base", lambda body, parts, past, older: past.bases()[-1].marks if past.bases() else ()
     )
 
 

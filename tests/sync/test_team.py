@@ -218,6 +218,22 @@ def test_a_dropped_header_in_a_git_conflict_needs_no_person(wiki, clone):
     assert bo.file("rules").body == RULES.replace("Tuesday", "Monday").replace("is on", "is off")
 
 
+@pytest.mark.parametrize("bo_has_committed", [True, False])
+def test_a_teammates_file_without_its_header_undoes_no_later_change(wiki, clone, bo_has_committed):
+    ann, bo = clone("ann"), clone("bo")
+    wiki.write("Rules", longer := RULES + "\nBackups run every night at two.\n")
+    ann.ok("check")
+    ann.file("rules").write(longer.replace("Tuesday", "Monday"))
+    publish(ann)
+    wiki.write("Rules", longer.replace("80", "81"))
+    bo.ok("check")
+    if not bo_has_committed:
+        bo.git("checkout", "-q", ".")
+    merge(bo)
+    bo.ok("check")
+    assert bo.file("rules").body == longer.replace("80", "81").replace("Tuesday", "Monday")
+
+
 def test_a_fresh_clone_restores_a_deleted_file_to_the_wikis_present_text(wiki, clone):
     ann = clone("ann")
     ann.file("rules").path.unlink()
