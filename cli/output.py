@@ -9,6 +9,8 @@ from typing import TextIO, TypeAlias
 from ..config.text import one_line, printable
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_NARROWEST = 19
+"""A table's column that is cut to less than this says little. A date with its time just fits."""
 
 Cell: TypeAlias = str | tuple[str, str]
 """A text, or a text and its style."""
@@ -52,22 +54,40 @@ def out_json(value: object) -> None:
     sys.stdout.write(json.dumps(value, indent=2) + "\n")
 
 
-def out_table(heading: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+def out_table(heading: Sequence[str], rows: Sequence[Sequence[Cell]], *, spare: str | None = None) -> None:
+    """On a narrow terminal the widest columns are cut, and the `spare` one is left out if that is not enough."""
     table = [[(title, "dim") for title in heading]]
     table += [
         [(one_line(cell), "") if isinstance(cell, str) else (one_line(cell[0]), cell[1]) for cell in row]
         for row in rows
     ]
-    widths = [max(_width(row[n][0]) for row in table) for n in range(len(heading))]
+    widths = {n: max(_width(row[n][0]) for row in table) for n in range(len(heading))}
+    if room := _columns():
+        if spare and sum(min(width, _NARROWEST) + 2 for width in widths.values()) - 2 > room:
+            del widths[heading.index(spare)]
+        for _ in range(sum(width + 2 for width in widths.values()) - 2 - room):
+            widest = max(widths, key=widths.__getitem__)
+            widths[widest] -= widths[widest] > _NARROWEST // 2
     for row in table:
-        padded = [
-            (text + " " * (width + 2 - _width(text)), style) for (text, style), width in zip(row, widths, strict=True)
-        ]
-        out(*padded[:-1], row[-1])
+        cells = [(shortened(row[n][0], width), row[n][1], width) for n, width in widths.items()]
+        out(*((text + " " * (width + 2 - _width(text)), style) for text, style, width in cells[:-1]), cells[-1][:2])
+
+
+def _columns() -> int:
+    """0 unless stdout is a terminal that knows its size."""
+    try:
+        return os.get_terminal_size(sys.stdout.fileno()).columns
+    except (OSError, ValueError):
+        return 0
 
 
 def shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
+    if _width(text) <= width:
+        return text
+    text = text[: width - 1]
+    while text and _width(text) >= width:
+        text = text[:-1]
+    return text + "…"
 
 
 def _width(text: str) -> int:

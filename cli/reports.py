@@ -11,7 +11,7 @@ from .output import Cell, out, out_table, say_error, shortened
 
 def out_status(report: Report) -> None:
     heading = ("FILE", "STATE", "OWNER", "FROM", "CONFIRMED", "CHANGED", "TOKENS")
-    out_table(heading, [_row(file, report.at) for file in report.files])
+    out_table(heading, [_row(file, report.at) for file in report.files], spare="FROM")
     out()
     if any(file.findings for file in report.files):
         out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)
@@ -31,8 +31,8 @@ def _row(file: FileReport, now: datetime) -> list[Cell]:
     return [
         file.name,
         (state, "red" if file.blocked else "yellow" if file.findings else "green"),
-        shortened(file.owner or "-", 22),
-        shortened(("digest of " if file.mode == "digest" else "") + source, 32) + more,
+        shortened(file.owner or "-", 40),
+        shortened(("digest of " if file.mode == "digest" else "") + source, 60) + more,
         age(file.checked_at, "never" if file.links else "-"),
         age(touched, "-"),
         f"{file.tokens}{' on demand' if file.load == 'on-demand' else ''}",

@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 
 import pytest
+from rich.cells import cell_len
 
 from support.project import COMMAND, Project
 from wikimem.mirror.demo import build_demo
@@ -48,6 +49,7 @@ class Terminal:
 @contextmanager
 def terminal(root, *arguments, **variables):
     ours, theirs = pty.openpty()
+    pytest.importorskip("termios").tcsetwinsize(ours, (24, 80))
     env = {**os.environ, "TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24", **variables}
     command = [sys.executable, "-c", _WITH_TERMINAL, str(theirs), *COMMAND, *arguments]
     with subprocess.Popen(command, cwd=root, env=env, pass_fds=[theirs]) as process:
@@ -133,3 +135,21 @@ def test_no_headless_command_imports_textual(blocked):
     done = subprocess.run([sys.executable, "-c", script], cwd=blocked.root, input="", capture_output=True, text=True)
     assert "Blocked by rules" in done.stdout
     assert done.stdout.endswith("loaded: []\n")
+
+
+def test_text_typed_in_one_burst_with_the_slash_is_searched_and_runs_no_keys(blocked):
+    before = blocked.snapshot()
+    with terminal(blocked.root) as screen:
+        screen.sees("Blocked").type("/pq/x").sees("pq/x")
+    assert blocked.snapshot() == before
+
+
+@pytest.mark.parametrize("command", ["status", "log"])
+def test_a_table_fits_a_narrow_terminal(blocked, command):
+    name = "a-file-with-a-really-long-name-" + "規則" * 9
+    blocked.link(name, "wiki:runbook.md#Deploy")
+    with terminal(blocked.root, command, NO_COLOR="1") as screen:
+        screen.exit_code()
+        table = screen.sees("cheatsheet").output.decode().split("\r\n\r\n")[0].splitlines()
+    assert max(map(cell_len, table)) == 80
+    assert name in blocked.run(command).stdout

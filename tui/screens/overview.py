@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -46,7 +47,7 @@ class Overview(FilePage):
         Binding("enter", "fix", "Fix the worst finding", show=False),
         Binding("f", "filter", "Filter"),
         Binding("m", "notes", "Notes, tasks and search", show=False, tooltip="wikimem search, tasks, tidy"),
-        Binding("slash", "search", "Search"),
+        Binding("slash", "search", "Search", priority=True),  # Or text typed right behind it would act as keys.
         Binding("space", "mark", "Mark, to own or push several", show=False),
         Binding("1", "tab(0)", "Show the content", show=False, tooltip="wikimem show FILE"),
         Binding("2", "tab(1)", "Show the changes", show=False, tooltip="wikimem diff FILE"),
@@ -215,6 +216,8 @@ class Overview(FilePage):
     async def action_search(self) -> None:
         from textual.widgets import Input
 
+        if self._search and self.focused is self._search:
+            raise SkipAction  # The slash is part of the text.
         self.remove_class("-zoomed")
         if not self._search:
             self._search = Input(placeholder="Search names, owners, pages and text", compact=True, id="search")

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -35,7 +36,7 @@ class Picker(Page[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "pick", "Pick"),
         Binding("c,ctrl+s", "create", "Create and pull", tooltip="wikimem init SOURCE --yes"),
-        Binding("slash", "search", "Search"),
+        Binding("slash", "search", "Search", priority=True),  # Or text typed right behind it would act as keys.
         Binding("m", "mode", "Load as", tooltip="wikimem link FILE --mode, --load"),
         Binding("r", "rename", "Rename"),
         Binding("escape", "leave", "Back"),
@@ -105,6 +106,8 @@ class Picker(Page[None]):
         self.action_pick()
 
     def action_search(self) -> None:
+        if self.focused is self._search:
+            raise SkipAction  # The slash is part of the text.
         self.set_focus(self._search)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
