@@ -106,6 +106,12 @@ class Setup:
             return 0
 
 
+def next_step(workspace: Workspace, *, untracked: bool) -> str:
+    folder = "the memory files" if workspace.memory == workspace.root else f"{workspace.settings.memory}/"
+    ignored = " (git ignores the wiki's text)" if untracked else ""
+    return f"Wrote {FILE_NAME} and {folder}. Commit them{ignored}, then: wikimem connect HOST"
+
+
 def _source(located: Located) -> SourceSpec:
     return SourceSpec(SOURCE_NAME, located.kind, located.url, located.ref)
 

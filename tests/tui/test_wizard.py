@@ -80,3 +80,23 @@ def test_a_private_wiki_asks_for_a_sign_in_and_its_page_opens_in_a_browser(empty
     assert empty.file("rules").body == RULES
     assert list(ring.values()) == [f"Admin@wikimem:{BOT_PASSWORD}"]
     assert visited == [wiki.page_url("Team rules")]
+
+
+def test_it_adopts_a_memory_bank_that_it_finds(empty):
+    (bank := empty.root / "memory-bank").mkdir()
+    (bank / "progress.md").write_text("# Progress\n\nLogin works.\n")
+    with opened(empty.root) as ui:
+        assert "memory-bank/" in ui.screen
+        ui.press("ctrl+n", "y")
+    assert empty.report("progress")["path"] == "memory-bank/progress.md"
+    assert "Login works." in (bank / "progress.md").read_text()
+
+
+def test_a_preset_is_chosen_and_the_wikis_text_kept_out_of_git(empty, wiki):
+    wiki.write("Team rules", RULES)
+    empty.git("init", "-q")
+    with opened(empty.root, SMALL) as ui:
+        assert "kept out of git" in ui.press("ctrl+l", "ctrl+t").screen
+        ui.type(wiki.url).press("enter", "c")
+    assert RULES in (empty.root / "memory-bank/rules.md").read_text()
+    assert "rules.md" not in empty.git("status", "--short", "-uall").stdout

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,16 +11,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.widgets import Input
 
+from ...config.presets import PRESETS
 from ...config.refs import without_password
 from ...mirror import sync
 from ...mirror.propose import Pick
-from ...mirror.setup import Setup
+from ...mirror.setup import Setup, next_step
 from ...mirror.sources.base import Deadline, Located, SignInError
 from ...mirror.sources.detect import detect
 from ..browsing import PATIENCE, sign_in
 from ..jobs import explained
 from ..widgets.base import entitle
 from ..widgets.words import KeyBar, Words
+from ..wording import key_hint
 from .base import Page
 from .dialogs import Confirm
 from .picker import Picker
@@ -33,6 +36,11 @@ _EXAMPLES = (
     ("git@example.org:team/handbook.git", "a git repository"),
     ("../team-notes", "a folder"),
 )
+_LAYOUTS = {"default": "memory/", "cline": "memory-bank/, as Cline does", "openclaw": "this folder, as OpenClaw does"}
+
+
+def _preset_of(root: Path) -> str:
+    return "cline" if (root / "memory-bank").is_dir() else "openclaw" if (root / "SOUL.md").is_file() else "default"
 
 
 class Welcome(Page[None]):
@@ -40,6 +48,8 @@ class Welcome(Page[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "connect", "Connect", tooltip="wikimem init SOURCE"),
         Binding("ctrl+n", "no_wiki", "Start without a wiki", tooltip="wikimem init"),
+        Binding("ctrl+l", "layout", "Another tool's layout", show=False, tooltip="wikimem init --preset"),
+        Binding("ctrl+t", "track", "Keep the pages out of git", show=False, tooltip="wikimem init --untracked"),
         Binding("escape", "app.quit", "Quit"),
     ]
 
@@ -47,13 +57,34 @@ class Welcome(Page[None]):
         super().__init__()
         self._address, self._status = Input(placeholder="Paste a URL or a path"), Words()
         self._trial = ExitStack()
+        self._preset, self._untracked, self._choices = _preset_of(self.hub.root), False, Words()
 
     def compose(self) -> ComposeResult:
         examples = Words(("\n".join(f"{address:<42}{what}" for address, what in _EXAMPLES), "dim"))
-        box = Container(Words(_ABOUT), self._address, examples, self._status, classes="dialog")
+        box = Container(Words(_ABOUT), self._address, examples, self._choices, self._status, classes="dialog")
         entitle(box, "Welcome to wikimem")
         yield box
         yield KeyBar(self.hints, "f1")
+
+    def on_mount(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        tracking = "kept out of git, as for a private wiki" if self._untracked else "committed with the project"
+        self._choices.show(
+            "\n",
+            *key_hint("ctrl+l", f"Keep the files in {_LAYOUTS.get(self._preset, self._preset)}\n"),
+            *key_hint("ctrl+t", f"The wiki's text is {tracking}"),
+        )
+
+    def action_layout(self) -> None:
+        names = list(PRESETS)
+        self._preset = names[(names.index(self._preset) + 1) % len(names)]
+        self._draw()
+
+    def action_track(self) -> None:
+        self._untracked = not self._untracked
+        self._draw()
 
     def on_unmount(self) -> None:
         self._trial.close()
@@ -70,7 +101,7 @@ class Welcome(Page[None]):
 
     async def _set_up(self, address: str | None) -> None:
         try:
-            setup = await self.hub.jobs.run(partial(Setup, self.hub.root))
+            setup = await self.hub.jobs.run(partial(Setup, self.hub.root, self._preset))
             self._trial.enter_context(setup.trying())
             if address:
                 await self._from_wiki(setup, address)
@@ -107,8 +138,8 @@ class Welcome(Page[None]):
 
     async def _create(self, setup: Setup, located: Located | None, picks: Sequence[Pick]) -> None:
         app = self.hub
-        workspace = await app.jobs.run(partial(setup.create, located, picks))
+        workspace = await app.jobs.run(partial(setup.create, located, picks, untracked=self._untracked))
         await app.reload()
         self.close()
         await app.reload(await app.jobs.run(partial(sync.pull, workspace, progress=app.jobs.progress), "Pulling"))
-        app.tell(f"Wrote wikimem.yaml and {workspace.settings.memory}/. Commit them, then: wikimem connect HOST")
+        app.tell(next_step(workspace, untracked=self._untracked))
