@@ -50,6 +50,8 @@ COMMANDS: dict[str, dict[str, str]] = {
 """By heading in `--help`: each command, and its module in `commands`."""
 
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
+_MEANT = {"sync": "pull", "update": "pull", "add": "link", "remove": "unlink", "list": "status", "find": "search"}
+"""What other tools call it."""
 
 
 class _LazyGroup(click.Group):
@@ -62,13 +64,30 @@ class _LazyGroup(click.Group):
         module = import_module(f".commands.{_MODULES[cmd_name]}", __package__)
         return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args[:1] in (["help"], ["version"]) and not ctx.resilient_parsing:
+            args = [*args[1:], f"--{args[0]}"]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.NoSuchOption as error:
+            if error.option_name == "-C":
+                raise click.UsageError("-C goes before the command: wikimem -C DIR COMMAND", error.ctx) from None
+            if error.ctx and any(param.name in ("text", "title", "query") for param in error.ctx.command.params):
+                hint = "If that is part of the text, give the options first, then --, then the text."
+                raise click.UsageError(f"{error.format_message()}\n{hint}", error.ctx) from None
+            raise
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            close = "".join(f" Did you mean {name}?" for name in get_close_matches(args[0], _MODULES, n=1))
+            words = get_close_matches(args[0].lower(), [*_MODULES, *_MEANT], n=1)
+            close = "".join(f" Did you mean {_MEANT.get(word, word)}?" for word in words)
             ctx.fail(f"No such command {args[0]!r}.{close}")
         return super().resolve_command(ctx, args)
 

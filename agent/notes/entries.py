@@ -10,7 +10,7 @@ from ...memory.notes.model import CLOSED, KINDS, OPEN, SECTIONS, Entry, Link, de
 from ...memory.notes.read import parse, section_named
 from ...mirror.workspace import Workspace
 from . import store
-from .given import accepted, day_named, project_named, required
+from .given import accepted, day_named, mistyped, project_named, required
 from .store import Saved
 
 CARRY_DAYS = 14
@@ -96,7 +96,8 @@ def add_record(
 ) -> Saved:
     """`owner` is who does a task, or whose answer is awaited. A link is `TYPE ID` or `TYPE ID WEIGHT`."""
     kind = kind_named(kind)
-    text, path = required(text, "record"), f"{project_named(workspace, project)}/{KINDS[kind]}.md"
+    folder = project_named(workspace, project)
+    text, path = required(text, "record"), f"{folder}/{KINDS[kind]}.md"
     free = {"reason": reason, "owner": owner, "outcome": outcome, "source": source}
     fields = {key: accepted(value, key) for key, value in free.items()}
     fields |= {"due": _day(due), "expires": _day(expires), "by": store.author(workspace)}
@@ -110,12 +111,12 @@ def add_record(
     }
     if kind in needs and not fields[needs[kind][0]]:
         raise UsageError(needs[kind][1], fix=needs[kind][2])
-    new_id = store.unused_id(workspace)
+    new_id, doubt = store.unused_id(workspace), mistyped(workspace, folder)
     with store.writing(workspace):
         now, targets = store.now(), _targets(workspace, links, supersedes)
         fields |= {"links": ", ".join(str(link) for link, _ in targets), "added": stamp(now), "id": new_id}
         store.change(workspace, path, lambda old: write.add_record(old, kind, text, fields))
-        return Saved(store.shown(workspace, path), new_id, _follow_up(workspace, targets, new_id, now))
+        return Saved(store.shown(workspace, path), new_id, (*_follow_up(workspace, targets, new_id, now), *doubt))
 
 
 def mark(

@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from ...config.errors import InputError, UsageError, WikimemError
 from ...config.moments import parse_moment
+from ...config.text import one_line
 from ...memory.notes.fields import cleaned
 from ...memory.notes.model import RESERVED, slug
 from ...memory.secrets import find_secrets
@@ -41,9 +42,22 @@ def project_named(workspace: Workspace, name: str) -> str:
     wanted = slug(accepted(name, "project's name") or "")
     if not wanted or wanted in RESERVED or re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", wanted):
         raise UsageError(f"A project cannot be named {name!r}.", fix="Use a short name of letters, such as billing.")
-    folders = sorted(e.name for e in os.scandir(workspace.notes) if e.is_dir()) if workspace.notes.is_dir() else []
-    fitting = [folder for folder in folders if slug(folder) == wanted and not folder.startswith(".")]
+    fitting = [folder for folder in _projects(workspace) if slug(folder) == wanted]
     return name if name in fitting else next(iter(fitting), wanted)
+
+
+def mistyped(workspace: Workspace, folder: str) -> list[str]:
+    """A remark if this would begin a project whose name is nearly another's."""
+    from difflib import get_close_matches
+
+    known = _projects(workspace)
+    close = [] if folder in known else get_close_matches(folder, known, n=1, cutoff=0.8)
+    return [f"It begins the project {folder}, beside {one_line(name)}." for name in close]
+
+
+def _projects(workspace: Workspace) -> list[str]:
+    folders = sorted(e.name for e in os.scandir(workspace.notes) if e.is_dir()) if workspace.notes.is_dir() else []
+    return [folder for folder in folders if not folder.startswith(".") and folder not in RESERVED]
 
 
 def moment_named(given: str | datetime | None, *, ahead: bool = False, day_start: bool = False) -> datetime | None:

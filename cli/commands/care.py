@@ -5,26 +5,39 @@ from datetime import timedelta
 import click
 
 from ...config.durations import brief_age, parse_duration
+from ...config.errors import UsageError, command
 from ...config.owners import owner_of
 from ...mirror import decisions
 from ...mirror.workspace import open_workspace
 from ..output import say
 from ..params import examples, file_argument, parsed_by
 
+_QUOTE = "Quote an owner that has a space or a #."
+
 
 @click.command(
     epilog=examples("wikimem own rules @dana", "wikimem own rules pitfalls '#platform'", "wikimem own rules none")
 )
-@file_argument("files", nargs=-1, required=True)
-@click.argument("owner")
-def own(files: tuple[str, ...], owner: str) -> None:
+@file_argument("words", nargs=-1, metavar="FILE... OWNER")
+def own(words: tuple[str, ...]) -> None:
     """Say who answers for a file.
 
     Writes the owner to wikimem.yaml, where it outranks the page's own. `none` removes it again.
     """
-    workspace = decisions.own(open_workspace(), files, owner)
-    names = ", ".join(workspace.file(name).name for name in files)
-    say(f"{owner_of(owner)} answers for {names}." if owner_of(owner) else f"wikimem.yaml names no owner for {names}.")
+    if len(words) < 2:
+        raise UsageError("Name a file and its owner.", fix=f"{command('own', *words or ['FILE'], 'OWNER')}. {_QUOTE}")
+    *files, owner = words
+    workspace = open_workspace()
+    names = [workspace.file(files[0]).name]
+    try:
+        names += [workspace.file(file).name for file in files[1:]]
+    except UsageError as error:
+        raise UsageError(error.problem, fix=f"{_QUOTE} {error.fix}") from None
+    decisions.own(workspace, files, owner)
+    if owner_of(owner):
+        say(f"{owner_of(owner)} answers for {', '.join(names)}.")
+    else:
+        say(f"{owner!r} means nobody, so wikimem.yaml now names no owner for {', '.join(names)}.")
 
 
 @click.command(epilog=examples("wikimem verify pitfalls"))

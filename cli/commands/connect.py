@@ -1,5 +1,6 @@
 """connect."""
 
+import re
 from pathlib import Path
 
 import click
@@ -10,10 +11,16 @@ from ..output import out, say
 from ..params import examples
 
 
+class _HostName(click.Choice[str]):
+    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
+        """Also takes the products' own names: Claude Code, gemini-cli, AGENTS.md."""
+        return re.sub(r"[ .]", "-", choice.lower()).removesuffix("-code").removesuffix("-cli")
+
+
 @click.command(
     epilog=examples("wikimem connect claude", "wikimem connect codex --remember", "wikimem connect gemini --remove")
 )
-@click.argument("host", type=click.Choice(list(HOSTS)))
+@click.argument("host", metavar="HOST", type=_HostName(list(HOSTS)))
 @click.option(
     "--remember/--no-remember",
     default=None,
@@ -32,7 +39,7 @@ def connect(host: str, remember: bool | None, remove: bool, folder: Path | None,
     """Give an agent fresh memory at every start.
 
     Adds hooks, the MCP server and a skill to the host's project settings, and keeps all else there. Commit what it
-    writes. For a host that is not listed, agents-md adds a short block to AGENTS.md.
+    writes. HOST is claude, codex, gemini or cursor. For any other, agents-md adds a short block to AGENTS.md.
     """
     from ...agent.hosts.connect import apply, plan
     from ...mirror.diffs import unified

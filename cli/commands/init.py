@@ -8,10 +8,11 @@ import click
 from ...config.errors import UsageError, WikimemError, command
 from ...config.presets import PRESETS
 from ...config.refs import without_password
+from ...config.settings import FILE_NAME
 from ...config.text import one_line
 from ...mirror import sync
 from ...mirror.propose import Pick
-from ...mirror.setup import Setup
+from ...mirror.setup import Setup, next_step
 from ...mirror.sources.base import Deadline, Located, SignInError, SourceError
 from ...mirror.sources.detect import detect
 from ..output import is_interactive, out, out_table, progress, say, shortened
@@ -32,7 +33,7 @@ _PATIENCE = 180
     )
 )
 @click.argument("source", required=False)
-@click.option("--yes", "-y", is_flag=True, help="Accept the proposal without asking.")
+@click.option("--yes", "-y", is_flag=True, help="Accept the proposal, and ask nothing.")
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS), case_sensitive=False),
@@ -47,6 +48,8 @@ def init(source: str | None, yes: bool, preset: str, untracked: bool) -> None:
     adopted unchanged.
     """
     setup = Setup(Path.cwd(), preset)
+    if not yes:
+        _ask_if_nested(setup.root)
     located, picks = None, []
     with setup.trying():
         if source:
@@ -59,8 +62,18 @@ def init(source: str | None, yes: bool, preset: str, untracked: bool) -> None:
     with progress() as show:
         report = sync.pull(workspace, timeout=_PATIENCE, progress=show)
     out_status(report)
-    say(f"\nWrote wikimem.yaml and {workspace.settings.memory}/. Commit them, then: wikimem connect HOST")
+    say(f"\n{next_step(workspace, untracked=untracked)}")
     sys.exit(exit_code(report, set()))
+
+
+def _ask_if_nested(root: Path) -> None:
+    """A second workspace would hide the first from every command and hook below it."""
+    if outer := next((folder for folder in root.parents if (folder / FILE_NAME).is_file()), None):
+        problem = f"This folder belongs to the workspace in {outer}."
+        if not is_interactive():
+            fix = f"To add a page to it: {command('link', 'FILE', 'URL')}. For a separate memory here, add --yes."
+            raise UsageError(problem, fix=fix)
+        click.confirm(f"{problem} Give it a separate memory?", abort=True, err=True)
 
 
 def _proposal(setup: Setup, located: Located, address: str) -> list[Pick]:

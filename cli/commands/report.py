@@ -47,6 +47,7 @@ def report(form: str | None, as_json: bool, output: Path | None, refresh: bool, 
     else:
         text = (by_owner.as_html if form == "html" else by_owner.as_markdown)(found, workspace.root.name)
     if output and str(output) != "-":
+        output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(text.encode())
     else:
         sys.stdout.write(text)

@@ -19,7 +19,7 @@ from ..screen import has_screen, open_app
 @click.command(
     epilog=examples("wikimem resolve rules", "wikimem resolve rules --take wiki", "wikimem resolve rules --edit")
 )
-@file_argument()
+@file_argument(required=False, metavar="FILE")
 @click.option(
     "--take",
     type=click.Choice(["wiki", "local", "both"]),
@@ -27,7 +27,7 @@ from ..screen import has_screen, open_app
 )
 @click.option("--edit", is_flag=True, help="Settle it in $EDITOR, starting from --take if that is given.")
 @click.option("--from", "path", metavar="PATH", help="Use this file's text (- for standard input).")
-def resolve(file: str, take: Side | None, edit: bool, path: str | None) -> None:
+def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -> None:
     """Settle a conflict, or accept or reject a held change.
 
     Without an option it opens the resolver or, with no terminal, shows what there is to decide.
@@ -36,6 +36,12 @@ def resolve(file: str, take: Side | None, edit: bool, path: str | None) -> None:
     if path and (take or edit):
         raise UsageError("--from gives the whole text.", fix="Leave out --take and --edit.")
     workspace = open_workspace()
+    if file is None:
+        report = sync.status(workspace)
+        waiting = [one.name for one in report.files if any(f.code in ("conflict", "held") for f in one.findings)]
+        if not waiting:
+            raise UsageError("No file was named, and none has a conflict or a held change.", fix=command("check"))
+        raise UsageError(f"Name the file. These wait: {', '.join(waiting)}.", fix=command("resolve", waiting[0]))
     name = workspace.file(file).name
     dispute = decisions.dispute(workspace, name)
     if dispute is None:

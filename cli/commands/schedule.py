@@ -79,14 +79,17 @@ def install(manager: str | None, dry_run: bool) -> None:
         )
 
 
-@schedule.command(epilog=examples("wikimem schedule uninstall"))
+@schedule.command(epilog=examples("wikimem schedule uninstall"), short_help="Stop and remove the scheduler.")
 def uninstall() -> None:
     """Stop and remove the installed scheduler, or forget one that has died."""
     from ...mirror.scheduler import service
 
     workspace = open_workspace()
-    had = service.uninstall(workspace)
-    say(f"Removed from {' and '.join(had)}." if had else "No scheduler is installed.")
+    was_dead = health.health(workspace).state == "dead"
+    if had := service.uninstall(workspace):
+        say(f"Removed from {' and '.join(had)}.")
+    else:
+        say("Forgot the scheduler that died." if was_dead else "No scheduler is installed.")
     found = health.health(workspace)
     if found.pulse and found.state in ("running", "hung"):
         say(f"Process {found.pulse.pid} is still running. Stop it with Ctrl-C or SIGTERM.")

@@ -1,4 +1,5 @@
 import os
+import shlex
 import subprocess
 import sys
 
@@ -135,3 +136,48 @@ def test_login_proves_a_credential_before_it_is_kept(open_wiki, tmp_path, monkey
     assert "Signed in" in project.ok("login", "wiki", stdin=credential).stderr
     project.ok("check")
     assert project.file("rules").body == "Deploy on Tuesday.\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "wanted"),
+    [
+        ("help", 0, "Every day:"),
+        ("help check", 0, "--no-pull"),
+        ("version", 0, "wikimem 0."),
+        ("sync", 2, "Did you mean pull?"),
+        ("status -C ..", 2, "wikimem -C DIR COMMAND"),
+        ("note '--force is dangerous'", 2, "then --, then the text"),
+        ("note -- '--force is dangerous'", 0, "Saved"),
+        ("check --timeout 5s", 1, "Blocked"),
+        ("check --timeout nan", 2, "out of range"),
+        ("check --timeout soon", 2, "not a duration"),
+        ("own rules", 2, "wikimem own rules OWNER"),
+        ("own rules Dana Scully", 2, "Quote an owner"),
+        ("own rules TBD", 0, "'TBD' means nobody"),
+        ("resolve", 2, "These wait: rules, log-format."),
+        ("connect Claude-Code", 0, ".claude/settings.json: created"),
+        ("connect AGENTS.md", 0, "AGENTS.md: created"),
+        ("connect vim", 2, "agents-md"),
+        ("report -o out/team.html", 0, ""),
+        ("save 'Refactor auth' --checkpoint", 1, "(--next)"),
+    ],
+)
+def test_what_a_newcomer_types_works_or_says_what_would(demo, line, code, wanted):
+    result = demo.run(*shlex.split(line))
+    assert result.exit_code == code
+    assert wanted in result.output
+
+
+def test_a_project_that_is_nearly_anothers_name_is_pointed_out(project):
+    replies = [
+        project.ok("record", "task", "Ship", "-p", name).stdout for name in ("billing", "biling", "biling", "ui")
+    ]
+    assert ["beside billing" in reply for reply in replies] == [False, True, False, False]
+
+
+def test_init_below_a_workspace_makes_a_second_one_only_on_request(demo):
+    below = Project(demo.root / "src")
+    result = below.run("init")
+    assert (result.exit_code, str(demo.root) in result.stderr, list(below.root.iterdir())) == (2, True, [])
+    below.ok("init", "--yes")
+    assert below.settings.exists()
