@@ -1,5 +1,7 @@
 """The MCP tools for what the agent learns: write it down, look it up, share it."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from typing import Annotated, Literal
 
@@ -13,6 +15,8 @@ from .notes.given import moment_named
 from .notes.past import memory_at
 from .notes.store import now
 from .search import search as search_memory
+from .search.corpus import Corpus
+from .search.passages import readable
 from .share import consent, deliver
 
 Kind = Literal[
@@ -95,6 +99,27 @@ def tools(opened: Callable[[], Workspace]) -> tuple[list[Callable[..., str]], li
         return _share(opened())
 
     return [search, recall], [record, save, share]
+
+
+def cited(workspace: Workspace, place: str) -> str | None:
+    """A note or a page, as `PATH` or `PATH:LINE`. Only what a search may show can be read, so no held change."""
+    corpus = Corpus(workspace)
+    name, _, line = (place, "", "") if place in corpus.stamps else place.rpartition(":")
+    if name not in corpus.stamps or not re.fullmatch(r"\d{0,9}", line):
+        return None
+    source, standing = readable(corpus.read(name), has_header=not corpus.is_page(name)), corpus.standing(name)
+    start = (
+        0 if sum(map(len, source.lines)) + len(source.lines) <= _MOST else bisect_left(source.numbers, int(line or 0))
+    )
+    rest = "\n".join(source.lines[start:])
+    text = rest if len(rest) <= _MOST else rest[:_MOST].rpartition("\n")[0] or rest[:_MOST]
+    after = start + text.count("\n") + 1
+    owner = standing.owner or source.owner
+    marks = [name, owner and f"owner {owner}", standing.url, "STALE" * standing.stale, "not for `update`"]
+    lines = [" | ".join(map(line_for_agent, filter(None, marks))), fenced(for_agent(text), "markdown")]
+    if after < len(source.lines):
+        lines.append(line_for_agent(f"For the rest, read {name}:{source.numbers[after]}"))
+    return "\n".join(lines)
 
 
 def _search(workspace: Workspace, query: str) -> str:

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from ..config.errors import WikimemError, from_os_error
+from ..config.errors import UsageError, WikimemError, from_os_error
 from ..mirror import sync
 from ..mirror.workspace import Workspace, open_workspace
 from . import mcp_files, mcp_notes
@@ -51,8 +51,15 @@ def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
         return mcp_files.pull(opened())
 
     def read(file: File) -> str:
-        """A memory file with its owner, freshness and version. For a digest, also what it lacks."""
-        return mcp_files.read(opened(), file)
+        """A memory file with its owner, freshness and version. For a digest, also what it lacks.
+        Also any note or wiki page, by the path that `search` or `recall` cites."""
+        workspace, name = opened(), re.sub(r":\d+$", "", file.strip())
+        try:
+            workspace.file(name)
+        except UsageError:
+            if text := mcp_notes.cited(workspace, file.strip()):
+                return text
+        return mcp_files.read(workspace, name)
 
     def diff(file: File) -> str:
         """How a memory file differs from its wiki page: incoming changes and local edits."""

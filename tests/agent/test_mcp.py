@@ -142,3 +142,29 @@ def test_a_digest_covers_only_the_page_that_was_read(project, wiki):
     assert saved.endswith("Owed next: nothing.")
     assert log.body == "Postgres, Redis.\n"
     assert project.findings("log") == {"ownerless", "review-due"}
+
+
+def test_whatever_a_search_cites_can_be_read(project, wiki):
+    filler = "".join(f"Step {n} of the long runbook is done by hand.\n\n" for n in range(600))
+    wiki.write("Runbook", f"# Runbook\n\n## Deploy\n\nUse the pipeline.\n\n## Rest\n\n{filler}The zebra is last.\n")
+    project.link("deploy", "wiki:Runbook.md#Deploy")
+    project.ok("note", "The zebra listens on 8443")
+    places = re.findall(r"(?m)^(\S+:\d+) \|", ok(project, "search", query="zebra"))
+    assert len(places) == 2
+    assert all("The zebra" in ok(project, "read", file=place) for place in places)
+    first = ok(project, "read", file="wiki:Runbook.md")
+    second = ok(project, "read", file=first.rpartition("For the rest, read ")[2])
+    assert re.findall(r"Step (\d+)", first + second) == [str(n) for n in range(600)]
+    assert "Version: " in ok(project, "read", file="memory/deploy.md:7")
+
+
+def test_reading_by_path_shows_no_held_change_no_secret_and_no_other_file(project, wiki):
+    wiki.write("Runbook", "# Runbook\n\nUse the pipeline.\n")
+    project.link("runbook", "wiki:Runbook.md")
+    wiki.write("Runbook", f"# Runbook\n\nUse the zebra with {SECRET}.\n")
+    project.run("pull")
+    project.file("ops/keys").write(f"The key is {SECRET}\n")
+    (project.root / "private.md").write_text("Not memory.\n")
+    assert SECRET not in ok(project, "read", file="memory/ops/keys.md")
+    for name in ("wiki:Runbook.md", "private.md", "memory/../private.md"):
+        assert call(project, "read", file=name).failed
