@@ -44,7 +44,7 @@ def readable(text: str, *, has_header: bool = True) -> Readable:
         with suppress(InputError):  # A broken header is a finding of its own; the text must still be found.
             document = parse(text)
     original = document.body.lstrip("\n").rstrip().split("\n")
-    lines = safe_to_show(finish(document.body)).rstrip().split("\n")
+    lines = safe_to_show(finish(_without_markers(document.body))).rstrip().split("\n")
     places: list[int] = list(range(len(lines)))
     if lines != original:
         places.clear()
@@ -58,6 +58,22 @@ def readable(text: str, *, has_header: bool = True) -> Readable:
         owner and one_line(safe_to_show(owner)),
         one_line(safe_to_show(labels)).strip("\"'"),
     )
+
+
+def _without_markers(text: str) -> str:
+    """Both sides of a conflict in git stay. As Markdown, its markers would make a heading and a quotation."""
+    if "<<<<<<<" not in text:
+        return text
+    kept: list[str] = []
+    inside = False
+    for line in text.split("\n"):
+        if not re.fullmatch(r"(?:[<|>]{7}(?: .*)?|={7})" if inside else r"<{7}(?: .*)?", line):
+            kept.append(line)
+            continue
+        inside = line[0] != ">"
+        if not (kept and kept[-1].startswith("|")):  # A gap would end the table.
+            kept.append("")
+    return "\n".join(kept)
 
 
 def passages(source: Readable) -> list[Passage]:

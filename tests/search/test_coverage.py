@@ -145,3 +145,17 @@ def test_a_record_is_found_by_its_project_and_an_empty_diary_section_is_no_hit(p
     project.file("2026-03-02").write("# 2026-03-02\n\n## Plan\n\n## Problems\n")
     assert find("shop queue")[0]["path"] == "memory/shop/pitfalls.md"
     assert not find("problems")
+
+
+def test_gits_conflict_markers_are_neither_a_heading_nor_part_of_a_hit(project):
+    sides = "<<<<<<< HEAD\n{}\n||||||| base\n=======\n{}\n>>>>>>> origin/main\n"
+    table = "| Host | Port |\n|---|---|\n" + sides.format("| zebra | 3 |", "| zebra | 4 |")
+    project.file("ops/ports").write(f"Ports\n=======\n\n{sides.format('Zebra is on 1.', 'Zebra is on 2.')}\n{table}")
+    hits = project.ok("search", "zebra", "--words", "--json").json["hits"]
+    assert sorted((hit["line"], hit["text"]) for hit in hits) == [
+        (5, "Zebra is on 1."),
+        (8, "Zebra is on 2."),
+        (14, "| zebra | 3 |"),
+        (17, "| zebra | 4 |"),
+    ]
+    assert {hit["heading"] for hit in hits} == {"ops > Ports", "ops > Ports > | Host | Port |"}
