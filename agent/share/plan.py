@@ -55,7 +55,8 @@ def plan(local: Sequence[Unit], server: Sequence[Unit], foreign: Set[str], memo:
         return Step(None, 0, before, after)
     units = joined(without(server, withdrawn), local, new | frame)
     text = "".join(unit.text for unit in local) if keys(units) == here else render(units)
-    return Step(text if entry_keys(units) else "", len(new), before, after)
+    added = sum(unit.key in new and not unit.text.startswith("<!--") for unit in local)
+    return Step(text if entry_keys(units) else "", added, before, after)
 
 
 def _withdrawn(server: Sequence[Unit], dropped: Set[str]) -> set[str]:

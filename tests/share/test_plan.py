@@ -72,3 +72,9 @@ def test_three_machines_end_with_all_their_entries_in_the_right_sections(path, s
     assert entries(server) == entries(*texts)
     assert all(deliver(text, server, memo)[0] == server for text, memo in zip(texts, memos, strict=True))
     assert render(split(server)) == server
+
+
+def test_a_tables_declaration_is_sent_but_not_counted_as_an_entry():
+    text = "<!-- columns: Task -->\n\n| Task |\n|---|\n| Ship |\n"
+    step = plan(split(text), [], set(), Memo())
+    assert (step.text, step.added) == (text, 1)
