@@ -167,7 +167,7 @@ def _lost_base(
     edited = [(old.header.stamp.parts, old.body) for old in past.documents() if not old.header.stamp.mode]
     texts += [(marks, text) for marks, text in edited if tuple(hashes(marks)) in order]
     texts.sort(key=lambda item: order[tuple(hashes(item[0]))])
-    nearest = [marks for marks, text in sorted(texts, key=lambda item: distance(item[1], body))]
+    nearest = [marks for marks, _ in sorted(texts, key=lambda item: distance(item[1], body))]
     older = past.before_commit_of(body) if older is None else older
     if older is not None:
         certain = [hashes(marks) for marks in older]
