@@ -15,6 +15,7 @@ from ..config.yamlread import Value
 from ..memory.header import Stamp
 from . import sources
 from .apply import write
+from .convert.sections import headings
 from .decisions import deciding
 from .look import site_of
 from .report import Report
@@ -52,13 +53,14 @@ def link(
     edited = settings_file.edited(workspace.root / FILE_NAME, changes)
     trial = Workspace(workspace.root, settings_file.parse(decode(edited)))
     asked = refresh(trial, [name], believe=True, timeout=120, progress=progress)
-    case = Survey(trial).case(trial.file(name))
-    for part in case.parts if addresses else ():
+    survey = Survey(trial)
+    for part in survey.parts(trial.file(name)) if addresses else ():
         if part.gone and not (part.record.page and part.record.page.declared.withdrawn):
-            raise WikimemError(
-                f"{part.ref} cannot be linked: {part.gone.rstrip('.')}.",
-                fix="Check the spelling, or paste the page's address from a browser.",
-            )
+            text = None if part.record.gone else survey.blobs.text(part.record.text)
+            fix = "Check the spelling, or paste the page's address from a browser."
+            if titles := [heading.title for heading in headings(text or "")]:
+                fix = settings_file.nearest(part.ref.section or "", titles[:40])
+            raise WikimemError(f"{part.ref} cannot be linked: {part.gone.rstrip('.')}.", fix=fix)
     workspace = workspace.change_settings(changes)
     report = pull(workspace, [name], offline=True)
     return report._replace(errors=tuple(dict.fromkeys((*asked.errors, *report.errors))))

@@ -286,6 +286,11 @@ def test_a_link_to_no_page_changes_nothing(project, rules):
     assert "wiki:Rulez cannot be linked" in result.stderr
 
 
+def test_a_link_to_no_section_offers_the_nearest_heading(wiki, project):
+    wiki.write("Runbook", "## Deploy\n\nShip it.\n\n## Office\n\nPrinter.\n")
+    assert "Did you mean Deploy?" in project.run("link", "deploy", "wiki:Runbook#Deplyo").stderr
+
+
 def test_a_failed_write_is_no_local_edit_afterwards(wiki, project, rules, monkeypatch):
     wiki.write("Rules", RULES.replace("80", "81"))
     with monkeypatch.context() as failing:
