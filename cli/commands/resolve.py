@@ -63,7 +63,11 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
     else:
         _show(dispute)
         sys.exit(1)
-    say(f"Settled {name}. To take it back: {command('undo', name)}")
+    after = next(one for one in sync.status(workspace.reopened()).files if one.name == name)
+    if dispute.kind != "git" and after.body == dispute.local:  # An undo would go to an older text, without the edits.
+        say(f"Settled {name}. It keeps its text. To take the wiki's after all: {command('reset', name)}")
+    else:
+        say(f"Settled {name}. To take it back: {command('undo', name)}")
     out_findings([file for file in sync.status(workspace).files if file.name == name and file.blocked], warnings=False)
 
 

@@ -181,3 +181,14 @@ def test_init_below_a_workspace_makes_a_second_one_only_on_request(demo):
     assert (result.exit_code, str(demo.root) in result.stderr, list(below.root.iterdir())) == (2, True, [])
     below.ok("init", "--yes")
     assert below.settings.exists()
+
+
+@pytest.mark.parametrize(("side", "afterwards"), [("wiki", "Monday"), ("local", "Friday")])
+def test_the_way_back_that_resolve_names_gives_the_other_side(project, wiki, side, afterwards):
+    wiki.write("Rules", "Deploy on Tuesday.\n")
+    rules = project.link("rules", "wiki:Rules.md")
+    rules.replace("Tuesday", "Monday")
+    wiki.write("Rules", "Deploy on Friday.\n")
+    assert project.run("check").exit_code == 1
+    project.ok(*project.ok("resolve", "rules", "--take", side).stderr.rpartition("wikimem ")[2].split())
+    assert rules.body == f"Deploy on {afterwards}.\n"
