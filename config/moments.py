@@ -22,6 +22,8 @@ def parse_moment(text: str, now: datetime | None = None, *, ahead: bool = False,
     words = " ".join(text.lower().split())
     if words == "now":
         return now
+    if span := re.fullmatch(r"(last|next) (week|month|year)", words):
+        words = f"1 {span[2]} ago" if span[1] == "last" else f"in 1 {span[2]}"
     with suppress(InputError):
         forward = words.startswith("in ") or (ahead and not words.endswith(" ago"))
         return now + parse_duration(words.removeprefix("in ").removesuffix(" ago")) * (1 if forward else -1)

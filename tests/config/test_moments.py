@@ -27,3 +27,11 @@ def test_moments_are_local(text, options, local):
 
 def test_a_named_zone_is_kept():
     assert parse_moment("2026-03-01T09:30:00+03:00", day_start=True).isoformat() == "2026-03-01T06:30:00+00:00"
+
+
+@pytest.mark.parametrize(
+    ("text", "same"), [("last week", "7d ago"), ("Next month", "in 1 month"), ("next year", "in 1y")]
+)
+def test_last_and_next_take_a_span(text, same):
+    for ahead in (False, True):
+        assert parse_moment(text, FRIDAY_NOON, ahead=ahead) == parse_moment(same, FRIDAY_NOON)
