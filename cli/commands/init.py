@@ -111,7 +111,8 @@ def _agreed(picks: list[Pick], address: str) -> list[Pick]:
     agreed = [choice for pick in picks if (choice := pick if pick.how == "whole" else _ask_about(pick))]
     if agreed != picks:
         _out_picks(agreed)
-    click.confirm("Create these files?", default=True, abort=True, err=True)
+    if not click.confirm("Create these files?", default=True, err=True):
+        raise WikimemError("Nothing was written.", fix="To search the wiki and pick the pages yourself, run: wikimem")
     return agreed
 
 

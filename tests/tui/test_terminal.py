@@ -153,3 +153,11 @@ def test_a_table_fits_a_narrow_terminal(blocked, command):
         table = screen.sees("cheatsheet").output.decode().split("\r\n\r\n")[0].splitlines()
     assert max(map(cell_len, table)) == 80
     assert name in blocked.run(command).stdout
+
+
+def test_declining_the_proposal_of_init_points_to_the_wizard(blocked, tmp_path):
+    (root := tmp_path / "new").mkdir()
+    with terminal(root, "init", str(blocked.root / "wiki")) as screen:
+        screen.sees("Create these files?").type("n\n").sees("pick the pages yourself, run: wikimem")
+        assert screen.exit_code() == 1
+    assert not list(root.iterdir())
