@@ -12,9 +12,9 @@ from ..params import examples
 
 
 class _HostName(click.Choice[str]):
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         """Also takes the products' own names: Claude Code, gemini-cli, AGENTS.md."""
-        return re.sub(r"[ .]", "-", choice.lower()).removesuffix("-code").removesuffix("-cli")
+        return re.sub(r"[ .]", "-", str(choice).lower()).removesuffix("-code").removesuffix("-cli")
 
 
 @click.command(

@@ -67,7 +67,7 @@ def test_it_follows_the_wiki_through_an_outage_and_is_reported_when_killed(proje
     doctor = project.run("doctor")
     assert (doctor.exit_code, "The scheduler has died" in doctor.stdout) == (1, True)
     assert project.run("schedule", "status").exit_code == 1
-    project.ok("schedule", "uninstall")
+    assert "Forgot the scheduler that died" in project.ok("schedule", "uninstall").stderr
     assert notes(project) == ""
 
 
