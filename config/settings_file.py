@@ -76,7 +76,7 @@ def nearest(word: str, known: Iterable[str]) -> str:
     import difflib
 
     known = list(known)
-    close = difflib.get_close_matches(word, known, n=1, cutoff=0.4)
+    close = difflib.get_close_matches(word, known, n=1, cutoff=0.6)
     return (f"Did you mean {close[0]}? " if close else "") + f"Valid: {', '.join(known)}."
 
 
