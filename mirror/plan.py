@@ -227,14 +227,16 @@ def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], past:
 
 
 def _lost_digest_base(body: str, past: Past) -> tuple[Mark, ...]:
-    """For a digest without its header, the base of the version that it is a copy of, or else the last one."""
+    """For a digest without its header, the base of the version that it is a copy of, or else of the one it replaced."""
     if not past.bases():
         return ()
     from .diffs import distance
 
     versions = [(distance(old.body, body), old) for old in reversed(past.documents()) if body]
     alike = [item for item in versions if item[0] * 2 < len(body.split())]
-    return min(alike, key=lambda item: item[0])[1].header.stamp.parts if alike else past.bases()[-1].marks
+    if alike:
+        return min(alike, key=lambda item: item[0])[1].header.stamp.parts
+    return next(filter(None, past.before_commit_of(body) or ()), past.bases()[-1].marks)
 
 
 def plan_pointer(document: Document, parts: Sequence[Part], past: Past) -> Plan:

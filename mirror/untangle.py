@@ -99,6 +99,8 @@ def untangle(sides: Sides, parts: Sequence[Part], past: Past, mode: str) -> tupl
 def digested_as(sides: Sides, parts: Sequence[Part], body: str) -> Document:
     """The side whose base a merged digest may claim: the newer only if all that it added is in `body`."""
     older, newer = _by_age(sides, parts)
+    if sides.ancestor and not older.header.stamp.parts:  # Saved without its header, it covers nothing new.
+        older = older._replace(header=sides.ancestor.header)
     if body in (newer.body, older.body):
         return newer if body == newer.body else older
     added = set(newer.body.split("\n")) - set((sides.ancestor or older).body.split("\n"))

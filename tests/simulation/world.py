@@ -371,7 +371,7 @@ class World:
             return False
         oracle.history_kept(desk)
         shutil.rmtree(desk.root / ".wikimem")
-        for file in MIRRORS:
+        for file in LINKS:
             self._unanchor(desk, file)
         desk.forget()
         return True
@@ -380,6 +380,8 @@ class World:
         """Once a body leaves the machine that knew it, only its header says what it grew from."""
         if desk.read(file) and desk.unread.get(file) == desk.read(file):
             self._chosen(desk, file)
+            for tag in tags(desk.read(file)):
+                self.covers.pop(tag, None)
 
     # git
 
@@ -396,7 +398,7 @@ class World:
         files = desk.files()
         if any(map(tangled, files.values())):
             return False
-        for file in MIRRORS:
+        for file in LINKS:
             self._unanchor(desk, file)
         if files != desk.committed:
             self._git(desk, "add", "-A")

@@ -277,6 +277,25 @@ def test_a_settled_digest_covers_only_what_the_chosen_text_did(two_digests, side
     assert ("behind" in two_digests.findings("short")) == behind
 
 
+@pytest.mark.parametrize("bo_has_digested", [True, False])
+def test_a_teammates_digest_without_its_header_covers_no_later_page(wiki, clone, bo_has_digested):
+    ann = clone("ann")
+    ann.link("short", "wiki:Rules", "--mode", "digest")
+    publish(ann)
+    bo = clone("bo")
+    ann.file("short").write("We listen on 80.\n")
+    publish(ann)
+    wiki.write("Rules", RULES.replace("80", "81"))
+    bo.ok("check")
+    save_digest(bo.open(), "short", "The port is 81.\n", owed(bo.open(), "short").revision)
+    if not bo_has_digested:
+        bo.git("checkout", "-q", ".")
+    if merge(bo):
+        bo.ok("resolve", "short", "--take", "wiki")
+    bo.ok("check")
+    assert (bo.file("short").body, "behind" in bo.findings("short")) == ("We listen on 80.\n", True)
+
+
 def test_a_version_with_markers_is_never_restored(wiki, clone):
     ann = clone("ann")
     notes = ann.file("notes").write("One.\n")
