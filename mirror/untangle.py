@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from ..config.errors import InputError
 from ..config.text import text_hash
 from ..config.yamledit import assign
 from ..memory.header import Document, Header, Mark, parse
@@ -62,8 +63,16 @@ def sides_of(text: str, staged: dict[int, str]) -> Sides:
     if 2 in staged and 3 in staged:
         committed = {line for side in staged.values() for line in side.split("\n")}
         if committed >= {*ours.split("\n"), *theirs.split("\n")} - {""}:
-            return Sides(parse(staged[2]), parse(staged[3]), parse(staged[1]) if 1 in staged else None, True)
+            return Sides(parse(staged[2]), parse(staged[3]), _ancestor(staged), True)
     return Sides(parse(ours), parse(theirs), None, False)
+
+
+def _ancestor(staged: dict[int, str]) -> Document | None:
+    """After criss-cross merges git makes one up, and its header may be full of markers."""
+    try:
+        return parse(staged[1]) if 1 in staged else None
+    except InputError:
+        return None
 
 
 def untangle(sides: Sides, parts: Sequence[Part], past: Past, mode: str) -> tuple[Document, Merge]:

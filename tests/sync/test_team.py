@@ -173,6 +173,25 @@ def test_text_typed_into_a_file_with_markers_is_kept(tangled):
     assert all(words in bo.file("rules").body for words in ("Typed during", "Monday", "is off", "port 82"))
 
 
+def test_a_criss_cross_merge_is_mended_like_any_other(wiki, clone):
+    ann, bo = clone("ann"), clone("bo")
+    for mate, port in ((ann, "81"), (bo, "82")):
+        wiki.write("Rules", RULES.replace("80", port))
+        mate.ok("check")
+        mate.commit()
+    for mate, other in ((ann, bo), (bo, ann)):
+        mate.git("fetch", "-q", other.root, "main:other")
+    for mate, port in ((ann, "83"), (bo, "84")):
+        wiki.write("Rules", RULES.replace("80", port))
+        mate.git("merge", "other", check=False)
+        mate.ok("check")
+        mate.commit()
+    publish(ann)
+    assert merge(bo)
+    bo.ok("check")
+    assert bo.file("rules").body == RULES.replace("80", "84")
+
+
 def test_local_is_ones_own_side_in_a_rebase_too(clone):
     ann, bo = clone("ann"), clone("bo")
     ann.file("rules").replace("Tuesday", "Monday")
