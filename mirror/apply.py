@@ -121,6 +121,10 @@ def remember(survey: Survey, case: Case, *, replacing: bool = False) -> None:
         survey.history.add(name, raw, "found", survey.now, from_wiki=_is_wikis(case))
         memo = memo._replace(raw=bytes_hash(raw))
     bases = (*case.past.learnt, *memo.bases)
+    for side in case.found.sides[:2] if case.found.sides else ():  # Or a sweep would drop a base before `resolve`.
+        own = side.header.stamp.parts
+        if own and (text := joined_hash(own, case.past)) and all(base.hash != text for base in bases):
+            bases = (Base(text, own), *bases)
     marks = case.document.header.stamp.parts
     if case.spec.mode in ("mirror", "digest") and marks and (not bases or bases[-1].marks != marks):
         for mark in marks:

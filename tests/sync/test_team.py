@@ -5,6 +5,7 @@ import random
 import pytest
 
 from support.project import Project
+from wikimem.mirror.decisions import dispute
 from wikimem.mirror.digests import owed, save_digest
 
 RULES = "Deploy on Tuesday.\n\nUse port 80.\n\nReviews take a day.\n\nTLS is on.\n"
@@ -190,6 +191,20 @@ def test_a_criss_cross_merge_is_mended_like_any_other(wiki, clone):
     assert merge(bo)
     bo.ok("check")
     assert bo.file("rules").body == RULES.replace("80", "84")
+
+
+@pytest.mark.parametrize("wiki", ["git"], indirect=True)
+def test_a_teammates_base_from_the_wikis_history_outlasts_the_daily_sweep(wiki, clone, later):
+    ann, bo = clone("ann"), clone("bo")
+    for mate, port, mine in ((ann, "81", "port 8081"), (bo, "82", "port 82")):
+        wiki.write("Rules", RULES.replace("80", port))
+        mate.ok("check")
+        mate.file("rules").replace(f"port {port}", mine)
+    publish(ann)
+    assert merge(bo)
+    later(days=2)
+    assert bo.run("check").exit_code == 1
+    assert [conflict.base for conflict in dispute(bo.open(), "rules").merge.conflicts] == ["Use port 81.\n"]
 
 
 def test_local_is_ones_own_side_in_a_rebase_too(clone):
