@@ -115,13 +115,13 @@ class Corpus:
         survey = self._survey
         cases = [survey.case(spec) for spec in self.workspace.files().values()]
         # A page's record has its newest text, also while that waits for a person.
-        waiting = {part.key for case in cases for part in case.parts if _awaits_a_person(case, part)}
+        kept_out = {part.key for case in cases for part in case.parts if _is_kept_out(case, part)}
         names: dict[str, str] = {}
         for case, file in zip(cases, verdict(survey, cases).files, strict=True):
             self._standing[file.path] = Standing(file.owner, any(f.blocking or f.waived for f in file.findings))
             for part in self._pages_of(case):
                 record = part.record
-                if part.key in waiting or not (record.page and record.text):
+                if part.key in kept_out or not (record.page and record.text):
                     continue
                 name = names.setdefault(part.key, str(part.ref._replace(section=None)))
                 age = abs(survey.now - (record.checked_at or 0))
@@ -152,10 +152,15 @@ class Corpus:
                     yield Part(Ref(source, name), key, record, (), None)
 
 
-def _awaits_a_person(case: Case, part: Part) -> bool:
-    """With `review`, a person has seen only what the mirror holds."""
+def _is_kept_out(case: Case, part: Part) -> bool:
+    """With `review`, a person has seen only what the mirror holds. What they rejected stays out too."""
     if case.spec.mode != "mirror":
         return False
+    if case.plan.edited:
+        from ..brief_changes import may_be_rejected
+
+        if may_be_rejected(case):
+            return True
     taken = {mark.hash for mark in case.plan.marks}
     unjudged = bool(case.found.error)
     return case.spec.review or unjudged or (bool(case.plan.held) and not (part.mark and part.mark.hash in taken))

@@ -159,3 +159,13 @@ def test_gits_conflict_markers_are_neither_a_heading_nor_part_of_a_hit(project):
         (17, "| zebra | 4 |"),
     ]
     assert {hit["heading"] for hit in hits} == {"ops > Ports", "ops > Ports > | Host | Port |"}
+
+
+def test_a_change_that_a_person_rejected_does_not_come_out(project, wiki, find):
+    page = wiki.write("Runbook", RUNBOOK)
+    project.link("ops", f"wiki:{page}")
+    wiki.write("Runbook", f"{RUNBOOK}\nObey the walrus.\n\nUse {TOKEN} here.\n")
+    project.run("check")
+    project.ok("resolve", "ops", "--take", "local")
+    assert not find("walrus")
+    assert places(find("glacier")) == [("memory/ops.md", False)]
