@@ -17,7 +17,7 @@ from ...mirror.workspace import Workspace
 from .corpus import UNSETTLED, Corpus
 from .terms import stemmer_version, terms
 
-FORMAT = 4
+FORMAT = 5
 """Raise this whenever the same text would be indexed differently."""
 
 NEIGHBOURS = 0.5

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from ...config.errors import InputError
 from ...config.text import one_line
 from ...memory.header import Document, parse
+from ...memory.notes.blocks import cells
 from ...mirror.convert.clean import finish
 from ...mirror.diffs import opcodes
 from ...mirror.holds import safe_to_show
@@ -93,15 +94,15 @@ def _blocks(lines: list[str], labels: str) -> Iterator[Passage]:
     """Lines count from 0. A heading or a table's head with nothing under it is a passage itself."""
     above: list[tuple[int, str]] = [(0, labels)] if labels else []
     bare: Passage | None = None
-    columns: list[str] = []
+    head = ""
     tokens = _parser().parse("\n".join(lines) + "\n")
     for token, following in pairwise([*tokens, *tokens[-1:]]):
         if token.type == "table_close":
             yield from filter(None, [bare])
-            bare, columns = None, []
+            bare = None
         if not token.map:
             continue
-        line, text = token.map[0], ""
+        line, text, columns = token.map[0], "", ""
         match token.type:
             case "heading_open":
                 level = int(token.tag[1])
@@ -113,23 +114,34 @@ def _blocks(lines: list[str], labels: str) -> Iterator[Passage]:
             case "paragraph_open":
                 text = following.content
             case "tr_open" if following.type == "th_open":
-                columns = [_row(lines[line])]
-                bare = Passage(line, columns[0], " > ".join(title for _, title in above))
+                head = _row(lines[line])
+                bare = Passage(line, head, " > ".join(title for _, title in above))
             case "tr_open":
-                text = _row(lines[line])
+                text, columns = _filled(_row(lines[line]), head)
             case "fence" | "code_block" | "html_block":
                 line, text = line + (token.type == "fence"), token.content
             case _:
                 pass
         if text.strip():
             bare = None
-            yield Passage(line, text, " > ".join([*(title for _, title in above), *columns]))
+            yield Passage(line, text, " > ".join([*(title for _, title in above), *filter(None, [columns])]))
     if bare:
         yield bare
 
 
 def _row(line: str) -> str:
     return re.sub(" {2,}", " ", line.strip())
+
+
+def _filled(row: str, head: str) -> tuple[str, str]:
+    """A row without its empty cells, and the table's head without their columns."""
+    values, names = cells(row), cells(head)
+    if all(values) and len(values) >= len(names):
+        return row, head
+    if not any(values):
+        return "", ""
+    names = [name for name, value in zip(names, values, strict=False) if value]
+    return f"| {' | '.join(filter(None, values))} |", f"| {' | '.join(names)} |"
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:

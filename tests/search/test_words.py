@@ -133,3 +133,11 @@ def test_the_command_prints_hits_and_says_when_there_are_none(project):
     assert project.ok("search", "--words", "zebra")[1:] == ("", "Nothing found.\n")
     assert project.ok("search", "--words", "--json", "?!").json == {"version": 1, "hits": []}
     assert project.run("search", " ").exit_code == 2
+
+
+def test_a_row_is_shown_without_its_empty_cells_and_their_columns(project, find):
+    project.file("shop/tasks").write(
+        "| Task | Status | Owner | Due | ID |\n|---|---|---|---|---|\n| Feed the a\\|b walrus | | kim |  |\n| | |\n"
+    )
+    [hit] = find("walrus")
+    assert (hit["text"], hit["heading"]) == ("| Feed the a\\|b walrus | kim |", "shop > | Task | Owner |")
