@@ -68,7 +68,8 @@ def told_from(entry: Entry) -> date | None:
     """The day from which an open entry is late."""
     if entry.due or entry.kind not in _WAIT or not entry.at:
         return entry.due
-    return entry.at.date() + timedelta(_WAIT[entry.kind])
+    wait = timedelta(_WAIT[entry.kind])
+    return min(entry.at.date(), date.max - wait) + wait
 
 
 def gist(text: str) -> str:

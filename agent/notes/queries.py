@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ...config.errors import UsageError
 from ...config.settings_file import nearest
@@ -31,7 +31,15 @@ class Listing(NamedTuple):
 
 
 def document(problems: Sequence[Problem], **parts: object) -> dict[str, object]:
-    return {"version": 1, **parts, "problems": [problem._asdict() for problem in problems]}
+    return _redacted({"version": 1, **parts, "problems": [problem._asdict() for problem in problems]})
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(inner) for key, inner in cast("dict[str, object]", value).items()}
+    if isinstance(value, list):
+        return [_redacted(inner) for inner in cast("list[object]", value)]
+    return redact(value) if isinstance(value, str) else value
 
 
 def rooted(workspace: Workspace, entries: Iterable[Entry], problems: Iterable[Problem] = ()) -> Listing:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from ...config.errors import InputError
+from ..secrets import redact
 from . import tables
 from .blocks import BULLET, Blocks, Heading, Item, Table, scan
 from .fields import (
@@ -169,7 +170,7 @@ class _Reader:
             try:
                 return read(fields[key])
             except InputError as error:
-                self.problems.append(Problem(self.path, line + 1, f"{key}: {error.problem} {error.fix}"))
+                self.problems.append(Problem(self.path, line + 1, redact(f"{key}: {error.problem} {error.fix}")))
                 return None
 
         status = status_named(fields.get("status", "")) or ("todo" if kind == "task" else "open")

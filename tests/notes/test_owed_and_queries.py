@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from support.hosts import SECRET
 from wikimem.agent import notes
 from wikimem.agent.notes import store
 
@@ -188,3 +189,17 @@ def test_show_at_has_an_overview_that_was_not_saved_since(project, later):
     later(days=1)
     assert project.ok("show", "--at", "wednesday").stdout.count("Billing sends invoices.") == 1
     assert project.run("show", "--at", "tuesday").exit_code == 1
+
+
+def test_a_date_at_the_end_of_time_costs_nobody_the_brief(project):
+    project.file("shop/hypotheses").write("- The cache is cold. | added: 9999-12-25\n")
+    for command in ("owed", "tidy", "brief"):
+        assert "fault" not in project.ok(command).output
+
+
+def test_a_secret_that_was_typed_by_hand_is_not_printed_as_json_either(project):
+    project.file("shop/waiting").write(f"- 2026-03-01 Is {SECRET} valid? | owner: kim | due: {SECRET}\n")
+    for command in (["records"], ["why", "valid"], ["timeline", "shop"]):
+        for output in (project.ok(*command, "--json").output, project.ok(*command).output):
+            assert "valid?" in output
+            assert SECRET not in output
