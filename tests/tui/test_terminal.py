@@ -144,6 +144,12 @@ def test_text_typed_in_one_burst_with_the_slash_is_searched_and_runs_no_keys(blo
     assert blocked.snapshot() == before
 
 
+@pytest.mark.parametrize("key", "/9")
+def test_the_search_of_the_notes_takes_a_burst_too(blocked, key):
+    with terminal(blocked.root) as screen:
+        screen.sees("Blocked").type("m").sees("Nothing is owed").type(f"{key}pq/9x").sees("pq/9x")
+
+
 @pytest.mark.parametrize("command", ["status", "log"])
 def test_a_table_fits_a_narrow_terminal(blocked, command):
     name = "a-file-with-a-really-long-name-" + "規則" * 9

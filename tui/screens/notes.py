@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -37,7 +38,9 @@ class Notes(Page[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "step(1)", "Next tab"),
         Binding("left", "step(-1)", "Previous tab", show=False),
-        Binding("slash", f"tab({_SEARCH})", "Search", tooltip="wikimem search QUERY"),
+        # Without priority, text typed right behind these two would act as keys.
+        Binding("slash", "search", "Search", tooltip="wikimem search QUERY", priority=True),
+        Binding(str(_SEARCH + 1), "search", show=False, priority=True),
         Binding("p", "project", "Next project", show=False, tooltip="wikimem records --project P"),
         Binding("enter", "accept", "Archive a tidy finding", show=False, tooltip="wikimem tidy"),
         Binding("space", "mark", "Mark, to archive several", show=False),
@@ -45,7 +48,7 @@ class Notes(Page[None]):
         Binding("e", "edit", "Edit", tooltip="$EDITOR PATH"),
         Binding("R", "reload", "Read the notes again", show=False),
         Binding("escape,q", "leave", "Back"),
-        *(Binding(str(n + 1), f"tab({n})", show=False) for n in range(len(SHELVES))),
+        *(Binding(str(n + 1), f"tab({n})", show=False) for n in range(_SEARCH)),
     ]
 
     def __init__(self) -> None:
@@ -100,6 +103,11 @@ class Notes(Page[None]):
 
     def action_step(self, by: int) -> None:
         self.action_tab((self._tab + by) % len(SHELVES), to_input=False)
+
+    def action_search(self) -> None:
+        if self.focused is self._search:
+            raise SkipAction  # The key is part of the text.
+        self.action_tab(_SEARCH)
 
     def action_tab(self, tab: int, *, to_input: bool = True) -> None:
         self._tab = tab
