@@ -1,5 +1,6 @@
 """The overview tells the truth about the disk, whatever the wiki wrote and however slow it is."""
 
+import os
 import socket
 from itertools import pairwise
 
@@ -145,3 +146,14 @@ def test_wrapping_fits_the_width_and_drops_nothing(text):
     pieces = [text[start:end] for start, end in pairwise(wrap(text, 13))]
     assert "".join(pieces) == text
     assert max(map(cell_len, pieces)) <= 13
+
+
+def test_a_text_that_cannot_be_drawn_does_not_end_the_app(demo, monkeypatch):
+    def fail(*_):
+        raise RecursionError
+
+    with opened(demo.root) as ui:
+        del os.environ["WIKIMEM_DEBUG"]  # Set only while the app is open.
+        monkeypatch.setattr("wikimem.tui.sheets.page.Rendered.layout", fail)
+        assert "RecursionError" in ui.press("1").screen
+        assert "RecursionError" not in ui.press("2").screen

@@ -57,13 +57,17 @@ class Viewer(Lines):
     async def _work(self) -> None:
         app = app_of(self)
         while self._load and self.size.width and self._drawn != self._wanted():
-            wanted, load, sheet, width = self._wanted(), self._load, self._sheet, self.size.width
+            wanted, load, sheet, room = self._wanted(), self._load, self._sheet, max(8, self.size.width - 1)
             if self._delay and not sheet:
                 await app.jobs.pause(self._delay)
             if wanted != self._wanted():
                 continue
-            sheet = sheet or await app.jobs.run(partial(_loaded, load), self._doing)
-            lines = await app.jobs.run(partial(sheet.layout, max(8, width - 1), app.palette))
+            try:
+                sheet = sheet or await app.jobs.run(load, self._doing)
+                lines = await app.jobs.run(partial(sheet.layout, room, app.palette))
+            except Exception as error:
+                sheet = _failure(error)
+                lines = sheet.layout(room, app.palette)
             if wanted == self._wanted():
                 self._sheet, self._drawn = sheet, wanted
                 self._adopt(lines)
@@ -90,11 +94,8 @@ class Viewer(Lines):
         return strip.adjust_cell_length(self.size.width, self.paper).apply_style(self.paper)
 
 
-def _loaded(load: Callable[[], Sheet]) -> Sheet:
-    try:
-        return load()
-    except Exception as error:
-        from ..sheets.rows import message
+def _failure(error: Exception) -> Sheet:
+    from ..sheets.rows import message
 
-        failure = explained(error)
-        return message(f"{failure.problem}\nFix: {failure.fix}")
+    failure = explained(error)
+    return message(f"{failure.problem}\nFix: {failure.fix}")
