@@ -9,8 +9,8 @@ WEDNESDAY = datetime(2026, 3, 4, 10, 0, tzinfo=UTC)
 @pytest.fixture(autouse=True)
 def on_a_wednesday(monkeypatch, later):
     """Dana writes, in UTC, from 10:00 on 2026-03-04."""
+    monkeypatch.setenv("WIKIMEM_AUTHOR", "dana")
     with monkeypatch.context() as patch:
-        patch.setenv("WIKIMEM_AUTHOR", "dana")
         patch.setenv("TZ", "UTC")
         getattr(time, "tzset", lambda: None)()
         later(seconds=WEDNESDAY.timestamp() - time.time())
