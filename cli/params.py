@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..config.durations import parse_duration
 from ..config.errors import InputError, UsageError, WikimemError
 from ..config.text import MAX_BYTES, decode
 from ..mirror.workspace import open_workspace
@@ -54,3 +55,13 @@ def read_text(path: str) -> str:
         raise UsageError(error.at(path), fix=error.fix) from None
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}.", fix="Name a text file, or - for standard input.") from None
+
+
+def parse_seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = parse_duration(text).total_seconds()
+    if not 0 < seconds <= 86400:
+        raise InputError(f"{text!r} is out of range.", fix="Give more than 0 seconds, and at most a day.")
+    return seconds

@@ -4,7 +4,6 @@ import sys
 
 import click
 
-from ...config.durations import parse_duration
 from ...config.errors import InputError
 from ...config.settings import CODES
 from ...config.settings_file import choose
@@ -13,7 +12,7 @@ from ...mirror.report import Report
 from ...mirror.workspace import open_workspace
 from .. import reports
 from ..output import out, out_json, progress
-from ..params import examples, file_argument, parsed_by
+from ..params import examples, file_argument, parse_seconds, parsed_by
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 _strict = click.option("--strict", is_flag=True, help="Let every finding block, and ignore `allow`.")
@@ -24,16 +23,6 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tup
         return tuple(choose(code, CODES) for item in given for code in item.split(",")) or None
     except InputError as error:
         raise click.BadParameter(f"{error.problem} {error.fix}") from None
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = parse_duration(text).total_seconds()
-    if not 0 < seconds <= 86400:
-        raise InputError(f"{text!r} is out of range.", fix="Give more than 0 seconds, and at most a day.")
-    return seconds
 
 
 _block_on = click.option(
@@ -64,7 +53,7 @@ def status(as_json: bool = False, strict: bool = False, block_on: tuple[str, ...
 @click.option("--no-pull", is_flag=True, help="Ask the wiki, but change no memory file.")
 @_strict
 @_block_on
-@click.option("--timeout", metavar="S", default="10", callback=parsed_by(_seconds), help="Seconds in all (10).")
+@click.option("--timeout", metavar="S", default="10", callback=parsed_by(parse_seconds), help="Seconds in all (10).")
 def check(
     as_json: bool, offline: bool, no_pull: bool, strict: bool, block_on: tuple[str, ...] | None, timeout: float
 ) -> None:

@@ -15,7 +15,7 @@ from ...mirror import sync
 from ...mirror.workspace import open_workspace
 from .. import reports
 from ..output import progress, say
-from ..params import examples
+from ..params import examples, parse_seconds, parsed_by
 from ..screen import has_screen, open_app
 
 
@@ -28,9 +28,7 @@ class _NoProgram(WikimemError):
     epilog=examples("wikimem run -- claude", "wikimem run --timeout 30 -- codex exec 'fix the build'"),
 )
 @click.option("--offline", is_flag=True, help="Do not ask the wiki.")
-@click.option(
-    "--timeout", metavar="S", type=click.FloatRange(0, 86400, min_open=True), default=10, help="Seconds to check (10)."
-)
+@click.option("--timeout", metavar="S", default="10", callback=parsed_by(parse_seconds), help="Seconds to check (10).")
 @click.argument("command", metavar="-- CMD...", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(command: tuple[str, ...], offline: bool, timeout: float) -> None:
     """Check, then start the agent.

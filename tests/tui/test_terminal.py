@@ -167,3 +167,8 @@ def test_declining_the_proposal_of_init_points_to_the_wizard(blocked, tmp_path):
         screen.sees("Create these files?").type("n\n").sees("pick the pages yourself, run: wikimem")
         assert screen.exit_code() == 1
     assert not list(root.iterdir())
+
+
+def test_run_reads_its_timeout_as_check_does(project):
+    assert project.spawn("run", "--timeout", "1m", "--", "sh", "-c", "exit 7").exit_code == 7
+    assert project.spawn("run", "--timeout", "nan", "--", "sh", "-c", "exit 7").exit_code == 2
