@@ -1,7 +1,7 @@
 """The formats of the diary, the summaries and the records, as pure functions of a path and a text."""
 
 from .model import CLOSED, KINDS, LINK_TYPES, OPEN, SECTIONS, Entry, Link, Problem
-from .read import author_of, closed_lines, parse
+from .read import closed_lines, parse
 from .summary import Summary
 
 __all__ = [
@@ -14,7 +14,6 @@ __all__ = [
     "Link",
     "Problem",
     "Summary",
-    "author_of",
     "closed_lines",
     "parse",
 ]

@@ -31,12 +31,19 @@ def cleaned(text: str) -> str:
 
 def escaped(text: str) -> str:
     """Whatever would read as structure gets one more backslash. Reading takes one away."""
-    text = re.sub(r"(?i)<br ?/?>", r"\\\g<0>", text).replace("\\\n", "\\ \n").replace("\n", "<br>")
-    return re.sub(rf"(?i)\|(?={_KEY})", r"\\|", text)
+    return re.sub(rf"(?i)\|(?={_KEY})", r"\\|", breaks_written(text))
 
 
 def unescaped(text: str) -> str:
-    text = re.sub(rf"(?i)\\\|(?={_KEY})", "|", text)
+    return breaks_read(re.sub(rf"(?i)\\\|(?={_KEY})", "|", text))
+
+
+def breaks_written(text: str) -> str:
+    """A line break becomes `<br>`, and a `<br>` that was typed gets a backslash."""
+    return re.sub(r"(?i)<br ?/?>", r"\\\g<0>", text).replace("\\\n", "\\ \n").replace("\n", "<br>")
+
+
+def breaks_read(text: str) -> str:
     return re.sub(r"(?i)\\(<br ?/?>)", r"\1", re.sub(r"(?i) ?(?<!\\)<br ?/?>", "\n", text))
 
 

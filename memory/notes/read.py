@@ -83,11 +83,6 @@ def closed_lines(path: str, text: str) -> set[int]:
     return {line for entry in entries if entry.id in closed for line in range(entry.line, entry.end + 1)}
 
 
-def author_of(path: str, text: str) -> str | None:
-    """Who wrote the file; several writers are joined by commas."""
-    return ", ".join(dict.fromkeys(filter(None, (e.fields.get("by") for e in parse(path, text).entries)))) or None
-
-
 class _Reader:
     def __init__(self, path: str, lines: list[str], found: Blocks) -> None:
         self.path, self.lines, self.found = path, lines, found

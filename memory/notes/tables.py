@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from .blocks import Table, cells, with_cell
-from .fields import KEYS
+from .fields import KEYS, breaks_read, breaks_written
 from .model import Problem, folded
 
 _COMMON = ("Status", "Owner", "Due", "Since", "Outcome", "Reason", "Links", "Source", "Added", "By", "ID")
@@ -39,8 +39,8 @@ def columns_of(heading: str) -> dict[str, int]:
 def rows(lines: Sequence[str], table: Table) -> Iterator[tuple[int, dict[str, str]]]:
     columns = columns_of(lines[table.line])
     for n in range(table.line + 2, table.end):
-        row = cells(lines[n]) if "|" in lines[n] else []
-        fields = {key: _read(row[index]) for key, index in columns.items() if index < len(row)}
+        row = [cell.replace("\\|", "|") for cell in cells(lines[n])] if "|" in lines[n] else []
+        fields = {key: breaks_read(row[index]) for key, index in columns.items() if index < len(row)}
         fields = {key: value for key, value in fields.items() if key == "text" or value not in ("-", "—", "–")}
         if fields.get("text"):
             yield n, {key: value for key, value in fields.items() if value}
@@ -76,7 +76,7 @@ def set_fields(lines: list[str], table: Table, row: int, fields: Mapping[str, st
         if index is None:
             index = max(len(cells(line)) for line in lines[table.line : table.end])
             _add_column(lines, table, index, {"id": "ID", "text": "What"}.get(key, key.title()))
-        lines[row] = with_cell(lines[row], index, _written(value))
+        lines[row] = with_cell(lines[row], index, breaks_written(value).replace("|", "\\|"))
 
 
 def _add_column(lines: list[str], table: Table, index: int, name: str) -> None:
@@ -85,12 +85,3 @@ def _add_column(lines: list[str], table: Table, index: int, name: str) -> None:
         lines[table.line + 1] = with_cell(lines[table.line + 1], missing, "---")
     if table.declared_at is not None and folded(name) not in map(folded, table.declared):
         lines[table.declared_at] = re.sub(r"[\s\]]*(?:-->.*)?$", rf", {name}\g<0>", lines[table.declared_at], count=1)
-
-
-def _written(text: str) -> str:
-    text = re.sub(r"(?i)<br ?/?>", r"\\\g<0>", text).replace("\\\n", "\\ \n")
-    return text.replace("\n", "<br>").replace("|", "\\|")
-
-
-def _read(cell: str) -> str:
-    return re.sub(r"(?i)\\(<br ?/?>)", r"\1", re.sub(r"(?i) ?(?<!\\)<br ?/?>", "\n", cell.replace("\\|", "|")))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from wikimem.config.text import decode
-from wikimem.memory.notes import KINDS, SECTIONS, Summary, author_of, closed_lines, parse, write
+from wikimem.memory.notes import KINDS, SECTIONS, Summary, closed_lines, parse, write
 from wikimem.memory.notes.fields import cleaned, item
 from wikimem.memory.notes.summary import render
 
@@ -141,7 +141,7 @@ def test_a_typed_span_of_time_is_not_a_zone():
 def test_examples_in_code_and_comments_are_no_entries():
     text = "```\n- fenced\n```\n<!--\n- hidden\n-->\n- real | by: kim\n- other | by: bo\n"
     assert [entry.text for entry in parse(DIARY, text).entries] == ["real", "other"]
-    assert author_of(DIARY, text) == "kim, bo"
+    assert [*dict.fromkeys(e.fields["by"] for e in parse(DIARY, text).entries if "by" in e.fields)] == ["kim", "bo"]
 
 
 def test_bad_files_are_named_by_line_and_stop_nothing(project):
