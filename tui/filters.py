@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from ..memory.checkout import Checkout
 from ..mirror.owners import people
 from ..mirror.report import FileReport
 
@@ -41,14 +43,9 @@ def matches(file: FileReport, words: str) -> bool:
 def identities(root: Path) -> list[str]:
     """The git user's name and address, or else the account's name."""
     import getpass
-    import subprocess
-    from contextlib import suppress
 
-    names: list[str] = []
-    with suppress(OSError, subprocess.SubprocessError):
-        for key in ("user.name", "user.email", "github.user"):
-            done = subprocess.run(["git", "config", key], cwd=root, capture_output=True, timeout=10, check=False)
-            names.append(done.stdout.decode(errors="replace").strip())
-    with suppress(OSError, KeyError):
+    git = Checkout(root, root).git
+    names = [git("config", key).decode(errors="replace").strip() for key in ("user.name", "user.email", "github.user")]
+    with suppress(OSError, KeyError, ImportError):
         names = names if any(names) else [getpass.getuser()]
     return [name for name in names if name]
