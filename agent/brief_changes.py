@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from ..config.durations import brief_age
 from ..config.errors import WikimemError, command
-from ..config.text import bytes_hash
+from ..config.text import bytes_hash, count
 from ..mirror import digests
 from ..mirror.diffs import opcodes, unified
 from ..mirror.holds import reasons_to_hold
@@ -49,7 +49,7 @@ def news(report: Report, cases: Mapping[str, Case], seen: Seen | None) -> Iterat
         present = set(_lines(for_agent(file.body)))
         added = [line for step in steps for line in lines[step[3] : step[4]] if line in present]
         removed = sum(step[2] - step[1] for step in steps)
-        dropped = f" {_count(removed)} replaced or removed." if removed else ""
+        dropped = f" {count(removed, 'line')} replaced or removed." if removed else ""
         yield f"- {file.path}{_edit(file, report)}:{dropped}{' It now says:' if added else ''}{_quoted(added)}"
 
 
@@ -63,7 +63,7 @@ def replaced(report: Report, cases: Mapping[str, Case]) -> Iterator[str]:
         if not (lost := [line for line in lines if line not in kept]):
             continue
         if may_be_rejected(case):
-            yield f"- {file.path}: {_count(len(lost))}, not shown, since a person may have rejected them."
+            yield f"- {file.path}: {count(len(lost), 'line')}, not shown, since a person may have rejected them."
         else:
             yield f"- {file.path}, where the wiki says:{_quoted(lost)}"
 
@@ -103,12 +103,8 @@ def _lines(text: str) -> list[str]:
     return [line for line in text.split("\n") if line.strip()]
 
 
-def _count(lines: int) -> str:
-    return "1 line" if lines == 1 else f"{lines} lines"
-
-
 def _quoted(lines: Sequence[str]) -> str:
-    more = f"\n  and {_count(len(lines) - _LINES_SHOWN)} more" if len(lines) > _LINES_SHOWN else ""
+    more = f"\n  and {count(len(lines) - _LINES_SHOWN, 'line')} more" if len(lines) > _LINES_SHOWN else ""
     return "".join(f"\n  | {line_for_agent(line, _LINE_WIDTH)}" for line in lines[:_LINES_SHOWN]) + more
 
 

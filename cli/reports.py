@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from ..config.durations import brief_age
+from ..config.durations import ago
+from ..config.text import count
 from ..mirror.report import FileReport, Finding, Report
 from .output import Cell, out, out_table, say_error, shortened
 
@@ -21,20 +22,15 @@ def out_status(report: Report) -> None:
 
 
 def _row(file: FileReport, now: datetime) -> list[Cell]:
-    def age(moment: datetime | None, otherwise: str) -> str:
-        return f"{brief_age(now - moment)} ago" if moment else otherwise
-
     state = ", ".join(finding.code for finding in file.findings) or "ok"
-    source = file.links[0].ref if file.links else "local only" if file.mode == "local" else "the other files"
     more = f" +{len(file.links) - 1}" if len(file.links) > 1 else ""
-    touched = max(filter(None, (file.changed_at, file.verified_at)), default=None)
     return [
         file.name,
         (state, "red" if file.blocked else "yellow" if file.findings else "green"),
         shortened(file.owner or "-", 40),
-        shortened(("digest of " if file.mode == "digest" else "") + source, 60) + more,
-        age(file.checked_at, "never" if file.links else "-"),
-        age(touched, "-"),
+        shortened(("digest of " if file.mode == "digest" else "") + file.origin, 60) + more,
+        ago(file.checked_at, now, "never" if file.links else "-"),
+        ago(file.touched_at, now),
         f"{file.tokens}{' on demand' if file.load == 'on-demand' else ''}",
     ]
 
@@ -93,10 +89,7 @@ def out_verdict(report: Report) -> None:
     if report.ok:
         doubtful = [file.name for file in report.files if any(finding.waived for finding in file.findings)]
         allowed = f" Allowed although doubtful: {', '.join(doubtful)}." if doubtful else ""
-        out(
-            ("The agent may start.", "green"),
-            f" {len(report.files)} {'file' if len(report.files) == 1 else 'files'}, {size}.{allowed}",
-        )
+        out(("The agent may start.", "green"), f" {count(len(report.files), 'file')}, {size}.{allowed}")
     else:
         blocked = [file.name for file in report.files if file.blocked]
         out(("Blocked", "red"), f" by {shortened(', '.join(blocked), 100)}.")

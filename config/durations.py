@@ -1,7 +1,7 @@
 """Lengths of time as people type and read them."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from .errors import InputError
 
@@ -41,3 +41,7 @@ def brief_age(age: timedelta) -> str:
         if seconds >= least:
             return f"{seconds // length}{unit}"
     return f"{seconds}s"
+
+
+def ago(moment: datetime | None, now: datetime, otherwise: str = "-") -> str:
+    return f"{brief_age(now - moment)} ago" if moment else otherwise

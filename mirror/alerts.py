@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from ..config.settings import BLOCKING
+from ..config.text import count
 from ..memory.disk import write_whole
 from . import sync, webhook
 from .report import Report
@@ -59,7 +60,7 @@ def _problems(report: Report, known: Problems) -> Problems:
 def _message(
     project: str, new: Sequence[Problem], over: Problems, told: Collection[tuple[str, str]], report: Report
 ) -> Iterator[str]:
-    counts = [f"{len(new)} new {'problem' if len(new) == 1 else 'problems'}"] if new else []
+    counts = [count(len(new), "new problem")] if new else []
     yield f"Agent memory of {project}: {', '.join(counts + ([f'{len(over)} recovered'] if over else []))}"
     owners = {file.name: file.owner for file in report.files}
     worst_first = sorted(new, key=lambda problem: (problem.code not in BLOCKING, problem.owner or "", problem.file))

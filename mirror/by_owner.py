@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ..config.dates import iso
-from ..config.durations import brief_age
+from ..config.durations import ago
 from ..config.text import one_line
 from .owners import people
 from .report import FileReport, Note, Report
@@ -132,9 +132,6 @@ def _findings(group: Group) -> list[Note]:
 
 
 def _cells(file: FileReport, now: datetime, text: Callable[[str], str], link: Callable[[str, str], str]) -> list[str]:
-    def age(moment: datetime | None, otherwise: str) -> str:
-        return f"{brief_age(now - moment)} ago" if moment else otherwise
-
     def sources() -> Iterator[str]:
         for item in file.links:
             is_web = item.url and re.match(r"(?i)https?://", item.url)
@@ -144,8 +141,8 @@ def _cells(file: FileReport, now: datetime, text: Callable[[str], str], link: Ca
         text(file.path),
         ", ".join(finding.code for finding in file.findings) or "ok",
         ", ".join(sources()) or "-",
-        age(file.checked_at, "never" if file.links else "-"),
-        age(max(filter(None, (file.changed_at, file.verified_at)), default=None), "-"),
+        ago(file.checked_at, now, "never" if file.links else "-"),
+        ago(file.touched_at, now),
     ]
 
 

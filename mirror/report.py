@@ -60,6 +60,16 @@ class FileReport(NamedTuple):
         return any(finding.blocking for finding in self.findings)
 
     @property
+    def touched_at(self) -> datetime | None:
+        """When it was last changed or verified."""
+        return max(filter(None, (self.changed_at, self.verified_at)), default=None)
+
+    @property
+    def origin(self) -> str:
+        """Its first reference, or what stands for one."""
+        return self.links[0].ref if self.links else "local only" if self.mode == "local" else "the other files"
+
+    @property
     def severity(self) -> tuple[int, int]:
         """Sorts the worst file first."""
         return min(((not f.blocking, CODES.index(f.code)) for f in self.findings), default=(2, 0))

@@ -7,6 +7,7 @@ from ..agent import notes
 from ..agent.notes import Entry, store
 from ..agent.search import search, text_of
 from ..agent.search.index import without_bookkeeping
+from ..config.text import count
 from ..memory.notes import KINDS
 from ..memory.notes.read import role_of
 from ..memory.secrets import redact
@@ -16,7 +17,7 @@ from .sheets import Sheet
 from .sheets.files import content
 from .sheets.rows import Cell, Rows, shown_lines
 from .widgets.table import Column
-from .wording import count, local_time
+from .wording import local_time
 
 _HITS = 50
 _DESCRIBED_DAYS = 200
@@ -168,13 +169,13 @@ def _tidy(asked: Asked) -> Found:
 
 
 def _outbox(asked: Asked) -> Found:
-    from ..agent.share.local import note_files, shown
+    from ..agent.share.local import note_files
 
     workspace = asked.workspace
     if not workspace.settings.share:
         return Found(remark="Notes stay on this machine. To share them, set share: SOURCE:path in wikimem.yaml.")
     waiting = outbox.waiting(workspace, {str(path): name for name, path in note_files(workspace)})
-    paths = sorted((shown(workspace, name) for name in waiting), reverse=True)
+    paths = sorted((store.shown(workspace, name) for name in waiting), reverse=True)
     remark = " ".join(note.message for note in outbox.notes(workspace))
     return Found([Item(path, (path,), path) for path in paths], remark)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TypeAlias
 
-from ..config.durations import brief_age
-from ..config.text import one_line
+from ..config.durations import ago
+from ..config.text import count, one_line
 from ..mirror.report import FileReport, Finding, Link, Report
 
 Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
@@ -17,18 +17,12 @@ def key_hint(key: str, label: str) -> list[Piece]:
     return [(shown, "key", key), (f" {label}", "", key)]
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def age(moment: datetime | None, now: datetime, otherwise: str = "-") -> str:
-    if moment is None:
-        return otherwise
-    return "now" if (now - moment).total_seconds() < 60 else f"{brief_age(now - moment)} ago"
+    return "now" if moment and (now - moment).total_seconds() < 60 else ago(moment, now, otherwise)
 
 
 def local_time(moment: datetime) -> str:
@@ -53,9 +47,7 @@ def state(file: FileReport) -> tuple[str, str]:
 
 
 def origin(file: FileReport) -> str:
-    if not file.links:
-        return "local only" if file.mode == "local" else "the other files"
-    return file.links[0].ref + (f" +{len(file.links) - 1}" if file.links[1:] else "")
+    return file.origin + (f" +{len(file.links) - 1}" if file.links[1:] else "")
 
 
 def last_edit(links: Sequence[Link]) -> str:

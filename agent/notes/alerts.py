@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from ...config.text import one_line
+from ...config.text import count, one_line
 from ...memory.notes.model import Entry, Problem
 from ...memory.secrets import redact
 from ...mirror.workspace import Workspace
@@ -170,4 +170,4 @@ def last_tidy(workspace: Workspace) -> tuple[float, int]:
 def _untidy(workspace: Workspace, now: datetime) -> Iterator[Debt]:
     at, unseen = last_tidy(workspace)
     if unseen and now.timestamp() - at < 7 * 86400:
-        yield Debt("tidy", f"The monthly tidy found {unseen} thing{'s' * (unseen > 1)} to look at", "wikimem tidy")
+        yield Debt("tidy", f"The monthly tidy found {count(unseen, 'thing')} to look at", "wikimem tidy")

@@ -19,10 +19,11 @@ from ...mirror.sources.base import Deadline, PageChanged, SourceError
 from ...mirror.sources.git_repository import Repository
 from ...mirror.workspace import Workspace
 from ..notes import author
+from ..notes.store import shown
 from . import consent, copies
 from .entries import entry_keys, split
 from .ledger import Ledger
-from .local import Authorship, author_folder, branch_of, read_notes, shown, was_replaced
+from .local import Authorship, author_folder, branch_of, read_notes, was_replaced
 from .plan import Memo, Step, after_switch, plan
 from .shelf import LARGEST_FILE, Shelf, family
 

@@ -15,6 +15,7 @@ from ...memory.disk import inside
 from ...memory.notes import parse
 from ...mirror.report import Note
 from ...mirror.workspace import Workspace, is_diary
+from ..notes.store import shown
 from .entries import Unit
 from .shelf import LARGEST_FILE, is_sound
 
@@ -43,10 +44,6 @@ def was_replaced(workspace: Workspace, name: str) -> bool:
     """Whether a file that is gone was a checkpoint, for which a later summary stands."""
     found = re.fullmatch(r"sessions/[\d-]{11}([0-9A-Z]{6})-.*", name)
     return bool(found) and any((workspace.state / "checkpoints").glob(f"{found[1]}-*.md"))
-
-
-def shown(workspace: Workspace, name: str) -> str:
-    return (workspace.notes / name).relative_to(workspace.root).as_posix()
 
 
 def read_notes(workspace: Workspace) -> LocalNotes:
@@ -102,8 +99,9 @@ class Authorship:
         checkout, path = self._workspace.checkout, self._workspace.notes / name
         if not checkout or path not in self._touched_by_others:
             return set()
-        shown = path.relative_to(checkout.top).as_posix()
-        blame = checkout.git("blame", "-w", "--line-porcelain", "--", shown, timeout=None)  # Silence would mean "mine".
+        from_top = path.relative_to(checkout.top).as_posix()
+        # Without a timeout, since silence would mean "mine".
+        blame = checkout.git("blame", "-w", "--line-porcelain", "--", from_top, timeout=None)
         rows = re.findall(rb"(?m)^([0-9a-f]{40,}) \d+ (\d+).*\nauthor (.*)\nauthor-mail <(.*)>$", blame)
         return {int(line) for commit, line, who, mail in rows if commit.strip(b"0") and not self._is_me(who, mail)}
 

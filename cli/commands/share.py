@@ -6,6 +6,7 @@ import click
 
 from ...agent.share import consent, deliver
 from ...config.errors import WikimemError, command
+from ...config.text import count
 from ...mirror import outbox
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import is_interactive, out, say, say_error
@@ -34,12 +35,12 @@ def share(yes: bool, dry_run: bool, revoke: bool) -> None:
         _ask(workspace, to, yes)
         consent.give(to)
     done = deliver(workspace, dry_run=dry_run, interactive=is_interactive())
-    for name, count in done.sent.items():
-        what = f"{count} new {'entry' if count == 1 else 'entries'}" if count else "a change"
+    for name, added in done.sent.items():
+        what = count(added, "new entry", "new entries") if added else "a change"
         out((name, "bold"), ": ", ("would send" if dry_run else "sent", "green"), f" {what}")
     if done.received:
         authors = ", ".join(sorted({path.partition("/")[0] for path in done.received}))
-        out(f"Received {len(done.received)} {'file' if len(done.received) == 1 else 'files'} from {authors}.")
+        out(f"Received {count(len(done.received), 'file')} from {authors}.")
     for note in done.skipped:
         say_error(*note, label=("note: ", "yellow"))
     for note in done.held:
@@ -50,7 +51,8 @@ def share(yes: bool, dry_run: bool, revoke: bool) -> None:
 
 
 def _list_files(workspace: Workspace, to: consent.Destination) -> None:
-    from ...agent.share.local import note_files, shown
+    from ...agent.notes.store import shown
+    from ...agent.share.local import note_files
 
     say(f"Once this machine agrees, your entries in these files go to {to}:")
     for name, _ in sorted(note_files(workspace)):

@@ -13,13 +13,14 @@ from textual.widgets import Input
 from ...agent import notes
 from ...agent.search.corpus import TEAM
 from ...config.errors import WikimemError
+from ...config.text import count
 from ..sheets.rows import message
 from ..shelves import SHELVES, Asked, Found, Item, preview, projects
 from ..widgets.base import entitle
 from ..widgets.table import Row, Table
 from ..widgets.viewer import Viewer
 from ..widgets.words import KeyBar, Words
-from ..wording import Piece, count
+from ..wording import Piece
 from .base import WIDE, Page
 from .dialogs import Confirm
 

@@ -250,14 +250,13 @@ def _tab(n: int, name: str, is_open: bool) -> list[Piece]:
 
 
 def _row(file: FileReport, report: Report) -> Row:
-    touched = max(filter(None, (file.changed_at, file.verified_at)), default=None)
     cells = (
         wording.state(file),
         (file.name, "strong"),
         file.owner or ("-", "dim"),
         (wording.origin(file), "dim"),
         wording.age(file.checked_at, report.at, "never" if file.links else "-"),
-        wording.age(touched, report.at),
+        wording.age(file.touched_at, report.at),
         str(file.tokens) if file.load == "start" else (f"({file.tokens})", "dim"),
     )
     return Row(file.name, cells)

@@ -13,7 +13,7 @@ from textual.widgets import Input
 from ...config.errors import UsageError
 from ...config.refs import Ref, without_password
 from ...config.settings_file import file_name
-from ...config.text import tokens
+from ...config.text import count, tokens
 from ...mirror import pages
 from ...mirror.propose import Pick, fitted, name_for
 from ...mirror.setup import SOURCE_NAME, Setup
@@ -25,7 +25,6 @@ from ..widgets.base import entitle
 from ..widgets.table import Column, Row, Table
 from ..widgets.viewer import Viewer
 from ..widgets.words import KeyBar, Words
-from ..wording import count
 from .base import Page
 from .dialogs import Ask
 

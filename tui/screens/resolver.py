@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
+from ...config.text import count
 from ...mirror import decisions, sync
 from ...mirror.apply import FileChanged
 from ...mirror.decisions import Dispute
@@ -19,7 +20,7 @@ from ..sheets.diff import Diff, Pair
 from ..widgets.base import entitle
 from ..widgets.viewer import Viewer
 from ..widgets.words import KeyBar, Words
-from ..wording import Piece, count, key_hint, last_edit
+from ..wording import Piece, key_hint, last_edit
 from .base import Page
 from .dialogs import Confirm, Reading
 

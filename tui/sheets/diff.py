@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ...config.text import count
 from ...mirror.diffs import opcodes, word_diff
 from ..look import Palette
-from ..wording import count
 from . import Layout
 from .rows import Block, Cell, Row, Spans, laid_out, shown_lines, single
 
