@@ -120,7 +120,7 @@ def _fresh(world, desk, file, body, codes, before, *, asked):
         desk.intents[file] = Intent(frozenset() if same else intent.kept - (found & may), dropped)
 
 
-def _base(world, file, text):
+def base_of(world, file, text):
     """The wiki's texts that the header names."""
     names = re.findall(r"hash: ['\"]?(\w{20})", split(text)[0])
     known = {text_hash(old): old for page, section in LINKS[file] for old in world.wiki.texts(page, section)}
@@ -132,7 +132,7 @@ def _contested(world, desk, file, text):
     if tangled(text):
         require(desk.intents[file] != Intent() or not world.wiki.history, promise, text)
         return
-    parts = _base(world, file, text)
+    parts = base_of(world, file, text)
     if parts and (world.wiki.history or set(parts) <= desk.had):
         base, local, wiki = (sections(body) for body in ("\n".join(parts), split(text)[1], world.wiki.body(file)))
         overlap = any(len({base[title], local.get(title), wiki[title]}) == 3 for title in base)
@@ -141,7 +141,7 @@ def _contested(world, desk, file, text):
 
 def _edit_survives(world, desk, file, before, after):
     """While the wiki stands still, a pull changes no body, except one that the wiki once had."""
-    parts, body = _base(world, file, before), split(before)[1]
+    parts, body = base_of(world, file, before), split(before)[1]
     if tangled(before) or not (body and parts) or "\n".join(parts) != world.wiki.body(file):
         return
     if not world.was_wiki_text(file, body):

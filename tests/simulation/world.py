@@ -202,7 +202,9 @@ class World:
         desk.intents[file] = desk.intents[file].plus(dropped={t for t in tags(present) - tags(new) if t[0] == "a"})
         if header != "own":
             desk.unread[file] = desk.read(file)
-        is_known = memory is desk.memory and (header == "none" or self.was_wiki_text(file, new))
+        # An edited copy may equal, by chance, a text of the wiki's that this machine never saw.
+        is_pulled = new == old == "\n".join(oracle.base_of(self, file, text) or ())
+        is_known = memory is desk.memory and (header == "none" or is_pulled)
         if header != "own" and not is_known:
             self._chosen(desk, file)  # Nothing on this machine tells it from an edit.
         elif header == "none":
