@@ -17,6 +17,7 @@ from .brief_text import fenced, for_agent, line_for_agent
 Seen: TypeAlias = Mapping[str, Sequence[str]]
 """For each mirror, the hashes of the wiki's lines as they were at some start."""
 
+REVIEWED = "Review is on for it, so a person brings it up to date."
 _LINES_SHOWN = 5
 _LINE_WIDTH = 200
 _DIFF_SHOWN = 2500
@@ -82,6 +83,9 @@ def digests_owed(report: Report, survey: Survey) -> Iterator[str]:
             work = digests.owed(survey.workspace, file.name, survey)
         except WikimemError:
             continue  # Its page is unread, which a finding already says.
+        if work.needs_review:
+            yield f"- {file.path} lacks changes to its page. {REVIEWED}"
+            continue
         how = f"the `read` and `update` tools, or `{command('digest', file.name)}`"
         if work.base is None:
             state = "is only a generated outline" if file.is_outline else "lacks changes to its page"

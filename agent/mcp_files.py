@@ -13,7 +13,7 @@ from ..mirror.report import Report
 from ..mirror.survey import Case, Survey
 from ..mirror.workspace import Workspace
 from . import brief
-from .brief_changes import may_be_rejected, safe_diff
+from .brief_changes import REVIEWED, may_be_rejected, safe_diff
 from .brief_text import fenced, for_agent, line_for_agent
 
 _SHOWN = 12
@@ -60,7 +60,7 @@ def read(workspace: Workspace, name: str) -> str:
     if file.mode == "digest" and file.body:
         try:
             work = digests.owed(workspace, name)
-            version, lacking = f"{version}:{work.revision}", _lacking(work)
+            version, lacking = version if work.needs_review else f"{version}:{work.revision}", _lacking(work)
         except WikimemError as error:
             lacking = line_for_agent(error.problem)
     lines = [
@@ -76,6 +76,8 @@ def read(workspace: Workspace, name: str) -> str:
 
 
 def _lacking(work: digests.Owed) -> str:
+    if work.needs_review:
+        return f"The digest lacks changes to its page. {REVIEWED}"
     if work.base is None:
         return f"The digest has yet to cover this page:\n{fenced(for_agent(work.wiki), 'markdown')}"
     diff = fenced(safe_diff(work.base, work.wiki), "diff") if work.is_due else ""

@@ -24,6 +24,8 @@ class Owed(NamedTuple):
     wiki: str
     revision: str
     """Names `wiki`. Saving takes it back, so that a change made meanwhile is still owed."""
+    needs_review: bool
+    """The page has changes that only a person may see, since review is on for the file."""
 
     @property
     def is_due(self) -> bool:
@@ -38,7 +40,8 @@ def owed(workspace: Workspace, name: str, survey: Survey | None = None) -> Owed:
         raise WikimemError(f"This machine has not read the page of {name} yet.", fix=command("pull", case.spec.name))
     is_written = document.body and plan.base and not document.is_outline
     base = joined(plan.base, case.past) if is_written else None
-    return Owed(case.spec.name, document.body, base, wiki, "-".join(mark.hash[:_SHOWN] for mark in plan.wiki))
+    revision = "-".join(mark.hash[:_SHOWN] for mark in plan.wiki)
+    return Owed(case.spec.name, document.body, base, wiki, revision, case.spec.review and case.behind)
 
 
 def save_digest(workspace: Workspace, name: str, text: str, revision: str | None) -> None:

@@ -144,6 +144,24 @@ def test_a_digest_covers_only_the_page_that_was_read(project, wiki):
     assert project.findings("log") == {"ownerless", "review-due"}
 
 
+def test_with_review_on_a_digests_changes_are_for_a_person(project, wiki):
+    wiki.write("Log", "# Log\n\nUse Postgres.\n")
+    project.link("log", "wiki:Log", "--mode", "digest")
+    project.ok("digest", "log", "--from", "-", stdin="Postgres.\n")
+    project.set("files.log.review", "true")
+    wiki.write("Log", wiki.raw("Log") + "\nUse Redis.\n")
+    told = [
+        ok(project, "pull"),
+        project.ok("brief").stdout,
+        *(ok(project, tool, file="log") for tool in ("read", "diff")),
+    ]
+    assert not [text for text in told if "Redis" in text]
+    assert all("a person brings it up to date" in text for text in told[1:])
+    version = read(project, "log")[1]
+    call(project, "update", file="log", text="Postgres, still.", version=version)
+    assert "behind" in project.findings("log")
+
+
 def test_whatever_a_search_cites_can_be_read(project, wiki):
     filler = "".join(f"Step {n} of the long runbook is done by hand.\n\n" for n in range(600))
     wiki.write("Runbook", f"# Runbook\n\n## Deploy\n\nUse the pipeline.\n\n## Rest\n\n{filler}The zebra is last.\n")
