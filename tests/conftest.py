@@ -21,7 +21,18 @@ def own_home(tmp_path_factory, monkeypatch):
         "[user]\nname = Tester\nemail = tester@example.org\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
     )
     for name in list(os.environ):
-        if name.startswith(("WIKIMEM_TOKEN_", "WIKIMEM_ON_", "XDG_", "GIT_", "GITHUB_")) or name in (
+        if name.startswith(
+            (
+                "WIKIMEM_TOKEN_",
+                "WIKIMEM_ON_",
+                "WIKIMEM_AUTHOR",
+                "WIKIMEM_WEBHOOK",
+                "WIKIMEM_SEARCH_",
+                "XDG_",
+                "GIT_",
+                "GITHUB_",
+            )
+        ) or name in (
             "NETRC",
             "NO_COLOR",
         ):

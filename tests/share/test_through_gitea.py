@@ -1,5 +1,7 @@
 """Machines that write on the same day, through a real Gitea."""
 
+import time
+
 import pytest
 
 from support.gitea import Gitea
@@ -31,6 +33,10 @@ def test_nothing_is_lost_when_one_is_offline_for_a_while(gitea, machine, tmp_pat
     desk, laptop, kim = machine("desk", "dana"), machine("laptop", "dana"), machine("kim", "kim")
     laptop.ok("note", "The aardvark service listens on 8443")
     laptop.share()
+    page = f"/dana/{tmp_path.name}/raw/branch/main/notes/dana/{laptop.diary.path.name}"
+    give_up = time.monotonic() + 60
+    while gitea.browse(page, user="kim").is_error and time.monotonic() < give_up:
+        time.sleep(0.1)  # Gitea's web pages learn of a first push from a queue, which a kill would lose.
 
     gitea.stop()
     laptop.ok("note", "The badger cache is flushed at noon")
@@ -53,7 +59,6 @@ def test_nothing_is_lost_when_one_is_offline_for_a_while(gitea, machine, tmp_pat
         assert "outbox" not in one.ok("status").stderr
         assert one.share().stdout == "Up to date.\n"
     assert kim.found("badger")[0]["owner"] == "dana"
-    page = f"/dana/{tmp_path.name}/raw/branch/main/notes/dana/{desk.diary.path.name}"
     assert [gitea.browse(page, user="kim").text.count(word) for word in words] == [1, 1, 0, 1, 0, 0]
     assert "aardvark" not in gitea.browse(page).text
     assert len(gitea.api("GET", f"/repos/dana/{tmp_path.name}/commits")) == 4
