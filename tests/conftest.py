@@ -12,6 +12,11 @@ from wikimem.mirror.sources.base import Site
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+_THE_DEVELOPERS = (
+    *("WIKIMEM_TOKEN_", "WIKIMEM_ON_", "WIKIMEM_AUTHOR", "WIKIMEM_WEBHOOK", "WIKIMEM_SEARCH_"),
+    *("XDG_", "GIT_", "GITHUB_", "NETRC", "NO_COLOR"),
+)
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
@@ -21,21 +26,7 @@ def own_home(tmp_path_factory, monkeypatch):
         "[user]\nname = Tester\nemail = tester@example.org\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
     )
     for name in list(os.environ):
-        if name.startswith(
-            (
-                "WIKIMEM_TOKEN_",
-                "WIKIMEM_ON_",
-                "WIKIMEM_AUTHOR",
-                "WIKIMEM_WEBHOOK",
-                "WIKIMEM_SEARCH_",
-                "XDG_",
-                "GIT_",
-                "GITHUB_",
-            )
-        ) or name in (
-            "NETRC",
-            "NO_COLOR",
-        ):
+        if name.startswith(_THE_DEVELOPERS):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
