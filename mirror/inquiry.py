@@ -48,7 +48,7 @@ def inquire(
         past = survey.past(spec, found)
         documents = found.sides[:2] if found.sides else [found.document]
         marks = [mark for document in documents for mark in document.header.stamp.parts]
-        stood = marks or _earlier_marks(past)
+        stood = marks if marks and not found.sides else [*_earlier_marks(past), *marks]
         owners = (spec.owner, found.document.header.typed_owner, settings.defaults.owner)
         for ref in spec.refs:
             need = (globs if spec.mode == "pointer" else pages)[ref.source][ref.page]
@@ -57,7 +57,7 @@ def inquire(
             for mark in (mark for mark in stood if mark.ref == str(ref)):
                 need.id = mark.id  # A listing has none.
                 headers[ref_key(settings.sources[ref.source], ref, spec.mode)].append(mark)
-                if spec.mode != "pointer" and marks and past.text(mark) is None:
+                if spec.mode != "pointer" and mark in marks and past.text(mark) is None:
                     lost[ref.source].append((ref.page, mark))
     questions = [
         _question(survey, source, pages[name], globs[name], lost[name])

@@ -36,6 +36,17 @@ def test_a_team_loses_nothing_never_starts_on_stale_text_and_converges():
     assert simulate(1500, 1)["agree"] >= 2
 
 
+def test_the_base_of_a_git_conflicts_headerless_side_is_not_in_doubt_once_the_wiki_has_answered():
+    story = [
+        *(("check", 2, "no-pull"), ("edit_page", "Runbook", "add", 0), ("check", 0), ("edit_page", "Ports", "add", 0)),
+        *(("check", 0, "no-pull"), ("check", 2, "offline"), ("share", 0), ("share", 2)),
+        *(("save_old_copy", 2, "cheatsheet", 1, "none", 3), ("share", 2)),
+        *(("save_old_copy", 0, "cheatsheet", 2, "none", None), ("check", 0, "offline"), ("delete_state", 0)),
+        *(("share", 0), ("edit_page", "Runbook", "remove", 0), ("check", 0)),
+    ]
+    assert replay(False, story) is None
+
+
 @pytest.mark.parametrize("bug", planted.BUGS, ids=lambda bug: bug.__name__)
 def test_the_oracle_objects_to_a_story_only_when_the_bug_is_planted(bug):
     assert replay(True, STORIES[bug]) is None
