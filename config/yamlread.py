@@ -40,6 +40,8 @@ def compose(text: str, *, first_line: int = 1) -> yaml.Node | None:
         _check_limits(forgiven, first_line)
         return cast("yaml.Node | None", _yaml.compose(forgiven, Loader=LOADER))
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in (error.problem or ""):  # The scanner reads ahead, and may meet its own limit first.
+            raise _too_deep(first_line + (error.problem_mark.line if error.problem_mark else 0)) from None
         unclosed = "scanning" in (error.context or "") or "end of stream" in (error.problem or "")
         mark = (error.context_mark if unclosed else None) or error.problem_mark
         line = first_line + min(mark.line, text.rstrip().count("\n")) if mark else first_line
@@ -63,11 +65,14 @@ def _check_limits(text: str, first_line: int) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             depth -= 1
         if depth > MAX_DEPTH:
-            line = first_line + cast("Any", event).start_mark.line
-            raise InputError(f"YAML is nested deeper than the limit of {MAX_DEPTH}.", fix="Flatten it.", line=line)
+            raise _too_deep(first_line + cast("Any", event).start_mark.line)
         if isinstance(event, yaml.AliasEvent):
             line = first_line + cast("Any", event).start_mark.line
             raise InputError("YAML aliases (*name) are not accepted.", fix="Write the value out.", line=line)
+
+
+def _too_deep(line: int) -> InputError:
+    return InputError(f"YAML is nested deeper than the limit of {MAX_DEPTH}.", fix="Flatten it.", line=line)
 
 
 def plain(node: yaml.Node) -> Value:

@@ -118,6 +118,7 @@ def test_any_text_is_read_or_refused_with_a_line(text):
         ("version: 2\n", 1, "Upgrade"),
         ("a: &a [1]\nb: *a\n", 2, "aliases"),
         ("a: " + "[" * 51 + "]" * 51, 1, "limit of 50"),
+        pytest.param("a: " + "[" * 5000, 1, "limit of 50", id="very deep"),
         ("files:\n\ta: {}\n", 2, "Indent with spaces"),
         ("- a\n", 1, "key: value"),
     ],
