@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 from contextlib import ExitStack
 from importlib import import_module
@@ -11,6 +12,9 @@ from wikimem.mirror.sources.base import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# A background job ignores Ctrl-C, and the programs that tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _THE_DEVELOPERS = (
     *("WIKIMEM_TOKEN_", "WIKIMEM_ON_", "WIKIMEM_AUTHOR", "WIKIMEM_WEBHOOK", "WIKIMEM_SEARCH_"),
