@@ -79,9 +79,7 @@ class FilePast:
 
     def _rebuilt(self, mark: Mark) -> str | None:
         """A teammate who pulls, edits and commits leaves the base nowhere, except as some of that commit's changes."""
-        known = [
-            self._blobs.text(old.hash) for base in self._memo.bases[-2:] for old in base.marks if old.ref == mark.ref
-        ]
+        known = [self._blobs.text(old.hash) for base in self.bases()[-2:] for old in base.marks if old.ref == mark.ref]
         documents = [*self._present, *self._on_any_branch]
         edited = [doc.body for doc in documents if mark in doc.header.stamp.parts]
         others = [*known, *(doc.body for doc in documents if mark not in doc.header.stamp.parts)]

@@ -47,6 +47,16 @@ def test_the_base_of_a_git_conflicts_headerless_side_is_not_in_doubt_once_the_wi
     assert replay(False, story) is None
 
 
+def test_a_part_of_a_base_is_rebuilt_by_the_first_pull_not_the_second():
+    story = [
+        *(("edit_file", 0, "cheatsheet", "add", 0, False), ("edit_page", "Ports", "reword", 6)),
+        *(("push", 0, "cheatsheet"), ("reset", 1, "cheatsheet"), ("push", 1, "cheatsheet")),
+        *(("revert_page", "Ports", 3), ("edit_file", 1, "cheatsheet", "reword", 6), ("delete_state", 1)),
+        ("check", 1, "twice"),
+    ]
+    assert replay(False, story) is None
+
+
 @pytest.mark.parametrize("bug", planted.BUGS, ids=lambda bug: bug.__name__)
 def test_the_oracle_objects_to_a_story_only_when_the_bug_is_planted(bug):
     assert replay(True, STORIES[bug]) is None
