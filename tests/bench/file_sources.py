@@ -61,7 +61,8 @@ if __name__ == "__main__":
             small, large = (costs(kind, count, Path(scratch)) for count in (70, 700))
             for label, a, b in zip(("first", "idle", "one change"), small, large, strict=True):
                 print(f"{kind:6} {label:10} 70: {a:.3f} s  700: {b:.3f} s  ratio {b / a:.1f}")
-    if sys.argv[1:]:
-        tallies = handbook_edits(Path(sys.argv[1]).resolve(), 20)
+    handbooks = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[3] / "shared" / "data" / "handbooks"
+    if handbooks.is_dir():
+        tallies = handbook_edits(handbooks.resolve(), 20)
         for name, tally in {**tallies, "all": sum(tallies.values(), Counter())}.items():
             print(f"{name:14} {share(tally):.1%} of {tally.total()} accepted, {tally['damaged']} damaged")
