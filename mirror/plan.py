@@ -163,11 +163,17 @@ def _lost_base(
     from .diffs import distance
 
     texts = [(base.marks, text) for base in bases if (text := joined(base.marks, past)) is not None]
+    from_wiki = set(body.split("\n")) & {line for _, text in texts for line in text.split("\n")}
+
+    def foreign(text: str) -> int:
+        """The wiki's own lines that would pass as new edits of this text."""
+        return len(from_wiki - set(text.split("\n")))
+
     order = {tuple(hashes(marks)): n for n, (marks, _) in enumerate(texts)}
     edited = [(old.header.stamp.parts, old.body) for old in past.documents() if not old.header.stamp.mode]
     texts += [(marks, text) for marks, text in edited if tuple(hashes(marks)) in order]
     texts.sort(key=lambda item: order[tuple(hashes(item[0]))])
-    nearest = [marks for marks, _ in sorted(texts, key=lambda item: distance(item[1], body))]
+    nearest = [marks for marks, _ in sorted(texts, key=lambda item: (foreign(item[1]), distance(item[1], body)))]
     older = past.before_commit_of(body) if older is None else older
     if older is not None:
         certain = [hashes(marks) for marks in older]

@@ -57,6 +57,14 @@ def test_a_part_of_a_base_is_rebuilt_by_the_first_pull_not_the_second():
     assert replay(False, story) is None
 
 
+def test_a_line_that_the_wiki_took_back_is_no_edit_of_an_older_base():
+    story = [
+        *(("edit_page", "Rules", "reword", 4), ("edit_page", "Rules", "add", 0), ("check", 2)),
+        *(("revert_page", "Rules", 2), ("edit_file", 2, "rules", "remove", 1, False), ("check", 2)),
+    ]
+    assert replay(False, story) is None
+
+
 @pytest.mark.parametrize("bug", planted.BUGS, ids=lambda bug: bug.__name__)
 def test_the_oracle_objects_to_a_story_only_when_the_bug_is_planted(bug):
     assert replay(True, STORIES[bug]) is None
