@@ -7,9 +7,9 @@ from ..config.durations import brief_age
 from ..config.errors import WikimemError, command
 from ..config.text import bytes_hash, count
 from ..mirror import digests
+from ..mirror.bases import joined
 from ..mirror.diffs import opcodes, unified
 from ..mirror.holds import reasons_to_hold
-from ..mirror.plan import joined
 from ..mirror.report import FileReport, Report
 from ..mirror.survey import Case, Survey
 from .brief_text import fenced, for_agent, line_for_agent

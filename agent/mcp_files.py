@@ -5,10 +5,10 @@ from ..config.text import text_hash
 from ..memory.secrets import find_secrets
 from ..mirror import digests, sync
 from ..mirror.apply import header_for, write
+from ..mirror.bases import joined, joined_hash
 from ..mirror.convert.clean import unseen
 from ..mirror.decisions import body_of, deciding
 from ..mirror.merge import merge_text
-from ..mirror.plan import joined, joined_hash
 from ..mirror.report import Report
 from ..mirror.survey import Case, Survey
 from ..mirror.workspace import Workspace

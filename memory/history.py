@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from ..config.errors import InputError
 from ..config.text import bytes_hash, decode
 from .blobs import Blobs
 from .disk import SCRATCH, clear_way, write_whole
@@ -62,13 +63,12 @@ class History:
     def data(self, version: Version) -> bytes | None:
         return self._blobs.get(version.hash)
 
-    def document(self, version: Version) -> Document | None:
-        """None if the version cannot be read as a memory file."""
-        from ..config.errors import InputError
-
+    def document(self, version: Version, *, ending: str = "") -> Document | None:
+        """None if the version cannot be read as a memory file, or lacks the `ending`, which is quicker to tell."""
         data = self.data(version)
         try:
-            return None if data is None else parse(decode(data))
+            text = None if data is None else decode(data)
+            return parse(text) if text is not None and text.rstrip().endswith(ending.rstrip()) else None
         except InputError:
             return None
 

@@ -6,8 +6,8 @@ from ..config.errors import WikimemError
 from ..config.settings import FILE_NAME
 from ..config.text import MAX_BYTES, bytes_hash, encode_like, text_hash, tidy
 from ..memory.header import Header, Mark
+from .bases import hashes, joined_hash
 from .owners import TYPED
-from .plan import hashes, joined_hash
 from .records import KEPT, Base
 from .report import Change
 from .survey import Case, Survey
@@ -35,7 +35,7 @@ def header_for(case: Case, body: str, marks: Sequence[Mark]) -> Header:
     stamp = header.stamp._replace(parts=tuple(marks), mode="" if spec.mode == "mirror" else spec.mode)
     if spec.mode != "mirror":
         stamp = stamp._replace(chosen="")
-    elif moved or hashes(marks) != hashes(old.stamp.parts):
+    elif moved or case.behind or hashes(marks) != hashes(old.stamp.parts):
         stamp = stamp._replace(chosen="" if text_hash(body) == joined_hash(marks, case.past) else text_hash(body))
     if spec.mode != "digest":
         stamp = stamp._replace(outline="", unverified="")

@@ -14,8 +14,8 @@ from ..config.text import text_hash, tidy
 from ..memory.header import Document, Mark, parse
 from ..memory.history import Version
 from .apply import FileChanged, header_for, pull_file, with_index, write
+from .bases import joined
 from .merge import Merge, merge_text
-from .plan import joined
 from .report import Finding
 from .survey import Case, Found, Survey
 from .untangle import digested_as, split_at_markers

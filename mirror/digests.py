@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..config.errors import UsageError, WikimemError, command
 from ..memory.header import Mark
 from .apply import header_for, write
+from .bases import joined
 from .decisions import body_of, deciding
-from .plan import joined
 from .survey import Case, Survey
 from .workspace import Workspace
 

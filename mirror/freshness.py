@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from ..config.durations import brief_age
 from ..config.errors import command
 from ..config.text import text_hash
+from .bases import hashes
 from .owners import suggestions
 from .parts import Part
-from .plan import hashes
 from .report import Finding
 from .survey import Case
 

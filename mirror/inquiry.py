@@ -8,12 +8,12 @@ from functools import partial
 from ..config.refs import SourceSpec
 from ..config.settings import FileSpec
 from ..memory.header import Mark
+from .bases import Past
 from .learn import learn
 from .look import Question, ask
 from .owners import people
 from .pages import CONVERTER, Page
 from .parts import cut
-from .plan import Past
 from .records import PageRecord, page_key, ref_key
 from .report import Note
 from .sources.base import Wanted

@@ -10,7 +10,7 @@ from ..config.text import decode, text_hash
 from ..memory.blobs import Blobs
 from ..memory.checkout import Checkout
 from ..memory.header import Document, Mark, parse
-from ..memory.history import History
+from ..memory.history import History, Version
 from .records import Base, FileMemo
 
 _TRIES = 2000
@@ -20,7 +20,7 @@ _VERSIONS = 30
 
 
 class FilePast:
-    """The `plan.Past` of one file. A text is only ever accepted by its hash."""
+    """The `Past` of one file. A text is only ever accepted by its hash."""
 
     def __init__(
         self,
@@ -69,9 +69,13 @@ class FilePast:
         return [doc.header.stamp.parts for doc in self._on_this_branch[bodies.index(body) :]]
 
     def documents(self) -> Sequence[Document]:
-        versions = [version for version in self._history.versions(self._name) if not version.from_wiki]
-        saved = map(self._history.document, versions[-_VERSIONS:])
+        saved = map(self._history.document, self._written)
         return [doc for doc in (*self._on_this_branch[:1], *saved) if doc and doc.body and doc.header.stamp.parts]
+
+    def bases_of(self, body: str) -> Sequence[tuple[Mark, ...]]:
+        copies = (self._history.document(version, ending=body) for version in self._written)
+        stamps = [doc.header.stamp for doc in copies if doc and doc.body == body]
+        return [stamp.parts for stamp in stamps if stamp.parts and not stamp.mode]
 
     def last_body(self) -> Document | None:
         saved = (self._history.document(version) for version in reversed(self._history.versions(self._name)))
@@ -101,6 +105,11 @@ class FilePast:
                 name = marks[0].hash if len(marks) == 1 else text_hash("\n".join(filter(None, texts)))
                 found[name] = Base(name, marks)
         return tuple(base for name, base in found.items() if name not in known)
+
+    @cached_property
+    def _written(self) -> list[Version]:
+        """The latest versions that hold text of somebody's own."""
+        return [version for version in self._history.versions(self._name) if not version.from_wiki][-_VERSIONS:]
 
     @cached_property
     def _on_this_branch(self) -> list[Document]:

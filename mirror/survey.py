@@ -11,10 +11,11 @@ from ..config.text import MAX_BYTES, bytes_hash, decode
 from ..memory.blobs import Blobs
 from ..memory.header import Document, parse
 from ..memory.history import History
+from .bases import hashes
 from .owners import Owner, find_owner
 from .parts import Part, part_of
 from .past import FilePast
-from .plan import Plan, hashes, plan_digest, plan_local, plan_mirror, plan_pointer
+from .plan import Plan, plan_digest, plan_local, plan_mirror, plan_pointer
 from .records import FileMemo, Records, ref_key
 from .workspace import Workspace
 

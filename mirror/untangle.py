@@ -8,9 +8,10 @@ from ..config.errors import InputError
 from ..config.text import text_hash
 from ..config.yamledit import assign
 from ..memory.header import Document, Header, Mark, parse
+from .bases import Past, hashes, joined
+from .lineage import grown_from
 from .merge import Merge, merge_text
 from .parts import Part
-from .plan import Past, grown_from, hashes, joined
 
 _T = TypeVar("_T")
 _MARKER = re.compile(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})")

@@ -9,7 +9,7 @@ from ..config.text import decode
 from ..memory.blobs import Blobs
 from ..memory.header import parse
 from ..memory.history import History, Version
-from .plan import joined
+from .bases import joined
 from .survey import Survey
 from .workspace import Workspace
 

@@ -51,6 +51,8 @@ class Desk:
         self.looks = None if self.main else {}
         self.had = set()
         """The bodies, and the wiki's texts, that a run has left or found here."""
+        self.versions = set()
+        """The whole files that a run has left or found here."""
         self.archived = set()
         """Replaced versions with a written line, which the history owes for good."""
         self.owing = None

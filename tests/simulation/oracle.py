@@ -134,17 +134,24 @@ def _contested(world, desk, file, text):
         return
     parts = base_of(world, file, text)
     if parts and (world.wiki.history or set(parts) <= desk.had):
-        base, local, wiki = (sections(body) for body in ("\n".join(parts), split(text)[1], world.wiki.body(file)))
-        overlap = any(len({base[title], local.get(title), wiki[title]}) == 3 for title in base)
+        local, wiki = sections(split(text)[1]), sections(world.wiki.body(file))
+        bases = map(sections, _bases_of_body(world, desk, file, text))
+        overlap = any(len({base[title], local.get(title), wiki[title]}) == 3 for base in bases for title in base)
         require(overlap, promise, text, "base:", *parts, "wiki:", world.wiki.body(file))
 
 
+def _bases_of_body(world, desk, file, text):
+    """The header's base, and those that this very body has had here before."""
+    copies = [old for old in (text, *desk.versions) if split(old)[1] == split(text)[1]]
+    return {"\n".join(parts) for old in copies if (parts := base_of(world, file, old))}
+
+
 def _edit_survives(world, desk, file, before, after):
-    """While the wiki stands still, a pull changes no body, except one that the wiki once had."""
+    """While the wiki stands still, a pull changes no body, except an old copy."""
     parts, body = base_of(world, file, before), split(before)[1]
     if tangled(before) or not (body and parts) or "\n".join(parts) != world.wiki.body(file):
         return
-    if not world.was_wiki_text(file, body):
+    if not world.was_wiki_text(file, body) and len(_bases_of_body(world, desk, file, before)) == 1:
         require(body == split(after)[1], "an edit survives a pull that brings nothing", before, after)
 
 

@@ -3,7 +3,7 @@
 from unittest import mock
 
 from wikimem.memory.history import History
-from wikimem.mirror import inquiry, merge, plan, untangle
+from wikimem.mirror import inquiry, lineage, merge, untangle
 from wikimem.mirror.learn import learn
 
 
@@ -20,9 +20,7 @@ def a_failed_look_confirms():
 
 
 def a_lost_header_means_the_newest_base():
-    return mock.patch.object(
-        plan, "_lost_base", lambda body, parts, past, older: past.bases()[-1].marks if past.bases() else ()
-    )
+    return mock.patch.object(lineage, "_lost_base", lambda body, parts, past, older: past.bases()[-1].marks)
 
 
 def a_git_conflict_keeps_only_our_side():

@@ -202,9 +202,7 @@ class World:
         desk.intents[file] = desk.intents[file].plus(dropped={t for t in tags(present) - tags(new) if t[0] == "a"})
         if header != "own":
             desk.unread[file] = desk.read(file)
-        # An edited copy may equal, by chance, a text of the wiki's that this machine never saw.
-        is_pulled = new == old == "\n".join(oracle.base_of(self, file, text) or ())
-        is_known = memory is desk.memory and (header == "none" or is_pulled)
+        is_known = memory is desk.memory and (header == "none" or new == old)
         if header != "own" and not is_known:
             self._chosen(desk, file)  # Nothing on this machine tells it from an edit.
         elif header == "none":
@@ -264,6 +262,7 @@ class World:
             return action(desk.workspace, *arguments, **options)
         finally:
             oracle.nothing_lost(self, desk, before, desk.files(), unasked=unasked)
+            desk.versions |= {*before.values(), *desk.files().values()}
             if desk.looks is None and (desk.root / ".wikimem" / "records.json").exists():
                 desk.looks = dict(desk.main.looks)
 
