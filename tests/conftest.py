@@ -66,6 +66,11 @@ def wiki(open_wiki):
 
 
 @pytest.fixture
+def site(wiki, site_of):
+    return site_of(wiki)
+
+
+@pytest.fixture
 def project(tmp_path, wiki):
     """A workspace with `wiki` as its source, and no files yet."""
     return Project(tmp_path / "project", wiki)

@@ -1,8 +1,7 @@
 import pytest
 
 from fakes.hosted import html
-from fakes.looking import again, look, look_at_all
-from support.looks import soon
+from support.looks import again, look, look_at_all, soon
 from support.needs import shared_data
 from support.servers import Loopback, Response
 from wikimem.mirror.sources import connect
@@ -13,20 +12,6 @@ from wikimem.mirror.sources.bookstack import locate
 @pytest.fixture
 def wiki(open_wiki):
     return open_wiki("bookstack")
-
-
-@pytest.fixture
-def site(wiki, site_of):
-    return site_of(wiki)
-
-
-def test_fifty_unchanged_pages_cost_one_request(wiki, site):
-    names = [wiki.write(f"Page {n}", f"Text {n}.\n") for n in range(50)]
-    known = look_at_all(site, names)
-    wiki.requests.clear()
-
-    assert look_at_all(site, names, known) == known
-    assert len(wiki.requests) == 1
 
 
 def test_pages_far_apart_cost_no_more_than_one_request_each(wiki, site):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from support.looks import look_at_all, soon
 from support.servers import Loopback, Response
 from wikimem.config.text import tidy
 from wikimem.mirror.pages import Gone, Page
 from wikimem.mirror.sources import connect, module_of
 from wikimem.mirror.sources.base import (
     Browsable,
-    Deadline,
     Guarded,
     PageChanged,
     SignInError,
@@ -26,10 +26,6 @@ DRIVERS = sorted((Path(__file__).parents[1] / "wikis").glob("[a-z]*.py"))
 KINDS = [path.stem.replace("_", "-") for path in DRIVERS if "\ndef started(" in path.read_text(encoding="utf-8")]
 WRITABLE = {"folder", "git", "mediawiki", "dokuwiki", "confluence", "confluence-dc", "notion"}
 RULES = "Deploy on Tuesday. Ask first.\n\n## Ports\n\n- Web is 80.\n- Mail is 25.\n\nCall the desk when in doubt.\n"
-
-
-def soon():
-    return Deadline(90)
 
 
 class Reader:
@@ -283,3 +279,14 @@ def test_a_new_page_is_published_and_never_replaces_one(reader):
     with pytest.raises((SourceError, Unpushable)):
         reader.source.create(wanted, "Other text.\n", "Publish", soon())
     assert body(reader.page(name)) == text
+
+
+@pytest.mark.parametrize("kind", ["bookstack", "outline", "wikijs"])
+def test_fifty_unchanged_pages_cost_one_request(kind, open_wiki, site_of):
+    wiki = open_wiki(kind)
+    names = [wiki.write(f"Page {n}", f"Text {n}.\n") for n in range(50)]
+    known = look_at_all(site_of(wiki), names)
+    wiki.requests.clear()
+
+    assert look_at_all(site_of(wiki), names, known) == known
+    assert len(wiki.requests) == 1

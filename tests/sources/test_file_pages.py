@@ -22,11 +22,6 @@ def wiki(request, open_wiki):
     return open_wiki(request.param)
 
 
-@pytest.fixture
-def site(wiki, site_of):
-    return site_of(wiki)
-
-
 def put(wiki, files):
     if wiki.kind == "git":
         wiki.commit(files)

@@ -20,11 +20,6 @@ def wiki(open_wiki):
     return open_wiki("folder")
 
 
-@pytest.fixture
-def site(wiki, site_of):
-    return site_of(wiki)
-
-
 def test_an_edit_that_keeps_size_and_mtime_is_seen(wiki, site):
     file = wiki.path / wiki.write("a", "Port 80.\n")
     os.utime(file, (1e9, 1e9))

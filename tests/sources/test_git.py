@@ -38,11 +38,6 @@ def wiki(open_wiki):
 
 
 @pytest.fixture
-def site(wiki, site_of):
-    return site_of(wiki)
-
-
-@pytest.fixture
 def fresh(site, tmp_path_factory):
     """The same source on a machine that has never seen it."""
     return lambda: site._replace(cache=tmp_path_factory.mktemp("cache"))

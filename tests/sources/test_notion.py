@@ -5,10 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from fakes.hosted import html
-from fakes.looking import again, look, look_at_all
 from fakes.notion import DANA, SOMEONE, error, field
 from fakes.notion_blocks import block, hosted, link_to, rich
-from support.looks import soon
+from support.looks import again, look, look_at_all, soon
 from support.servers import TOKEN_VARIABLE, Response
 from wikimem.mirror.pages import Gone
 from wikimem.mirror.sources import connect
@@ -21,11 +20,6 @@ ID = "0123456789abcdef0123456789abcdef"
 @pytest.fixture
 def wiki(open_wiki):
     return open_wiki("notion")
-
-
-@pytest.fixture
-def site(wiki, site_of):
-    return site_of(wiki)
 
 
 def say(words):

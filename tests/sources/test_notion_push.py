@@ -1,10 +1,9 @@
 import pytest
 
-from fakes.looking import look
 from fakes.notion import DANA, error, field
 from fakes.notion_blocks import block, hosted, mention, rich, table, text
 from support.edits import measure, share
-from support.looks import soon
+from support.looks import look, soon
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import PageChanged, SignInError, Unpushable
 from wikimem.mirror.sources.notion.push import replacements
@@ -14,11 +13,6 @@ from wikimem.mirror.splice import same_document
 @pytest.fixture
 def wiki(open_wiki):
     return open_wiki("notion")
-
-
-@pytest.fixture
-def site(wiki, site_of):
-    return site_of(wiki)
 
 
 def say(*words, **body):

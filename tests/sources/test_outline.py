@@ -1,8 +1,7 @@
 import pytest
 
 from fakes.hosted import html
-from fakes.looking import look, look_at_all
-from support.looks import soon
+from support.looks import look, look_at_all, soon
 from support.servers import Loopback, Response
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import Deadline, Located, SignInError, SourceError, Wanted
@@ -12,20 +11,6 @@ from wikimem.mirror.sources.outline import locate
 @pytest.fixture
 def wiki(open_wiki):
     return open_wiki("outline")
-
-
-@pytest.fixture
-def site(wiki, site_of):
-    return site_of(wiki)
-
-
-def test_fifty_unchanged_documents_cost_one_request(wiki, site):
-    names = [wiki.write(f"Page {n}", f"Text {n}.\n") for n in range(50)]
-    known = look_at_all(site, names)
-    wiki.requests.clear()
-
-    assert look_at_all(site, names, known) == known
-    assert len(wiki.requests) == 1
 
 
 def test_a_server_that_ignores_the_filter_still_gives_the_right_documents(open_wiki, site_of):

@@ -19,8 +19,13 @@ def stored(page):
     return page and page._replace(memo=json.loads(json.dumps(dict(page.memo))))
 
 
+def again(name, known, **options):
+    """With the id from the last look, as the sync engine asks."""
+    return Wanted(name, stored(known), **{"id": known.id if known else "", **options})
+
+
 def look(site, name, known=None, **options):
-    ((answered, answer),) = connect(site).look([Wanted(name, stored(known), **options)], soon())
+    ((answered, answer),) = connect(site).look([again(name, known, **options)], soon())
     assert answered == name
     return answer
 
@@ -31,8 +36,8 @@ def page(site, name, known=None, **options):
     return answer
 
 
-def look_at_all(site, names):
-    return dict(connect(site).look([Wanted(name) for name in names], soon()))
+def look_at_all(site, names, known=None):
+    return dict(connect(site).look([again(name, known and known[name]) for name in names], soon()))
 
 
 def push(site, name, old, new):

@@ -88,14 +88,15 @@ def test_an_old_branch_is_behind_and_mended_offline(wiki, clone):
     assert "port 81" in ann.file("rules").body
 
 
-def test_a_branch_older_than_this_machines_first_look_does_not_pass_as_fresh(wiki, clone):
+@pytest.mark.parametrize("back", [("checkout", "-q", "HEAD~1"), ("revert", "--no-edit", "HEAD")], ids=lambda a: a[0])
+def test_a_commit_older_than_this_machines_first_look_does_not_pass_as_fresh(wiki, clone, back):
     ann = clone("ann")
     wiki.write("Rules", RULES.replace("80", "81"))
     ann.ok("check")
     publish(ann)
     bo = clone("bo")
     bo.ok("check")
-    bo.git("checkout", "-q", "HEAD~1")
+    bo.git(*back)
     assert bo.run("status").exit_code == 1
 
 
@@ -274,17 +275,6 @@ def test_a_fresh_clone_restores_a_deleted_file_to_the_wikis_present_text(wiki, c
     wiki.write("Rules", RULES.replace("80", "81"))
     ann.ok("check")
     assert "port 81" in ann.file("rules").body
-
-
-def test_a_reverted_commit_does_not_pass_as_newer_than_the_record(wiki, clone):
-    ann = clone("ann")
-    wiki.write("Rules", RULES.replace("80", "81"))
-    ann.ok("check")
-    publish(ann)
-    bo = clone("bo")
-    bo.ok("check")
-    bo.git("revert", "--no-edit", "HEAD")
-    assert bo.run("status").exit_code == 1
 
 
 @pytest.fixture
