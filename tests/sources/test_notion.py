@@ -8,6 +8,7 @@ from fakes.hosted import html
 from fakes.notion import DANA, SOMEONE, error, field
 from fakes.notion_blocks import block, hosted, link_to, rich
 from support.looks import again, look, look_at_all, soon
+from support.project import Project
 from support.servers import TOKEN_VARIABLE, Response
 from wikimem.mirror.pages import Gone
 from wikimem.mirror.sources import connect
@@ -347,6 +348,18 @@ def test_the_token_goes_to_the_api_host_and_only_from_an_address_of_notion(site,
 )
 def test_pasted_addresses_are_understood_offline(address, page):
     assert locate(address, None, Deadline(0)) == Located("notion", "https://www.notion.so", page)
+
+
+def test_init_starts_from_a_pasted_address(wiki, tmp_path, monkeypatch):
+    monkeypatch.setattr(api, "API", wiki.url)
+    monkeypatch.setenv("WIKIMEM_TOKEN_WWW_NOTION_SO", wiki.token)
+    page = wiki.page("Team rules", say("We deploy on Tuesday."))
+    project = Project(tmp_path / "project")
+
+    project.ok("init", f"https://www.notion.so/acme/Team-rules-{api.bare(page['id'])}?pvs=4", "--yes")
+
+    assert "We deploy on Tuesday." in project.file("rules").body
+    project.ok("check")
 
 
 @pytest.mark.parametrize("address", [f"https://notion.so.example.org/{ID}", f"docs/{ID}", "https://[", ""])
