@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from ..config.durations import ago
-from ..config.text import count
+from ..config.text import count, listed
 from ..mirror.report import FileReport, Finding, Report
 from .output import Cell, out, out_table, say_error, shortened
+
+_NAMES_SHOWN = 7
 
 
 def out_status(report: Report) -> None:
@@ -16,6 +18,9 @@ def out_status(report: Report) -> None:
     out()
     if any(file.findings for file in report.files):
         out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)
+        to_pull = [file for file in report.files if any(f.fix.startswith("wikimem pull ") for f in file.findings)]
+        if len(to_pull) > 1:
+            out(f"To pull all {len(to_pull)} at once: wikimem pull")
         out()
     say_notes(report)
     out_verdict(report)
@@ -45,8 +50,8 @@ def out_findings(files: Iterable[FileReport], *, warnings: bool) -> None:
             else:
                 others[finding.code].append(file.name)
     if others:
-        listed = "; ".join(f"{code}: {shortened(', '.join(names), 60)}" for code, names in others.items())
-        out(("warnings: ", "yellow"), listed, (" (wikimem status has the fixes)", "dim"))
+        by_code = "; ".join(f"{code}: {listed(names, _NAMES_SHOWN)}" for code, names in others.items())
+        out(("warnings: ", "yellow"), by_code, (" (wikimem status has the fixes)", "dim"))
 
 
 def out_finding(file: FileReport, finding: Finding) -> None:
@@ -88,8 +93,8 @@ def out_verdict(report: Report) -> None:
     size = f"{report.tokens} of {report.budget} tokens"
     if report.ok:
         doubtful = [file.name for file in report.files if any(finding.waived for finding in file.findings)]
-        allowed = f" Allowed although doubtful: {', '.join(doubtful)}." if doubtful else ""
+        allowed = f" Allowed although doubtful: {listed(doubtful, _NAMES_SHOWN)}." if doubtful else ""
         out(("The agent may start.", "green"), f" {count(len(report.files), 'file')}, {size}.{allowed}")
     else:
         blocked = [file.name for file in report.files if file.blocked]
-        out(("Blocked", "red"), f" by {shortened(', '.join(blocked), 100)}.")
+        out(("Blocked", "red"), f" by {listed(blocked, _NAMES_SHOWN)}.")

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+from collections.abc import Sequence
 
 from .errors import InputError
 
@@ -91,3 +92,8 @@ def one_line(text: str) -> str:
 def count(number: int, noun: str, plural: str = "") -> str:
     """`1 file`, `2 files`."""
     return f"{number} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """`a, b, c and 2 more`. No name is cut, so each can be typed into a command."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ..config.durations import parse_duration
 from ..config.errors import WikimemError
 from ..config.refs import is_url
+from ..config.text import listed
 from ..mirror import decisions, sync
 from ..mirror.report import FileReport, Report
 from ..mirror.versions import compare, versions
@@ -15,7 +16,6 @@ from .screens.dialogs import Ask, Confirm
 from .screens.reading import Decision, DiffScreen
 from .sheets import files as sheets
 from .sheets.diff import Diff, Pair
-from .wording import listed
 
 if TYPE_CHECKING:
     from .app import WikimemApp

@@ -5,13 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..config.errors import WikimemError
+from ..config.text import listed
 from ..mirror import push
 from ..mirror.report import FileReport
 from .screens.dialogs import Ask
 from .screens.reading import Decision
 from .sheets.diff import Diff, Pair
 from .sheets.files import content
-from .wording import listed
 
 if TYPE_CHECKING:
     from .app import WikimemApp

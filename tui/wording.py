@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TypeAlias
 
 from ..config.durations import ago
-from ..config.text import count, one_line
+from ..config.text import count, listed, one_line
 from ..mirror.report import FileReport, Finding, Link, Report
 
 Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
@@ -15,10 +15,6 @@ Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
 def key_hint(key: str, label: str) -> list[Piece]:
     shown = {"escape": "esc", "slash": "/", "right": "→", "question_mark": "?"}.get(key, key).replace("ctrl+", "^")
     return [(shown, "key", key), (f" {label}", "", key)]
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def age(moment: datetime | None, now: datetime, otherwise: str = "-") -> str:

@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -30,6 +31,21 @@ def test_the_demo_shows_the_findings_and_its_fixes_clear_them(demo):
 
 def test_the_demo_never_writes_into_a_folder_that_is_in_use(demo):
     assert demo.run("demo", ".").exit_code == 2
+
+
+def test_status_in_a_fresh_clone_cuts_no_name_and_offers_one_pull_for_all(project, wiki):
+    names = [f"a-policy-with-a-long-name-{number}" for number in range(9)]
+    for name in names:
+        project.link(name, "wiki:" + wiki.write(name, f"The text of {name}.\n"))
+    assert "at once" not in project.ok("status").stdout
+    shutil.rmtree(project.root / ".wikimem")
+
+    *_, hint, _, verdict = project.run("status").stdout.splitlines()
+
+    assert verdict == f"Blocked by {', '.join(names[:7])} and 2 more."
+    assert hint == "To pull all 9 at once: wikimem pull"
+    project.ok("pull")
+    project.ok("status")
 
 
 def test_the_json_keys_are_promised(demo):
