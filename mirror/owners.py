@@ -1,5 +1,6 @@
 """Who answers for a file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,9 @@ from ..memory.header import Header
 from .parts import Part
 
 TYPED = "the file's header"
+
+_NO_PERSON = r"[\d.]+|[\da-fA-F.]*(:[\da-fA-F.]*){2,}|~[\d-]+|MediaWiki default|Maintenance script"
+"""Editors that nobody can ask: an anonymous edit's address or temporary account, and a wiki's own scripts."""
 
 
 class Owner(NamedTuple):
@@ -45,7 +49,8 @@ def suggestions(parts: Iterable[Part]) -> tuple[str, ...]:
     pages = [part.record.page for part in parts if part.record.page]
     disabled = {_account(name) for page in pages for name in page.disabled}
     names = (name for page in pages for name in (*page.declared.suggestions, page.author))
-    return tuple(dict.fromkeys(name for name in names if name and _account(name) not in disabled))
+    active = (name for name in names if name and _account(name) not in disabled)
+    return tuple(dict.fromkeys(name for name in active if not re.fullmatch(_NO_PERSON, name)))
 
 
 def _account(name: str) -> str:

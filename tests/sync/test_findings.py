@@ -184,6 +184,13 @@ def test_an_owner_that_wikimem_wrote_does_not_outlive_its_declaration(wiki, proj
     assert (project.findings("rules"), rules.document.header.owner) == ({"ownerless"}, None)
 
 
+@pytest.mark.parametrize("nobody", ["192.0.2.7", "2001:DB8:0:0:0:0:0:1", "::1", "~2026-17", "MediaWiki default"])
+def test_an_anonymous_editor_is_not_suggested_as_owner(wiki, project, rules, nobody):
+    wiki.write("Rules", f'---\nauthors: ["{nobody}", dee]\n---\n' + PAGE.replace("Owner: @dana\n\n", ""))
+    project.ok("check")
+    assert project.report("rules")["suggested_owners"] == ["dee"]
+
+
 def test_a_page_that_answers_but_stopped_changing_is_due_until_verified(wiki, project, rules, later):
     later(days=181)
     project.ok("check")
