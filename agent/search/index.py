@@ -15,9 +15,9 @@ from ...config.text import bytes_hash
 from ...memory.disk import locked
 from ...mirror.workspace import Workspace
 from .corpus import UNSETTLED, Corpus
-from .terms import stemmer_version, terms
+from .terms import said_and_linked, stemmer_version, terms
 
-FORMAT = 5
+FORMAT = 6
 """Raise this whenever the same text would be indexed differently."""
 
 NEIGHBOURS = 0.5
@@ -154,7 +154,8 @@ class Index:
         from .units import units
 
         found, replaced = units(text, note, has_header=not corpus.is_page(name))
-        words = ["", *(" ".join(terms(unit.text)) for unit in found), ""]
+        split = [said_and_linked(unit.text) for unit in found]
+        words = ["", *(" ".join(said) for said, _ in split), ""]
         self._forget(name)
         self.database.execute("INSERT INTO texts VALUES (?, ?, ?)", (name, stamp, digest))
         self.database.executemany("INSERT INTO replaced VALUES (?, ?)", [(name, entry) for entry in replaced])
@@ -163,9 +164,10 @@ class Index:
             added = self.database.execute(
                 "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (name, *unit, gist)
             )
+            about = " ".join(terms(unit.heading) + split[n - 1][1])
             self.database.execute(
                 "INSERT INTO words (rowid, own, heading, near) VALUES (?, ?, ?, ?)",
-                (added.lastrowid, words[n], " ".join(terms(unit.heading)), f"{words[n - 1]} {words[n + 1]}"),
+                (added.lastrowid, words[n], about, f"{words[n - 1]} {words[n + 1]}"),
             )
 
 

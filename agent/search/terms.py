@@ -15,6 +15,7 @@ _VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"
 _WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+)"
 _ACCENT = r"(?<![иИ])\u0306|[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u064b-\u065f]"  # й is a letter of its own.
 _CLITIC = re.compile(r"(?i)(?<=\w)['’](?:s|t|re|ve|ll|d|m)\b")
+_TARGET = re.compile(r"(?:(?<=\]\()|(?<=\]: ))[^\s)]+")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _STOP_WORDS = """
     a about also am an and any are aren as at be been being but by can could did didn do does doesn don for from had
@@ -34,6 +35,12 @@ def terms(text: str) -> list[str]:
     for word, unspaced in _words(text):
         found += [*word, *_pairs(word)] if unspaced else _forms(word)
     return found
+
+
+def said_and_linked(text: str) -> tuple[list[str], list[str]]:
+    """A text's own terms, and once each the others in its links' addresses, which would otherwise outrank prose."""
+    said = terms(_TARGET.sub(" ", text))
+    return said, sorted(set(terms(" ".join(_TARGET.findall(text)))).difference(said))
 
 
 def query_terms(query: str, *, ignoring: frozenset[str] = frozenset()) -> list[str]:

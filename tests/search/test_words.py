@@ -60,6 +60,15 @@ def test_a_hit_is_one_block_with_its_line_and_owner(project, find, query, line, 
     assert (hit["owner"], hit["stale"]) == ("dana", False)
 
 
+@pytest.mark.parametrize("link", ["[docs{n}]: {url}", "[docs{n}]({url})"])
+def test_a_list_of_links_is_found_by_its_addresses_but_ranks_below_prose(project, find, link):
+    url = "https://example.org/pull-requests/with-pull-requests/about-pull-requests"
+    project.file("a/links").write("".join(link.format(n=n, url=url) + "\n" for n in range(3)))
+    project.file("a/prose").write("Keep a pull request small, so that one person can review it in an hour.\n")
+    project.file("a/other").write("".join(f"Some other fact of number {n}.\n\n" for n in range(9)))
+    assert [hit["path"] for hit in find("pull requests")] == ["memory/a/prose.md", "memory/a/links.md"]
+
+
 def test_a_neighbour_alone_is_no_hit(project, find):
     project.file("a/b").write(NOTE)
     assert [hit["text"] for hit in find("charlie")] == ["Charlie item"]
