@@ -87,12 +87,13 @@ class Workspace:
             if not folder.is_relative_to(self.memory) or not folder.is_dir():
                 continue
             prefix = "".join(f"{part}/" for part in folder.relative_to(self.memory).parts)
+            has_projects = folder == self.notes
             for entry in os.listdir(folder):
                 if is_diary(entry) or entry.startswith(".") or not entry.isprintable():
                     continue
                 if entry.endswith(".md") and top_counts and not prefix:
                     yield entry[:-3]
-                elif folder == self.notes and (folder / entry / "overview.md").is_file():
+                elif has_projects and os.path.isfile(f"{folder}/{entry}/overview.md"):  # A Path each is slow.
                     yield f"{prefix}{entry}/overview"
 
     def file(self, name_or_path: str) -> FileSpec:
