@@ -73,7 +73,8 @@ def _marks(case: Case, revision: str) -> Sequence[Mark]:
     names = revision.strip().split("-") if len(case.parts) > 1 else [revision.strip()]
     marks: list[Mark] = []
     for part, name in zip(case.parts, names, strict=False):
-        known = [mark for mark in case.plan.wiki if mark.ref == str(part.ref)] + [seen.mark for seen in part.seen[::-1]]
+        known = [*case.plan.wiki, *(seen.mark for seen in part.seen[::-1]), *case.plan.base]
+        known = [mark for mark in known if mark.ref == str(part.ref)]
         by_hash = [mark for mark in known if mark.hash[:_SHOWN] == name]
         marks += by_hash[:1] or [mark for mark in known if mark.revision == name][-1:]
     if not len(marks) == len(names) == len(case.parts):
