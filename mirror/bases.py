@@ -19,7 +19,7 @@ class Past(Protocol):
         ...
 
     def committed_before(self, mark: Mark, other: Mark) -> bool:
-        """Whether the branch that is checked out had the one text as a base before it ever had the other."""
+        """Whether the branch that is checked out has had both texts as a base, and the one first."""
         ...
 
     def before_commit_of(self, body: str) -> Sequence[tuple[Mark, ...]] | None:

@@ -59,8 +59,8 @@ class FilePast:
         return (*self.learnt, *self._memo.bases)
 
     def committed_before(self, mark: Mark, other: Mark) -> bool:
-        had = (old.hash for doc in reversed(self._on_this_branch) for old in doc.header.stamp.parts)
-        return next((name for name in had if name in (mark.hash, other.hash)), None) == mark.hash
+        had = [old.hash for doc in reversed(self._on_this_branch) for old in doc.header.stamp.parts]
+        return other.hash in had and mark.hash in had[: had.index(other.hash)]
 
     def before_commit_of(self, body: str) -> Sequence[tuple[Mark, ...]] | None:
         bodies = [doc.body for doc in self._on_this_branch]

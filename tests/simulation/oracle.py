@@ -92,11 +92,12 @@ def _fresh(world, desk, file, body, codes, before, *, asked):
     """The body is no older than the last look, but for what somebody really added or removed."""
     wiki, intent, found = world.wiki, desk.intents[file], tags(body)
     may, must = set(), set()
+    late = world.committed_late.intersection(base_of(world, file, desk.read(file)) or ()) - desk.had
     for page, section in LINKS[file]:
         since = world.looks(desk)[page].version
         texts = wiki.texts(page, section)
-        if not (asked or wiki.history) and len(set(texts)) < len(texts):
-            since = 0  # Without times, nothing orders a text that the page has had twice.
+        if not (asked or wiki.history) and (len(set(texts)) < len(texts) or late.intersection(texts)):
+            since = 0  # Without times, nothing orders a text that the page had twice, or that git has out of order.
         versions = [tags(text) for text in texts[since:]]
         may |= set.union(*versions)
         must |= set.intersection(*versions)

@@ -65,6 +65,16 @@ def test_a_line_that_the_wiki_took_back_is_no_edit_of_an_older_base():
     assert replay(False, story) is None
 
 
+@pytest.mark.parametrize("last", [[], [("commit", 0)]], ids=["doubted", "excused"])
+def test_an_old_copy_from_before_the_state_was_deleted(last):
+    story = [
+        *(("edit_page", "Rules", "add", 3), ("check", 0), ("edit_page", "Rules", "add", 0), ("check", 0)),
+        *(("delete_state", 0), ("check", 0), ("commit", 0), ("outage",)),
+        *(("save_old_copy", 0, "rules", 1, "own", None), *last, ("check", 0), ("recover",), ("check", 0)),
+    ]
+    assert replay(False, story) is None
+
+
 @pytest.mark.parametrize("bug", planted.BUGS, ids=lambda bug: bug.__name__)
 def test_the_oracle_objects_to_a_story_only_when_the_bug_is_planted(bug):
     assert replay(True, STORIES[bug]) is None

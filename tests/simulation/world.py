@@ -89,6 +89,8 @@ class World:
         self.desks, self.git_answers, self.log = [], {}, []
         self.team_head, self.commits = None, {}
         """The tip of the shared branch, and the intents of each commit's files."""
+        self.committed_late = set()
+        """The wiki's texts that somebody committed as a base right after a newer one."""
         self.covers = {}
         """By its tag, the page text that a digest was written from."""
 
@@ -401,6 +403,11 @@ class World:
             return False
         for file in LINKS:
             self._unanchor(desk, file)
+        for file in MIRRORS if desk.committed else ():
+            old, new = (oracle.base_of(self, file, side[file]) or () for side in (desk.committed, files))
+            for link, before, after in zip(LINKS[file], old, new, strict=False):
+                texts = self.wiki.texts(*link)
+                self.committed_late |= {after} if texts.index(after) < texts.index(before) else set()
         if files != desk.committed:
             self._git(desk, "add", "-A")
             self._git(desk, "commit", "-qm", "Update memory", "--allow-empty")

@@ -100,6 +100,19 @@ def test_a_commit_older_than_this_machines_first_look_does_not_pass_as_fresh(wik
     assert bo.run("status").exit_code == 1
 
 
+def test_an_old_copy_that_this_machine_never_saw_is_not_taken_for_a_teammates_pull(wiki, clone):
+    ann, bo = clone("ann"), clone("bo")
+    wiki.write("Rules", RULES.replace("80", "81"))
+    bo.ok("check")
+    wiki.write("Rules", RULES.replace("80", "82"))
+    ann.ok("check")
+    ann.commit()
+    ann.file("rules").path.write_bytes(bo.file("rules").path.read_bytes())
+    assert ann.run("status").exit_code == 1
+    ann.ok("check")
+    assert "port 82" in ann.file("rules").body
+
+
 def test_a_linked_worktree_starts_from_the_main_checkouts_records(wiki, clone, tmp_path):
     ann = clone("ann")
     wiki.write("Rules", RULES.replace("80", "81"))
@@ -299,6 +312,19 @@ def two_digests(wiki, clone):
 def test_a_settled_digest_covers_only_what_the_chosen_text_did(two_digests, side, behind):
     two_digests.ok("resolve", "short", "--take", side)
     assert ("behind" in two_digests.findings("short")) == behind
+
+
+def test_a_digest_can_cover_a_revision_that_only_its_header_names(wiki, clone):
+    ann = clone("ann")
+    ann.link("short", "wiki:Rules", "--mode", "digest")
+    publish(ann)
+    bo = clone("bo")
+    bo.run("check", "--offline")
+    offered = owed(bo.open(), "short").revision
+    wiki.write("Rules", RULES.replace("80", "81"))
+    bo.ok("check")
+    save_digest(bo.open(), "short", "The port is 80.\n", offered)
+    assert (bo.file("short").body, "behind" in bo.findings("short")) == ("The port is 80.\n", True)
 
 
 @pytest.mark.parametrize("bo_has_digested", [True, False])
