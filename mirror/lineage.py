@@ -89,9 +89,11 @@ def _safest(bases: Sequence[tuple[Mark, ...]], body: str, parts: Sequence[Part],
     bases = list(dict.fromkeys(bases))
     if len({tuple(hashes(base)) for base in bases}) < 2:
         return bases[0] if bases else ()
+    if unknown := next((base for base in bases if joined(base, past) is None), None):
+        return unknown  # It cannot be ruled out. The wiki's history may have its text, or else a person decides.
     now = _lines(body)
     wiki = _lines(joined(aim(parts, past.bases()[-1].marks if past.bases() else bases[0], past)[0], past))
-    lines = {base: _lines(text) for base in bases if (text := joined(base, past)) is not None}
+    lines = {base: _lines(joined(base, past)) for base in bases}
     edits = {base: (now - old - wiki) | (old - now) & wiki for base, old in lines.items()}
     safe = [base for base in edits if all(edits[base] <= other for other in edits.values())]
     return min(safe, key=lambda base: len(lines[base] ^ wiki), default=())

@@ -65,6 +65,16 @@ def test_a_line_that_the_wiki_took_back_is_no_edit_of_an_older_base():
     assert replay(False, story) is None
 
 
+@pytest.mark.parametrize("history", [True, False])
+def test_a_base_whose_text_is_lost_is_not_passed_over_for_a_newer_one(history):
+    story = [
+        *(("edit_page", "Rules", "add", 0), ("check", 0), ("edit_file", 0, "rules", "reword", 1)),
+        *(("edit_page", "Rules", "add", 0), ("delete_state", 0), ("commit", 0), ("check", 0)),
+        *(("reset", 0, "rules"), ("undo", 0, "rules"), ("switch", 0, 1), ("check", 0, "twice")),
+    ]
+    assert replay(history, story) is None
+
+
 @pytest.mark.parametrize("last", [[], [("commit", 0)]], ids=["doubted", "excused"])
 def test_an_old_copy_from_before_the_state_was_deleted(last):
     story = [
