@@ -11,6 +11,7 @@ from ..memory.blobs import Blobs
 from ..memory.checkout import Checkout
 from ..memory.header import Document, Mark, parse
 from ..memory.history import History, Version
+from .bases import hashes
 from .records import Base, FileMemo
 
 _TRIES = 2000
@@ -94,9 +95,13 @@ class FilePast:
         return None
 
     def _committed_bases(self) -> tuple[Base, ...]:
+        """This branch's, after that of a side which git is still merging in."""
         known = {base.hash for base in self._memo.bases}
         found: dict[str, Base] = {}
-        for document in reversed(self._on_this_branch):
+        committed = [hashes(document.header.stamp.parts) for document in self._on_this_branch]
+        sides = self._present[:2] if len(self._present) > 1 else ()
+        incoming = [side for side in sides if hashes(side.header.stamp.parts) not in committed]
+        for document in (*incoming, *reversed(self._on_this_branch)):
             marks = document.header.stamp.parts
             texts = [self._blobs.text(mark.hash) or _within([document], mark) for mark in marks]
             for text in filter(None, texts):

@@ -75,6 +75,15 @@ def test_a_base_whose_text_is_lost_is_not_passed_over_for_a_newer_one(history):
     assert replay(history, story) is None
 
 
+def test_the_first_pull_knows_the_base_of_a_git_conflicts_other_side():
+    story = [
+        *(("edit_page", "Rules", "remove", 0), ("edit_page", "Rules", "add", 0), ("check", 2)),
+        *(("edit_page", "Rules", "remove", 0), ("check", 0), ("save_old_copy", 0, "rules", 0, "none", 0)),
+        *(("delete_state", 0), ("share", 2), ("share", 0), ("check", 0, "twice")),
+    ]
+    assert replay(True, story) is None
+
+
 @pytest.mark.parametrize("last", [[], [("commit", 0)]], ids=["doubted", "excused"])
 def test_an_old_copy_from_before_the_state_was_deleted(last):
     story = [
