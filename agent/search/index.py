@@ -159,12 +159,12 @@ class Index:
         self._forget(name)
         self.database.execute("INSERT INTO texts VALUES (?, ?, ?)", (name, stamp, digest))
         self.database.executemany("INSERT INTO replaced VALUES (?, ?)", [(name, entry) for entry in replaced])
-        for n, unit in enumerate(found, 1):
+        for n, (unit, (_, linked)) in enumerate(zip(found, split, strict=True), 1):
             gist = bytes_hash(gist_of(unit.text, unit.heading).encode())
             added = self.database.execute(
                 "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (name, *unit, gist)
             )
-            about = " ".join(terms(unit.heading) + split[n - 1][1])
+            about = " ".join(terms(unit.heading) + linked)
             self.database.execute(
                 "INSERT INTO words (rowid, own, heading, near) VALUES (?, ?, ?, ?)",
                 (added.lastrowid, words[n], about, f"{words[n - 1]} {words[n + 1]}"),

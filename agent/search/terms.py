@@ -39,6 +39,8 @@ def terms(text: str) -> list[str]:
 
 def said_and_linked(text: str) -> tuple[list[str], list[str]]:
     """A text's own terms, and once each the others in its links' addresses, which would otherwise outrank prose."""
+    if "]" not in text:
+        return terms(text), []
     said = terms(_TARGET.sub(" ", text))
     return said, sorted(set(terms(" ".join(_TARGET.findall(text)))).difference(said))
 
