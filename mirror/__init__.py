@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ..config.errors import WikimemError
     from .merge import merge_text
-    from .sync import check, pull, status
+    from .sync.run import check, pull, status
     from .workspace import open_workspace
 
 __all__ = ["WikimemError", "check", "merge_text", "open_workspace", "pull", "status"]

@@ -5,6 +5,8 @@ from datetime import datetime
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ..config.errors import WikimemError
+
 CONVERTER = 1
 """Raise this whenever a release converts any page to other bytes than the last release did."""
 
@@ -62,3 +64,12 @@ class Gone(NamedTuple):
 
     reason: str
     """A clause: `it was deleted`, `it is in the trash`."""
+
+
+class Unpushable(WikimemError):
+    """An edit cannot be put into the page's source with proof. Nothing was written."""
+
+    def __init__(self, problem: str, *, fix: str, line: str | None = None) -> None:
+        super().__init__(problem, fix=fix)
+        self.line = line
+        """The text of the Markdown line at fault; `push` finds its number in the memory file."""

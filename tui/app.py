@@ -19,7 +19,7 @@ from ..config.settings import FILE_NAME
 from ..config.text import printable
 from ..mirror.report import Note, Report
 from ..mirror.workspace import Workspace, open_workspace
-from . import look
+from . import themes
 from .jobs import Jobs, explained
 from .screens.base import WIDE, Page
 from .screens.overview import Overview
@@ -59,11 +59,11 @@ class WikimemApp(App[bool]):
         self._reading = asyncio.Lock()
         self._seen: tuple[object, float] = (None, 0)
         self.animation_level = "none"
-        self.register_theme(look.DARK)
-        self.register_theme(look.LIGHT)
-        wanted = look.PLAIN if no_color else look.preferred_theme()
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        wanted = themes.PLAIN if no_color else themes.preferred_theme()
         # Assigning `theme` would have the styles parsed twice before the first paint.
-        self.set_reactive(WikimemApp.theme, wanted if wanted in self.available_themes else look.DARK.name)
+        self.set_reactive(WikimemApp.theme, wanted if wanted in self.available_themes else themes.DARK.name)
         self.stylesheet.set_variables(self.get_css_variables())
         self.set_class(self.current_theme.dark, "-dark-mode", update=False)
         self.set_class(not self.current_theme.dark, "-light-mode", update=False)
@@ -74,8 +74,8 @@ class WikimemApp(App[bool]):
         return self._workspace
 
     @property
-    def palette(self) -> look.Palette:
-        return look.palette_of(self.current_theme)
+    def palette(self) -> themes.Palette:
+        return themes.palette_of(self.current_theme)
 
     @property
     def notices(self) -> list[tuple[Note, bool]]:
@@ -183,8 +183,8 @@ class WikimemApp(App[bool]):
 
     def action_toggle_dark(self) -> None:
         if not self.no_color:
-            self.theme = look.LIGHT.name if self.current_theme.dark else look.DARK.name
-            look.remember_theme(self.theme)
+            self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
+            themes.remember_theme(self.theme)
 
     async def action_quit(self) -> None:
         self.start(self._quit)

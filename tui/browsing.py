@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from ..config.errors import WikimemError
 from ..config.refs import Ref
-from ..mirror import login, sources
-from ..mirror.look import site_of
+from ..mirror import sources
+from ..mirror.actions import login
 from ..mirror.pages import Gone, Page
 from ..mirror.report import FileReport
 from ..mirror.sources.base import Browsable, Deadline, Listed, Site, SourceError, Wanted
+from ..mirror.sync.fetch import site_of
 from ..mirror.workspace import Workspace
 from .screens.dialogs import Ask
 

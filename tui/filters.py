@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..memory.checkout import Checkout
-from ..mirror.owners import people
+from ..mirror.plan.owners import people
 from ..mirror.report import FileReport
 
 

@@ -8,9 +8,10 @@ from ..config.durations import parse_duration
 from ..config.errors import WikimemError
 from ..config.refs import is_url
 from ..config.text import listed
-from ..mirror import decisions, sync
+from ..mirror import sync
+from ..mirror.actions import resolve as decisions
+from ..mirror.actions.history import compare, versions
 from ..mirror.report import FileReport, Report
-from ..mirror.versions import compare, versions
 from .filters import identities
 from .screens.dialogs import Ask, Confirm
 from .screens.reading import Decision, DiffScreen
@@ -122,7 +123,7 @@ async def verify(app: "WikimemApp", files: Files) -> None:
 
 
 async def digest(app: "WikimemApp", files: Files) -> None:
-    from ..mirror.digests import owed, save_digest
+    from ..mirror.actions.digest import owed, save_digest
     from .screens.writing import Writing
 
     file = files[0]
@@ -159,7 +160,7 @@ async def reset(app: "WikimemApp", files: Files) -> None:
 
 async def link(app: "WikimemApp", files: Files) -> None:
     """Without a file, a new one."""
-    from ..mirror import links
+    from ..mirror.actions import link as links
     from .browsing import replacements
 
     names = [file.name for file in files]
@@ -182,7 +183,7 @@ async def link(app: "WikimemApp", files: Files) -> None:
 
 
 async def unlink(app: "WikimemApp", files: Files) -> None:
-    from ..mirror import links
+    from ..mirror.actions import link as links
 
     name = files[0].name
     question = "It keeps its text and its owner, and is no longer synced." if files[0].body else "It is forgotten."
@@ -191,7 +192,7 @@ async def unlink(app: "WikimemApp", files: Files) -> None:
 
 
 async def load(app: "WikimemApp", files: Files) -> None:
-    from ..mirror import links
+    from ..mirror.actions import link as links
 
     name = files[0].name
     when, told = ("on-demand", "on demand") if files[0].load == "start" else ("start", "at every start")
@@ -227,7 +228,7 @@ async def browse(app: "WikimemApp", files: Files) -> None:
 
 
 async def login(app: "WikimemApp", files: Files) -> None:
-    from ..mirror.look import site_of
+    from ..mirror.sync.fetch import site_of
     from .browsing import sign_in
 
     sources = app.workspace.settings.sources

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..config.errors import WikimemError
 from ..config.text import listed
-from ..mirror import push
+from ..mirror.actions import push
 from ..mirror.report import FileReport
 from .screens.dialogs import Ask
 from .screens.reading import Decision

@@ -11,7 +11,7 @@ from ..config.text import count
 from ..memory.notes import KINDS
 from ..memory.notes.read import role_of
 from ..memory.secrets import redact
-from ..mirror import outbox
+from ..mirror.state import outbox
 from ..mirror.workspace import Workspace
 from .sheets import Sheet
 from .sheets.files import content

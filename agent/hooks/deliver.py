@@ -5,11 +5,11 @@ import time
 from pathlib import Path
 
 from ...mirror import sync
-from ...mirror.survey import Survey
+from ...mirror.sync.snapshot import Survey
 from ...mirror.workspace import Workspace, open_workspace
-from .. import brief, brief_changes
-from ..brief import Brief
-from ..brief_parts import split
+from ..brief import changes, compose
+from ..brief.compose import Brief
+from ..brief.parts import split
 from ..hosts import HOSTS
 from . import gate, update
 from . import session as sessions
@@ -30,7 +30,7 @@ def respond(call: Call) -> Answers:
         return [call.answer(block=at_stop(workspace, call, session))]
     if call.event == "subagent":
         report = sync.check(workspace, offline=True)
-        return _answers(call, brief.compose(workspace, report, None, standing=_standing(call), chores=False))
+        return _answers(call, compose.compose(workspace, report, None, standing=_standing(call), chores=False))
     if call.host == "gemini" and call.event != "prompt":
         # Its start hook is not waited for, and its context is easily lost, so the next prompt delivers.
         if call.event == "start" or call.text("trigger") == "manual":
@@ -54,13 +54,13 @@ def _check(workspace: Workspace, call: Call, session: Session) -> Answers:
         return [call.answer(block=gate.reason(report, "" if inside_it else f" Run the fixes in {workspace.root}."))]
     owed = {f.key: file for file in report.files if file.mode == "digest" for f in file.findings if f.code == "behind"}
     if told is None:
-        message = brief.compose(workspace, report, sessions.last_seen(workspace, call.host), standing=_standing(call))
+        message = compose.compose(workspace, report, sessions.last_seen(workspace, call.host), standing=_standing(call))
         session = session._replace(transcript=_size(call.text("transcript_path")))
         if not stopped and call.text("source") != "compact":  # News that no model may ever read stays news.
             sessions.note_start(workspace, call.host, message.seen)
     else:
         fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
-        message = update.since(told, report, list(brief_changes.digests_owed(fallen_behind, Survey(workspace))))
+        message = update.since(told, report, list(changes.digests_owed(fallen_behind, Survey(workspace))))
     # An idle prompt leaves no trace, so the first on this machine is not idle: `doctor` must know that it ran.
     may_idle = not stopped and sessions.last_run(workspace, call.host, "prompt")
     session = session._replace(

@@ -24,7 +24,7 @@ def unchecked(call: Call | None, error: Exception) -> dict[str, object]:
         return {}
     if (call.host, call.event) == ("gemini", "start"):
         return call.answer(notice=notice)
-    from ..brief_text import line_for_agent
+    from ..brief.text import line_for_agent
 
     advice = "The memory files may be stale: tell the user, and check what they say before you act on it."
     return call.answer(context=f"{line_for_agent(notice)}\n{advice}", notice=notice)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ...config.settings import FILE_NAME
 from ...config.text import one_line
 from ...mirror import sync
-from ...mirror.records import Records
 from ...mirror.report import Report
+from ...mirror.state.records import Records
 from ...mirror.workspace import Workspace, is_diary
 from .session import Looks
 from .stamp import signature

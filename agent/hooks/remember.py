@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...config.text import text_hash
 from ...mirror.workspace import Workspace
-from ..brief_text import line_for_agent
+from ..brief.text import line_for_agent
 from . import session as sessions
 from .call import Call
 from .session import Session

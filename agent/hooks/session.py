@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...config.errors import WikimemError
 from ...memory.disk import inside, write_whole
 from ...mirror.workspace import Workspace
-from ..brief_changes import Seen
+from ..brief.changes import Seen
 from .call import Call
 from .stamp import FORMAT
 

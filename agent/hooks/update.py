@@ -6,9 +6,9 @@ from typing import TypeAlias
 from ...config.text import text_hash
 from ...mirror.diffs import unified
 from ...mirror.report import Report
-from .. import brief
-from ..brief import Attached, Brief
-from ..brief_text import fenced, for_agent
+from ..brief import compose
+from ..brief.compose import Attached, Brief
+from ..brief.text import fenced, for_agent
 
 Told: TypeAlias = Mapping[str, tuple[str, str, bool]]
 
@@ -17,7 +17,7 @@ def told_by(report: Report) -> Told:
     return {
         file.path: (
             for_agent(file.body) if file.loaded else text_hash(file.body),
-            " ".join(finding.code for finding in brief.doubts(file)),
+            " ".join(finding.code for finding in compose.doubts(file)),
             file.loaded,
         )
         for file in report.files
@@ -38,9 +38,9 @@ def since(told: Told, report: Report, digests: list[str]) -> Brief | None:
             lines.append(f"- {file.path} can be trusted again.")
         if text == old_text:
             continue
-        lines.append(f"- {'Changed' if file.path in told else 'New'}: {brief.entry(file, report.at)}")
+        lines.append(f"- {'Changed' if file.path in told else 'New'}: {compose.entry(file, report.at)}")
         if file.loaded:
-            whole = brief.attach(file)
+            whole = compose.attach(file)
             diff = fenced(unified(old_text, text, context=1), "diff") if had_text else whole.text
             changes = f"===== {file.path}: lines with - no longer hold, lines with + do =====\n{diff}"
             attached.append(Attached(file.path, changes) if len(changes) < len(whole.text) else whole)
@@ -48,7 +48,7 @@ def since(told: Told, report: Report, digests: list[str]) -> Brief | None:
         return None
     sections = [
         "# Project memory has changed (wikimem)\n\nThis replaces what you were told earlier in this conversation.",
-        brief.distrust(report) if new_doubts else "",
+        compose.distrust(report) if new_doubts else "",
         "\n".join(lines),
         "\n".join(["## Digests owed", *digests]) if digests else "",
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...config.durations import brief_age
 from ...config.errors import WikimemError, command
-from ...mirror.diagnosis import Diagnosis
+from ...mirror.actions.doctor import Diagnosis
 from ...mirror.workspace import Workspace
 from ..hooks.session import last_run
 from . import HOSTS, Host

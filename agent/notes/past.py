@@ -12,7 +12,7 @@ from ...memory.notes import write
 from ...memory.notes.fields import start_of
 from ...memory.notes.model import Entry, Problem, day_of
 from ...memory.notes.read import parse, role_of
-from ...mirror.versions import text_of, versions_at
+from ...mirror.actions.history import text_of, versions_at
 from ...mirror.workspace import Workspace
 from . import store
 

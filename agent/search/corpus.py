@@ -11,11 +11,11 @@ from ...config.refs import Ref
 from ...config.text import MAX_BYTES, decode
 from ...memory.disk import inside
 from ...memory.header import Header
-from ...mirror.owners import find_owner
-from ...mirror.parts import Part
-from ...mirror.records import is_listing
-from ...mirror.survey import Case, Survey
-from ...mirror.verdict import verdict
+from ...mirror.plan.owners import find_owner
+from ...mirror.state.parts import Part
+from ...mirror.state.records import is_listing
+from ...mirror.sync.snapshot import Case, Survey
+from ...mirror.sync.verdict import verdict
 from ...mirror.workspace import STATE_FOLDER, Workspace
 
 TEAM = f"{STATE_FOLDER}/team/"
@@ -142,7 +142,7 @@ class Corpus:
             if not is_listing(part.key):
                 yield part
                 continue
-            from ...mirror.pointer import is_listed
+            from ...mirror.plan.index import is_listed
 
             source, site = part.ref.source, f"{part.key[:8]}:"
             listing = self._survey.blobs.text(part.record.text) or ""
@@ -157,7 +157,7 @@ def _is_kept_out(case: Case, part: Part) -> bool:
     if case.spec.mode != "mirror":
         return False
     if case.plan.edited:
-        from ..brief_changes import may_be_rejected
+        from ..brief.changes import may_be_rejected
 
         if may_be_rejected(case):
             return True

@@ -15,7 +15,7 @@ from ...memory.header import Document, parse
 from ...memory.notes.blocks import cells
 from ...mirror.convert.clean import finish
 from ...mirror.diffs import opcodes
-from ...mirror.holds import safe_to_show
+from ...mirror.plan.holds import safe_to_show
 
 LONGEST = 1500
 """Characters of one passage. A longer block is cut, at line ends where it has any."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...config.text import one_line
 from ...memory.notes import Entry, closed_lines, parse
 from ...memory.notes.read import role_of, section_named
-from ...mirror.holds import safe_to_show
+from ...mirror.plan.holds import safe_to_show
 from .passages import passages, readable
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...config.errors import WikimemError
-from ...mirror import outbox
+from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
 
 if TYPE_CHECKING:

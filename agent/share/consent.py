@@ -9,7 +9,7 @@ from ...config.errors import UsageError
 from ...config.settings import FILE_NAME
 from ...config.text import bytes_hash
 from ...memory.disk import write_whole
-from ...mirror.sources.git_remote import checked_url, public
+from ...mirror.sources.git.remote import checked_url, public
 from ...mirror.workspace import Workspace
 
 

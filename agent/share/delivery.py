@@ -13,10 +13,10 @@ from ...config.errors import WikimemError, command, from_os_error
 from ...config.text import bytes_hash
 from ...memory.disk import locked
 from ...memory.secrets import find_secrets, redact
-from ...mirror import outbox
 from ...mirror.report import Note
 from ...mirror.sources.base import Deadline, PageChanged, SourceError
-from ...mirror.sources.git_repository import Repository
+from ...mirror.sources.git.repository import Repository
+from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
 from ..notes import author
 from ..notes.store import shown

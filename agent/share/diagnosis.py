@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...config.errors import WikimemError, command
-from ...mirror import outbox
-from ...mirror.diagnosis import Diagnosis
+from ...mirror.actions.doctor import Diagnosis
+from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
 from . import consent, deliver
 

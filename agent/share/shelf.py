@@ -8,7 +8,7 @@ from itertools import islice
 from ...config.errors import InputError
 from ...config.text import decode
 from ...mirror.sources.base import Deadline
-from ...mirror.sources.git_repository import Repository
+from ...mirror.sources.git.repository import Repository
 
 LARGEST_FILE = 1024 * 1024
 _BATCH = 50

@@ -19,7 +19,7 @@ def brief(offline: bool, start: bool) -> None:
 
     Runs the check first, as the start hook does. Exits 1 if the gate would stop a prompt.
     """
-    from ...agent.brief import compose
+    from ...agent.brief.compose import compose
     from ...agent.hooks import gate, session
 
     workspace = open_workspace()

@@ -7,7 +7,7 @@ import click
 
 from ...config.errors import command
 from ...mirror import sync
-from ...mirror.demo import build_demo
+from ...mirror.actions.demo import build_demo
 from ..output import say
 from ..params import examples
 from ..reports import out_status

@@ -4,7 +4,7 @@ import click
 
 from ...config.errors import UsageError
 from ...mirror import sync
-from ...mirror.versions import compare, text_of, version_named
+from ...mirror.actions.history import compare, text_of, version_named
 from ...mirror.workspace import open_workspace
 from ..difftext import last_edit, out_diff
 from ..output import out, progress, say

@@ -4,8 +4,8 @@ import click
 
 from ...config.errors import UsageError, command
 from ...mirror import sync
-from ...mirror.digests import owed, save_digest
-from ...mirror.holds import safe_to_show
+from ...mirror.actions.digest import owed, save_digest
+from ...mirror.plan.holds import safe_to_show
 from ...mirror.workspace import open_workspace
 from ..difftext import out_diff
 from ..output import out, progress, say

@@ -6,7 +6,7 @@ import click
 
 from ...agent.hosts.diagnosis import diagnose_hosts
 from ...agent.share.diagnosis import diagnose_sharing
-from ...mirror.diagnosis import diagnose
+from ...mirror.actions.doctor import diagnose
 from ...mirror.scheduler.diagnosis import diagnose_scheduler
 from ...mirror.workspace import open_workspace
 from ..output import out

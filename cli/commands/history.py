@@ -8,8 +8,8 @@ import click
 from ...config.errors import UsageError, WikimemError, command
 from ...config.moments import parse_moment
 from ...memory.history import Version
-from ...mirror import decisions
-from ...mirror.versions import text_of, version_named, versions
+from ...mirror.actions import resolve
+from ...mirror.actions.history import text_of, version_named, versions
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import out, out_table, say
 from ..params import examples, file_argument, parsed_by
@@ -71,7 +71,7 @@ def show(file: str | None, at: datetime | None, prefix: str | None, header: bool
 
 def _present(workspace: Workspace, file: str | None, *, header: bool) -> dict[str, str]:
     from ...config.text import decode
-    from ...mirror.survey import Survey
+    from ...mirror.sync.snapshot import Survey
 
     survey = Survey(workspace)
     present = {s.name: survey.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
@@ -115,5 +115,5 @@ def undo(file: str, prefix: str | None) -> None:
     It then counts as a local edit, which the next pull leaves alone. Undoing again goes further back.
     """
     workspace = open_workspace()
-    version = decisions.undo(workspace, file, version_named(workspace, file, prefix) if prefix else None)
+    version = resolve.undo(workspace, file, version_named(workspace, file, prefix) if prefix else None)
     say(f"{version.file} has its text of {_when(version)} again (version {version.hash[:7]}).")

@@ -11,8 +11,8 @@ from ...config.refs import without_password
 from ...config.settings import FILE_NAME
 from ...config.text import one_line
 from ...mirror import sync
-from ...mirror.propose import Pick
-from ...mirror.setup import Setup, next_step
+from ...mirror.actions.init import Setup, next_step
+from ...mirror.actions.suggest import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError, SourceError
 from ...mirror.sources.detect import detect
 from ..output import is_interactive, out, out_table, progress, say, shortened

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ...mirror import links
+from ...mirror.actions import link as links
 from ...mirror.workspace import open_workspace
 from ..output import progress, say
 from ..params import examples, file_argument

@@ -11,10 +11,10 @@ from ...config.errors import UsageError
 from ...config.refs import is_url
 from ...config.settings_file import nearest
 from ...mirror import sources
-from ...mirror.login import guard_of, host_of, sign_in
-from ...mirror.look import site_of
+from ...mirror.actions.login import guard_of, host_of, sign_in
 from ...mirror.sources.base import Browsable, Deadline, Site
 from ...mirror.sources.detect import detect
+from ...mirror.sync.fetch import site_of
 from ...mirror.workspace import open_workspace
 from ..output import is_interactive, say
 from ..params import examples

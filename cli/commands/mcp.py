@@ -12,6 +12,6 @@ def mcp(workspace: str) -> None:
 
     Speaks the Model Context Protocol on standard input and output.
     """
-    from ...agent.mcp_server import serve
+    from ...agent.mcp.server import serve
 
     serve(workspace)

@@ -5,7 +5,7 @@ import sys
 import click
 
 from ...config.errors import UsageError, WikimemError
-from ...mirror import push as pushing
+from ...mirror.actions import push as pushing
 from ...mirror.workspace import Workspace, open_workspace
 from ..difftext import out_diff
 from ..output import is_interactive, out, say, say_error

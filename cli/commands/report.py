@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from ...mirror import by_owner, sync
+from ...mirror import sync
+from ...mirror.notify import team_report
 from ...mirror.workspace import open_workspace
 from ..params import examples
 
@@ -40,12 +41,12 @@ def report(form: str | None, as_json: bool, output: Path | None, refresh: bool, 
         found = sync.status(workspace, strict=strict)
     form = "json" if as_json else form or (output and _SUFFIXES.get(output.suffix.lower()))
     if form == "json":
-        text = json.dumps(by_owner.as_json(found), indent=2) + "\n"
+        text = json.dumps(team_report.as_json(found), indent=2) + "\n"
     elif form == "github":
         below = workspace.root.relative_to(workspace.checkout.top).parts if workspace.checkout else ()
-        text = by_owner.as_annotations(found, "".join(f"{part}/" for part in below))
+        text = team_report.as_annotations(found, "".join(f"{part}/" for part in below))
     else:
-        text = (by_owner.as_html if form == "html" else by_owner.as_markdown)(found, workspace.root.name)
+        text = (team_report.as_html if form == "html" else team_report.as_markdown)(found, workspace.root.name)
     if output and str(output) != "-":
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(text.encode())

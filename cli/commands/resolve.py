@@ -5,8 +5,9 @@ import sys
 import click
 
 from ...config.errors import UsageError, WikimemError, command
-from ...mirror import decisions, sync
-from ...mirror.decisions import Dispute, Side
+from ...mirror import sync
+from ...mirror.actions import resolve as decisions
+from ...mirror.actions.resolve import Dispute, Side
 from ...mirror.workspace import open_workspace
 from ..difftext import out_diff
 from ..editor import edited_text

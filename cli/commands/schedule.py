@@ -8,7 +8,7 @@ import click
 
 from ...config.dates import iso
 from ...config.errors import UsageError
-from ...mirror.scheduler import health
+from ...mirror.state import heartbeat
 from ...mirror.workspace import open_workspace
 from ..output import out, out_json, say, say_error
 from ..params import examples
@@ -21,7 +21,7 @@ _MANAGER = click.Choice(["systemd", "launchd", "cron"])
 
 def jobs() -> "list[Job]":
     from ...agent import notes, share
-    from ...mirror.alerts import alert
+    from ...mirror.notify.alerts import alert
     from ...mirror.scheduler.jobs import Job, pull
 
     return [
@@ -85,12 +85,12 @@ def uninstall() -> None:
     from ...mirror.scheduler import service
 
     workspace = open_workspace()
-    was_dead = health.health(workspace).state == "dead"
+    was_dead = heartbeat.health(workspace).state == "dead"
     if had := service.uninstall(workspace):
         say(f"Removed from {' and '.join(had)}.")
     else:
         say("Forgot the scheduler that died." if was_dead else "No scheduler is installed.")
-    found = health.health(workspace)
+    found = heartbeat.health(workspace)
     if found.pulse and found.state in ("running", "hung"):
         say(f"Process {found.pulse.pid} is still running. Stop it with Ctrl-C or SIGTERM.")
 
@@ -103,9 +103,9 @@ def status(as_json: bool) -> None:
     Exits 1 if it has died, is hung, or is installed and not running.
     """
     workspace = open_workspace()
-    found = health.health(workspace)
+    found = heartbeat.health(workspace)
     pulse, running = found.pulse, found.pulse if found.state in ("running", "hung") else None
-    log = health.folder(workspace) / "log"
+    log = heartbeat.folder(workspace) / "log"
     failures = running.failures if running else []
     if as_json:
         times = {"last_run": pulse and pulse.last_run, "next_run": running and running.next_run}
@@ -120,7 +120,7 @@ def status(as_json: bool) -> None:
             }
         )
         sys.exit(int(found.failed))
-    if note := health.trouble(found):
+    if note := heartbeat.trouble(found):
         out((note.message, "red"))
         out(("  fix: ", "dim"), note.fix or "")
     elif running:
@@ -131,7 +131,7 @@ def status(as_json: bool) -> None:
     else:
         out("No scheduler is running. To start one: wikimem schedule install")
     if pulse and pulse.last_run:
-        out("Last run: ", health.ago(pulse.last_run))
+        out("Last run: ", heartbeat.ago(pulse.last_run))
     if running and running.next_run:
         out(f"Next run: {datetime.fromtimestamp(running.next_run, UTC).astimezone():%a %Y-%m-%d %H:%M:%S %Z}")
     for failure in failures:
@@ -151,7 +151,7 @@ def webhook(test: bool, forget: bool) -> None:
     Its URL is asked for, or read from standard input, and kept in the system keyring. Without a keyring, set
     WIKIMEM_WEBHOOK. Set it on one machine only, or the team hears everything twice.
     """
-    from ...mirror import webhook as hook
+    from ...mirror.notify import webhook as hook
 
     workspace = open_workspace()
     if forget:

@@ -7,7 +7,7 @@ import click
 from ...agent.share import consent, deliver
 from ...config.errors import WikimemError, command
 from ...config.text import count
-from ...mirror import outbox
+from ...mirror.state import outbox
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import is_interactive, out, say, say_error
 from ..params import examples

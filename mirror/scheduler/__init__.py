@@ -1,1 +1,1 @@
-"""Scheduled pulls. `status` imports `health`, so nothing heavy is imported here."""
+"""Scheduled pulls."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ...config.errors import WikimemError
-from .. import webhook
-from ..diagnosis import Diagnosis
+from ..actions.doctor import Diagnosis
+from ..notify import webhook
+from ..state import heartbeat
 from ..workspace import Workspace
-from . import health
 from .timetable import Timetable
 
 
@@ -15,8 +15,8 @@ def diagnose_scheduler(workspace: Workspace) -> Iterator[Diagnosis]:
         Timetable(workspace.settings)
     except WikimemError as error:
         yield Diagnosis("fail", "scheduler", error.problem, error.fix)
-    found = health.health(workspace)
-    if note := health.trouble(found):
+    found = heartbeat.health(workspace)
+    if note := heartbeat.trouble(found):
         yield Diagnosis("fail", "scheduler", *note)
     elif found.state == "running" and found.pulse:
         yield Diagnosis("ok", "scheduler", f"Process {found.pulse.pid} pulls {found.pulse.timetable}.")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ...config.errors import WikimemError, command, from_os_error
 from .. import sync
+from ..state.heartbeat import Failure
 from ..workspace import Workspace
-from .health import Failure
 
 log = logging.getLogger("wikimem.scheduler")
 

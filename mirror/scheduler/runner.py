@@ -26,9 +26,9 @@ from ...config.errors import WikimemError, command
 from ...config.settings import FILE_NAME
 from ...config.text import one_line
 from ...memory.disk import Busy, locked
+from ..state import heartbeat
+from ..state.heartbeat import Failure, Installed, Pulse
 from ..workspace import Workspace
-from . import health
-from .health import Failure, Installed, Pulse
 from .jobs import Job, Outcome, log, run_all
 from .timetable import Timetable
 
@@ -53,20 +53,20 @@ class _Scheduler:
         self.timetable = Timetable(workspace.settings)
         self.events: queue.SimpleQueue[Outcome | Literal["due", "stop"]] = queue.SimpleQueue()
         self.timer: Any = BackgroundScheduler(timezone=UTC, executors={"default": DebugExecutor()})
-        self.lock, self.lock_file = ExitStack(), health.folder(workspace) / "lock"
+        self.lock, self.lock_file = ExitStack(), heartbeat.folder(workspace) / "lock"
         self.lock_identity: object = None
         self.settings_identity = _identity(workspace.root / FILE_NAME)
         self.settings_failure: Failure | None = None
         self.failed_runs, self.run_again = 0, False
         self.worker: threading.Thread | None = None
-        earlier = health.health(workspace).pulse
+        earlier = heartbeat.health(workspace).pulse
         done, last_run = (earlier.done, earlier.last_run) if earlier else ({}, None)
         self.pulse = Pulse(os.getpid(), 0, 0, None, "", last_run, None, [], done, stopped=False)
 
     def serve(self) -> None:
         with self.lock, self._stopped_by_signals():
             self._take_lock()
-            with _logged_to(health.folder(self.workspace) / "log"):
+            with _logged_to(heartbeat.folder(self.workspace) / "log"):
                 log.info("Started: pulls %s.", self.timetable.description)
                 self.timer.start()
                 try:
@@ -99,14 +99,14 @@ class _Scheduler:
         try:
             self.lock.enter_context(locked(self.lock_file, wait=0.5))  # `status` holds it for an instant.
         except Busy:
-            pulse = health.health(self.workspace).pulse
+            pulse = heartbeat.health(self.workspace).pulse
             which = f" (process {pulse.pid})" if pulse else ""
             raise AlreadyRunning(
                 f"A scheduler is already running for this workspace{which}.", fix=command("schedule", "status")
             ) from None
         self.lock_identity = _identity(self.lock_file)
         if self.manager:
-            health.save(self.workspace, Installed(self.manager, 0))
+            heartbeat.save(self.workspace, Installed(self.manager, 0))
         self._beat()
 
     def _step(self) -> bool:
@@ -128,12 +128,12 @@ class _Scheduler:
 
     def _mind_the_clock(self) -> None:
         """APScheduler waits on a timer that notices neither a sleep nor a clock that was set."""
-        awake = health.awake_clock() - self.pulse.awake
+        awake = heartbeat.awake_clock() - self.pulse.awake
         jump = time.time() - self.pulse.at - awake
         if jump < -_CLOCK_JUMP and self.pulse.next_run:
             self._plan(wiki_down=False)
         self.timer.wakeup()
-        if awake >= health.BEAT_EVERY or abs(jump) > _CLOCK_JUMP:
+        if awake >= heartbeat.BEAT_EVERY or abs(jump) > _CLOCK_JUMP:
             self._beat()
 
     def _reload_settings(self) -> bool:
@@ -160,7 +160,7 @@ class _Scheduler:
             log.warning("Paused until the settings are mended: %s", self.settings_failure.problem)
             self._beat(failures=[self.settings_failure], next_run=None)
         else:
-            self._beat(busy_since=health.awake_clock(), next_run=None)
+            self._beat(busy_since=heartbeat.awake_clock(), next_run=None)
             workspace, done = self.workspace, self.pulse.done
             self.worker = threading.Thread(
                 target=lambda: self.events.put(run_all(workspace, self.jobs, done)), daemon=True
@@ -192,10 +192,10 @@ class _Scheduler:
 
     def _beat(self, **changes: Any) -> None:
         self.pulse = self.pulse._replace(
-            at=time.time(), awake=health.awake_clock(), timetable=self.timetable.description, **changes
+            at=time.time(), awake=heartbeat.awake_clock(), timetable=self.timetable.description, **changes
         )
         with suppress(OSError):  # On a full disk it goes on, and its silence is reported.
-            health.save(self.workspace, self.pulse)
+            heartbeat.save(self.workspace, self.pulse)
 
 
 def _identity(path: Path) -> tuple[int, int, int] | None:

@@ -16,8 +16,8 @@ from ...config.credentials import user_folder
 from ...config.errors import WikimemError, command
 from ...config.text import bytes_hash, one_line
 from ...memory.disk import locked, write_whole
+from ..state import heartbeat
 from ..workspace import Workspace
-from . import health
 from .service_files import Service, cron_lines, cron_script, crontab_with, launchd_plist, systemd_unit
 
 _CARRIED = ("PATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "NETRC", "SSL_CERT_FILE", "SSL_CERT_DIR", "TZ")
@@ -69,12 +69,12 @@ def install(workspace: Workspace, manager: str) -> Path:
     before = path.read_bytes() if path.is_file() else None
     write_whole(path, text, mode=0o644)
     try:
-        MANAGERS[manager].start(name, path, before != text or health.health(workspace).state != "running")
+        MANAGERS[manager].start(name, path, before != text or heartbeat.health(workspace).state != "running")
     except WikimemError:
         if before is None:
             path.unlink()
         raise
-    health.save(workspace, health.Installed(manager, time.time() + MANAGERS[manager].starts_within))
+    heartbeat.save(workspace, heartbeat.Installed(manager, time.time() + MANAGERS[manager].starts_within))
     for other in MANAGERS.keys() - {manager}:
         _remove(name, other)
     return path
@@ -85,9 +85,9 @@ def uninstall(workspace: Workspace) -> list[str]:
     had = [manager for manager in MANAGERS if _remove(name_of(workspace), manager)]
     if "cron" in had:
         _end_cron_process(workspace)
-    health.erase(workspace, health.Installed)
-    if health.health(workspace).state == "dead":
-        health.erase(workspace, health.Pulse)
+    heartbeat.erase(workspace, heartbeat.Installed)
+    if heartbeat.health(workspace).state == "dead":
+        heartbeat.erase(workspace, heartbeat.Pulse)
     return had
 
 
@@ -102,14 +102,14 @@ def _remove(name: str, manager: str) -> bool:
 
 def _end_cron_process(workspace: Workspace) -> None:
     """cron does not stop what it started. While the lock is held, the process id is the holder's."""
-    found = health.health(workspace)
+    found = heartbeat.health(workspace)
     if found.pulse and found.state in ("running", "hung"):
         try:
             os.kill(found.pulse.pid, signal.SIGTERM)
         except OSError:
             return
         give_up = time.monotonic() + 5
-        while health.health(workspace).state == "running" and time.monotonic() < give_up:
+        while heartbeat.health(workspace).state == "running" and time.monotonic() < give_up:
             time.sleep(0.05)
 
 

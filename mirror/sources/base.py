@@ -32,15 +32,6 @@ class PageChanged(SourceError):
     """The page moved on since it was read. Nothing was written."""
 
 
-class Unpushable(WikimemError):
-    """An edit cannot be put into the page's source with proof. Nothing was written."""
-
-    def __init__(self, problem: str, *, fix: str, line: str | None = None) -> None:
-        super().__init__(problem, fix=fix)
-        self.line = line
-        """The text of the Markdown line at fault; `push` finds its number in the memory file."""
-
-
 class Deadline:
     """One limit for a whole job, however many requests it takes."""
 

@@ -7,7 +7,7 @@ from ...config.errors import UsageError
 from ...config.text import one_line
 from . import module_of, net
 from .base import Deadline, Located, SourceError
-from .folder_tree import local_path, portable_url
+from .tree.paths import local_path, portable_url
 
 _BY_ADDRESS = ("folder", "git", "confluence", "notion")
 _BY_REPLY = ("mediawiki", "dokuwiki", "confluence-dc", "outline", "bookstack", "wikijs")

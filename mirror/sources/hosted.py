@@ -59,7 +59,7 @@ def moment(text: str) -> datetime:
 
 def fitting(pages: Iterable[Listed], glob: str, *, short: Callable[[str], str] = str) -> list[Listed]:
     """The pages whose name, `short` name or title fits."""
-    from .tree_names import glob_pattern
+    from .tree.names import glob_pattern
 
     fits = glob_pattern(glob).fullmatch
     return [page for page in pages if fits(page.name) or fits(short(page.name)) or fits(page.title.replace("/", " "))]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ...config.errors import InputError
 from ..diffs import opcodes
-from ..sources.base import Unpushable
+from ..pages import Unpushable
 from .blocks import Block, parse, readings, same_document
 from .dialect import Dialect, Patch, Unwritable
 from .edits import Edit, edits_between, ways

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.hosts import HIDDEN, SECRET, Played
-from wikimem.agent.brief import Attached, Brief
-from wikimem.agent.brief_parts import size, split
+from wikimem.agent.brief.compose import Attached, Brief
+from wikimem.agent.brief.parts import size, split
 
 
 def test_the_brief_names_owner_and_age_and_is_what_the_hook_gives(project, rules, later):

@@ -58,9 +58,12 @@ def measure(name):
     resource.setrlimit(resource.RLIMIT_AS, (512 << 20, 512 << 20))
     from wikimem.config.errors import InputError
     from wikimem.memory.secrets import find_secrets
-    from wikimem.mirror.convert import clean, confluence, dokuwiki, html, markdown, sections, stand_ins
-    from wikimem.mirror.convert.dokuwiki_links import Links
-    from wikimem.mirror.convert.notion import blocks
+    from wikimem.mirror.convert import clean, html, markdown, sections
+    from wikimem.mirror.sources.confluence import convert as confluence
+    from wikimem.mirror.sources.dokuwiki import convert as dokuwiki
+    from wikimem.mirror.sources.dokuwiki.links import Links
+    from wikimem.mirror.sources.http import stand_ins
+    from wikimem.mirror.sources.notion import blocks
 
     def notion(text):
         runs = ([{"plain_text": text[at : at + 2000]}] for at in range(0, len(text), 2000))

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import partial
 
 from wikimem.config.errors import InputError
-from wikimem.mirror.convert.dokuwiki import dokuwiki_to_markdown
-from wikimem.mirror.convert.dokuwiki_dialect import DokuWikiDialect
-from wikimem.mirror.convert.dokuwiki_links import Links
+from wikimem.mirror.sources.dokuwiki.convert import dokuwiki_to_markdown
+from wikimem.mirror.sources.dokuwiki.dialect import DokuWikiDialect
+from wikimem.mirror.sources.dokuwiki.links import Links
 from wikimem.mirror.splice import splice
 
 LINKS = Links("https://w.example/", "page")

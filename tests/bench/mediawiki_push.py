@@ -18,8 +18,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from wikimem.mirror.pages import Unpushable
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Site, Unpushable, Wanted
+from wikimem.mirror.sources.base import Deadline, Site, Wanted
 from wikis.mediawiki import RUNBOOK, TEMPLATES, started
 
 NEW = "zebra"

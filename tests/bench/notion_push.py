@@ -15,8 +15,8 @@ from fakes.notion_blocks import from_markdown
 from support.edits import measure, share
 from support.needs import REPOSITORY
 from wikimem.mirror.convert.markdown import convert_markdown
-from wikimem.mirror.convert.notion.blocks import to_markdown
 from wikimem.mirror.pages import Page
+from wikimem.mirror.sources.notion.blocks import to_markdown
 from wikimem.mirror.sources.notion.push import edited_markup, replacements
 
 

@@ -17,7 +17,7 @@ from harness import Cost, installed, race, show
 
 from support.screens import opened
 from wikimem.mirror import open_workspace, pull
-from wikimem.mirror.demo import build_demo
+from wikimem.mirror.actions.demo import build_demo
 from wikimem.tui.sheets.files import changes
 
 

@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from support.project import Project
-from wikimem.mirror.versions import text_of, versions
+from wikimem.mirror.actions.history import text_of, versions
 
 RULES = "# Rules\n\nDeploy on Tuesday.\n\nUse port 80.\n\n## Habits\n\n- Review first.\n"
 RUNBOOK = "# Runbook\n\n## Deploy\n\nRun make.\n\n## Ports\n\nThe api is on 8080.\n"

@@ -6,7 +6,7 @@ import pytest
 
 from faults import scenes
 from faults.scenes import Saved, assert_recovers, assert_whole, is_kept, visible
-from wikimem.mirror.versions import history_of
+from wikimem.mirror.actions.history import history_of
 
 COMMANDS = ["pull", "resolve", "push", "undo", "link", "unlink", "init", "starters"]
 CASES = [(name, "kill") for name in COMMANDS] + [("merge", "interrupt"), ("merge", "fail")]

@@ -3,8 +3,10 @@
 from unittest import mock
 
 from wikimem.memory.history import History
-from wikimem.mirror import inquiry, lineage, merge, untangle
-from wikimem.mirror.learn import learn
+from wikimem.mirror import merge
+from wikimem.mirror.plan import find_base, git_conflict
+from wikimem.mirror.sync import requests
+from wikimem.mirror.sync.record import learn
 
 
 def a_conflict_lets_the_wiki_win():
@@ -16,15 +18,15 @@ def a_failed_look_confirms():
     def trusting(records, *arguments, **options):
         return learn(records, *arguments, **options) | set(records.pages)
 
-    return mock.patch.object(inquiry, "learn", trusting)
+    return mock.patch.object(requests, "learn", trusting)
 
 
 def a_lost_header_means_the_newest_base():
-    return mock.patch.object(lineage, "_lost_base", lambda body, parts, past, older: past.bases()[-1].marks)
+    return mock.patch.object(find_base, "_lost_base", lambda body, parts, past, older: past.bases()[-1].marks)
 
 
 def a_git_conflict_keeps_only_our_side():
-    return mock.patch.object(untangle, "_mirrors", lambda sides, *_: merge.Merge((sides.ours.body,)))
+    return mock.patch.object(git_conflict, "_mirrors", lambda sides, *_: merge.Merge((sides.ours.body,)))
 
 
 def a_replaced_edit_skips_the_history():

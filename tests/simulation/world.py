@@ -12,7 +12,10 @@ from unittest import mock
 from wikimem.config.errors import WikimemError
 from wikimem.memory import header
 from wikimem.memory.checkout import Checkout
-from wikimem.mirror import decisions, digests, push, sources, sync
+from wikimem.mirror import sources, sync
+from wikimem.mirror.actions import digest as digests
+from wikimem.mirror.actions import push
+from wikimem.mirror.actions import resolve as decisions
 
 from . import oracle
 from .desk import Desk, Intent, Look, split

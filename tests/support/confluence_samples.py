@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 
 from support.edits import measure
 from support.needs import shared_data
-from wikimem.mirror.convert.confluence import Place, convert_storage
-from wikimem.mirror.convert.confluence_edit import edit_storage
+from wikimem.mirror.sources.confluence.convert import Place, convert_storage
+from wikimem.mirror.sources.confluence.edit import edit_storage
 
 PLACE = Place("https://wiki.example.org", "ENG", "1")
 AC, RI = "{ac}", "{ri}"

@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from wikimem.mirror.sources.base import Unpushable
+from wikimem.mirror.pages import Unpushable
 
 # Addresses, tags, entities, fence languages and labels of links and alerts are not words that a reader sees.
 _UNSEEN = (

@@ -121,7 +121,7 @@ def opened(root, size=LARGE, *, wait=True, **options):
 @contextmanager
 def still_demo(folder):
     """The demo with the clock stopped, so that it looks the same on any day and in any place."""
-    from wikimem.mirror.demo import build_demo
+    from wikimem.mirror.actions.demo import build_demo
 
     now = [1748772000.0]
     with mock.patch("time.time", lambda: now[0]), mock.patch.dict(os.environ, TZ="UTC"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mcp import Client
 
-from wikimem.agent.mcp_server import build
+from wikimem.agent.mcp.server import build
 
 
 class Reply(NamedTuple):

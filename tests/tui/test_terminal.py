@@ -13,7 +13,7 @@ import pytest
 from rich.cells import cell_len
 
 from support.project import COMMAND, Project
-from wikimem.mirror.demo import build_demo
+from wikimem.mirror.actions.demo import build_demo
 
 pty = pytest.importorskip("pty", reason="needs a pseudo-terminal")
 

@@ -15,8 +15,8 @@ from ...config.refs import Ref, without_password
 from ...config.settings_file import file_name
 from ...config.text import count, tokens
 from ...mirror import pages
-from ...mirror.propose import Pick, fitted, name_for
-from ...mirror.setup import SOURCE_NAME, Setup
+from ...mirror.actions.init import SOURCE_NAME, Setup
+from ...mirror.actions.suggest import Pick, fitted, name_for
 from ...mirror.sources.base import Located
 from ..browsing import find_pages, read_page
 from ..sheets import Sheet

@@ -9,10 +9,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from ...config.text import count
-from ...mirror import decisions, sync
-from ...mirror.apply import FileChanged
-from ...mirror.decisions import Dispute
+from ...mirror import sync
+from ...mirror.actions import resolve
+from ...mirror.actions.resolve import Dispute
 from ...mirror.report import FileReport
+from ...mirror.sync.apply import FileChanged
 from ..editing import edited, keep_draft
 from ..resolution import Choice, How, Resolution
 from ..sheets import conflicts
@@ -136,7 +137,7 @@ class Resolver(Page[bool]):
             self.hub.start(self._follow)
 
     async def _follow(self) -> None:
-        latest = await self.hub.jobs.run(partial(decisions.dispute, self.hub.workspace, self._file.name))
+        latest = await self.hub.jobs.run(partial(resolve.dispute, self.hub.workspace, self._file.name))
         if self.hub.screen is self and not self._is_writing:
             await self._catch_up(latest)
 
@@ -175,14 +176,14 @@ class Resolver(Page[bool]):
 
     async def _write(self) -> None:
         app, name = self.hub, self._file.name
-        look = partial(decisions.dispute, app.workspace, name)
+        look = partial(resolve.dispute, app.workspace, name)
         self._is_writing = True
         try:
             await app.jobs.run(partial(sync.refresh, app.workspace, [name], timeout=5), "Asking the wiki")
             if await self._catch_up(await app.jobs.run(look)):
                 return
             try:
-                await app.jobs.run(partial(decisions.settle, app.workspace, self._dispute, self.state.text))
+                await app.jobs.run(partial(resolve.settle, app.workspace, self._dispute, self.state.text))
             except FileChanged:
                 await self._catch_up(await app.jobs.run(look))
             else:

@@ -14,8 +14,8 @@ from textual.widgets import Input
 from ...config.presets import PRESETS
 from ...config.refs import without_password
 from ...mirror import sync
-from ...mirror.propose import Pick
-from ...mirror.setup import Setup, next_step
+from ...mirror.actions.init import Setup, next_step
+from ...mirror.actions.suggest import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError
 from ...mirror.sources.detect import detect
 from ..browsing import PATIENCE, sign_in

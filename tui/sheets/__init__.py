@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from textual.strip import Strip
 
-from ..look import Palette
+from ..themes import Palette
 
 
 class Layout(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...config.text import count
 from ...mirror.diffs import opcodes, word_diff
-from ..look import Palette
+from ..themes import Palette
 from . import Layout
 from .rows import Block, Cell, Row, Spans, laid_out, shown_lines, single
 

@@ -21,7 +21,7 @@ def wiki_title(what: str, file: FileReport) -> str:
 @lru_cache(maxsize=4)
 def changes(workspace: Workspace, file: FileReport, folded: bool) -> Sheet:
     """Incoming changes, then local ones. Whenever the disk changes, the app has another `workspace`."""
-    from ...mirror.versions import compare
+    from ...mirror.actions.history import compare
     from .diff import Diff, Pair
     from .rows import message
 
@@ -42,7 +42,7 @@ def changes(workspace: Workspace, file: FileReport, folded: bool) -> Sheet:
 def log(workspace: Workspace, name: str) -> Sheet:
     from datetime import UTC, datetime
 
-    from ...mirror.versions import versions
+    from ...mirror.actions.history import versions
     from ..wording import local_time
     from .rows import Cell, Rows, message, shown_lines
 

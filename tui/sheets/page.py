@@ -12,7 +12,7 @@ from rich.theme import Theme
 from textual.strip import Strip
 
 from ...config.text import printable
-from ..look import Palette
+from ..themes import Palette
 from . import Layout
 from .rows import message, plain
 

@@ -11,7 +11,7 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from ...config.text import printable
-from ..look import Palette
+from ..themes import Palette
 from . import Layout
 
 Spans: TypeAlias = Sequence[tuple[int, int]]

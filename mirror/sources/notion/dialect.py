@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...convert.notion.markup import ENCLOSED, FENCE, INLINE, PREFIX, TAG, closing_line
 from ...splice import Block, Dialect, Mark, Patch, Placed, Span, Unwritable, line_end, line_start, plain
+from .markup import ENCLOSED, FENCE, INLINE, PREFIX, TAG, closing_line
 
 _SPECIAL = re.compile(r"[\\*~`$\[\]<>{}|^]|(?<![^\W_])_(?=\w*_\b)")
 _OPENS_BLOCK = re.compile(r"^(?:[-+#]|\d+(?=[.)]))(?=[-#.)]*(?: |$))")

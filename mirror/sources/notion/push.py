@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....config.text import one_line
-from ...convert.notion.blocks import to_markdown
-from ...convert.notion.markup import read_markup
 from ...diffs import opcodes
-from ...pages import Page
+from ...pages import Page, Unpushable
 from ...splice import compose, splice
-from ..base import Deadline, PageChanged, Unpushable
+from ..base import Deadline, PageChanged
 from ..hosted import same_title
 from .api import Api, error_of, name_of
+from .blocks import to_markdown
 from .dialect import Markup
+from .markup import read_markup
 from .read import export
 
 _MAX_UPDATES = 100

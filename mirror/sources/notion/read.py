@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 from ....config.errors import WikimemError
 from ....config.text import text_hash
 from ....memory.disk import inside
-from ...convert.notion.database import board, title_of
 from ..base import Deadline, PageFault
 from ..hosted import moment
 from .api import Api, bare, error_of, is_absent
+from .database import board, title_of
 
 MAX_ROWS = 500
 _MAX_DEPTH = 40

@@ -1,0 +1,1 @@
+"""The brief: the text that an agent is given at a start."""

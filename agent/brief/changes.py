@@ -1,0 +1,121 @@
+"""What the brief says has changed: on the wiki since the last start, by local edits, and under a digest."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from ...config.durations import brief_age
+from ...config.errors import WikimemError, command
+from ...config.text import bytes_hash, count
+from ...mirror.actions import digest
+from ...mirror.diffs import opcodes, unified
+from ...mirror.plan.base import joined
+from ...mirror.plan.holds import reasons_to_hold
+from ...mirror.report import FileReport, Report
+from ...mirror.sync.snapshot import Case, Survey
+from .text import fenced, for_agent, line_for_agent
+
+Seen: TypeAlias = Mapping[str, Sequence[str]]
+"""For each mirror, the hashes of the wiki's lines as they were at some start."""
+
+REVIEWED = "Review is on for it, so a person brings it up to date."
+_LINES_SHOWN = 5
+_LINE_WIDTH = 200
+_DIFF_SHOWN = 2500
+
+
+def wiki_lines(case: Case) -> list[str] | None:
+    """The wiki's text that the file grew from. A held change is never part of it."""
+    text = joined(case.plan.base, case.past) if case.spec.mode == "mirror" and case.plan.base else None
+    return None if text is None else _lines(for_agent(text))
+
+
+def hashed(lines: Sequence[str]) -> list[str]:
+    return [bytes_hash(line.encode())[:10] for line in lines]
+
+
+def news(report: Report, cases: Mapping[str, Case], seen: Seen | None) -> Iterator[str]:
+    """Only the new wording is quoted: a model that is shown an old fact may use it."""
+    if seen is None:
+        return
+    for file in report.files:
+        lines = wiki_lines(cases[file.name])
+        if lines is None:
+            continue
+        if file.name not in seen:
+            yield f"- {file.path} is new."
+            continue
+        steps = [step for step in opcodes(seen[file.name], hashed(lines)) if step[0] != "equal"]
+        if not steps:
+            continue
+        present = set(_lines(for_agent(file.body)))
+        added = [line for step in steps for line in lines[step[3] : step[4]] if line in present]
+        removed = sum(step[2] - step[1] for step in steps)
+        dropped = f" {count(removed, 'line')} replaced or removed." if removed else ""
+        yield f"- {file.path}{_edit(file, report)}:{dropped}{' It now says:' if added else ''}{_quoted(added)}"
+
+
+def replaced(report: Report, cases: Mapping[str, Case]) -> Iterator[str]:
+    for file in report.files:
+        case = cases[file.name]
+        if not (case.plan.edited and file.body and (lines := wiki_lines(case))):
+            continue
+        own = _lines(for_agent(file.body))
+        kept = set(own)
+        if not (lost := [line for line in lines if line not in kept]):
+            continue
+        if may_be_rejected(case):
+            yield f"- {file.path}: {count(len(lost), 'line')}, not shown, since a person may have rejected them."
+        else:
+            yield f"- {file.path}, where the wiki says:{_quoted(lost)}"
+
+
+def may_be_rejected(case: Case) -> bool:
+    """Rejecting a held change makes it the base, so a base is not always text that a person let in."""
+    base = joined(case.plan.base, case.past) or ""
+    return case.plan.edited and (case.spec.review or bool(reasons_to_hold(case.document.body, base)))
+
+
+def digests_owed(report: Report, survey: Survey) -> Iterator[str]:
+    for file in report.files:
+        if file.mode != "digest" or not (file.is_outline or any(f.code == "behind" for f in file.findings)):
+            continue
+        try:
+            work = digest.owed(survey.workspace, file.name, survey)
+        except WikimemError:
+            continue  # Its page is unread, which a finding already says.
+        if work.needs_review:
+            yield f"- {file.path} lacks changes to its page. {REVIEWED}"
+            continue
+        how = f"the `read` and `update` tools, or `{command('digest', file.name)}`"
+        if work.base is None:
+            state = "is only a generated outline" if file.is_outline else "lacks changes to its page"
+            yield f"- {file.path} {state}. Write it from the page, with {how}."
+            continue
+        diff = safe_diff(work.base, work.wiki)
+        if len(diff) > _DIFF_SHOWN:
+            yield f"- {file.path} lacks more changes than fit here. See them and rewrite it with {how}."
+        else:
+            yield f"- {file.path} lacks these changes to its page. Rewrite it with {how}.\n{fenced(diff, 'diff')}"
+
+
+def safe_diff(old: str, new: str) -> str:
+    """Each side is cleaned whole, since a hunk may hold only the middle of a private key."""
+    return unified(for_agent(old), for_agent(new), context=1) or "(only text that is not shown to an agent)"
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line.strip()]
+
+
+def _quoted(lines: Sequence[str]) -> str:
+    more = f"\n  and {count(len(lines) - _LINES_SHOWN, 'line')} more" if len(lines) > _LINES_SHOWN else ""
+    return "".join(f"\n  | {line_for_agent(line, _LINE_WIDTH)}" for line in lines[:_LINES_SHOWN]) + more
+
+
+def _edit(file: FileReport, report: Report) -> str:
+    """The page's last editor is the author of this change only if the file has that very revision."""
+    link = next((link for link in file.links if link.as_of and link.as_of == file.as_of), None)
+    if not (link and link.as_of):
+        return ""
+    author = f" by {line_for_agent(link.author, 60)}" if link.author else ""
+    return f" (edited {brief_age(report.at - link.as_of)} ago{author})"

@@ -1,0 +1,165 @@
+"""What an agent is told at a start: what is owed, what to distrust, what changed, and then the files."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from ...config.durations import brief_age
+from ...config.errors import WikimemError
+from ...config.settings import BLOCKING, FileSpec
+from ...mirror.report import FileReport, Finding, Report
+from ...mirror.sync.snapshot import Survey
+from ...mirror.workspace import Workspace
+from .. import notes
+from ..notes.queries import described
+from . import changes
+from .changes import Seen
+from .text import for_agent, line_for_agent
+
+_OPENING = (
+    "# Project memory (wikimem)\n\n"
+    "The team's memory files, as they are now. They replace any earlier copy in this conversation."
+)
+ASK_A_PERSON = "resolve, verify, allow, own and push are a person's decisions: ask, and do not run them yourself."
+_SECTION_SIZE = 6000
+
+
+class Attached(NamedTuple):
+    """A file's text, or its changes, as the agent gets it."""
+
+    path: str
+    text: str
+
+
+class Brief(NamedTuple):
+    preface: str
+    files: tuple[Attached, ...] = ()
+    seen: Seen | None = None
+    """What the next start's news is measured from."""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([self.preface, *(file.text for file in self.files)])
+
+
+def compose(
+    workspace: Workspace, report: Report, seen: Seen | None, *, standing: Path | None = None, chores: bool = True
+) -> Brief:
+    """`standing` is the folder that the agent works in. A subagent has its own task, and so gets no `chores`."""
+    survey, now = Survey(workspace), report.at.astimezone()
+    cases = {file.name: survey.case(_spec(workspace, file)) for file in report.files}
+    sections = [
+        _OPENING + whereabouts(workspace, standing),
+        _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores else "",
+        distrust(report),
+        _section("Changed on the wiki since your last start", changes.news(report, cases, seen)),
+        _section("Digests owed", changes.digests_owed(report, survey) if chores else ()),
+        _section("Wiki lines that local edits replaced or removed", changes.replaced(report, cases)),
+        _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
+        "## Files\n" + "\n".join(f"- {entry(file, report.at)}" for file in report.files) if report.files else "",
+        warnings(report),
+    ]
+    lines = {name: changes.wiki_lines(case) for name, case in cases.items()}
+    now_seen = {name: changes.hashed(found) for name, found in lines.items() if found is not None}
+    kept = {name: hashes for name, hashes in (seen or {}).items() if name in cases}
+    attached = tuple(attach(file) for file in report.files if file.loaded)
+    return Brief("\n\n".join(filter(None, sections)), attached, kept | now_seen)
+
+
+def _from_notes(title: str, lines: Callable[[], Iterable[str]]) -> str:
+    """Notes that cannot be read must not cost the agent its memory files."""
+    try:
+        return _section(title, [f"- {line_for_agent(line)}" for line in lines()])
+    except (OSError, WikimemError) as error:
+        return _section(title, [f"- The notes could not be read: {line_for_agent(str(error))}"])
+
+
+def _spec(workspace: Workspace, file: FileReport) -> FileSpec:
+    return workspace.settings.files.get(file.name) or workspace.settings.unlisted_file(file.name)
+
+
+def whereabouts(workspace: Workspace, standing: Path | None) -> str:
+    if standing is None or standing == workspace.root:
+        return ""
+    return f" Paths are from {workspace.root}, and wikimem commands run there."
+
+
+def doubts(file: FileReport) -> list[Finding]:
+    """Why the file's text may be wrong. `allow` and `block_on` open the gate, but make nothing fresh."""
+    return [f for f in file.findings if f.code in BLOCKING and f.can_block]
+
+
+def distrust(report: Report) -> str:
+    lines = [f"- {file.path}: {explained(f)}" for file in report.files for f in doubts(file)]
+    advice = f"Check what they say before you act on it, and tell the user. {ASK_A_PERSON}"
+    return f"{_section('Do not trust these files', lines)}\n{advice}" if lines else ""
+
+
+def explained(finding: Finding) -> str:
+    allowed = ", allowed for now" if finding.waived else ""
+    return f"{finding.code}{allowed}. {line_for_agent(finding.message)} Fix: {line_for_agent(finding.fix)}"
+
+
+def entry(file: FileReport, now: datetime) -> str:
+    """The file's owner and age, and why its text does not follow, if it does not."""
+
+    def ago(what: str, moment: datetime | None) -> str | None:
+        return f"{what} {brief_age(now - moment)} ago" if moment else None
+
+    owner = f"owner {line_for_agent(file.owner, 80)}" if file.owner else "no owner"
+    facts = [
+        "generated" if file.mode == "pointer" else owner,
+        {"local": "local only", "digest": "digest"}.get(file.mode),
+        ago("changed", file.changed_at),
+        ago("confirmed", file.checked_at) or ("never confirmed" if file.links else None),
+        ago("verified", file.verified_at),
+    ]
+    return f"{file.path}: {', '.join(filter(None, facts))}.{absence(file)}"
+
+
+def absence(file: FileReport) -> str:
+    if file.loaded:
+        return ""
+    if not file.body:
+        return " NOT LOADED: it has no usable text."
+    if file.load == "on-demand":
+        return " Read it when you need it."
+    return " NOT LOADED: it does not fit the budget (oversize). Read it before you work on its subject."
+
+
+def warnings(report: Report) -> str:
+    by_code: dict[str, list[str]] = defaultdict(list)
+    for file in report.files:
+        for finding in file.findings:
+            if finding not in doubts(file):
+                by_code[finding.code].append(file.name)
+    items = [f"{code}: {line_for_agent(', '.join(names), 200)}" for code, names in by_code.items()]
+    failed = [f"{source.name}: {source.error}" for source in report.sources if source.error]
+    told = " ".join(finding.message for file in report.files for finding in doubts(file))
+    others = dict.fromkeys([*failed, *(note.message for note in (*report.errors, *report.notes))])
+    items += [line_for_agent(note, 240).rstrip(".") for note in others if note not in told]
+    return f"Warnings: {'; '.join(items)}." if items else ""
+
+
+def attach(file: FileReport) -> Attached:
+    codes = ", ".join(finding.code for finding in doubts(file))
+    mark = f" (STALE, do not trust: {codes})" if codes else ""
+    return Attached(file.path, f"===== {file.path}{mark} =====\n{for_agent(file.body).rstrip()}")
+
+
+def _section(title: str, items: Iterable[str]) -> str:
+    """Bounded, so that the files are never crowded out by what is said about them."""
+
+    def within(items: list[str]) -> Iterator[str]:
+        size = 0
+        for number, item in enumerate(items):
+            size += len(item)
+            if size > _SECTION_SIZE and number:
+                yield f"- and {len(items) - number} more: `wikimem status` lists the state of every file."
+                return
+            yield item
+
+    lines = list(within(list(items)))
+    return "\n".join([f"## {title}", *lines]) if lines else ""

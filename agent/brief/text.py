@@ -1,0 +1,34 @@
+"""Text that is fit for an agent. Whatever the brief, a hook or an MCP tool quotes passes through here."""
+
+import re
+
+from ...mirror.convert.clean import quote_imports, without_controls
+from ...mirror.plan.holds import safe_to_show
+
+_MARKER = r"(?m)^(?:(?:<{7}|\|{7}|>{7})(?: \S+(?: \(.*\))?)?|={7})(?:\n|\Z)"
+_JOINED_MARKER = r"(?:<{7}|\|{7}|>{7}) \S+ ?|(?<= )={7} "
+"""One that a parser took for a part of a heading or an entry."""
+
+
+def for_agent(text: str) -> str:
+    """No secret, no hidden text, and no `@path` that a host would expand. Hand-written files need it as pages do."""
+    return quote_imports(safe_to_show(without_controls(text)))
+
+
+def line_for_agent(text: str, width: int = 600) -> str:
+    """One line, which can neither pose as a part of the brief nor crowd it."""
+    line = " ".join(for_agent(without_markers(text)).split())
+    # Joining and cutting can each undo a code span, and so bare a path.
+    return quote_imports(line if len(line) <= width else line[: width - 1] + "…")
+
+
+def without_markers(text: str) -> str:
+    """For notes, which no check guards: both sides of a conflict in git stay, and its markers go."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return text
+    return re.sub(_JOINED_MARKER, "", re.sub(_MARKER, "", text))
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

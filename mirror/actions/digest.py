@@ -1,0 +1,85 @@
+"""Bringing a digest up to date."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...config.errors import UsageError, WikimemError, command
+from ...memory.header import Mark
+from ..plan.base import joined
+from ..sync.apply import header_for, write
+from ..sync.snapshot import Case, Survey
+from ..workspace import Workspace
+from .resolve import body_of, deciding
+
+_SHOWN = 8
+
+
+class Owed(NamedTuple):
+    """What a digest lacks."""
+
+    name: str
+    body: str
+    base: str | None
+    """The page as it was when the digest was written. None if nobody has written it, or that text is lost."""
+    wiki: str
+    revision: str
+    """Names `wiki`. Saving takes it back, so that a change made meanwhile is still owed."""
+    needs_review: bool
+    """The page has changes that only a person may see, since review is on for the file."""
+
+    @property
+    def is_due(self) -> bool:
+        return self.base != self.wiki
+
+
+def owed(workspace: Workspace, name: str, survey: Survey | None = None) -> Owed:
+    case = _digest(survey or Survey(workspace), name)
+    plan, document = case.plan, case.document
+    wiki = joined(plan.wiki, case.past)
+    if not wiki or len(plan.wiki) < len(case.parts):
+        raise WikimemError(f"This machine has not read the page of {name} yet.", fix=command("pull", case.spec.name))
+    is_written = document.body and plan.base and not document.is_outline
+    base = joined(plan.base, case.past) if is_written else None
+    revision = "-".join(mark.hash[:_SHOWN] for mark in plan.wiki)
+    return Owed(case.spec.name, document.body, base, wiki, revision, case.spec.review and case.behind)
+
+
+def save_digest(workspace: Workspace, name: str, text: str, revision: str | None) -> None:
+    """The digest now covers the page at `revision`, and is `review-due` until a person verifies it."""
+    body = body_of(text)
+    with deciding(workspace) as survey:
+        case = _digest(survey, name)
+        if revision is None and (case.behind or not case.plan.wiki):
+            raise UsageError(
+                f"The page has changed, so say which revision of it the new {name} covers.",
+                fix=f"{command('digest', case.spec.name)} shows what changed, and the command that saves.",
+            )
+        header = header_for(case, body, _marks(case, revision) if revision else case.plan.wiki)
+        stamp = header.stamp._replace(outline="", verified="", unverified="true")
+        write(survey, case, header._replace(verified_at=None, stamp=stamp), body, "digested")
+
+
+def _digest(survey: Survey, name: str) -> Case:
+    case = survey.case(survey.workspace.file(name))
+    if case.spec.mode != "digest":
+        raise UsageError(f"{case.spec.name} is not a digest.", fix=command("link", case.spec.name, "--mode", "digest"))
+    if case.found.error:
+        raise case.found.error
+    return case
+
+
+def _marks(case: Case, revision: str) -> Sequence[Mark]:
+    """Of several texts with one wiki revision (an include changed), the oldest is meant."""
+    names = revision.strip().split("-") if len(case.parts) > 1 else [revision.strip()]
+    marks: list[Mark] = []
+    for part, name in zip(case.parts, names, strict=False):
+        known = [*case.plan.wiki, *(seen.mark for seen in part.seen[::-1]), *case.plan.base]
+        known = [mark for mark in known if mark.ref == str(part.ref)]
+        by_hash = [mark for mark in known if mark.hash[:_SHOWN] == name]
+        marks += by_hash[:1] or [mark for mark in known if mark.revision == name][-1:]
+    if not len(marks) == len(names) == len(case.parts):
+        raise UsageError(
+            f"{revision!r} is not a revision of the page that this machine has seen.",
+            fix=f"{command('digest', case.spec.name)} shows the present one.",
+        )
+    return marks

@@ -1,0 +1,81 @@
+"""What `doctor` finds out about a workspace and its sources."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ...config import credentials
+from ...config.errors import WikimemError, command, from_os_error
+from ...config.refs import is_url, without_password
+from ..sync.run import pull
+from ..workspace import Workspace
+
+
+class Diagnosis(NamedTuple):
+    level: Literal["ok", "warn", "fail"]
+    subject: str
+    message: str
+    fix: str | None = None
+
+
+def diagnose(workspace: Workspace) -> Iterator[Diagnosis]:
+    files = workspace.files()
+    yield Diagnosis("ok", "settings", f"{len(files)} files in {workspace.memory}.")
+    yield _state(workspace)
+    if any(source.kind == "git" for source in workspace.settings.sources.values()) and not shutil.which("git"):
+        yield Diagnosis("fail", "git", "It is not on PATH, and a source needs it.", "Install git.")
+    for source in workspace.settings.sources.values():
+        yield from _source(workspace, source.name)
+    report = pull(workspace, dry_run=True, offline=True)
+    yield from (Diagnosis("fail", "files", *error) for error in report.errors)
+    for spec in files.values():
+        if spec.refs and spec.pull_every > spec.max_age:
+            message = "pull_every is longer than max_age, so it goes unconfirmed between pulls."
+            yield Diagnosis("warn", spec.name, message, "Shorten pull_every in wikimem.yaml.")
+
+
+def _state(workspace: Workspace) -> Diagnosis:
+    try:
+        with workspace.lock(wait=5):
+            return Diagnosis("ok", "state", f"{workspace.state} can be written.")
+    except (OSError, WikimemError) as error:
+        failure = from_os_error(error) if isinstance(error, OSError) else error
+        return Diagnosis("fail", "state", failure.problem, failure.fix)
+
+
+def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
+    """Asks the source exactly as a check would, and writes nothing."""
+    settings = workspace.settings
+    source, subject = settings.sources[name], f"source {name}"
+    own = {
+        key: spec._replace(refs=tuple(r for r in spec.refs if r.source == name)) for key, spec in settings.files.items()
+    }
+    linked = {key: spec for key, spec in own.items() if spec.refs}
+    if not linked:
+        if not (settings.share and settings.share.source == name):
+            yield Diagnosis("warn", subject, "No file is linked to it.", command("link", "FILE", f"{name}:PAGE"))
+        return
+    started = time.monotonic()
+    report = pull(
+        Workspace(workspace.root, settings._replace(files=linked, unlisted="ignore")), dry_run=True, timeout=20
+    )
+    where = f"{source.kind} at {without_password(source.url)}"
+    failures = [error for error in report.errors if error.message.startswith(f"{name}: ")]
+    for error in failures:
+        fix = _last_resort(source.url) if error.fix and command("doctor") in error.fix else error.fix
+        yield Diagnosis("fail", subject, f"{where}: {error.message.removeprefix(f'{name}: ')}", fix)
+    if not failures:
+        yield Diagnosis("ok", subject, f"{where} answered in {time.monotonic() - started:.1f} s.")
+    for file in report.files:
+        yield from (Diagnosis("fail", file.name, f.message, f.fix) for f in file.findings if f.code == "gone")
+
+
+def _last_resort(url: str) -> str:
+    """For errors whose own fix is to run `doctor`."""
+    if not is_url(url):
+        return "Check that the url in wikimem.yaml is right, and that you can read it."
+    from ..sources.net import parse_url
+
+    signed = "A credential is set for it" if credentials.find(parse_url(url).host) else "No credential is set for it"
+    return f"Open that address in a browser, and check the network, VPN and proxy (HTTPS_PROXY). {signed}."

@@ -1,0 +1,133 @@
+"""Creating a workspace. Files that are already there are adopted as they are."""
+
+import os
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import rmtree
+
+from ...config import settings_file
+from ...config.errors import InputError, UsageError, command
+from ...config.presets import PRESETS, starter
+from ...config.refs import SourceSpec
+from ...config.settings import FILE_NAME
+from ...config.text import decode, tokens
+from ...config.yamledit import spell
+from ...config.yamlread import Value
+from ...memory.disk import create_whole, write_whole
+from ...memory.header import parse
+from .. import sources
+from ..sources.base import Deadline, Located, Site
+from ..sync.fetch import site_of
+from ..workspace import STATE_FOLDER, Workspace, open_workspace
+from .link import source_entry
+from .suggest import Pick, propose
+
+SOURCE_NAME = "wiki"
+_DEFAULTS = "defaults: {max_age: 72h, pull_every: 1h, review_every: 180d, max_lines: 100, grace: 7d}"
+
+
+class Setup:
+    """A workspace to be. Only `create` writes anything that lasts."""
+
+    def __init__(self, root: Path, preset: str = "default") -> None:
+        self.root = Path(os.path.realpath(root))
+        self._require_new()
+        self.preset = PRESETS[preset]
+        self._head = ["version: 1", *(f"{key}: {spell(value)}" for key, value in self.preset.settings.items())]
+        self.workspace = Workspace(self.root, settings_file.parse("\n".join(self._head)))
+        listed = [name for name in (*self.preset.files, *self.preset.optional) if self._exists(name)]
+        self.adopted = list(dict.fromkeys([*listed, *filter(_is_valid, self.workspace.files())]))
+
+    @contextmanager
+    def trying(self) -> Generator[None]:
+        """Whatever a source caches meanwhile is removed again if no workspace comes of it."""
+        state = self.root / STATE_FOLDER
+        is_new = not state.exists()
+        try:
+            self.workspace.make_state()
+            yield
+        finally:
+            if is_new and not (self.root / FILE_NAME).exists():
+                rmtree(state, ignore_errors=True)
+
+    def site(self, located: Located, *, interactive: bool = False) -> Site:
+        return site_of(self.workspace, _source(located), interactive=interactive)
+
+    @property
+    def room(self) -> int:
+        """The budget that the adopted files leave."""
+        return self.workspace.settings.budget - sum(map(self._tokens, self.adopted))
+
+    def propose(self, located: Located, deadline: Deadline, *, interactive: bool = False) -> list[Pick]:
+        source = sources.connect(self.site(located, interactive=interactive))
+        return propose(source, SOURCE_NAME, located, deadline, budget=self.room, taken=self.adopted)
+
+    def create(self, located: Located | None, picks: Sequence[Pick] = (), *, untracked: bool = False) -> Workspace:
+        """Without a source, the preset's starter files are written. Nothing is pulled yet."""
+        files: dict[str, dict[str, Value]] = {}
+        if self.preset.has_index and not self._exists("index"):
+            cut: list[Value] = [str(pick.refs[0]) for pick in picks if pick.how in ("sections", "digest")]
+            files["index"] = {"mode": "pointer", "from": cut} if cut else {"mode": "pointer"}
+        files |= {pick.name: _entry(pick) for pick in picks}
+        starters = [] if located else [name for name in self.preset.files if not self._exists(name)]
+        in_order = [name for name in self.preset.files if name in (*starters, *self.adopted)] + self.adopted
+        files |= {name: {} for name in in_order if name not in files and "/" not in name}
+        lines = [*self._head]
+        if located:
+            lines += ["sources:", f"  {SOURCE_NAME}: {spell(source_entry(_source(located)))}"]
+        lines += [_DEFAULTS, "files:", *(f"  {spell(name)}: {spell(entry)}" for name, entry in files.items())]
+        text = "\n".join(lines) + "\n"
+        try:
+            workspace = Workspace(self.root, settings_file.parse(text))
+        except InputError as error:
+            raise UsageError(error.problem, fix=error.fix) from None
+        with workspace.lock():
+            self._require_new()
+            for name in starters:
+                create_whole(workspace.path(name), starter(name).encode(), scratch=workspace.scratch)
+            workspace.keep_ignored(start=untracked)
+            write_whole(self.root / FILE_NAME, text.encode(), scratch=workspace.scratch)
+        return open_workspace(self.root)
+
+    def _require_new(self) -> None:
+        if (self.root / FILE_NAME).exists():
+            raise UsageError(
+                f"{self.root} is a workspace already.", fix=f"To add a page: {command('link', 'FILE', 'URL')}"
+            )
+
+    def _exists(self, name: str) -> bool:
+        return os.path.lexists(self.workspace.memory / f"{name}.md")
+
+    def _tokens(self, name: str) -> int:
+        try:
+            return tokens(parse(decode((self.workspace.memory / f"{name}.md").read_bytes())).body)
+        except (OSError, InputError):
+            return 0
+
+
+def next_step(workspace: Workspace, *, untracked: bool) -> str:
+    folder = "the memory files" if workspace.memory == workspace.root else f"{workspace.settings.memory}/"
+    ignored = " (git ignores the wiki's text)" if untracked else ""
+    return f"Wrote {FILE_NAME} and {folder}. Commit them{ignored}, then: wikimem connect HOST"
+
+
+def _source(located: Located) -> SourceSpec:
+    return SourceSpec(SOURCE_NAME, located.kind, located.url, located.ref)
+
+
+def _entry(pick: Pick) -> dict[str, Value]:
+    refs: list[Value] = [str(ref) for ref in pick.links]
+    entry: dict[str, Value] = {"from": refs[0] if len(refs) == 1 else refs}
+    if pick.how == "digest":
+        entry["mode"] = "digest"
+    elif pick.how == "on-demand":
+        entry["load"] = "on-demand"
+    return entry
+
+
+def _is_valid(name: str) -> bool:
+    try:
+        return settings_file.file_name(name) == name
+    except InputError:
+        return False

@@ -1,0 +1,137 @@
+"""Binding files to pages, and letting them go."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ...config import settings_file
+from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.refs import Ref, SourceSpec, is_url, parse_ref, source_of, without_password
+from ...config.settings import FILE_NAME
+from ...config.settings_file import Change as Setting
+from ...config.text import decode
+from ...config.yamlread import Value
+from ...memory.header import Stamp
+from .. import sources
+from ..convert.sections import headings
+from ..report import Report
+from ..sources.base import Deadline, Located
+from ..sources.detect import detect
+from ..sync.apply import write
+from ..sync.fetch import site_of
+from ..sync.run import Progress, pull, refresh
+from ..sync.snapshot import Survey
+from ..workspace import Workspace
+from .resolve import deciding
+
+
+def link(
+    workspace: Workspace,
+    file: str,
+    addresses: Sequence[str],
+    *,
+    mode: str | None = None,
+    load: str | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Bind a file to references, pasted URLs or paths, and pull it. Without any, only `mode` and `load` change.
+
+    A page that does not exist is refused before anything is written. An unreachable one is linked all the same.
+    """
+    name = _name(workspace, file)
+    changes: list[Setting] = []
+    if addresses:
+        known = dict(workspace.settings.sources)
+        refs: list[Value] = [str(_ref(workspace, address, known, mode)) for address in addresses]
+        new = [source for key, source in known.items() if key not in workspace.settings.sources]
+        changes += [(("sources", source.name), source_entry(source)) for source in new]
+        changes.append((("files", name, "from"), refs[0] if len(refs) == 1 else refs))
+    elif not (mode or load):
+        raise UsageError(f"Name the page to link {name} to.", fix=command("link", name, "SOURCE:PAGE"))
+    changes += [(("files", name, key), value) for key, value in (("mode", mode), ("load", load)) if value]
+    edited = settings_file.edited(workspace.root / FILE_NAME, changes)
+    trial = Workspace(workspace.root, settings_file.parse(decode(edited)))
+    asked = refresh(trial, [name], believe=True, timeout=120, progress=progress)
+    survey = Survey(trial)
+    for part in survey.parts(trial.file(name)) if addresses else ():
+        if part.gone and not (part.record.page and part.record.page.declared.withdrawn):
+            text = None if part.record.gone else survey.blobs.text(part.record.text)
+            fix = "Check the spelling, or paste the page's address from a browser."
+            if titles := [heading.title for heading in headings(text or "")]:
+                fix = settings_file.nearest(part.ref.section or "", titles[:40])
+            raise WikimemError(f"{part.ref} cannot be linked: {part.gone.rstrip('.')}.", fix=fix)
+    workspace = workspace.change_settings(changes)
+    report = pull(workspace, [name], offline=True)
+    return report._replace(errors=tuple(dict.fromkeys((*asked.errors, *report.errors))))
+
+
+def unlink(workspace: Workspace, file: str) -> Workspace:
+    """The file keeps its text and its owner, and becomes local only. One that does not exist is forgotten."""
+    spec = workspace.file(file)
+    case = Survey(workspace).case(spec)
+    if case.found.error:
+        raise case.found.error
+    if case.found.sides:
+        raise WikimemError(f"git left conflict markers in {spec.name}.", fix=command("pull", spec.name))
+    keys = [(key,) for key in ("from", "mode")] if case.document.body else [()]
+    workspace = workspace.change_settings((("files", spec.name, *key), None) for key in keys)
+    with deciding(workspace) as survey:
+        if case.document.body:
+            case = survey.case(workspace.file(spec.name))
+            header = case.document.header
+            kept = Stamp(
+                verified=header.stamp.verified, owner=spec.owner or "", typed=header.stamp.typed if spec.owner else ""
+            )
+            if header.stamp.parts or header.stamp.mode:
+                write(survey, case, header._replace(as_of=None, stamp=kept), case.document.body, "unlinked")
+        survey.records.files[spec.name] = survey.memo(spec.name)._replace(bases=())
+    return workspace
+
+
+def source_entry(source: SourceSpec) -> Value:
+    return {key: value for key, value in source._asdict().items() if value and key != "name"}
+
+
+def _name(workspace: Workspace, file: str) -> str:
+    try:
+        return workspace.file(file).name
+    except UsageError:
+        pass
+    try:
+        return settings_file.file_name(workspace.name_of(file))
+    except InputError as error:
+        raise UsageError(error.problem, fix=error.fix) from None
+
+
+def _ref(workspace: Workspace, address: str, known: dict[str, SourceSpec], mode: str | None) -> Ref:
+    """Adds to `known` the source that the address needs, if it is a new one."""
+    address = address.strip()
+    if not is_url(address):
+        try:
+            return parse_ref(address, known)
+        except InputError as error:
+            if not Path(address.partition("#")[0]).exists():
+                raise UsageError(error.problem, fix=error.fix) from None
+    address = without_password(address)
+    deadline = Deadline(30)
+    nearest = [source_of(address, known.values())] if is_url(address) else list(known.values())
+    for source in filter(None, nearest):
+        located = sources.module_of(source.kind).locate(address, site_of(workspace, source), deadline)
+        if located and located.page:
+            return Ref(source.name, located.page, located.section)
+    located = detect(address, deadline, root=workspace.root)
+    page = located.page or ("*" if mode == "pointer" else None)
+    if page is None:
+        raise UsageError(f"{address} is a wiki, not one of its pages.", fix="Paste the address of a page.")
+    same = [s for s in known.values() if (s.kind, s.url, s.ref) == (located.kind, located.url, located.ref)]
+    source = same[0] if same else SourceSpec(_source_name(located, known), located.kind, located.url, located.ref)
+    known[source.name] = source
+    return Ref(source.name, page, located.section)
+
+
+def _source_name(located: Located, taken: dict[str, SourceSpec]) -> str:
+    host = (urlsplit(located.url).hostname or "").removeprefix("www.").partition(".")[0]
+    web = host if re.fullmatch(r"[a-z][\w-]*", host) and host not in ("http", "https") else "web"
+    stem = {"folder": "notes", "http": web}.get(located.kind, "wiki" if "wiki" not in taken else located.kind)
+    return next(name for n in range(1, len(taken) + 2) if (name := stem if n == 1 else f"{stem}{n}") not in taken)

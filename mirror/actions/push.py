@@ -1,0 +1,305 @@
+"""Send local edits to the wiki. Every page's edit is spliced and proved before any is saved."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import NamedTuple
+
+from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.refs import Ref, is_url, parse_ref
+from ...config.text import text_hash, tidy
+from ...memory.header import Mark
+from ...memory.secrets import find_secrets
+from .. import sources
+from ..convert.sections import replace_section
+from ..diffs import lines, opcodes
+from ..merge import merge_text
+from ..pages import Page, Unpushable
+from ..report import Note, Report
+from ..sources.base import Branchable, Deadline, Draft, PageChanged, Source, SourceError, Writable
+from ..state.parts import Part
+from ..sync.apply import FileChanged, header_for, write
+from ..sync.fetch import as_source_error, site_of
+from ..sync.run import pull, refresh
+from ..sync.snapshot import Case, Survey
+from ..workspace import Workspace
+from .resolve import deciding
+
+_PATIENCE = 120
+_ATTEMPTS = 3
+
+
+class PageEdit(NamedTuple):
+    ref: Ref
+    """Of the whole page."""
+    page: Page
+    text: str
+    """The whole page's Markdown, as it is to be."""
+    draft: Draft | None
+    """None where the wiki cannot guard a write, so that a person has to make the edit there."""
+
+
+class Outgoing(NamedTuple):
+    """One file's edits, as they are shown to the person who decides."""
+
+    name: str
+    body: str
+    base: tuple[Mark, ...]
+    pieces: tuple[str, ...]
+    """The body, cut into its parts."""
+    edits: tuple[PageEdit, ...]
+
+
+class Prepared(NamedTuple):
+    files: tuple[Outgoing, ...]
+    refused: tuple[Note, ...]
+
+
+def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = False) -> Prepared:
+    """Merge the wiki's changes in, then prove the edits. Writes nothing to the wiki; with `dry_run`, nor to a file."""
+    specs = [workspace.file(name) for name in names]
+    for spec in specs:
+        if spec.mode == "local":
+            fix = f"To publish it as a new page: {command('push', spec.name, '--to', 'SOURCE:PAGE')}"
+            raise UsageError(f"{spec.name} is local only.", fix=fix)
+        if spec.mode != "mirror":
+            raise UsageError(f"{spec.name} is a {spec.mode}, which is never pushed.", fix="Edit the page itself.")
+    survey = Survey(workspace)
+    cases = [survey.case(spec) for spec in specs or workspace.files().values() if spec.mode == "mirror"]
+    touched = [case.spec.name for case in cases if case.plan.edited or case.contested or case.found.error]
+    if not touched:
+        return Prepared((), ())
+    report = (refresh if dry_run else pull)(workspace, touched)
+    files: list[Outgoing] = []
+    refused: list[Note] = []
+    for name in touched:
+        if report.errors and not dry_run and _is_unpulled(report, name):
+            refused += report.errors
+            continue
+        try:
+            files += filter(None, [_outgoing(workspace, name)])
+        except WikimemError as error:
+            refused.append(Note(error.problem, error.fix))
+    return Prepared(tuple(files), tuple(dict.fromkeys(refused)))
+
+
+def _is_unpulled(report: Report, name: str) -> bool:
+    """As on a full disk."""
+    return any(finding.code == "behind" for file in report.files if file.name == name for finding in file.findings)
+
+
+def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:
+    survey = Survey(workspace)
+    case = survey.case(workspace.file(name))
+    _require_in_step(case)
+    body, marks = case.plan.body, case.plan.marks
+    bases = [case.past.text(mark) or "" for mark in marks]
+    _refuse_secrets(workspace, case, "\n".join(bases))
+    pieces = split(bases, body)
+    changed = [(part, piece) for part, base, piece in zip(case.parts, bases, pieces, strict=True) if piece != base]
+    edits: list[PageEdit] = []
+    for key in dict.fromkeys(part.key for part, _ in changed):
+        edits.append(_page_edit(survey, case, [(part, piece) for part, piece in changed if part.key == key]))
+    return Outgoing(name, body, marks, tuple(pieces), tuple(edits)) if edits else None
+
+
+def _require_in_step(case: Case) -> None:
+    name, plan = case.spec.name, case.plan
+    if case.found.error:
+        raise case.found.error
+    for part in case.parts:
+        if part.record.error:
+            problem, fix = part.record.error
+            raise SourceError(f"{name} was not pushed. {part.ref.source}: {problem}", fix=fix)
+        if part.gone:
+            raise WikimemError(f"{name} was not pushed, since {part.ref} is gone.", fix=command("status"))
+    if case.contested or case.found.sides or plan.held:
+        what = "a held change" if plan.held else "a conflict"
+        raise WikimemError(f"{name} was not pushed, since it has {what}.", fix=command("resolve", name))
+    if [mark.hash for mark in plan.marks] != [part.mark and part.mark.hash for part in case.parts]:
+        raise WikimemError(f"{name} was written by a newer wikimem.", fix="Upgrade wikimem.")
+
+
+def _refuse_secrets(workspace: Workspace, case: Case, base: str) -> None:
+    known = {secret.text for secret in find_secrets(base)}
+    for secret in find_secrets(case.document.body):
+        if secret.text not in known:
+            where = f"{workspace.shown(case.spec.name)}:{case.document.body_line + secret.line - 1}"
+            raise WikimemError(f"{where}: this is a secret ({secret.kind}), and is never pushed.", fix="Remove it.")
+
+
+def split(bases: Sequence[str], body: str) -> list[str]:
+    """Cut an edited body into its parts. An edit belongs to the part that it touches.
+
+    Lines added between two parts join the later one only if no blank line parts them from it.
+    """
+    old, new = lines("\n".join(bases)), lines(body)
+    steps = opcodes(old, new)
+    cuts = [0]
+    for end in list(accumulate(base.count("\n") + 1 for base in bases))[:-1]:
+        tag, i, i_end, j, j_end = next(step for step in steps if step[1] <= end < step[2])
+        cut = j + end - i if tag == "equal" or i_end - i == j_end - j else j
+        if cut == j and tag == "replace" and any(line.strip() for line in old[i:end]):
+            blanks = [n for n in range(j, j_end) if not new[n].strip()]
+            if len(blanks) != 1:
+                raise Unpushable(
+                    "One edit runs across two of the file's pages, so it is unclear where each line belongs.",
+                    fix="Push the edits to one page first.",
+                    line=new[j],
+                )
+            cut = blanks[0]
+        added = next((step for step in steps if step[0] == "insert" and step[4] == cut), None)
+        while added and cut > added[3] and new[cut - 1].strip():
+            cut -= 1
+        cuts.append(max(cut, cuts[-1]))
+    return [tidy("".join(new[start:end])) for start, end in zip(cuts, [*cuts[1:], len(new)], strict=True)]
+
+
+def _page_edit(survey: Survey, case: Case, changed: Sequence[tuple[Part, str]]) -> PageEdit:
+    workspace, part = survey.workspace, changed[0][0]
+    assert part.record.page
+    page = part.record.page._replace(text=survey.blobs.text(part.record.text) or "")
+    text = page.text
+    source = _connect(workspace, part.ref.source)
+    try:
+        for part, piece in changed:
+            if not piece:
+                raise Unpushable(f"all of {part.ref} would be deleted.", fix="Delete it on the wiki, if that is meant.")
+            section = part.ref.section or page.section
+            text = replace_section(text, section, piece) if section else piece
+        name = part.record.name.partition("\n")[0] or part.ref.page
+        with _speaking_for(part.ref.source):
+            draft = source.draft(name, page, text, Deadline(_PATIENCE)) if isinstance(source, Writable) else None
+    except (Unpushable, InputError) as error:
+        raise _placed(workspace, case, error) from None
+    return PageEdit(part.ref._replace(section=None), page, text, draft)
+
+
+def _placed(workspace: Workspace, case: Case, error: Unpushable | InputError) -> WikimemError:
+    """The refusal with the line's number in the memory file."""
+    rows = [row.strip() for row in case.document.body.split("\n")]
+    wanted = error.line.strip() if isinstance(error.line, str) else ""
+    number = f":{case.document.body_line + rows.index(wanted)}" if wanted and wanted in rows else ""
+    return WikimemError(f"{workspace.shown(case.spec.name)}{number}: {error.problem}", fix=error.fix)
+
+
+def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
+    """Save the edits that were shown. A colleague's edit that came in between is merged, or reported as a conflict."""
+    if Survey(workspace).case(workspace.file(outgoing.name)).document.body != outgoing.body:
+        raise FileChanged(workspace.shown(outgoing.name))
+    for attempt in range(1, _ATTEMPTS + 1):
+        saved: list[Ref] = []
+        try:
+            for edit in outgoing.edits:
+                source = _connect(workspace, edit.ref.source)
+                if edit.draft and isinstance(source, Writable):
+                    with _speaking_for(edit.ref.source):
+                        source.save(edit.draft, summary, Deadline(_PATIENCE))
+                    saved.append(edit.ref)
+            return
+        except PageChanged:
+            if attempt == _ATTEMPTS:
+                raise
+        finally:
+            _read_back(workspace, outgoing, saved)
+        before = Survey(workspace).case(workspace.file(outgoing.name)).document.body
+        if len(saved) == 0 and before != outgoing.body:  # Edits that nobody was shown are not sent.
+            raise FileChanged(workspace.shown(outgoing.name))
+        pull(workspace, [outgoing.name])
+        again = _outgoing(workspace, outgoing.name)
+        if again is None:
+            return
+        outgoing = again
+
+
+def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -> None:
+    """What the wiki now holds becomes base and body of the saved parts, since a wiki may respell what it is sent."""
+    if not saved:
+        return
+    refresh(workspace, [outgoing.name])
+    with deciding(workspace) as survey:
+        case = survey.case(workspace.file(outgoing.name))
+        marks, pieces = list(outgoing.base), list(outgoing.pieces)
+        for n, part in enumerate(case.parts[: len(marks)]):
+            text = case.past.text(part.mark) if part.mark and part.mark in case.plan.marks else None
+            if part.mark and text and part.ref._replace(section=None) in saved and part.mark.hash != marks[n].hash:
+                marks[n], pieces[n] = part.mark, text
+        merge = merge_text(outgoing.body, case.document.body, "\n".join(pieces))
+        if tuple(marks) != outgoing.base and not (merge.conflicts or case.found.error or case.found.sides):
+            write(survey, case, header_for(case, merge.text, marks), merge.text, "pushed")
+
+
+def send_to_branch(workspace: Workspace, files: Sequence[Outgoing], branch: str, summary: str) -> None:
+    """Propose the edits on a git branch. They stay local edits until it is merged."""
+    edits = [edit for outgoing in files for edit in outgoing.edits]
+    targets: dict[str, Branchable] = {}
+    for name in dict.fromkeys(edit.ref.source for edit in edits):
+        source = _connect(workspace, name)
+        if not isinstance(source, Branchable):
+            raise UsageError(f"{name} is not a git source, so it has no branches.", fix="Leave out --branch.")
+        targets[name] = source
+    for name, source in targets.items():
+        drafts = [edit.draft for edit in edits if edit.draft and edit.ref.source == name]
+        with _speaking_for(name):
+            source.propose(drafts, branch, summary, Deadline(_PATIENCE))
+
+
+def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
+    """The new page's reference and text, if the file can be published there."""
+    case = Survey(workspace).case(workspace.file(name))
+    if case.spec.mode != "local":
+        raise UsageError(f"{case.spec.name} is not local only.", fix=command("unlink", case.spec.name))
+    if case.found.error:
+        raise case.found.error
+    if case.found.sides or not case.document.body:
+        raise WikimemError(f"{case.spec.name} has no whole text to publish.", fix=command("status"))
+    try:
+        ref = parse_ref(to, workspace.settings.sources)
+    except InputError as error:
+        raise UsageError(error.problem, fix=error.fix) from None
+    if ref.section or is_url(ref.page):
+        raise UsageError("A new page is named by its source and title.", fix=f"--to {ref.source}:TITLE")
+    if not isinstance(_connect(workspace, ref.source), Writable):
+        raise WikimemError(
+            f"wikimem does not write to {ref.source}.", fix=f"Create the page there, then: {command('link', name, to)}"
+        )
+    _refuse_secrets(workspace, case, "")
+    return ref, case.document.body
+
+
+def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str) -> Workspace:
+    """Make a local-only file a new page, and from then on its mirror."""
+    case = Survey(workspace).case(workspace.file(name))
+    name, source = case.spec.name, _connect(workspace, ref.source)
+    assert isinstance(source, Writable)
+    if case.document.body != body:
+        raise FileChanged(workspace.shown(name))
+    try:
+        with _speaking_for(ref.source):
+            ref = Ref(ref.source, source.create(ref.page, body, summary, Deadline(_PATIENCE)))
+    except Unpushable as error:
+        raise _placed(workspace, case, error) from None
+    workspace = workspace.change_settings([(("files", name, "from"), str(ref)), (("files", name, "mode"), None)])
+    sent = Mark(str(ref), "", text_hash(body), body.count("\n"), 1)
+    with deciding(workspace) as survey:  # What was sent is the base, so the page as read back is an ordinary change.
+        survey.blobs.keep(body)
+        case = survey.case(workspace.file(name))
+        write(survey, case, header_for(case, case.document.body, [sent]), case.document.body, "published")
+    pull(workspace, [name])
+    return workspace
+
+
+def _connect(workspace: Workspace, name: str) -> Source:
+    return sources.connect(site_of(workspace, workspace.settings.sources[name]))
+
+
+@contextmanager
+def _speaking_for(source: str) -> Generator[None]:
+    try:
+        yield
+    except (Unpushable, InputError):
+        raise
+    except Exception as error:  # Whatever a wiki sends, the edit stays local and the person is told.
+        failure = as_source_error(error)
+        kind = PageChanged if isinstance(failure, PageChanged) else SourceError
+        raise kind(f"{source}: {failure.problem}", fix=failure.fix) from None

@@ -1,0 +1,1 @@
+"""Telling owners: alerts, the webhook and the team report."""

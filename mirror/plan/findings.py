@@ -1,0 +1,173 @@
+"""Judge a file. Pure: findings follow from a case and a `now`."""
+
+from collections.abc import Container, Iterator
+from datetime import UTC, datetime, timedelta
+
+from ...config.durations import brief_age
+from ...config.errors import command
+from ...config.text import text_hash
+from ..report import Finding
+from ..state.parts import Part
+from ..sync.snapshot import Case
+from .base import hashes
+from .owners import suggestions
+
+CLOCK_SLACK = 120
+"""Seconds by which a time may lie ahead before it counts as a date in the future."""
+
+
+def findings(case: Case, changed_at: float | None, now: float, confirmed: Container[str]) -> list[Finding]:
+    """All but the budget's `oversize`, which depends on the other files. None is marked as blocking yet."""
+    return [
+        *_content(case, now),
+        *_confirmation(case, now, confirmed),
+        *_gone(case),
+        *_ownerless(case),
+        *_review(case, changed_at, now),
+        *_form(case),
+    ]
+
+
+def last_change(case: Case, part: Part) -> float | None:
+    """When this part's text last changed on the wiki."""
+    if not part.seen:
+        return None
+    last = part.seen[-1]
+    own = [mark.at for mark in case.plan.base if mark.hash == last.mark.hash and mark.at]
+    if own and len(part.seen) == 1:  # The header may know that a section is older than its page's last edit.
+        return min(last.changed, datetime.fromisoformat(own[0]).timestamp())
+    return last.changed
+
+
+def verified(case: Case, now: float) -> float | None:
+    at = case.document.verified_at
+    return at.timestamp() if at and at.timestamp() <= now + CLOCK_SLACK else None
+
+
+def _age(since: float, now: float) -> str:
+    return brief_age(timedelta(seconds=now - since))
+
+
+def _content(case: Case, now: float) -> Iterator[Finding]:
+    name, plan, found = case.spec.name, case.plan, case.found
+    key = " ".join(hashes(plan.wiki))
+    if found.error:
+        yield Finding("missing", found.error.problem, found.error.fix, key="unreadable")
+        return
+    if merge := case.contested:
+        places = "one place" if len(merge.conflicts) == 1 else f"{len(merge.conflicts)} places"
+        if merge is case.git_merge:
+            message = f"git left its conflict markers, and both sides changed the same text in {places}."
+        elif not plan.base or None in map(case.past.text, plan.base):
+            message = f"The file differs from the wiki in {places}, and nothing shows which side changed."
+        else:
+            message = f"The wiki and the file changed the same text in {places}."
+        yield Finding("conflict", message, command("resolve", name), key=key)
+    elif found.sides:
+        yield Finding("conflict", "git left its conflict markers in the file.", command("pull", name), key="git")
+    elif not case.document.body:
+        restorable = plan.body or case.spec.mode != "local"
+        fix = command(("resolve" if plan.held else "pull") if restorable else "unlink", name)
+        yield Finding("missing", f"The file is {'absent' if found.raw is None else 'empty'}.", fix)
+    elif case.behind and case.spec.mode == "digest":
+        yield _digest_behind(case, now, key)
+    elif case.behind:
+        yield Finding("behind", "The wiki has changes that the file lacks.", command("pull", name), key=key)
+    if plan.held:
+        message = f"A change on the wiki waits for a person: {'; '.join(plan.held[:3])}."
+        yield Finding("held", message, command("resolve", name), key=key)
+
+
+def _digest_behind(case: Case, now: float, key: str) -> Finding:
+    """The grace runs from the first change that the digest lacks, not from the latest."""
+    base = set(hashes(case.plan.base))
+    since = now
+    for part in case.parts:
+        known = [n for n, seen in enumerate(part.seen) if seen.mark.hash in base]
+        own_time = max((mark.at for mark in case.plan.base if mark.ref == str(part.ref)), default="")
+        later = part.seen[known[-1] + 1 :] if known else [s for s in part.seen if s.mark.at >= own_time]
+        since = min([since, *(seen.changed for seen in later)])
+    left = case.spec.grace - timedelta(seconds=now - since)
+    message = f"The page changed {_age(since, now)} ago and the digest lacks that."
+    if left > timedelta():
+        message += f" It blocks in {brief_age(left)}."
+    return Finding("behind", message, command("digest", case.spec.name), key=key, can_block=left <= timedelta())
+
+
+def _confirmation(case: Case, now: float, confirmed: Container[str]) -> Iterator[Finding]:
+    limit = case.spec.max_age
+    for part in case.parts:
+        at, error = part.record.checked_at, part.record.error
+        if str(part.ref) in case.plan.doubted:
+            why = f"This machine has not seen the file's version of {part.ref}."
+        elif at is None:
+            why = f"{part.ref} has never been confirmed on this machine."
+        elif part.key in confirmed:
+            continue
+        elif at > now + CLOCK_SLACK:
+            why = f"The last confirmation of {part.ref} is dated in the future."
+        elif now - at > limit.total_seconds():
+            why = f"{part.ref} was last confirmed {_age(at, now)} ago; max_age is {brief_age(limit)}."
+        else:
+            continue
+        message = f"{why} {part.ref.source}: {error[0]}" if error else why
+        fix = error[1] if error else command("pull", case.spec.name)
+        yield Finding("unconfirmed", message, fix, key=" ".join(str(p.ref) for p in case.parts))
+        return
+
+
+def _gone(case: Case) -> Iterator[Finding]:
+    if gone := [part for part in case.parts if part.gone]:
+        message = " ".join(f"{part.ref} is gone: {(part.gone or '').rstrip('.')}." for part in gone)
+        fix = command("link", case.spec.name, f"{gone[0].ref.source}:PAGE")
+        key = " ".join(str(part.ref) for part in gone)
+        yield Finding("gone", f"{message} Link another page, or unlink the file.", fix, key=key)
+
+
+def _ownerless(case: Case) -> Iterator[Finding]:
+    if case.owner.name or case.spec.mode == "pointer" or case.found.error:
+        return
+    message = "Nobody answers for it."
+    if case.owner.disabled:
+        message += f" The account of {', '.join(case.owner.disabled)} is disabled."
+    if offered := suggestions(case.parts):
+        message += f" Perhaps {' or '.join(offered[:2])}?"
+    yield Finding("ownerless", message, command("own", case.spec.name, "OWNER"))
+
+
+def _review(case: Case, changed_at: float | None, now: float) -> Iterator[Finding]:
+    if case.spec.mode == "pointer" or not case.document.body:
+        return
+    vouched = verified(case, now)
+    every = case.spec.review_every.total_seconds()
+    reasons: list[str] = []
+    if case.spec.mode == "digest" and case.document.header.stamp.unverified and not vouched:
+        reasons.append("Nobody has verified this digest since it was saved.")
+    if case.spec.mode == "local" and changed_at and now - (last := max(changed_at, vouched or 0)) > every:
+        reasons.append(f"Neither changed nor verified for {_age(last, now)}.")
+    for part in case.parts:
+        changed = last_change(case, part)
+        if not part.record.page or changed is None:
+            continue
+        declared = part.record.page.declared
+        due = declared.review_by.timestamp() if declared.review_by else None
+        reviewed = declared.reviewed_at.timestamp() if declared.reviewed_at else 0
+        last = max(changed, vouched or 0, reviewed if reviewed <= now else 0)
+        if due is not None and now <= due:
+            continue
+        if due is not None and (vouched or 0) < due:
+            reasons.append(f"{part.ref} was due for review on {datetime.fromtimestamp(due, UTC):%Y-%m-%d}.")
+        elif now - last > every:
+            reasons.append(f"{part.ref} was neither changed nor verified for {_age(last, now)}.")
+    if reasons:
+        yield Finding("review-due", reasons[0], command("verify", case.spec.name))
+
+
+def _form(case: Case) -> Iterator[Finding]:
+    spec, body = case.spec, case.document.body
+    if case.plan.edited and not case.contested and not case.found.sides:
+        message = "It has local edits that the wiki lacks. Push them, or drop them with reset."
+        yield Finding("edited", message, command("push", spec.name), key=text_hash(body))
+    if spec.mode in ("digest", "local") and (lines := body.count("\n")) > spec.max_lines:
+        fix = f"Shorten it, or raise max_lines for {spec.name} in wikimem.yaml."
+        yield Finding("oversize", f"It has {lines} lines; max_lines is {spec.max_lines}.", fix)

@@ -1,0 +1,119 @@
+"""What a file should become. Pure: `pull`, `--dry-run`, `status` and the TUI all use this one answer."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...config.presets import is_starter
+from ...config.settings import FileSpec
+from ...config.text import text_hash
+from ...memory.header import Document, Mark
+from ..state.parts import Part
+from .base import Past, aim, hashes, joined, joined_hash
+from .find_base import grown_from, lost_digest_base
+
+if TYPE_CHECKING:
+    from ..merge import Merge
+
+
+class Plan(NamedTuple):
+    body: str
+    """The body to have. While there is a conflict, the one that is there."""
+    marks: tuple[Mark, ...] = ()
+    """The base to record with that body."""
+    base: tuple[Mark, ...] = ()
+    """The base that the present body grew from."""
+    wiki: tuple[Mark, ...] = ()
+    """The newest text of each part, held ones included."""
+    merge: "Merge | None" = None
+    held: tuple[str, ...] = ()
+    """Why a change waits for a person."""
+    doubted: tuple[str, ...] = ()
+    """References whose text in the file may be older or newer than the record's."""
+    edited: bool = False
+
+    @property
+    def conflict(self) -> bool:
+        return bool(self.merge and self.merge.conflicts)
+
+
+def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
+    stamp, body = document.header.stamp, document.body
+    if stamp.mode == "pointer" or document.is_outline or (not stamp.parts and is_starter(body)):
+        body = ""  # Nobody wrote that body, so the wiki's text may replace it.
+    base = () if stamp.mode or document.is_outline else grown_from(document, parts, past)  # A digest edits no page.
+    have = (stamp.parts or past.bases()[-1].marks) if base else ()  # Only what the file has not had can be held.
+    wiki, doubted = aim(parts, have, past)
+    marks, held = _unheld(spec, wiki, have, past)
+    plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
+    plan = plan._replace(edited=bool(body and base) and text_hash(body) != joined_hash(base, past))
+    if not marks:
+        return plan
+    if body and hashes(marks) == hashes(base):
+        return plan._replace(marks=marks)
+    if body and text_hash(body) == joined_hash(marks, past):
+        return plan._replace(marks=marks, edited=False)
+    theirs = joined(marks, past)
+    if theirs is None:
+        return plan._replace(doubted=tuple(mark.ref for mark in marks if past.text(mark) is None))
+    if not body or (base and not plan.edited):
+        return plan._replace(body=theirs, marks=marks)
+    from ..merge import merge_text
+
+    merge = merge_text(joined(base, past) if base else None, body, theirs)
+    return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
+
+
+def _unheld(
+    spec: FileSpec, wiki: Sequence[Mark], have: Sequence[Mark], past: Past
+) -> tuple[tuple[Mark, ...], tuple[str, ...]]:
+    """The parts that may come in, the others keeping their text, and the reasons for those."""
+    by_ref = {mark.ref: mark for mark in have}
+    marks: list[Mark] = []
+    reasons: list[str] = []
+    for new in wiki:
+        old = by_ref.get(new.ref)
+        why: list[str] = []
+        if new.hash not in hashes(have) and past.text(new) is not None:
+            from .holds import reasons_to_hold
+
+            why += reasons_to_hold(past.text(old) if old else None, past.text(new) or "")
+            why += ["review is on for this file"] if spec.review and old else []
+        reasons += why
+        if mark := old if why else new:
+            marks.append(mark)
+    if reasons and len(marks) < len(wiki) and by_ref.keys() - {mark.ref for mark in wiki}:
+        return tuple(have), tuple(reasons)
+    return tuple(marks), tuple(dict.fromkeys(reasons))
+
+
+def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
+    """A digest is never overwritten, and its base only moves when somebody saves it."""
+    stamp = document.header.stamp
+    have = stamp.parts or lost_digest_base(document.body, past)
+    body = document.body
+    if not body and (last := past.last_body()):
+        stamp, body = last.header.stamp, last.body
+        have = stamp.parts or have
+    wiki, doubted = aim(parts, have, past)
+    generated = stamp.mode == "pointer" or (not stamp.mode and have and text_hash(body) == joined_hash(have, past))
+    generated = generated or (not stamp.parts and is_starter(body))
+    if len(wiki) == len(parts) and (generated or not body) and (text := joined(wiki, past)):
+        from ..convert.sections import outline
+        from .holds import safe_to_show
+
+        return Plan(safe_to_show(outline(text, max_lines=spec.max_lines)), wiki, wiki, wiki)
+    if not have and len(wiki) == len(parts):
+        have = wiki  # Somebody's own summary, linked just now.
+    return Plan(body, wiki if hashes(wiki) == hashes(have) else have, have, wiki, doubted=doubted)
+
+
+def plan_pointer(document: Document, parts: Sequence[Part], past: Past) -> Plan:
+    """Only the parts. The body also lists the other files, so it is generated once they are settled."""
+    have = document.header.stamp.parts if document.header.stamp.mode == "pointer" else ()
+    wiki, _ = aim(parts, have, past)
+    return Plan(document.body, wiki, have, wiki)
+
+
+def plan_local(document: Document, past: Past) -> Plan:
+    last = None if document.body else past.last_body()
+    return Plan(last.body if last else document.body)

@@ -1,0 +1,1 @@
+"""Confluence Cloud and Data Center, with the converter and the push dialect for their storage format."""

@@ -1,0 +1,121 @@
+"""A Confluence site as a source, whichever of the two APIs it has."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ....config.errors import command
+from ...pages import Page, Unpushable
+from ..base import Answer, Deadline, Draft, Listed, Site, SourceError, Wanted
+from .api import Api, Record, changed
+from .names import matches, name_of, readings, space_of
+from .read import Reading
+
+_MOST_PROPOSED = 500
+
+
+class _Edit(NamedTuple):
+    read: Record
+    body: str
+    text: str
+
+
+class Confluence:
+    def __init__(self, site: Site, make_api: Callable[[Site, str | None], Api]) -> None:
+        self._site, self._make_api = site, make_api
+        self._api = make_api(site, None)
+
+    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+        return Reading(self._api, deadline).look(wanted)
+
+    def login_help(self) -> str:
+        return self._api.login_help
+
+    def whoami(self, credential: str, deadline: Deadline) -> str:
+        return self._make_api(self._site, credential).whoami(deadline)
+
+    def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
+        Reading(self._api, deadline).prove()
+        if matching is None:
+            found = sorted(islice(self._api.listing(None, deadline), _MOST_PROPOSED), key=lambda page: -page.version)
+        else:
+            found = [page for page in self._api.listing(space_of(matching), deadline) if matches(matching, page)]
+            found.sort(key=lambda page: (page.space, page.title))
+        return [Listed(name_of(page.id, page.space, page.title), page.title, edits=page.version) for page in found]
+
+    def search(self, words: str, deadline: Deadline) -> list[Listed]:
+        Reading(self._api, deadline).prove()
+        hits = self._api.search(words, deadline)
+        with self._api.reading():
+            return [Listed(name_of(str(hit["id"]), hit["space"]["key"], hit["title"]), hit["title"]) for hit in hits]
+
+    def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
+        """A revision is the page's version, then `+ID.VERSION` for each page that it includes."""
+        parts = re.fullmatch(r"([0-9]{1,9})((?:\+[0-9]{1,18}\.[0-9]{1,9})*)(?:~\w+)?", revision)
+        if not parts:
+            return None
+        reading = Reading(self._api, deadline)
+        record = reading.fresh(page.id)
+        body = self._api.version(record.id, int(parts[1]), deadline) if record else None
+        if record is None or body is None:
+            return None
+        versions = {included: int(number) for included, number in re.findall(r"(\d+)\.(\d+)", parts[2])}
+        return reading.convert(record, body, versions).text
+
+    def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
+        from .convert import Place
+        from .edit import edit_storage
+
+        reading = Reading(self._api, deadline)
+        record = _current(reading, page)
+        if record.kind == "live":
+            raise Unpushable(
+                f'"{record.title}" is a live doc, where a write could erase what someone is typing.',
+                fix=f"Make the change at {page.url}",
+            )
+        source = reading.body(record)
+        if reading.convert(record, source).text != page.text:
+            raise changed()
+        place = Place(self._api.base, record.space, record.id)
+        body = edit_storage(source, page.text, text, place, lambda edited: reading.convert(record, edited).text)
+        return Draft(name, page, _Edit(record, body, text))
+
+    def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
+        """Reads once more. The version guards against neither an inline comment nor a move to the trash."""
+        edit: _Edit = draft.payload
+        now = _current(Reading(self._api, deadline), draft.page)
+        if (now.version, now.when) != (edit.read.version, edit.read.when):
+            raise changed()
+        if now != edit.read:
+            edit = self.draft(draft.name, draft.page, edit.text, deadline).payload
+        if edit.body != edit.read.body:
+            self._api.update(edit.read, edit.body, summary, deadline)
+
+    def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
+        from .convert import Place, convert_storage
+        from .edit import new_storage
+
+        space, title = readings(name)[0]
+        if space is None:
+            raise Unpushable("a new Confluence page needs a space.", fix=f"Name it as SPACEKEY/{name}")
+        place = Place(self._api.base, space, "0")
+        body = new_storage(text, place, lambda source: convert_storage(source, place).text)
+        if not self._api.web.credential:
+            raise self._api.web.refused()
+        if any(page.status == "current" for page in Reading(self._api, deadline).titled(space, title)):
+            raise Unpushable(f'{space} already has a page "{title}".', fix="Choose another title, or link that page.")
+        made = self._api.create(space, title, body, deadline)
+        return name_of(made.id, made.space, made.title)
+
+
+def _current(reading: Reading, page: Page) -> Record:
+    if not reading.api.web.credential:
+        raise reading.api.web.refused()
+    record = reading.fresh(page.id)
+    if record is None or record.status != "current":
+        raise SourceError(
+            f'"{page.title}" was deleted or archived, or you may no longer read it.',
+            fix=f"Restore it in Confluence, then run: {command('pull')}",
+        )
+    return record

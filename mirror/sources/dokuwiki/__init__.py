@@ -1,0 +1,1 @@
+"""DokuWiki, with the converter and the push dialect for its markup."""

@@ -1,0 +1,1 @@
+"""A folder of Markdown as a wiki."""

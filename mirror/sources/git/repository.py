@@ -1,0 +1,386 @@
+"""One branch of a git remote, read and written without a checkout.
+
+    repository = Repository(url, cache_folder, root=workspace, ref="notes")
+    tip = repository.fetch(deadline)                       # None while the branch does not exist
+    blobs = repository.blobs(tip.commit, deadline, prefix="ann/")
+    texts = repository.read([blob.id for blob in blobs.values()], deadline)
+    repository.commit_and_push({"ann/a.md": b"..."}, "Add a note", deadline, expected={"ann/a.md": None})
+
+Every method raises `SourceError`. The cache folder must belong to this one remote.
+"""
+
+import hashlib
+import os
+import random
+import re
+import tempfile
+import time
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from ....config.errors import from_os_error
+from ....config.text import MAX_BYTES, one_line
+from ....memory.disk import Busy, locked
+from ..base import Deadline, PageChanged, SourceError
+from ..tree.names import under_root
+from . import remote
+from .cache import Cache, Damaged
+from .run import Call, Result, fields, run
+
+COMMIT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_REMOTE = "wikimem"
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter=blob:none")
+_MOST_PACKS = 50
+_RACE = re.compile(r"stale info|fetch first|non-fast-forward|(cannot|failed to) (lock|update) ref|incorrect old value")
+_T = TypeVar("_T")
+
+
+class Tip(NamedTuple):
+    ref: str
+    """In full: `refs/heads/main`."""
+    commit: str
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"^refs/(heads|tags)/", "", self.ref)
+
+
+class Blob(NamedTuple):
+    id: str
+    mode: str
+
+
+class Repository:
+    def __init__(self, url: str, cache: Path, *, root: Path, ref: str | None = None, interactive: bool = False) -> None:
+        """`ref` is a branch, tag or full commit id; by default, the remote's own. A relative `url` starts at `root`."""
+        self._given, self._folder, self._root = url, cache, root
+        self.ref = None if ref == "HEAD" else ref
+        self._interactive = interactive
+        self._fetched: dict[str, Tip] = {}
+        self.branches: list[str] = []
+        """As of the last `tip`."""
+
+    @cached_property
+    def _url(self) -> str:
+        return remote.checked_url(self._given, self._root)
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache(self._folder, remote.public(self._url))
+
+    def tip(self, deadline: Deadline, ref: str | None = None) -> Tip | None:
+        """Ask the remote where the branch is, with one `ls-remote`. None if it has no such branch."""
+        ref = ref or self.ref
+        asked = ["--heads", "--tags", _REMOTE] if ref and remote.checked_ref(ref) else ["--symref", _REMOTE]
+        patterns = [] if ref else ["HEAD", "refs/heads/*"]
+
+        def ask() -> bytes:
+            self._cache.prepare()
+            result = self._online(["ls-remote", *asked, *patterns], deadline)
+            if result.code and "not a git repository" in result.err:
+                raise Damaged(result.err)
+            if result.code:
+                raise remote.failure(self._url, result.err)
+            return result.out
+
+        rows = [line.rpartition("\t") for line in _text(self._healing(ask, deadline)).split("\n")]
+        refs = {name: value for value, _, name in rows if COMMIT_ID.fullmatch(value)}
+        heads = [name for name in refs if name.startswith("refs/heads/")]
+        self.branches = [name.removeprefix("refs/heads/") for name in heads]
+        if ref and COMMIT_ID.fullmatch(ref):
+            return Tip(ref, ref)
+        if ref:
+            names = [f"refs/heads/{ref}", f"refs/tags/{ref}", ref]
+        else:
+            names = [value[5:] for value, _, name in rows if name == "HEAD" and value.startswith("ref: ")]
+            names += [name for name in heads if refs[name] == refs.get("HEAD")][:1]
+            names += heads if len(heads) == 1 else ["HEAD"]  # A server's HEAD may name a branch that nobody pushed.
+        return next((Tip(name, refs.get(name + "^{}", refs[name])) for name in names if name in refs), None)
+
+    def fetch(self, deadline: Deadline, tip: Tip | None = None) -> Tip | None:
+        """Bring in the branch's commits and trees, but no file's content."""
+        if found := tip or self.tip(deadline):
+            if len(found.commit) == 64 and self._cache.hash_name != "sha256":
+                self._cache = Cache(self._folder, remote.public(self._url), "sha256")
+            self._healing(lambda: self._download(found, deadline), deadline)
+            self._fetched[found.ref] = found
+        return found
+
+    def _download(self, tip: Tip, deadline: Deadline) -> None:
+        self._cache.prepare()
+        if not self._cache.has(tip.ref, tip.commit):
+            self._receive([tip.commit], deadline, {})
+            self._local(["cat-file", "-e", tip.commit + "^{tree}"], deadline)
+            self._cache.record(tip.ref, tip.commit)
+
+    def _receive(self, ids: Iterable[str], deadline: Deadline, settings: Mapping[str, str]) -> None:
+        result = self._online([*_FETCH, "--stdin", _REMOTE], deadline, _lines(ids), settings)
+        if result.code and (remote.is_outside(result.err) or "not our ref" in result.err):
+            raise remote.failure(self._url, result.err)
+        if result.code:
+            raise Damaged(result.err)
+
+    def blobs(self, commit: str, deadline: Deadline, *, prefix: str = "") -> dict[str, Blob]:
+        """The files of a fetched commit whose paths start with `prefix`."""
+        found: dict[str, Blob] = {}
+        for row in _text(self.ask(["ls-tree", "-r", "-z", "--end-of-options", commit], deadline)).split("\0"):
+            about, _, path = row.partition("\t")
+            if " blob " in about and path.startswith(prefix):
+                mode, _, blob = about.split()
+                found[path] = Blob(blob, mode)
+        return found
+
+    def read(self, ids: Iterable[str], deadline: Deadline, *, limit: int = MAX_BYTES) -> dict[str, bytes]:
+        """Blobs by id, the missing ones fetched in one request. One that is larger than `limit` is left out."""
+        wanted = sorted(set(ids))
+
+        def sizes() -> dict[str, int]:
+            rows = _text(self._local(["cat-file", "--batch-check"], deadline, _lines(wanted))).splitlines()
+            return {row.split()[0]: int(row.split()[2]) for row in rows if " blob " in row}
+
+        def load() -> dict[str, bytes]:
+            known = sizes()
+            if missing := [blob for blob in wanted if blob not in known]:
+                self._receive(missing, deadline, {"fetch.negotiationAlgorithm": "noop"})
+                if len(known := sizes()) < len(wanted):
+                    raise Damaged("a file did not arrive")
+            small = [blob for blob in wanted if known[blob] <= limit]
+            out = self._local(["cat-file", "--batch"], deadline, _lines(small))
+            found: dict[str, bytes] = {}
+            at = 0
+            for blob in small:
+                header = f"{blob} blob {known[blob]}\n".encode()
+                start = at + len(header)
+                found[blob] = out[start : start + known[blob]]
+                if out[at:start] != header or self.blob_id(found[blob]) != blob:
+                    raise Damaged("a file is corrupt")
+                at = start + known[blob] + 1
+            return found
+
+        return self._healing(load, deadline) if wanted else {}
+
+    def blob_id(self, data: bytes) -> str:
+        return hashlib.new(self._cache.hash_name, b"blob %d\0%b" % (len(data), data)).hexdigest()
+
+    def ask(self, words: Sequence[str], deadline: Deadline) -> bytes:
+        """The output of a command that reads fetched history."""
+        return self._healing(lambda: self._local(words, deadline), deadline)
+
+    def is_ancestor(self, commit: str, of: str, deadline: Deadline) -> bool:
+        words = ["merge-base", "--is-ancestor", commit, of]
+        return bool(COMMIT_ID.fullmatch(commit)) and not run(self._call(words), deadline).code
+
+    def scan(self, words: Sequence[str], reader: Callable[[Generator[bytes]], _T], deadline: Deadline) -> _T:
+        """Like `ask`, for a reader of NUL-ended fields that may stop early."""
+
+        def attempt() -> _T:
+            with closing(fields(self._call(words), deadline)) as output:
+                return reader(output)
+
+        return self._healing(attempt, deadline)
+
+    def tidy_up(self, deadline: Deadline) -> None:
+        """Each fetch leaves a pack. Joining them can wait for a run with time to spare."""
+        if self._cache.pack_count() > _MOST_PACKS and deadline.left > 5:
+            with suppress(Busy, SourceError, OSError), locked(self._folder / "repack.lock", wait=0):
+                call = self._call(["repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index"])
+                run(call._replace(settings=self._remote()), Deadline(deadline.left - 3))
+
+    def commit_and_push(
+        self,
+        files: Mapping[str, bytes | None],
+        message: str,
+        deadline: Deadline,
+        *,
+        expected: Mapping[str, str | None] | None = None,
+        branch: str | None = None,
+    ) -> str | None:
+        """Write `files` (None deletes) in one commit, as the user, and return it; None if they are so already.
+
+        `expected` gives the blob id that a path must still have (None: no file), or `PageChanged` is raised. When
+        anything else moved, the commit is made again on top. A `branch` other than our own starts from ours.
+        """
+        for path in files:
+            if under_root(path) != path:
+                raise SourceError(f"'{one_line(path)}' cannot be a path in a repository.", fix="Choose another name.")
+        tried: list[str] = []
+        while True:
+            ref, at, parent = self._target(branch, deadline)
+            blobs = self.blobs(parent, deadline) if parent else {}
+            changes = self._changes(files, expected or {}, blobs)
+            if not changes:
+                return None
+            commit = self._commit(parent, changes, blobs, message, deadline)
+            words = ["push", "--porcelain", "--no-thin", "--no-follow-tags", "--recurse-submodules=no"]
+            # The lease only narrows: the commit is a child of `at`, so nothing is ever forced away.
+            result = self._online([*words, f"--force-with-lease={ref}:{at}", _REMOTE, f"{commit}:{ref}"], deadline)
+            if not result.code:
+                return commit
+            tried.append(at)  # While the branch keeps moving, others are winning and our turn will come.
+            if tried.count(at) > 5 or not _RACE.search(_text(result.out) + result.err):
+                raise self._rejection(ref, result)
+            time.sleep(min(random.uniform(0, 0.05 * len(tried)), deadline.left))
+
+    def _target(self, branch: str | None, deadline: Deadline) -> tuple[str, str, str | None]:
+        """The ref to push to, where it is now ("" if nowhere), and the parent for the commit."""
+        own = self.tip(deadline)
+        if branch is not None:
+            ref = f"refs/heads/{remote.checked_ref(branch)}"
+            if own and own.ref == ref:
+                raise SourceError(f"{branch} is the wiki's own branch.", fix="Choose another name for the branch.")
+            there = self.tip(deadline, ref) if branch in self.branches else None
+        elif own and not own.ref.startswith("refs/heads/"):
+            raise SourceError(f"{own.name} is not a branch.", fix="Propose the change instead: wikimem push --branch")
+        elif not own and not self.ref and self.branches:
+            raise self.no_branch()
+        else:
+            ref, there = own.ref if own else f"refs/heads/{(self.ref or 'main').removeprefix('refs/heads/')}", own
+        if parent := there or own:
+            self.fetch(deadline, parent)
+        return ref, there.commit if there else "", parent.commit if parent else None
+
+    def no_branch(self) -> SourceError:
+        """Why `tip` found nothing."""
+        if not self.branches:
+            return SourceError("the repository is empty.", fix="Push its pages, or correct the url in wikimem.yaml.")
+        what = f"no branch or tag called {one_line(self.ref)}" if self.ref else "no default branch"
+        return SourceError(
+            f"the repository has {what}.",
+            fix=f"Set the source's ref in wikimem.yaml to one of: {one_line(', '.join(self.branches[:8]))}",
+        )
+
+    def _changes(
+        self, files: Mapping[str, bytes | None], expected: Mapping[str, str | None], blobs: Mapping[str, Blob]
+    ) -> dict[str, bytes | None]:
+        now = {path: blobs[path].id if path in blobs else None for path in (*files, *expected)}
+        changes = {
+            path: data for path, data in files.items() if now[path] != (None if data is None else self.blob_id(data))
+        }
+        for path, blob in expected.items():
+            if now[path] != blob and (path in changes or path not in files):
+                raise PageChanged(f"{one_line(path)} has changed since it was read.", fix="Merge that: wikimem pull")
+        after = {*blobs, *changes} - {path for path, data in changes.items() if data is None}
+        folders = {path[: slash.start()] for path in after for slash in re.finditer("/", path)}
+        if clash := after & folders:
+            raise SourceError(f"{one_line(min(clash))} cannot be both a file and a folder.", fix="Choose another name.")
+        return changes
+
+    def _commit(
+        self,
+        parent: str | None,
+        changes: Mapping[str, bytes | None],
+        blobs: Mapping[str, Blob],
+        message: str,
+        deadline: Deadline,
+    ) -> str:
+        def build() -> str:
+            self._cache.prepare()
+            with tempfile.TemporaryDirectory(prefix="wikimem-") as scratch:
+                index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+                written = {os.path.join(scratch, str(n)): data for n, data in enumerate(changes.values()) if data}
+                for file, data in {**written, os.path.join(scratch, "empty"): b""}.items():
+                    Path(file).write_bytes(data)
+                paths = _lines([*written, os.path.join(scratch, "empty")])
+                self._local(["hash-object", "-w", "--no-filters", "--stdin-paths"], deadline, paths)
+                rows = [
+                    f"0 {'0' * len(blobs[path].id)}\t{path}\0"
+                    if data is None
+                    else f"{blobs[path].mode if path in blobs else '100644'} {self.blob_id(data)}\t{path}\0"
+                    for path, data in changes.items()
+                ]
+                self._local(["read-tree", parent or "--empty"], deadline, env=index)
+                self._local(["update-index", "-z", "--index-info"], deadline, _bytes("".join(rows)), env=index)
+                return _text(self._local(["write-tree", "--missing-ok"], deadline, env=index)).strip()
+
+        words = ["commit-tree", self._healing(build, deadline), *(["-p", parent] if parent else [])]
+        settings, sign = self._identity(deadline)
+        call = self._call([*words, *sign])._replace(as_user=True, prompts=self._interactive, settings=settings)
+        result = run(call, deadline, (message.replace("\0", "").strip() + "\n").encode("utf-8", "replace"))
+        if result.code:
+            raise SourceError(
+                f"git cannot make a commit: {remote.said('', result.err)}.",
+                fix="Check your name, address and signing key: git config --global user.email you@example.org",
+            )
+        return _text(result.out).strip()
+
+    def _identity(self, deadline: Deadline) -> tuple[dict[str, str], list[str]]:
+        """Who the user is in the workspace, whose repository may set that for itself."""
+        words = ["config", "-z", "--type=bool-or-str", "--get-regexp", r"^(user\.(name|email)|commit\.gpgsign)$"]
+        rows = _text(run(Call(words, None, self._root, as_user=True), deadline).out).split("\0")
+        settings = {key: value for key, _, value in (row.partition("\n") for row in rows if row)}
+        sign = ["-S"] if settings.pop("commit.gpgsign", "") == "true" else []
+        return {**settings, "i18n.commitEncoding": "UTF-8"}, sign
+
+    def _rejection(self, ref: str, result: Result) -> SourceError:
+        if not re.search(r"^!", _text(result.out), re.MULTILINE):
+            return remote.failure(self._url, result.err)
+        reason = result.err if "remote:" in result.err else _text(result.out).rpartition("\t")[2]
+        return SourceError(
+            f"the server refused the push to {Tip(ref, '').name}: {remote.said(self._url, reason)}.",
+            fix="If the branch is protected, propose the change instead: wikimem push --branch",
+        )
+
+    def _healing(self, action: Callable[[], _T], deadline: Deadline) -> _T:
+        """Do `action`, over a new cache if need be."""
+        trouble = ""
+        for attempt in range(4):
+            try:
+                if attempt > 1:  # Not at first: another process may only have been repacking or replacing it.
+                    self._cache.discard()
+                if attempt:
+                    for tip in self._fetched.values():
+                        self._download(tip, deadline)
+                return action()
+            except (Damaged, ChildProcessError) as error:
+                trouble = remote.said(self._url, str(error))
+            except Busy:
+                trouble = "another process holds the cache"
+            except (FileNotFoundError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
+                trouble = from_os_error(error).problem.rstrip(".")
+            except OSError as error:
+                known = from_os_error(error)
+                raise SourceError(known.problem, fix=known.fix) from None
+        raise SourceError(
+            f"git cannot keep a copy of the repository: {trouble}.",
+            fix="Check the free disk space, and that git is 2.32 or newer: wikimem doctor",
+        )
+
+    def _call(self, words: Sequence[str]) -> Call:
+        return Call(words, self._cache.path, Path(self._cache.path.anchor))
+
+    def _local(
+        self, words: Sequence[str], deadline: Deadline, data: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> bytes:
+        result = run(self._call(words)._replace(env=env or {}), deadline, data)
+        if result.code:
+            raise Damaged(result.err)
+        return result.out
+
+    def _remote(self) -> dict[str, str]:
+        values = {"url": self._url, "promisor": "true", "partialCloneFilter": "blob:none"}
+        return {f"remote.{_REMOTE}.{key}": value for key, value in values.items()}
+
+    def _online(
+        self, words: Sequence[str], deadline: Deadline, data: bytes = b"", settings: Mapping[str, str] | None = None
+    ) -> Result:
+        """Silently first, even with a person there: only a silent git can be ended with all its children."""
+        call = self._call(words)._replace(online=True, settings={**self._remote(), **(settings or {})})
+        result = run(call, deadline, data)
+        if result.code and self._interactive and remote.wants_person(result.err):
+            return run(call._replace(prompts=True), deadline, data)
+        return result
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _lines(rows: Iterable[str]) -> bytes:
+    return _bytes("".join(f"{row}\n" for row in rows))

@@ -1,0 +1,212 @@
+"""Any git remote: a handbook repository, or the wiki of a GitHub, GitLab, Gitea or Azure DevOps project."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ....config.text import one_line
+from ...pages import CONVERTER, Gone, Page, Unpushable
+from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, Site, SourceError, Wanted
+from ..tree.browse import best_pages, matching_pages, search_pages
+from ..tree.edit import changed, edited, new_page, taken
+from ..tree.paths import is_bare_repository, local_path, portable_url
+from ..tree.source import require_text
+from .history import Commit, edit_counts, last_commits
+from .hosts import is_same, recognise
+from .remote import SCP, public
+from .repository import Repository, Tip
+from .tree import GitTree
+
+_OWNER_FILES = ("CODEOWNERS", "OWNERS", "OWNERS_ALIASES", "tech-docs.yml")
+_USUAL_BRANCHES = (None, "HEAD", "main", "master", "trunk", "wikiMain", "wikiMaster")
+
+
+class _Edit(NamedTuple):
+    path: str
+    blob: str | None
+    data: bytes
+
+
+class Git:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.repository = Repository(site.url, site.cache, root=site.root, ref=site.ref, interactive=site.interactive)
+
+    def _tip(self, deadline: Deadline) -> Tip:
+        tip = self.repository.tip(deadline)
+        if tip is None:
+            raise self.repository.no_branch()
+        return tip
+
+    def _tree(self, deadline: Deadline, tip: Tip | None = None) -> GitTree:
+        tip = tip or self._tip(deadline)
+        self.repository.fetch(deadline, tip)
+        return GitTree(self.site, self.repository, tip, deadline)
+
+    def _setting(self, tip: Tip) -> list[object]:
+        """All but the files that a page's text depends on."""
+        return [CONVERTER, self.site.name, public(self.site.url), tip.ref]
+
+    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+        tip = self._tip(deadline)
+        pending: list[Wanted] = []
+        for want in wanted:
+            known = want.known
+            if known and (want.reread or known.memo.get("setting") != self._setting(tip)):
+                want, known = want._replace(known=None, id=known.id), None
+            if known and known.memo["tip"] == tip.commit:
+                yield want.name, known
+            else:
+                pending.append(want)
+        if not pending:
+            return
+        tree = self._tree(deadline, tip)
+        start, size = 0, 32
+        while start < len(pending):  # In batches, so that a run that is short of time still gets somewhere.
+            yield from self._answers(tree, pending[start : start + size]).items()
+            start, size = start + size, min(size * 2, 256)
+        self.repository.tidy_up(deadline)
+
+    def _answers(self, tree: GitTree, wanted: Sequence[Wanted]) -> dict[str, Answer]:
+        same = {want.name: page for want in wanted if want.known and (page := _unchanged(tree, want.name, want.known))}
+        others = [want for want in wanted if want.name not in same]
+        if others:
+            likely = [path for w in others for path in tree.names.by_path(w.name) or tree.names.by_ending(w.name)]
+            tree.expect([*likely, *(path for path in tree.blobs if posixpath.basename(path) in _OWNER_FILES)])
+        answers: dict[str, Answer] = {**same, **{want.name: self._read(tree, want) for want in others}}
+        pages = {name: page for name, page in answers.items() if isinstance(page, Page)}
+        for name, commit in self._commits(tree, pages).items():
+            memo = {**pages[name].memo, "tip": tree.tip.commit}
+            answers[name] = pages[name]._replace(revision=commit.id, as_of=commit.time, author=commit.author, memo=memo)
+        return answers
+
+    def _read(self, tree: GitTree, want: Wanted) -> Answer:
+        tree.deadline.require()
+        earlier = want.known.id if want.known else want.id
+        try:
+            path, moved = tree.find(want.name, earlier or None)
+            if path is None:
+                _require_pages(tree)
+                return Gone("it was deleted" if earlier or tree.existed(want.name) else "there is no such page")
+            rendered = tree.render(path)
+            require_text(path, rendered.page)
+        except PageFault as error:
+            return error
+        memo = {
+            "setting": self._setting(tree.tip),
+            "files": tree.stamps([path, *rendered.includes]),
+            "owners": tree.stamps(rendered.owner_files),
+            **tree.bearings(want.name, path, rendered),
+        }
+        return rendered.page._replace(id=path, moved_to=path if moved else None, memo=memo)
+
+    def _commits(self, tree: GitTree, pages: dict[str, Page]) -> dict[str, Commit]:
+        """Even an unchanged page may have a new commit, after a revert or a force-push. Only new history is read."""
+        tip, deadline = tree.tip.commit, tree.deadline
+        found: dict[str, Commit] = {}
+        for seen in {page.memo["tip"] for page in pages.values() if "tip" in page.memo}:
+            if self.repository.is_ancestor(seen, tip, deadline):
+                group = {name: page for name, page in pages.items() if page.memo.get("tip") == seen}
+                found |= {name: Commit(page.revision, page.as_of, page.author) for name, page in group.items()}
+                files = {name: page.memo["files"] for name, page in group.items()}
+                found |= last_commits(self.repository, [tip, f"^{seen}"], files, deadline)
+        files = {name: page.memo["files"] for name, page in pages.items() if name not in found}
+        return dict.fromkeys(files, Commit(tip, None, None)) | found | tree.commits(files)
+
+    def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
+        tip = self._tip(deadline)
+        now = self._tree(deadline, tip)
+        if not self.repository.is_ancestor(revision, tip.commit, deadline):
+            return None
+        then = GitTree(self.site, self.repository, tip._replace(commit=revision), deadline)
+        try:
+            path = page.id if page.id in then.blobs else now.former_path(page.id, then) or then.find(name)[0]
+            return then.render(path).page.text if path else None
+        except PageFault:
+            return None
+
+    def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
+        tree = self._tree(deadline)
+        _require_pages(tree)
+        if matching is not None:
+            return matching_pages(tree, matching)
+        return best_pages(tree, edit_counts(self.repository, tree.tip.commit, deadline))
+
+    def search(self, words: str, deadline: Deadline) -> list[Listed]:
+        return search_pages(self._tree(deadline), words)
+
+    def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
+        tree = self._tree(deadline)
+        path, _ = tree.find(name, page.id or None)
+        if path is None:
+            raise changed(name)
+        real = tree.real_path(path)
+        return Draft(name, page, _Edit(real, tree.blob_id(real), edited(tree, path, page, text)))
+
+    def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
+        self._push([draft.payload], summary, deadline)
+
+    def propose(self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline) -> None:
+        try:
+            self._push([draft.payload for draft in drafts], summary, deadline, branch)
+        except PageChanged:
+            if branch not in self.repository.branches:
+                raise
+            raise Unpushable(
+                f"the branch {branch} already holds another version of the page.", fix="Choose a new branch."
+            ) from None
+
+    def _push(self, edits: Sequence[_Edit], summary: str, deadline: Deadline, branch: str | None = None) -> None:
+        files: dict[str, bytes] = {}
+        for edit in edits:
+            if files.setdefault(edit.path, edit.data) != edit.data:
+                raise Unpushable(f"two files edit {one_line(edit.path)}.", fix="Push them one at a time.")
+        expected = {edit.path: edit.blob for edit in edits}
+        self.repository.commit_and_push(files, summary, deadline, expected=expected, branch=branch)
+
+    def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
+        tree = self._tree(deadline)
+        path, data = new_page(tree, name, tree.host.file_for(name) if tree.host else name, text)
+        try:
+            self._push([_Edit(tree.real_path(path), None, data)], summary, deadline)
+        except PageChanged:
+            raise taken(name) from None
+        return path
+
+
+def _unchanged(tree: GitTree, name: str, known: Page) -> Page | None:
+    stamps = {**known.memo["files"], **known.memo["owners"]}
+    is_same_text = all(tree.blob_id(path) == blob for path, blob in stamps.items())
+    return tree.with_same_bearings(name, known.id, known) if is_same_text else None
+
+
+def _require_pages(tree: GitTree) -> None:
+    if not tree.names.paths:
+        raise SourceError(
+            f"{one_line(tree.tip.name)} holds no Markdown pages.", fix="Check the url and ref in wikimem.yaml."
+        )
+
+
+def connect(site: Site) -> Git:
+    return Git(site)
+
+
+def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
+    """A relative `address`, and the `url` that is returned for a new source, start at the current folder."""
+    if _is_local(address):
+        path = local_path(address, Path.cwd())
+        if not is_bare_repository(path):
+            return None
+        if site is None:
+            return Located("git", portable_url(path, Path.cwd()))
+        return Located("git", site.url, ref=site.ref) if path == local_path(site.url, site.root) else None
+    found = recognise(address, site.ref if site else None)
+    if site is None or found is None:
+        return found
+    is_on_branch = found.ref in ((site.ref, None) if site.ref else _USUAL_BRANCHES)
+    return found._replace(url=public(site.url), ref=site.ref) if is_same(found.url, site.url) and is_on_branch else None
+
+
+def _is_local(address: str) -> bool:
+    return address.startswith("file://") or not ("://" in address or SCP.fullmatch(address))

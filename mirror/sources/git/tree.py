@@ -1,0 +1,129 @@
+"""The files of one commit, fetched as they are needed."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from ....config.text import one_line
+from ..base import Deadline, PageFault, Site
+from ..tree.names import Names, is_hidden, only, under_root
+from ..tree.source import Tree, quoted
+from .history import FEW_PAGES, Change, Commit, last_commits, present_since, removals, successors
+from .hosts import host_of
+from .repository import Repository, Tip
+
+_SYMLINK = "120000"
+_MOST_HOPS = 16
+
+
+class GitTree(Tree):
+    def __init__(self, site: Site, repository: Repository, tip: Tip, deadline: Deadline) -> None:
+        super().__init__(deadline)
+        self.site, self.repository, self.tip = site, repository, tip
+        self.host = host_of(site.url)
+        self.is_wiki = site.url.rstrip("/").removesuffix(".git").endswith(".wiki")
+        self.blobs = repository.blobs(tip.commit, deadline)
+        self._data: dict[str, bytes | None] = {}
+
+    def list_files(self) -> list[str]:
+        return [path for path in self.blobs if not any(map(is_hidden, path.split("/")))]
+
+    def expect(self, paths: Iterable[str]) -> None:
+        ids = {self.blobs[path].id for path in paths if path in self.blobs}.difference(self._data)
+        found = self.repository.read(ids, self.deadline)
+        self._data.update({blob: found.get(blob) for blob in ids})
+
+    def _content(self, path: str) -> bytes:
+        self.expect([path])
+        data = self._data[self.blobs[path].id]
+        if data is None:
+            raise PageFault(
+                f"{one_line(path)}: it is larger than the limit of 5 MiB.", fix="Split it into smaller files."
+            )
+        return data
+
+    def real_path(self, path: str) -> str:
+        real: str | None = path
+        for _ in range(_MOST_HOPS):
+            if real is None:
+                break
+            parts = real.split("/")
+            prefixes = ("/".join(parts[: n + 1]) for n in range(len(parts)))
+            link = next((step for step in prefixes if step in self.blobs and self.blobs[step].mode == _SYMLINK), None)
+            if link is None:
+                return real
+            target = self._content(link).decode("utf-8", "surrogateescape")
+            onward = posixpath.join(posixpath.dirname(link), target) + real[len(link) :]
+            real = None if target.startswith("/") else under_root(onward)
+        raise PageFault(f"{one_line(path)} leads outside the repository.", fix="Link the page that it stands for.")
+
+    def read(self, path: str) -> bytes | None:
+        real = self.real_path(path)
+        data = self._content(real) if real in self.blobs else None
+        if data and data.startswith(b"version https://git-lfs.github.com/spec/"):
+            raise PageFault(f"{one_line(path)} is kept in Git LFS.", fix="Commit it as an ordinary file.")
+        return data
+
+    def stamps(self, paths: Iterable[str]) -> dict[str, str | None]:
+        """The blob of each file, and of what it leads to."""
+        files = list(paths)
+        for path in list(files):
+            try:
+                files.append(self.real_path(path))
+            except PageFault:
+                continue
+        return {path: self.blob_id(path) for path in files}
+
+    def blob_id(self, path: str) -> str | None:
+        return self.blobs[path].id if path in self.blobs else None
+
+    def address(self, path: str) -> str:
+        return self.host.address(path, self.tip.name) if self.host else f"{self.site.name}:{quoted(path)}"
+
+    def commits(self, pages: Mapping[str, Mapping[str, str | None]]) -> dict[str, Commit]:
+        """The last commit that changed each page, given the blobs of its files."""
+        if len(pages) <= FEW_PAGES:
+            return last_commits(self.repository, [self.tip.commit], pages, self.deadline)
+        changes = {name: [self._since[path] for path in files if path in self._since] for name, files in pages.items()}
+        return {name: min(found)[1] for name, found in changes.items() if found}
+
+    @cached_property
+    def _since(self) -> dict[str, tuple[int, Commit]]:
+        return present_since(self.repository, self.tip.commit, self.blob_id, self.deadline)
+
+    @cached_property
+    def _removed(self) -> dict[str, Change]:
+        found = removals(self.repository, self.tip.commit, self.deadline)
+        return {path: change for path, change in found.items() if path not in self.blobs}
+
+    @cached_property
+    def _former(self) -> Names:
+        return Names(self._removed)
+
+    def existed(self, name: str) -> bool:
+        return bool(self._former.by_path(name) or self._former.by_title(name))
+
+    def follow(self, name: str, earlier: str | None, revision: str | None) -> str | None:
+        starts = [earlier] if earlier in self._removed else self._former.by_path(name) or self._former.by_title(name)
+        ends = [end for start in starts if start for end in self._ends(start)]
+        try:
+            return only(name, ends)
+        except PageFault as error:
+            raise PageFault(f"the page has moved, and {error.problem}", fix=error.fix) from None
+
+    def former_path(self, path: str, then: "GitTree") -> str | None:
+        """What the page at `path` was called in an earlier commit."""
+        removed = (old for old in self._former.paths if old in then.blobs)
+        return next((old for old in removed if self._ends(old) == [path]), None)
+
+    def _ends(self, path: str) -> list[str]:
+        seen, ends, pending = {path}, list[str](), [path]
+        while pending:
+            path = pending.pop()
+            if path in self.blobs:
+                ends.append(path)
+            elif path in self._removed:
+                onward = set(successors(self.repository, self._removed[path], self.deadline)) - seen
+                seen |= onward
+                pending += onward
+        return ends

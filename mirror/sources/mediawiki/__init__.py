@@ -1,0 +1,1 @@
+"""MediaWiki, with its converter and the push dialect for wikitext."""

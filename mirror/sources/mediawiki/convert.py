@@ -1,0 +1,16 @@
+"""MediaWiki's HTML as Markdown."""
+
+import re
+from html import escape
+
+from ...convert.html import html_to_markdown
+
+_RED_LINK = re.compile(r'href="[^"?]*+\?title=([^"&]++)&amp;action=edit&amp;redlink=1"')
+_TOOLTIP = re.compile(r'(<a [^<>]*?) title="[^"]*+"')
+_FRENCH_SPACE = re.compile("&#160;(?=[?:;!%»›])|(?<=[«‹])&#160;")
+
+
+def rendered_to_markdown(html: str, *, url: str, article_path: str) -> str:
+    """A link reads the same before and after its target is created, which no probe would notice."""
+    html = _RED_LINK.sub(lambda link: f'href="{escape(article_path).replace("$1", link[1])}"', html)
+    return html_to_markdown(_FRENCH_SPACE.sub(" ", _TOOLTIP.sub(r"\1", html)), base_url=url)

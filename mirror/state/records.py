@@ -1,0 +1,187 @@
+"""What this machine has learnt: a record per page, a memo per file, and the waivers. One JSON file, replaced whole."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...config.errors import WikimemError
+from ...config.refs import Ref, SourceSpec
+from ...config.text import bytes_hash
+from ...memory.disk import write_whole
+from ...memory.header import Mark
+from ..pages import Declared, Page
+
+FORMAT = 1
+KEPT = 100
+"""How many earlier texts of a part, and earlier bases of a file, are remembered."""
+
+
+class Seen(NamedTuple):
+    """One text that a part has had."""
+
+    mark: Mark
+    changed: float
+    """When it came to be: the wiki's time, or else when this machine first saw it."""
+
+
+class PageRecord(NamedTuple):
+    page: Page | None = None
+    """The last good answer, without its text."""
+    text: str = ""
+    """The hash of that text."""
+    converter: int = 0
+    name: str = ""
+    """The page's name, where the reference is a pasted URL."""
+    asked_at: float = 0
+    """When the look that gave the latest answer began. It orders looks that overlap."""
+    checked_at: float | None = None
+    read_at: float = 0
+    gone: str | None = None
+    error: tuple[str, str] | None = None
+    """The problem and fix of the last look, if it failed."""
+    parts: tuple["PartRecord", ...] = ()
+    superseded: tuple[str, ...] = ()
+    """Marks that stood in a header before the wiki answered, and so are no newer than this record."""
+
+
+class PartRecord(NamedTuple):
+    section: str
+    cut_from: str
+    """The hash of the page text that the section was last looked for in."""
+    found: bool
+    seen: tuple[Seen, ...]
+    """Oldest first."""
+
+
+class Base(NamedTuple):
+    """A base that a file has had."""
+
+    hash: str
+    marks: tuple[Mark, ...]
+
+
+class FileMemo(NamedTuple):
+    raw: str = ""
+    """The hash of the file's bytes when they last went to the history."""
+    body: str = ""
+    changed_at: float = 0
+    """When that body was written."""
+    bases: tuple[Base, ...] = ()
+    inputs: str = ""
+    """For a pointer, the hash of all that it was generated from."""
+
+
+class Records:
+    def __init__(self) -> None:
+        self.pages: dict[str, PageRecord] = {}
+        self.files: dict[str, FileMemo] = {}
+        self.waivers: dict[str, float] = {}
+        """When each waived finding, by its key, blocks again."""
+        self.swept_at: float = 0
+        self._saved = b""
+
+    @staticmethod
+    def load(folder: Path, borrowed: Path | None = None) -> "Records":
+        """Damaged records are no records: then nothing is confirmed, and the next look starts afresh."""
+        records = Records()
+        own = _read(folder)
+        stored = own or (_read(borrowed) if borrowed else None)
+        if stored:
+            records.pages = {key: _page_record(item) for key, item in stored["pages"].items()}
+            records.files = {name: _file_memo(item) for name, item in stored["files"].items()}
+        if own:
+            records.waivers, records.swept_at = own["waivers"], own["swept_at"]
+        else:
+            records.files = {name: FileMemo(bases=memo.bases) for name, memo in records.files.items()}
+        return records
+
+    def save(self, folder: Path) -> None:
+        state = {"pages": self.pages, "files": self.files, "waivers": self.waivers, "swept_at": self.swept_at}
+        payload = json.dumps(_plain(state), separators=(",", ":")).encode()
+        if payload != self._saved:
+            write_whole(folder / "records.json", _opening(payload) + payload + b"}")
+            self._saved = payload
+
+    def texts(self) -> Iterable[str]:
+        """The hashes of all texts that the records name."""
+        for record in self.pages.values():
+            yield record.text
+            yield from (seen.mark.hash for part in record.parts for seen in part.seen)
+        yield from (mark.hash for memo in self.files.values() for base in memo.bases for mark in base.marks)
+
+
+def page_key(source: SourceSpec, page: str, *, listing: bool = False) -> str:
+    """A source's address is part of the key, so pointing it elsewhere confirms nothing."""
+    site = bytes_hash(f"{source.kind} {source.url} {source.ref}".encode())[:8]
+    return f"{site}{'*' if listing else ':'}{page}"
+
+
+def is_listing(key: str) -> bool:
+    return key[8] == "*"
+
+
+def ref_key(source: SourceSpec, ref: Ref, mode: str) -> str:
+    return page_key(source, ref.page, listing=mode == "pointer")
+
+
+def mark_id(mark: Mark) -> str:
+    return f"{mark.hash} {mark.revision}"
+
+
+def _opening(payload: bytes) -> bytes:
+    return b'{"version":%d,"check":"%s","state":' % (FORMAT, bytes_hash(payload).encode())
+
+
+def _read(folder: Path) -> Any:
+    try:
+        data = (folder / "records.json").read_bytes()
+    except OSError:
+        return None
+    payload = data[len(_opening(b"")) : -1]
+    if data.startswith(_opening(payload)):
+        return json.loads(payload)
+    version = data.removeprefix(b'{"version":').partition(b",")[0][:9]
+    if version.isdigit() and int(version) > FORMAT:
+        raise WikimemError(f"{folder} was written by a newer wikimem.", fix="Upgrade wikimem.")
+    return None
+
+
+def _plain(value: Any) -> Any:
+    """Named tuples as objects without their default values, so that fields can be added later."""
+    if isinstance(value, str | int | float) or value is None:
+        return value
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if hasattr(value, "_asdict"):
+        defaults = value._field_defaults
+        return {k: _plain(v) for k, v in value._asdict().items() if k not in defaults or defaults[k] != v}
+    if hasattr(value, "items"):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value]
+
+
+def _revived(item: dict[str, Any], times: Iterable[str] = (), lists: Iterable[str] = ()) -> dict[str, Any]:
+    return (
+        item
+        | {key: datetime.fromisoformat(item[key]) for key in times if key in item}
+        | {key: tuple(item[key]) for key in lists if key in item}
+    )
+
+
+def _page_record(item: dict[str, Any]) -> PageRecord:
+    if "page" in item:
+        page = _revived(item["page"], ("as_of", "mtime"), ("disabled",))
+        declared = _revived(page.pop("declared", {}), ("review_by", "reviewed_at"), ("suggestions",))
+        item["page"] = Page(**page, declared=Declared(**declared))
+    item["parts"] = [
+        PartRecord(**part | {"seen": tuple(Seen(Mark(**seen["mark"]), seen["changed"]) for seen in part["seen"])})
+        for part in item.get("parts", ())
+    ]
+    return PageRecord(**_revived(item, lists=("error", "parts", "superseded")))
+
+
+def _file_memo(item: dict[str, Any]) -> FileMemo:
+    bases = tuple(Base(base["hash"], tuple(Mark(**mark) for mark in base["marks"])) for base in item.pop("bases", ()))
+    return FileMemo(**item, bases=bases)

@@ -1,0 +1,160 @@
+"""Ask all sources at once, against one deadline. Nothing here writes to the workspace."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ...config.errors import WikimemError, command, from_os_error
+from ...config.refs import SourceSpec, is_url
+from ...memory.header import Mark
+from .. import sources
+from ..pages import Gone, Page
+from ..sources.base import Answer, Browsable, Deadline, Listed, Site, Source, SourceError, Versioned, Wanted
+from ..workspace import Workspace
+
+_GRACE = 0.15
+"""For a source to notice the deadline itself, and end the programs that it started."""
+
+
+class Question(NamedTuple):
+    """All that one source is asked."""
+
+    source: SourceSpec
+    wanted: Sequence[Wanted]
+    """Where a name is a pasted URL, `names` may hold what it was found to mean."""
+    names: dict[str, str]
+    globs: Sequence[str]
+    member: Callable[[str], Wanted]
+    """How to ask for a page that a glob turns up."""
+    lost_bases: Sequence[tuple[str, Mark]]
+    """By page name, the bases that only the wiki's history can still supply."""
+
+
+class Look:
+    """What one source answered. Its thread only ever adds to it."""
+
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.asked_at = self.ended_at = time.time()
+        self.wanted = {wanted.name: wanted for wanted in question.wanted}
+        self.names = dict(question.names)
+        self.answers: dict[str, tuple[Answer, float]] = {}
+        self.listings: dict[str, list[Listed]] = {}
+        self.old_texts: list[tuple[str, str]] = []
+        self.error: SourceError | None = None
+
+    def snapshot(self) -> "Look":
+        """A copy that a thread which outlives the deadline cannot change."""
+        copy = Look(self.question)
+        vars(copy).update({key: value.copy() if hasattr(value, "copy") else value for key, value in vars(self).items()})
+        copy.ended_at = time.time()
+        return copy
+
+
+def site_of(workspace: Workspace, source: SourceSpec, *, interactive: bool = False) -> Site:
+    cache = workspace.state / "sources" / source.name
+    memory = workspace.settings.memory
+    return Site(source.name, source.kind, source.url, workspace.root, cache, source.ref, interactive, memory)
+
+
+def as_source_error(error: Exception) -> SourceError:
+    if isinstance(error, OSError):
+        error = from_os_error(error)
+    if isinstance(error, WikimemError):
+        return error if isinstance(error, SourceError) else SourceError(error.problem, fix=error.fix)
+    return SourceError(f"its answer was not understood ({type(error).__name__}).", fix=command("doctor"))
+
+
+def ask(
+    workspace: Workspace,
+    questions: Sequence[Question],
+    seconds: float,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Look]:
+    """Threads are daemons, since neither a name lookup nor a dripping server heeds a timeout."""
+    deadline = Deadline(seconds)
+    looks = [Look(question) for question in questions]
+    threads = [threading.Thread(target=_run, args=(workspace, look, deadline), daemon=True) for look in looks]
+    for thread in threads:
+        thread.start()
+    give_up = time.monotonic() + seconds + _GRACE
+    for thread in threads:
+        while thread.is_alive() and (left := give_up - time.monotonic()) > 0:
+            thread.join(min(left, 0.25))
+            if progress and thread.is_alive():
+                progress(sum(len(look.answers) for look in looks), sum(len(look.wanted) for look in looks))
+    late = [thread.is_alive() for thread in threads]
+    looks = [look.snapshot() for look in looks]
+    for look, is_late in zip(looks, late, strict=True):
+        look.error = look.error or (deadline.missed() if is_late else None)
+    return looks
+
+
+def _run(workspace: Workspace, look: Look, deadline: Deadline) -> None:
+    try:
+        site = site_of(workspace, look.question.source)
+        source = sources.connect(site)
+        _list(source, look, deadline)
+        _read(source, site, look, deadline)
+        _read_history(source, look, deadline)
+    except Exception as error:  # Whatever a wiki sends, one bad source never stops the others.
+        look.error = as_source_error(error)
+
+
+def _list(source: Source, look: Look, deadline: Deadline) -> None:
+    for glob in look.question.globs:
+        if "*" not in glob or is_url(glob):
+            listed = [Listed(glob, glob)]
+        elif isinstance(source, Browsable):
+            listed = sorted(source.pages(deadline, matching=glob))
+        else:
+            problem = SourceError("it cannot list its pages.", fix=f"Name the pages one by one instead of {glob}.")
+            look.answers[glob] = problem, time.time()
+            continue
+        look.listings[glob] = listed
+        look.wanted |= {item.name: look.question.member(item.name) for item in listed if item.name not in look.wanted}
+
+
+def _read(source: Source, site: Site, look: Look, deadline: Deadline) -> None:
+    asked_as: dict[str, list[str]] = {}
+    sections: dict[str, str] = {}
+    for name in look.wanted:
+        if is_url(name) and name not in look.names:
+            located = sources.module_of(site.kind).locate(name, site, deadline)
+            if not (located and located.page):
+                problem = SourceError(f"{name} is not one of its pages.", fix=command("link", "FILE", name))
+                look.answers[name] = problem, time.time()
+                continue
+            look.names[name] = f"{located.page}\n{located.section or ''}"
+        page, _, sections[name] = look.names.get(name, name).partition("\n")
+        asked_as.setdefault(page, []).append(name)
+    wanted = [_asked_once(page, [look.wanted[name] for name in names]) for page, names in asked_as.items()]
+    for page, answer in source.look(wanted, deadline) if wanted else ():
+        for name in asked_as[page]:
+            own = answer._replace(section=sections[name]) if isinstance(answer, Page) and sections[name] else answer
+            look.answers[name] = own, time.time()
+
+
+def _asked_once(page: str, spellings: list[Wanted]) -> Wanted:
+    if len(spellings) == 1:
+        return spellings[0]._replace(name=page)
+    first = next((wanted for wanted in spellings if wanted.name == page), spellings[0])
+    return first._replace(
+        name=page,
+        known=first.known and (first.known if first.name == page else first.known._replace(section=None)),
+        reread=any(wanted.reread for wanted in spellings),
+        people=tuple({person: None for wanted in spellings for person in wanted.people}),
+    )
+
+
+def _read_history(source: Source, look: Look, deadline: Deadline) -> None:
+    for name, mark in look.question.lost_bases:
+        page = look.answers.get(name, (Gone(""), 0))[0]
+        if isinstance(page, Page) and page.revision != mark.revision and isinstance(source, Versioned):
+            try:
+                text = source.text_at(look.names.get(name, name).partition("\n")[0], page, mark.revision, deadline)
+            except SourceError:
+                continue
+            if text:
+                look.old_texts.append((name, text))

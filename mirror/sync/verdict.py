@@ -1,0 +1,132 @@
+"""Put the judged files together: the budget, which findings block, and the health of the sources."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from ...config.errors import command
+from ...config.refs import SourceSpec, without_password
+from ...config.settings import CODES
+from ...config.text import text_hash, tokens
+from ..plan import findings
+from ..plan.owners import suggestions
+from ..report import FileReport, Finding, Link, Note, Report, SourceReport
+from ..workspace import Workspace
+from .snapshot import Case, Survey
+
+
+def verdict(
+    survey: Survey, cases: Sequence[Case], *, strict: bool = False, block_on: Collection[str] | None = None
+) -> Report:
+    settings = survey.workspace.settings
+    blocking = settings.block_on if block_on is None else block_on
+
+    def weighed(name: str, finding: Finding) -> Finding:
+        key = f"{name}\n{finding.code}\n{finding.key}"
+        blocks = strict or (finding.code in blocking and finding.can_block)
+        waived = blocks and not strict and survey.records.waivers.get(key, 0) > survey.now
+        return finding._replace(key=key, blocking=blocks and not waived, waived=waived)
+
+    files = [
+        file._replace(findings=tuple(sorted((weighed(file.name, f) for f in file.findings), key=_rank)))
+        for file in _budgeted([_file(survey, case) for case in cases], settings.budget)
+    ]
+    sources = tuple(_source(source, cases) for source in settings.sources.values())
+    at = datetime.fromtimestamp(survey.now, UTC)
+    return Report(at, tuple(files), sources, settings.budget, notes=tuple(_notes(survey, cases)))
+
+
+def _rank(finding: Finding) -> int:
+    return CODES.index(finding.code)
+
+
+def _moment(at: float | None) -> datetime | None:
+    return None if at is None else datetime.fromtimestamp(at, UTC)
+
+
+def _file(survey: Survey, case: Case) -> FileReport:
+    spec, body = case.spec, "" if case.found.sides else case.document.body
+    changed = _changed_at(survey, case)
+    checked = [part.record.checked_at for part in case.parts]
+    as_of = max((mark.at for mark in case.plan.base), default="")
+    links = [Link(str(part.ref), part.ref.source) for part in case.parts]
+    pages = [part.record.page for part in case.parts]
+    return FileReport(
+        name=spec.name,
+        path=survey.workspace.shown(spec.name),
+        mode=spec.mode,
+        load=spec.load,
+        owner=case.owner.name,
+        owner_origin=case.owner.origin,
+        suggested_owners=suggestions(case.parts),
+        links=tuple(
+            link._replace(title=page.title, url=page.url, author=page.author, as_of=page.as_of) if page else link
+            for link, page in zip(links, pages, strict=True)
+        ),
+        as_of=datetime.fromisoformat(as_of) if as_of else None,
+        checked_at=None if None in checked else _moment(min(filter(None, checked), default=None)),
+        changed_at=_moment(changed),
+        verified_at=_moment(findings.verified(case, survey.now)),
+        body=body,
+        tokens=tokens(body),
+        is_outline=case.document.is_outline,
+        findings=tuple(findings.findings(case, changed, survey.now, survey.confirmed)),
+    )
+
+
+def _changed_at(survey: Survey, case: Case) -> float | None:
+    if case.parts:
+        return max(filter(None, (findings.last_change(case, part) for part in case.parts)), default=None)
+    memo = survey.memo(case.spec.name)
+    if memo.body == text_hash(case.document.body):
+        return memo.changed_at
+    with suppress(OSError):
+        return min(survey.now, case.found.path.stat().st_mtime)
+    return None
+
+
+def _budgeted(files: Sequence[FileReport], budget: int) -> Iterator[FileReport]:
+    """Files load in the order of the settings. One that does not fit is passed over, and later ones may still fit."""
+    left = budget
+    for file in files:
+        if file.load != "start" or not file.body:
+            yield file
+        elif file.tokens <= left:
+            left -= file.tokens
+            yield file._replace(loaded=True)
+        else:
+            message = f"Its {file.tokens} tokens do not fit: {left} of the budget's {budget} are left."
+            oversize = Finding("oversize", message, command("link", file.name, "--load", "on-demand"))
+            yield file._replace(findings=(*(f for f in file.findings if f.code != "oversize"), oversize))
+
+
+def _source(source: SourceSpec, cases: Sequence[Case]) -> SourceReport:
+    records = [part.record for case in cases for part in case.parts if part.ref.source == source.name]
+    error = next((record.error for record in records if record.error), (None, None))
+    reachable = any(record.checked_at and not record.error for record in records)
+    checked = max((record.checked_at for record in records if record.checked_at), default=None)
+    return SourceReport(source.name, source.kind, without_password(source.url), reachable, _moment(checked), *error)
+
+
+def _background(workspace: Workspace) -> Iterator[Note]:
+    """Work that goes on unseen must not fail unseen. Where there is none, this costs one stat."""
+    if os.path.isdir(workspace.state / "scheduler"):
+        from ..state import heartbeat
+
+        yield from heartbeat.notes(workspace)
+    if workspace.settings.share:
+        from ..state import outbox
+
+        yield from outbox.notes(workspace)
+
+
+def _notes(survey: Survey, cases: Sequence[Case]) -> Iterator[Note]:
+    yield from _background(survey.workspace)
+    for case in cases:
+        name = case.spec.name
+        if case.spec.mode == "local" and case.document.header.stamp.parts:
+            yield Note(
+                f"{survey.workspace.shown(name)} has a mirror's header but no link, so nothing keeps it fresh.",
+                f"{command('link', name, case.document.header.stamp.parts[0].ref)}, or {command('unlink', name)}",
+            )

@@ -1,0 +1,249 @@
+import pytest
+
+from fakes.notion import DANA, error, field
+from fakes.notion_blocks import block, hosted, mention, rich, table, text
+from support.edits import measure, share
+from support.looks import look, soon
+from wikimem.mirror.pages import Unpushable
+from wikimem.mirror.sources import connect
+from wikimem.mirror.sources.base import PageChanged, SignInError
+from wikimem.mirror.sources.notion.push import replacements
+from wikimem.mirror.splice import same_document
+
+
+@pytest.fixture
+def wiki(open_wiki):
+    return open_wiki("notion")
+
+
+def say(*words, **body):
+    return block("paragraph", *words, **body)
+
+
+@pytest.fixture
+def runbook(wiki):
+    shared = wiki.page("Calendar", block("synced_block", children=[say("Freeze starts Monday.")]))["children"][0]
+    return wiki.page(
+        "Runbook",
+        block("heading_1", "Deploys", color="red"),
+        say("Ask ", mention("user", "@Dana", **DANA), " before ", text("every", bold=True), " release."),
+        block("callout", "Never on Friday.", icon={"type": "emoji", "emoji": "⚠️"}),
+        block("numbered_list_item", "Tag the commit.", children=[block("code", "git tag v1", language="bash")]),
+        block("numbered_list_item", "Watch the ", text("dashboard", "https://example.org/d"), " for errors."),
+        hosted("image", "graph.png"),
+        say("Costs $5 per run, ", text("roughly", color="gray"), ".\nSecond line."),
+        block("toggle", "Rollback", children=[say("Revert the tag."), block("bulleted_list_item", "Tell support.")]),
+        table(["Service", "Port"], ["web", "80"], ["mail", "25"]),
+        block("synced_block", synced_from={"type": "block_id", "block_id": shared["id"]}),
+        block("to_do", "Rotate keys"),
+        block("to_do", "Rotate keys"),
+        block("quote", "Slow is smooth."),
+        block("bookmark", url="https://example.org/more", caption=[]),
+        say("The end."),
+        Team=field("rich_text", rich("Platform")),
+    )
+
+
+def push(site, name, change):
+    page, source = look(site, name), connect(site)
+    wanted = change(page.text)
+    assert wanted != page.text
+    source.save(source.draft(name, page, wanted, soon()), "Edit", soon())
+    return wanted, look(site, name, page)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Deploys", "Releases"),
+        ("before", "after"),
+        ("every", "each"),
+        ("Friday", "Sunday"),
+        ("git tag v1", "git tag -s v1 # <sign>"),
+        ("dashboard", "graphs"),
+        ("roughly", "about"),
+        ("Second", "Другая"),
+        ("Rollback", "Undo"),
+        ("support", "**support** and `ops`"),
+        ("80", "8080"),
+        ("Slow", "Calm"),
+    ],
+)
+def test_only_the_edited_words_change(wiki, site, runbook, old, new):
+    before = wiki.raw("Runbook")
+
+    wanted, after = push(site, "Runbook", lambda text: text.replace(old, new))
+
+    assert wiki.raw("Runbook") == before.replace(old, new)
+    assert after.text == wanted
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("- [ ] Rotate keys\n\n", "- [x] Rotate keys\n\n"),
+        ("- [ ] Rotate keys\n\n", "- [ ] Rotate keys\n- [ ] Renew the $5 {domain}\n\n"),
+        ("- [ ] Rotate keys\n\n", "\n"),
+        ("Tell support.\n", "Tell support.\n  - Tell sales.\n    - By mail.\n"),
+        ("Tell support.\n", "Tell support.\n- A bullet after the toggle\n"),
+        ("2. Watch", "2. Push it.\n3. Watch"),
+        ("| mail | 25 |\n", "| mail | 25 |\n| ssh | 22 |\n"),
+        ("| web | 80 |\n", ""),
+        ("| mail | 25 |\n", "| mail | 25 |\n\nBelow the table.\n"),
+        ("Friday.\n", "Friday.\n\nBelow the callout.\n"),
+        ("Friday.\n", "Friday.\n>\n> Inside the callout.\n"),
+        ("smooth.\n", "smooth.\n>\n> Smooth is fast.\n"),
+        ("smooth.\n", "smooth.\n\n> Another quote.\n"),
+        ("> Slow is smooth.\n\n", ""),
+        ("# Deploys\n", "An opening.\n\n# Deploys\n"),
+        (
+            "The end.\n",
+            "The end.\n\n## More\n\n```python\nx = 1\n```\n\n| a | b |\n| - | - |\n| 1 | 2 |\n\n---\n\n1\\. Text\n",
+        ),
+        ("Revert the tag.", "Revert [the tag](https://example.org/t)."),
+        ("git tag v1\n", "git tag v1\n   git push\n"),
+    ],
+)
+def test_blocks_are_added_ticked_and_removed(site, runbook, old, new):
+    wanted, after = push(site, "Runbook", lambda text: text.replace(old, new))
+
+    assert same_document(after.text, wanted)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("Dana", "Kim"), ("Monday", "Tuesday"), ("graph.png", "chart.png"), ("Platform", "Data"), ("Never", "<u>No</u>")],
+)
+def test_what_is_not_the_pages_own_text_is_refused_by_line(wiki, site, runbook, old, new):
+    with pytest.raises(Unpushable) as refusal:
+        push(site, "Runbook", lambda text: text.replace(old, new))
+
+    assert new in refusal.value.line
+    assert not [request for request in wiki.requests if request.method == "PATCH"]
+
+
+def test_a_folded_heading_keeps_what_is_folded_under_it(wiki, site):
+    wiki.page("Guide", block("heading_2", "Setup", children=[say("Install.")]))
+
+    push(site, "Guide", lambda text: text.replace("Install.", "Download.\n\nInstall."))
+
+    assert wiki.raw("Guide") == "## Setup\n\tDownload.\n\tInstall."
+    with pytest.raises(Unpushable):
+        push(site, "Guide", lambda text: text.replace("## Setup\n\n", ""))
+
+
+def test_an_addition_with_no_text_beside_it_to_match_is_refused(wiki, site):
+    wiki.page("Empty")
+    wiki.page("Map", hosted("image", "map.png"))
+
+    for name in ("Empty", "Map"):
+        with pytest.raises(Unpushable, match="where on the page"):
+            push(site, name, lambda text: text + "\nNew.\n")
+
+
+def test_a_line_that_the_export_spells_strangely_blocks_only_itself(wiki, site):
+    wiki.page(
+        "Dates", say("Due ", mention("date", "soon", start="2026-05-01", end=None, time_zone=None)), say("Port 80.")
+    )
+    export = wiki._export
+    wiki._export = lambda page: (reply := export(page))._replace(
+        body=reply.body | {"markdown": reply.body["markdown"].replace("2026-05-01", "May 1")}
+    )
+    page, source = look(site, "Dates"), connect(site)
+
+    draft = source.draft("Dates", page, page.text.replace("80", "81"), soon())
+
+    assert draft.payload[1] == [{"old_str": "Port 80.", "new_str": "Port 81."}]
+    with pytest.raises(Unpushable):
+        source.draft("Dates", page, page.text.replace("Due", "By"), soon())
+
+
+@pytest.mark.parametrize(
+    ("theirs", "expected"), [("Port 82.\n\nTLS on.\n", None), ("Port 80.\n\nTLS off.\n", "Port 81.\nTLS off.")]
+)
+def test_an_edit_in_the_last_instant_is_never_overwritten(wiki, site, theirs, expected):
+    wiki.write("Ports", "Port 80.\n\nTLS on.\n")
+
+    def colleague(request):
+        if request.method == "PATCH":
+            wiki.write("Ports", theirs)
+
+    wiki.meddle = colleague
+    if expected:
+        push(site, "Ports", lambda text: text.replace("80", "81"))
+    else:
+        with pytest.raises(PageChanged):
+            push(site, "Ports", lambda text: text.replace("80", "81"))
+
+    assert wiki.raw("Ports") == (expected or "Port 82.\nTLS on.")
+
+
+def test_refusals_name_their_cause(wiki, site):
+    page = wiki.page("Ports", say("Port 80."))
+    wiki.page("Row 80", parent=wiki.database("Tasks"))
+
+    def refused(name, kind, cause):
+        with pytest.raises(kind, match=cause):
+            push(site, name, lambda text: text.replace("80", "81"))
+
+    refused("Tasks", Unpushable, "database")
+    wiki.may_write = False
+    refused("Ports", SignInError, "capability")
+    wiki.meddle = lambda request: request.method == "PATCH" and error(400, "validation_error", "Too odd.")
+    refused("Ports", Unpushable, "Too odd")
+    wiki.exports = False
+    refused("Ports", Unpushable, "no guarded way")
+    page["is_locked"] = True
+    refused("Ports", Unpushable, "locked")
+    assert wiki.raw("Ports") == "Port 80."
+
+
+@pytest.mark.parametrize(
+    ("source", "result"),
+    [
+        ("a\na\na\nb", "a\nc\na\nb"),
+        ("ab\na\nx", "ab\nc\nx"),
+        ("a\nb", "b\nc\nb"),
+        ("a\nb\nc\nd", "a\nc"),
+        ("a\nx\nb", "b\nx\nc"),
+    ],
+)
+def test_each_replacement_matches_once_whether_made_in_turn_or_together(source, result):
+    text = source
+    for update in replacements(source, result):
+        assert source.count(update["old_str"]) == text.count(update["old_str"]) == 1
+        text = text.replace(update["old_str"], update["new_str"])
+
+    assert text == result
+
+
+def test_a_new_page_goes_under_its_parent(wiki, site):
+    home = wiki.page("Home")
+    wanted = (
+        "# Traps\n\nUse **two** `$HOME` [paths](https://example.org/a_b).\n\n1. One\n   - [x] Done\n2. Two\n\n"
+        "> Quoted\n>\n> - listed\n\n```bash\nls *\n```\n\n| a | b |\n| --- | --- |\n| 1 \\| 2 | 3 |\n"
+    )
+
+    name = connect(site).create("Home/CI/CD", wanted, "Publish", soon())
+
+    assert (look(site, name).text, look(site, name).title) == (wanted, "CI/CD")
+    assert wiki.find("CI/CD")["parent"]["page_id"] == home["id"]
+    assert connect(site._replace(url=wiki.page_url("Home"))).create("Notes", "Hi.\n", "Publish", soon())
+    for name in ("No parent", "Nowhere/Page", "Home/ "):
+        with pytest.raises(Unpushable):
+            connect(site).create(name, "Hi.\n", "Publish", soon())
+
+
+def test_no_one_word_edit_damages_a_page_full_of_markup(wiki, site, runbook):
+    page, before, blocks = look(site, "Runbook"), wiki.raw("Runbook"), runbook["children"]
+
+    def pushed(new):
+        runbook["children"] = blocks
+        source = connect(site)
+        source.save(source.draft("Runbook", page, new, soon()), "Edit", soon())
+        return wiki.raw("Runbook")
+
+    tally = measure(before, page.text, pushed, count=20)
+
+    assert not tally["damaged"]
+    assert share(tally) >= 0.6  # The rest is generated: the properties, a mention, a synced block and a file's name.
