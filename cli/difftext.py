@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..mirror.diffs import word_diff
-from ..mirror.report import Link
+from ..mirror.report import PageLink
 from .output import Cell, out
 
 _CONTEXT = 2
@@ -35,7 +35,7 @@ def out_diff(old: str, new: str) -> None:
             out(*rows[n])
 
 
-def last_edit(links: Sequence[Link]) -> str:
+def last_edit(links: Sequence[PageLink]) -> str:
     """Who last changed the pages and when, as far as the wiki says."""
     edits = [
         " ".join(

@@ -57,7 +57,7 @@ def _unmarked_encoding(data: bytes) -> str:
     return "utf-16-le" if odd > even else "utf-16-be"
 
 
-def tidy(text: str) -> str:
+def normalize(text: str) -> str:
     """A body's one spelling: LF line ends, no blank lines at either end, one final newline. Blank text is ""."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip()
     if not text:
@@ -68,7 +68,7 @@ def tidy(text: str) -> str:
 
 def text_hash(text: str) -> str:
     """Names a text, whatever its BOM, line ends and final newline."""
-    return bytes_hash(tidy(text).encode("utf-8", "replace"))
+    return bytes_hash(normalize(text).encode("utf-8", "replace"))
 
 
 def bytes_hash(data: bytes) -> str:

@@ -14,12 +14,12 @@ _BARE = r"[^\W\d_][\w./-]*|(?:0|[1-9]\d{0,14})|\d+[smhdw]|\d{4}-\d\d-\d\dT[\d:]{
 _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
-def spell(value: Value) -> str:
+def to_yaml(value: Value) -> str:
     """One line of YAML that every loader reads back as this text."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{spell(key)}: {spell(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{to_yaml(key)}: {to_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(spell, value)) + "]"
+        return "[" + ", ".join(map(to_yaml, value)) + "]"
     if re.fullmatch(_BARE, value) and value.lower() not in _KEYWORDS:
         return value
     quoted = json.dumps(value, ensure_ascii=False)
@@ -62,12 +62,12 @@ def _nested(path: Sequence[str], value: Value) -> Value:
 
 
 def _top_entry(path: Sequence[str], value: Value) -> str:
-    return f"{spell(path[0])}:{_below_top(path[1:], value)}"
+    return f"{to_yaml(path[0])}:{_below_top(path[1:], value)}"
 
 
 def _below_top(path: Sequence[str], value: Value) -> str:
     """What follows a top-level key: its children get a line each."""
-    return f"\n  {spell(path[0])}: {spell(_nested(path[1:], value))}" if path else f" {spell(value)}"
+    return f"\n  {to_yaml(path[0])}: {to_yaml(_nested(path[1:], value))}" if path else f" {to_yaml(value)}"
 
 
 class _Editor:
@@ -88,13 +88,13 @@ class _Editor:
             line_end = self._line_end(self._end(old))
             comment = self.text[self._end(old) : line_end]
             return self._put(self._after_colon(key), line_end, comment + _below_top(path[1:], value))
-        spelled = spell(_nested(path[1:], value))
+        spelled = to_yaml(_nested(path[1:], value))
         if old.start_mark.line == key.start_mark.line and self._start(old) < self._end(old):
             return self._put(self._start(old), self._end(old), spelled)
         return self._put(self._after_colon(key), self._end(old), f" {spelled}")
 
     def _append(self, mapping: Any, path: Sequence[str], value: Value, *, top: bool) -> str:
-        entry = f"{spell(path[0])}: {spell(_nested(path[1:], value))}"
+        entry = f"{to_yaml(path[0])}: {to_yaml(_nested(path[1:], value))}"
         if not mapping.value:
             return self._put(self._start(mapping), self._end(mapping), f"{{{entry}}}")
         end = self._end(mapping.value[-1][1])

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from pathlib import Path
 
-from ..config.text import bytes_hash, tidy
+from ..config.text import bytes_hash, normalize
 from .disk import SCRATCH, clear_way, write_whole
 
 
@@ -27,7 +27,7 @@ class Blobs:
         return None if data is None else data.decode()
 
     def keep(self, text: str) -> str:
-        data = tidy(text).encode("utf-8", "replace")
+        data = normalize(text).encode("utf-8", "replace")
         name = bytes_hash(data)
         self._unsaved[name] = data
         return name

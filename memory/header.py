@@ -9,7 +9,7 @@ import yaml
 from ..config.dates import iso, parse_date
 from ..config.errors import InputError
 from ..config.owners import owner_of
-from ..config.text import text_hash, tidy
+from ..config.text import normalize, text_hash
 from ..config.yamlread import Value, compose, entries, key_name, line_of, plain
 
 _FRAME = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
@@ -17,7 +17,7 @@ _OPENS_WITH_KEY = r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[\w\"'][\w\"' -]{0,40}:"
 _OUR_LINE = r"(?m)^mirror: \{.*\bhash: "
 
 
-class Mark(NamedTuple):
+class BaseRef(NamedTuple):
     """Names one part of a base: the wiki's text for one reference, at one revision."""
 
     ref: str
@@ -31,10 +31,10 @@ class Mark(NamedTuple):
     sequence: int = 0
 
 
-class Stamp(NamedTuple):
+class SyncMetadata(NamedTuple):
     """The header's `mirror` key: what wikimem must remember about a file on every machine."""
 
-    parts: tuple[Mark, ...] = ()
+    parts: tuple[BaseRef, ...] = ()
     mode: str = ""
     """`digest` or `pointer`, whose body is not the base's text."""
     owner: str = ""
@@ -55,7 +55,7 @@ class Header(NamedTuple):
     owner: str | None = None
     as_of: str | None = None
     verified_at: datetime | None = None
-    stamp: Stamp = Stamp()
+    stamp: SyncMetadata = SyncMetadata()
 
     @property
     def typed_owner(self) -> str | None:
@@ -83,7 +83,7 @@ class Document(NamedTuple):
 
     def rewritten(self, header: Header, body: str) -> str:
         """The file with this header and body. Only the lines of keys whose value changes are touched."""
-        from ..config.yamledit import assign, spell
+        from ..config.yamledit import assign, to_yaml
 
         old, new = _values(self.header), _values(header)
         if self.yaml.strip():
@@ -91,8 +91,10 @@ class Document(NamedTuple):
             for key, value in new.items():
                 text = text if value == old[key] else assign(text, [key], value)
         else:
-            text = "".join(f"{key}: {spell(value)}\n" for key, value in new.items() if value)
-        return f"---\n{_in_order(text)}---\n{tidy(body)}" if text.strip() or _FRAME.match(body) else tidy(body)
+            text = "".join(f"{key}: {to_yaml(value)}\n" for key, value in new.items() if value)
+        return (
+            f"---\n{_in_order(text)}---\n{normalize(body)}" if text.strip() or _FRAME.match(body) else normalize(body)
+        )
 
 
 def parse(text: str, *, linked: bool = False) -> Document:
@@ -131,7 +133,7 @@ def _split(text: str) -> Document:
 
 def _document(text: str, start: int, header: Header, typed: str) -> Document:
     first_word = len(text) - len(text[start:].lstrip())
-    return Document(header, tidy(text[start:]), typed, text.count("\n", 0, first_word) + 1)
+    return Document(header, normalize(text[start:]), typed, text.count("\n", 0, first_word) + 1)
 
 
 def _header(node: yaml.MappingNode, first_line: int) -> Header:
@@ -150,18 +152,18 @@ def _header(node: yaml.MappingNode, first_line: int) -> Header:
     )
 
 
-def _stamp(value: Value | None) -> Stamp:
+def _stamp(value: Value | None) -> SyncMetadata:
     """A damaged stamp names no base, which makes the file's next merge a cautious one."""
     if not isinstance(value, dict):
-        return Stamp()
+        return SyncMetadata()
     try:
         parts = tuple(_mark(part) for part in value.get("parts", ()))
     except (KeyError, ValueError):
         parts = ()
-    return Stamp(parts, *(str(value.get(key, "")) for key in Stamp._fields[1:]))
+    return SyncMetadata(parts, *(str(value.get(key, "")) for key in SyncMetadata._fields[1:]))
 
 
-def _mark(value: Value) -> Mark:
+def _mark(value: Value) -> BaseRef:
     if not isinstance(value, dict):
         raise ValueError(value)
     field = {key: str(item) for key, item in value.items()}
@@ -170,11 +172,11 @@ def _mark(value: Value) -> Mark:
     at = iso(datetime.fromisoformat(field["at"])) if field.get("at") else ""
     numbers = int(field["lines"]), int(field["converter"])
     rest = at, field.get("id", ""), int(field.get("sequence", 0))
-    return Mark(field["ref"], field.get("revision", ""), field["hash"], *numbers, *rest)
+    return BaseRef(field["ref"], field.get("revision", ""), field["hash"], *numbers, *rest)
 
 
 def _values(header: Header) -> dict[str, Value | None]:
-    def filled(record: Mark | Stamp) -> dict[str, Value]:
+    def filled(record: BaseRef | SyncMetadata) -> dict[str, Value]:
         return {key: str(value) for key, value in record._asdict().items() if value}
 
     mirror = filled(header.stamp)

@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     """False for a digest that is behind but still within its grace."""
 
 
-class Link(NamedTuple):
+class PageLink(NamedTuple):
     """One reference of a file, and the page behind it."""
 
     ref: str
@@ -41,7 +41,7 @@ class FileReport(NamedTuple):
     owner: str | None
     owner_origin: str | None
     suggested_owners: tuple[str, ...]
-    links: tuple[Link, ...]
+    links: tuple[PageLink, ...]
     as_of: datetime | None
     checked_at: datetime | None
     """The last successful look at its stalest source."""
@@ -97,7 +97,7 @@ class Change(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class Note(NamedTuple):
+class Notice(NamedTuple):
     message: str
     fix: str | None = None
 
@@ -108,9 +108,9 @@ class Report(NamedTuple):
     sources: tuple[SourceReport, ...]
     budget: int
     changes: tuple[Change, ...] = ()
-    notes: tuple[Note, ...] = ()
+    notes: tuple[Notice, ...] = ()
     """Worth knowing, and about no one file."""
-    errors: tuple[Note, ...] = ()
+    errors: tuple[Notice, ...] = ()
     """What this run failed to do: a source that did not answer, a file that could not be written."""
 
     @property

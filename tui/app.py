@@ -17,11 +17,11 @@ from textual.screen import Screen
 from ..config.errors import WikimemError
 from ..config.settings import FILE_NAME
 from ..config.text import printable
-from ..mirror.report import Note, Report
+from ..mirror.report import Notice, Report
 from ..mirror.workspace import Workspace, open_workspace
 from . import themes
 from .jobs import Jobs, explained
-from .screens.base import WIDE, Page
+from .screens.base import WIDE, BaseScreen
 from .screens.overview import Overview
 
 _AGES_EVERY = 30
@@ -78,11 +78,11 @@ class WikimemApp(App[bool]):
         return themes.palette_of(self.current_theme)
 
     @property
-    def notices(self) -> list[tuple[Note, bool]]:
+    def notices(self) -> list[tuple[Notice, bool]]:
         """What is about no one file, and whether it is a failure."""
         if self.broken or not self.report:
-            return [(Note(self.broken.problem, self.broken.fix), True)] if self.broken else []
-        down = [Note(f"{source.name}: {source.error}", source.fix) for source in self.report.sources if source.error]
+            return [(Notice(self.broken.problem, self.broken.fix), True)] if self.broken else []
+        down = [Notice(f"{source.name}: {source.error}", source.fix) for source in self.report.sources if source.error]
         failures = dict.fromkeys((*self._failures, *self.report.errors, *down))
         return [*((note, True) for note in failures), *((note, False) for note in self.report.notes)]
 
@@ -149,7 +149,7 @@ class WikimemApp(App[bool]):
     def start_if_clean(self, confirmed: Report | None = None) -> None:
         """Never from under a dialog or an editor, which may hold a person's text."""
         report = confirmed or self.report
-        is_idle = isinstance(self.screen, Page) and self.screen.MAY_LEAVE
+        is_idle = isinstance(self.screen, BaseScreen) and self.screen.MAY_LEAVE
         if self.command and report and report.ok and not self.broken and is_idle:
             self.exit(True)
 
@@ -162,7 +162,7 @@ class WikimemApp(App[bool]):
 
     def _tell_screens(self) -> None:
         for screen in self.screen_stack:
-            if isinstance(screen, Page) and screen.is_mounted:
+            if isinstance(screen, BaseScreen) and screen.is_mounted:
                 screen.redraw()
 
     def action_ask_wiki(self) -> None:
@@ -191,18 +191,18 @@ class WikimemApp(App[bool]):
 
     async def _quit(self) -> None:
         for screen in self.screen_stack:
-            if isinstance(screen, Page) and not await screen.may_discard():
+            if isinstance(screen, BaseScreen) and not await screen.may_discard():
                 return
         self.exit(False)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         """The palette offers whatever the screen has a key for."""
-        for binding in screen.keys() if isinstance(screen, Page) else ():
+        for binding in screen.keys() if isinstance(screen, BaseScreen) else ():
             detail = f"{self.get_key_display(binding)}   {binding.tooltip}"
             yield SystemCommand(binding.description, detail, partial(self.run_action, binding.action, screen))
 
 
-def _own_failures(report: Report) -> tuple[Note, ...]:
+def _own_failures(report: Report) -> tuple[Notice, ...]:
     """A source's failure is on record, and ends when anyone reaches it. The others last until the next run."""
     recorded = {f"{source.name}: {source.error}" for source in report.sources}
     return tuple(error for error in report.errors if error.message not in recorded)

@@ -10,7 +10,7 @@ from ..mirror import sources
 from ..mirror.actions import login
 from ..mirror.pages import Gone, Page
 from ..mirror.report import FileReport
-from ..mirror.sources.base import Browsable, Deadline, Listed, Site, SourceError, Wanted
+from ..mirror.sources.base import Browsable, Deadline, Listed, PageRequest, Site, SourceError
 from ..mirror.sync.fetch import site_of
 from ..mirror.workspace import Workspace
 from .screens.dialogs import Ask
@@ -45,7 +45,7 @@ def find_pages(site: Site, words: str) -> list[Listed]:
 
 
 def read_page(site: Site, name: str) -> Page:
-    answer = dict(sources.connect(site).look([Wanted(name)], Deadline(PATIENCE))).get(name)
+    answer = dict(sources.connect(site).fetch([PageRequest(name)], Deadline(PATIENCE))).get(name)
     if isinstance(answer, Page):
         return answer
     if isinstance(answer, SourceError):

@@ -53,7 +53,7 @@ async def resolve(app: "WikimemApp", files: Files) -> None:
     from .screens.resolver import Resolver
 
     file = files[0]
-    dispute = await app.jobs.run(partial(decisions.dispute, app.workspace, file.name))
+    dispute = await app.jobs.run(partial(decisions.pending_merge, app.workspace, file.name))
     if dispute is None:
         report = await app.jobs.run(partial(sync.pull, app.workspace, [file.name], offline=True))
         await _pulled(app, report, f"{file.name} has no conflict and no held change.")
@@ -71,7 +71,7 @@ async def resolve(app: "WikimemApp", files: Files) -> None:
     await app.reload()
 
 
-def _held(file: FileReport, dispute: decisions.Dispute) -> Decision:
+def _held(file: FileReport, dispute: decisions.PendingMerge) -> Decision:
     pair = Pair(sheets.wiki_title("Incoming from the wiki", file), dispute.base or "", dispute.wiki)
     why = f"It waits because {'; '.join(dispute.reasons)}. Rejecting keeps the file's text, as a local edit."
     return Decision(f"Held change to {file.name}", why, partial(Diff, pair), {"y": "Accept", "x": "Reject"})
@@ -88,10 +88,10 @@ async def diff(app: "WikimemApp", files: Files) -> None:
 
 
 async def history(app: "WikimemApp", files: Files) -> None:
-    from .screens.history import History
+    from .screens.history import HistoryScreen
 
     if found := await app.jobs.run(partial(versions, app.workspace, files[0].name)):
-        app.push_screen(History(files[0].name, found))
+        app.push_screen(HistoryScreen(files[0].name, found))
     else:
         app.tell("No versions yet: the first pull records them.")
 

@@ -15,7 +15,7 @@ from ..mirror.state import outbox
 from ..mirror.workspace import Workspace
 from .sheets import Sheet
 from .sheets.files import content
-from .sheets.rows import Cell, Rows, shown_lines
+from .sheets.rows import RowCell, Rows, shown_lines
 from .widgets.table import Column
 from .wording import local_time
 
@@ -23,7 +23,7 @@ _HITS = 50
 _DESCRIBED_DAYS = 200
 
 
-class Item(NamedTuple):
+class TabRow(NamedTuple):
     key: str
     cells: Sequence[str | tuple[str, str]]
     path: str | None = None
@@ -33,8 +33,8 @@ class Item(NamedTuple):
     """Stands above the preview."""
 
 
-class Found(NamedTuple):
-    items: Sequence[Item] = ()
+class TabContent(NamedTuple):
+    items: Sequence[TabRow] = ()
     remark: str = ""
     """Stands above the list."""
     project: str | None = None
@@ -47,11 +47,11 @@ class Asked(NamedTuple):
     query: str
 
 
-class Shelf(NamedTuple):
+class Tab(NamedTuple):
     name: str
     columns: Sequence[Column]
     empty: str
-    load: Callable[[Asked], Found]
+    load: Callable[[Asked], TabContent]
     by_project: bool = False
 
 
@@ -65,15 +65,15 @@ def preview(workspace: Workspace, path: str, marked: range) -> Sheet:
         return content("\n".join(line for _, line in lines))
     width = len(str(lines[-1][0]))
     rows = [
-        (Cell("".join(shown_lines(line)), "chosen" * (n in marked), f"{n:>{width}}{'›' if n in marked else ' '} "),)
+        (RowCell("".join(shown_lines(line)), "chosen" * (n in marked), f"{n:>{width}}{'›' if n in marked else ' '} "),)
         for n, line in lines
     ]
     return Rows(rows, [at for at, (n, _) in enumerate(lines) if n in marked][:1])
 
 
-def _item(entry: Entry, *cells: str | tuple[str, str], key: str = "", about: str = "") -> Item:
+def _item(entry: Entry, *cells: str | tuple[str, str], key: str = "", about: str = "") -> TabRow:
     text = (redact(entry.text), "" if entry.holds else "dim")
-    return Item(key + entry.place, (*cells, text), entry.path, range(entry.line, entry.end + 1), about)
+    return TabRow(key + entry.place, (*cells, text), entry.path, range(entry.line, entry.end + 1), about)
 
 
 def _status(entry: Entry) -> tuple[str, str]:
@@ -84,45 +84,47 @@ def _faults(problems: Sequence[object]) -> str:
     return redact(str(problems[0])) + (f" Tidy lists all {len(problems)}." if problems[1:] else "") if problems else ""
 
 
-def _owed(asked: Asked) -> Found:
-    def item(debt: notes.Debt) -> Item:
+def _owed(asked: Asked) -> TabContent:
+    def item(debt: notes.Debt) -> TabRow:
         path, _, line = (debt.place or ":0").rpartition(":")
         cells = ((debt.kind, "bad" if debt.kind == "missed" else "warn"), debt.text)
         about = f"{debt.text}\nFix: {debt.fix}"
-        return Item(f"{debt.kind} {debt.place}", cells, path or None, range(int(line), int(line) + 1), about)
+        return TabRow(f"{debt.kind} {debt.place}", cells, path or None, range(int(line), int(line) + 1), about)
 
-    return Found([item(debt) for debt in notes.debts(asked.workspace, store.now())])
+    return TabContent([item(debt) for debt in notes.debts(asked.workspace, store.now())])
 
 
-def _diary(asked: Asked) -> Found:
+def _diary(asked: Asked) -> TabContent:
     days = sorted((path for path in store.listing(asked.workspace) if role_of(path)[0] == "diary"), reverse=True)
     days.sort(key=lambda path: "/" in path)
 
-    def item(path: str, is_described: bool) -> Item:
+    def item(path: str, is_described: bool) -> TabRow:
         entries = store.load(asked.workspace, [path]).entries if is_described else []
         cells = (path.removesuffix(".md"), str(len(entries) or ""), redact(entries[0].text) if entries else "")
-        return Item(path, cells, store.shown(asked.workspace, path))
+        return TabRow(path, cells, store.shown(asked.workspace, path))
 
-    return Found([item(path, n < _DESCRIBED_DAYS) for n, path in enumerate(days)])
+    return TabContent([item(path, n < _DESCRIBED_DAYS) for n, path in enumerate(days)])
 
 
-def _summaries(asked: Asked) -> Found:
-    def item(entry: Entry) -> Item:
+def _summaries(asked: Asked) -> TabContent:
+    def item(entry: Entry) -> TabRow:
         title = (f"checkpoint: {redact(entry.text)}", "warn") if entry.kind == "checkpoint" else redact(entry.text)
         cells = (local_time(entry.at) if entry.at else "", entry.fields.get("by", ""), title)
-        return Item(entry.path, cells, store.shown(asked.workspace, entry.path))
+        return TabRow(entry.path, cells, store.shown(asked.workspace, entry.path))
 
     entries = store.load(asked.workspace, store.listing(asked.workspace, "sessions")).entries
-    return Found([item(entry) for entry in entries if entry.kind in ("summary", "checkpoint")])
+    return TabContent([item(entry) for entry in entries if entry.kind in ("summary", "checkpoint")])
 
 
-def _records(asked: Asked) -> Found:
+def _records(asked: Asked) -> TabContent:
     entries, problems = notes.records(asked.workspace, project=asked.project, status="all")
     records = sorted((e for e in entries if e.kind in KINDS and e.project), key=lambda e: (e.project, not e.holds))
-    return Found([_item(e, e.project or "", e.kind, _status(e)) for e in records], _faults(problems), asked.project)
+    return TabContent(
+        [_item(e, e.project or "", e.kind, _status(e)) for e in records], _faults(problems), asked.project
+    )
 
 
-def _tasks(asked: Asked) -> Found:
+def _tasks(asked: Asked) -> TabContent:
     entries, problems = notes.tasks(asked.workspace, project=asked.project)
     today = store.now().date()
 
@@ -130,13 +132,13 @@ def _tasks(asked: Asked) -> Found:
         return (f"{task.due} !", "bad") if task.due and task.due < today else (str(task.due or ""), "")
 
     items = [_item(task, due(task), _status(task), task.project or "") for task in entries]
-    return Found(items, _faults(problems), asked.project)
+    return TabContent(items, _faults(problems), asked.project)
 
 
-def _timeline(asked: Asked) -> Found:
+def _timeline(asked: Asked) -> TabContent:
     project = asked.project or next(iter(projects(asked.workspace)), None)
     if not project:
-        return Found()
+        return TabContent()
     story = notes.timeline(asked.workspace, project)
     blockers = [
         _item(
@@ -149,14 +151,14 @@ def _timeline(asked: Asked) -> Found:
         for blocker in story.blockers
     ]
     events = [_item(event.entry, local_time(event.at), event.what, key=f"{event.what} ") for event in story.events]
-    return Found([*blockers, *reversed(events)], _faults(story.problems), project)
+    return TabContent([*blockers, *reversed(events)], _faults(story.problems), project)
 
 
-def _tidy(asked: Asked) -> Found:
+def _tidy(asked: Asked) -> TabContent:
     tidying = notes.tidy(asked.workspace)
     notes.tidy_seen(asked.workspace)
     items = [
-        Item(
+        TabRow(
             finding.id,
             ((finding.kind, "bad" if finding.kind == "secret" else "warn"), finding.message),
             finding.path,
@@ -165,27 +167,27 @@ def _tidy(asked: Asked) -> Found:
         )
         for finding in tidying.findings
     ]
-    return Found(items, tidying=tidying)
+    return TabContent(items, tidying=tidying)
 
 
-def _outbox(asked: Asked) -> Found:
+def _outbox(asked: Asked) -> TabContent:
     from ..agent.share.local import note_files
 
     workspace = asked.workspace
     if not workspace.settings.share:
-        return Found(remark="Notes stay on this machine. To share them, set share: SOURCE:path in wikimem.yaml.")
+        return TabContent(remark="Notes stay on this machine. To share them, set share: SOURCE:path in wikimem.yaml.")
     waiting = outbox.waiting(workspace, {str(path): name for name, path in note_files(workspace)})
     paths = sorted((store.shown(workspace, name) for name in waiting), reverse=True)
     remark = " ".join(note.message for note in outbox.notes(workspace))
-    return Found([Item(path, (path,), path) for path in paths], remark)
+    return TabContent([TabRow(path, (path,), path) for path in paths], remark)
 
 
-def _search(asked: Asked) -> Found:
+def _search(asked: Asked) -> TabContent:
     if not asked.query:
-        return Found()
+        return TabContent()
     told: list[str] = []
     items = [
-        Item(
+        TabRow(
             f"{n} {hit.path}",
             (("stale" * hit.stale, "warn"), (without_bookkeeping(hit.text), "dim" * hit.stale), (hit.path, "dim")),
             hit.path,
@@ -196,29 +198,29 @@ def _search(asked: Asked) -> Found:
     ]
     nothing = [] if items else [f"Nothing was found for “{asked.query}”."]
     more = [f"And {count(len(told) - 2, 'note')} more."] if told[2:] else []
-    return Found(items, " ".join([*nothing, *told[:2], *more]))
+    return TabContent(items, " ".join([*nothing, *told[:2], *more]))
 
 
 _WHAT, _PROJECT, _WHEN = Column("What", 16), Column("Project", 8), Column("When")
 SHELVES = (
-    Shelf("Owed", (Column("Kind"), _WHAT), "Nothing is owed.", _owed),
-    Shelf(
+    Tab("Owed", (Column("Kind"), _WHAT), "Nothing is owed.", _owed),
+    Tab(
         "Diary",
         (Column("Day"), Column("Entries", right=True), Column("Latest", 16)),
         "No diary yet. Begin one with: wikimem note TEXT",
         _diary,
     ),
-    Shelf("Summaries", (_WHEN, Column("By", 6), _WHAT), "None yet. Write one with: wikimem save", _summaries),
-    Shelf(
+    Tab("Summaries", (_WHEN, Column("By", 6), _WHAT), "None yet. Write one with: wikimem save", _summaries),
+    Tab(
         "Records",
         (_PROJECT, Column("Kind"), Column("Status", 10), _WHAT),
         "None yet. Write one with: wikimem record KIND TEXT",
         _records,
         by_project=True,
     ),
-    Shelf("Tasks", (Column("Due"), Column("Status", 7), _PROJECT, _WHAT), "No open tasks.", _tasks, by_project=True),
-    Shelf("Timeline", (_WHEN, Column("Event", 11), _WHAT), "No project has notes yet.", _timeline, by_project=True),
-    Shelf("Tidy", (Column("Kind"), _WHAT), "Nothing to tidy.", _tidy),
-    Shelf("Outbox", (Column("File", 16),), "Nothing waits to be sent.", _outbox),
-    Shelf("Search", (Column(""), Column("Text", 24), Column("In", 16)), "Type words, then press enter.", _search),
+    Tab("Tasks", (Column("Due"), Column("Status", 7), _PROJECT, _WHAT), "No open tasks.", _tasks, by_project=True),
+    Tab("Timeline", (_WHEN, Column("Event", 11), _WHAT), "No project has notes yet.", _timeline, by_project=True),
+    Tab("Tidy", (Column("Kind"), _WHAT), "Nothing to tidy.", _tidy),
+    Tab("Outbox", (Column("File", 16),), "Nothing waits to be sent.", _outbox),
+    Tab("Search", (Column(""), Column("Text", 24), Column("In", 16)), "Type words, then press enter.", _search),
 )

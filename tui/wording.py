@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from ..config.durations import ago
 from ..config.text import count, listed, one_line
-from ..mirror.report import FileReport, Finding, Link, Report
+from ..mirror.report import FileReport, Finding, PageLink, Report
 
 Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
 """A text; with its tone; with its tone and the key that a click on it presses."""
@@ -46,7 +46,7 @@ def origin(file: FileReport) -> str:
     return file.origin + (f" +{len(file.links) - 1}" if file.links[1:] else "")
 
 
-def last_edit(links: Sequence[Link]) -> str:
+def last_edit(links: Sequence[PageLink]) -> str:
     """Who changed the pages last and when, as far as the wiki says."""
     link = max(links, key=lambda link: link.as_of.timestamp() if link.as_of else 0, default=None)
     return ", ".join(filter(None, (link.author, link.as_of and local_time(link.as_of)))) if link else ""

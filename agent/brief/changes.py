@@ -11,7 +11,7 @@ from ...mirror.diffs import opcodes, unified
 from ...mirror.plan.base import joined
 from ...mirror.plan.holds import reasons_to_hold
 from ...mirror.report import FileReport, Report
-from ...mirror.sync.snapshot import Case, Survey
+from ...mirror.sync.snapshot import FileState, Snapshot
 from .text import fenced, for_agent, line_for_agent
 
 Seen: TypeAlias = Mapping[str, Sequence[str]]
@@ -23,9 +23,9 @@ _LINE_WIDTH = 200
 _DIFF_SHOWN = 2500
 
 
-def wiki_lines(case: Case) -> list[str] | None:
+def wiki_lines(case: FileState) -> list[str] | None:
     """The wiki's text that the file grew from. A held change is never part of it."""
-    text = joined(case.plan.base, case.past) if case.spec.mode == "mirror" and case.plan.base else None
+    text = joined(case.plan.base, case.evidence) if case.spec.mode == "mirror" and case.plan.base else None
     return None if text is None else _lines(for_agent(text))
 
 
@@ -33,7 +33,7 @@ def hashed(lines: Sequence[str]) -> list[str]:
     return [bytes_hash(line.encode())[:10] for line in lines]
 
 
-def news(report: Report, cases: Mapping[str, Case], seen: Seen | None) -> Iterator[str]:
+def news(report: Report, cases: Mapping[str, FileState], seen: Seen | None) -> Iterator[str]:
     """Only the new wording is quoted: a model that is shown an old fact may use it."""
     if seen is None:
         return
@@ -54,7 +54,7 @@ def news(report: Report, cases: Mapping[str, Case], seen: Seen | None) -> Iterat
         yield f"- {file.path}{_edit(file, report)}:{dropped}{' It now says:' if added else ''}{_quoted(added)}"
 
 
-def replaced(report: Report, cases: Mapping[str, Case]) -> Iterator[str]:
+def replaced(report: Report, cases: Mapping[str, FileState]) -> Iterator[str]:
     for file in report.files:
         case = cases[file.name]
         if not (case.plan.edited and file.body and (lines := wiki_lines(case))):
@@ -69,18 +69,18 @@ def replaced(report: Report, cases: Mapping[str, Case]) -> Iterator[str]:
             yield f"- {file.path}, where the wiki says:{_quoted(lost)}"
 
 
-def may_be_rejected(case: Case) -> bool:
+def may_be_rejected(case: FileState) -> bool:
     """Rejecting a held change makes it the base, so a base is not always text that a person let in."""
-    base = joined(case.plan.base, case.past) or ""
+    base = joined(case.plan.base, case.evidence) or ""
     return case.plan.edited and (case.spec.review or bool(reasons_to_hold(case.document.body, base)))
 
 
-def digests_owed(report: Report, survey: Survey) -> Iterator[str]:
+def digests_owed(report: Report, snapshot: Snapshot) -> Iterator[str]:
     for file in report.files:
         if file.mode != "digest" or not (file.is_outline or any(f.code == "behind" for f in file.findings)):
             continue
         try:
-            work = digest.owed(survey.workspace, file.name, survey)
+            work = digest.owed(snapshot.workspace, file.name, snapshot)
         except WikimemError:
             continue  # Its page is unread, which a finding already says.
         if work.needs_review:

@@ -10,7 +10,7 @@ from ...config.durations import brief_age
 from ...config.errors import WikimemError
 from ...config.settings import BLOCKING, FileSpec
 from ...mirror.report import FileReport, Finding, Report
-from ...mirror.sync.snapshot import Survey
+from ...mirror.sync.snapshot import Snapshot
 from ...mirror.workspace import Workspace
 from .. import notes
 from ..notes.queries import described
@@ -48,14 +48,14 @@ def compose(
     workspace: Workspace, report: Report, seen: Seen | None, *, standing: Path | None = None, chores: bool = True
 ) -> Brief:
     """`standing` is the folder that the agent works in. A subagent has its own task, and so gets no `chores`."""
-    survey, now = Survey(workspace), report.at.astimezone()
-    cases = {file.name: survey.case(_spec(workspace, file)) for file in report.files}
+    snapshot, now = Snapshot(workspace), report.at.astimezone()
+    cases = {file.name: snapshot.case(_spec(workspace, file)) for file in report.files}
     sections = [
         _OPENING + whereabouts(workspace, standing),
         _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores else "",
         distrust(report),
         _section("Changed on the wiki since your last start", changes.news(report, cases, seen)),
-        _section("Digests owed", changes.digests_owed(report, survey) if chores else ()),
+        _section("Digests owed", changes.digests_owed(report, snapshot) if chores else ()),
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, cases)),
         _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
         "## Files\n" + "\n".join(f"- {entry(file, report.at)}" for file in report.files) if report.files else "",

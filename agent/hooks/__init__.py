@@ -6,12 +6,12 @@ A host runs this before every prompt, so the idle path imports nothing but `json
 import json
 import sys
 
-from .call import Call, read_call
+from .call import HookCall, read_call
 from .stamp import is_idle
 
 
 def run(arguments: list[str]) -> int:
-    call: Call | None = None
+    call: HookCall | None = None
     try:
         call = read_call(arguments, sys.stdin.buffer.read())
         if call.event is None or (call.event == "prompt" and is_idle(call)):

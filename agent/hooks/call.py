@@ -16,7 +16,7 @@ class BadCall(Exception):
     """The command line or the input is not a host's."""
 
 
-class Call:
+class HookCall:
     def __init__(self, host: str, payload: dict[str, object], workspace: str, part: int, parts: int) -> None:
         self.payload, self.part, self.parts = payload, part, parts
         self.host = host
@@ -58,7 +58,7 @@ class Call:
         return answer | {"continue": not block} if (self.host, self.event) == ("cursor", "prompt") else answer
 
 
-def read_call(arguments: list[str], data: bytes) -> Call:
+def read_call(arguments: list[str], data: bytes) -> HookCall:
     host, options = arguments[0] if arguments else "", dict(zip(arguments[1::2], arguments[2::2], strict=False))
     part, _, parts = options.pop("--part", "1/1").partition("/")
     workspace = options.pop("--workspace", "")
@@ -70,11 +70,11 @@ def read_call(arguments: list[str], data: bytes) -> Call:
     except (ValueError, TypeError, RecursionError):
         raise BadCall(_USAGE) from None
     if host == "claude" and "cursor_version" in payload:  # Cursor also runs the hooks in Claude Code's settings.
-        call = Call("cursor", payload, workspace, 1, 1)
+        call = HookCall("cursor", payload, workspace, 1, 1)
         if part != "1" or _cursor_has_own_hooks(call):
             call.event = None
         return call
-    return Call(host, payload, workspace, int(part), int(parts))
+    return HookCall(host, payload, workspace, int(part), int(parts))
 
 
 def find_root(start: str, workspace: str = "") -> str | None:
@@ -93,7 +93,7 @@ def _upwards(start: str) -> list[str]:
     return folders
 
 
-def _cursor_has_own_hooks(call: Call) -> bool:
+def _cursor_has_own_hooks(call: HookCall) -> bool:
     """Cursor reads its hooks from the project's root, which is where it runs them."""
     try:
         with open(os.path.join(call.cwd or os.getcwd(), ".cursor", "hooks.json"), "rb") as file:

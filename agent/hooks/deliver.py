@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from ...mirror import sync
-from ...mirror.sync.snapshot import Survey
+from ...mirror.sync.snapshot import Snapshot
 from ...mirror.workspace import Workspace, open_workspace
 from ..brief import changes, compose
 from ..brief.compose import Brief
@@ -13,13 +13,13 @@ from ..brief.parts import split
 from ..hosts import HOSTS
 from . import gate, update
 from . import session as sessions
-from .call import Call
+from .call import HookCall
 from .relay import Answers
 from .session import Looks, Session
 from .stamp import was_compacted
 
 
-def respond(call: Call) -> Answers:
+def respond(call: HookCall) -> Answers:
     """One answer for each part, the first at least."""
     workspace = open_workspace(call.root or ".")
     sessions.note_run(workspace, call)
@@ -41,7 +41,7 @@ def respond(call: Call) -> Answers:
     return _check(workspace, call, session)
 
 
-def _check(workspace: Workspace, call: Call, session: Session) -> Answers:
+def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
     told = None if call.event == "start" or was_compacted(call, session.transcript) else session.told
     retried = call.event == "prompt" and time.time() - session.looks.at < 60
     verdict = gate.judge(workspace, session.looks, starting=told is None and not retried)
@@ -60,7 +60,7 @@ def _check(workspace: Workspace, call: Call, session: Session) -> Answers:
             sessions.note_start(workspace, call.host, message.seen)
     else:
         fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
-        message = update.since(told, report, list(changes.digests_owed(fallen_behind, Survey(workspace))))
+        message = update.since(told, report, list(changes.digests_owed(fallen_behind, Snapshot(workspace))))
     # An idle prompt leaves no trace, so the first on this machine is not idle: `doctor` must know that it ran.
     may_idle = not stopped and sessions.last_run(workspace, call.host, "prompt")
     session = session._replace(
@@ -76,13 +76,13 @@ def _check(workspace: Workspace, call: Call, session: Session) -> Answers:
     return answers
 
 
-def _answers(call: Call, message: Brief, notice: str = "") -> Answers:
+def _answers(call: HookCall, message: Brief, notice: str = "") -> Answers:
     host = HOSTS[call.host]
     parts = split(message, host.prompt_cap if call.event == "prompt" else host.start_cap, call.parts)
     return [call.answer(context=part, notice="" if number else notice) for number, part in enumerate(parts)]
 
 
-def _standing(call: Call) -> Path:
+def _standing(call: HookCall) -> Path:
     return Path(call.cwd or ".").resolve()
 
 

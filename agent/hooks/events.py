@@ -1,10 +1,10 @@
 """Send each call to its handler. The hooks that only collect a part of the brief never load the engine."""
 
-from .call import Call
+from .call import HookCall
 from .relay import Answers, share
 
 
-def handle(call: Call) -> dict[str, object]:
+def handle(call: HookCall) -> dict[str, object]:
     if not call.root:
         missing = "wikimem found no wikimem.yaml for this project, so no memory was loaded. Fix: wikimem init"
         return call.answer(notice=missing if call.event == "start" and call.part == 1 else "")

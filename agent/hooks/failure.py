@@ -4,10 +4,10 @@ import os
 
 from ...config.errors import WikimemError, from_os_error
 from ...config.text import one_line
-from .call import BadCall, Call
+from .call import BadCall, HookCall
 
 
-def unchecked(call: Call | None, error: Exception) -> dict[str, object]:
+def unchecked(call: HookCall | None, error: Exception) -> dict[str, object]:
     failure = from_os_error(error) if isinstance(error, OSError) else error
     if isinstance(failure, WikimemError):
         why = f"{failure.problem} Fix: {failure.fix}"

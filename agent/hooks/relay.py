@@ -10,7 +10,7 @@ from pathlib import Path
 from ...config.errors import WikimemError
 from ...config.text import bytes_hash
 from ...memory.disk import inside, locked, write_whole
-from .call import Call
+from .call import HookCall
 
 _WAIT = 20
 """Less than the hook's timeout, and more than a check's."""
@@ -18,7 +18,7 @@ _WAIT = 20
 Answers = list[dict[str, object]]
 
 
-def share(call: Call, work: Callable[[], Answers]) -> dict[str, object]:
+def share(call: HookCall, work: Callable[[], Answers]) -> dict[str, object]:
     """This hook's part. The first to come leaves the other parts in a file, from which each is taken once."""
     root = Path(call.root or "")
     event = bytes_hash(json.dumps(call.payload, sort_keys=True).encode())
@@ -44,7 +44,7 @@ def share(call: Call, work: Callable[[], Answers]) -> dict[str, object]:
         return answer
 
 
-def _numbered(answers: Answers, call: Call) -> dict[str, dict[str, object]]:
+def _numbered(answers: Answers, call: HookCall) -> dict[str, dict[str, object]]:
     return {str(n + 1): answers[n] if n < len(answers) else {} for n in range(call.parts)}
 
 

@@ -10,7 +10,7 @@ from ...config.text import text_hash
 from ...mirror.workspace import Workspace
 from ..brief.text import line_for_agent
 from . import session as sessions
-from .call import Call
+from .call import HookCall
 from .session import Session
 
 _ASK = (
@@ -22,7 +22,7 @@ _MAX_WALKED = 20_000
 _GENERATED = frozenset(("node_modules", "__pycache__", "venv", "target", "build", "dist"))
 
 
-def at_stop(workspace: Workspace, call: Call, session: Session) -> str:
+def at_stop(workspace: Workspace, call: HookCall, session: Session) -> str:
     """What the agent must do before it stops. Empty if it may stop."""
     if call.payload.get("stop_hook_active") or call.payload.get("loop_count"):
         return ""
@@ -61,7 +61,7 @@ def _has_saved(workspace: Workspace, session: Session) -> bool:
     return bool(recent) and author(workspace) in [entry.fields.get("by") for entry in recent]
 
 
-def _has_worked(workspace: Workspace, call: Call) -> bool:
+def _has_worked(workspace: Workspace, call: HookCall) -> bool:
     """Whether the project changed during this turn. What a person edits between turns is not the agent's work."""
     try:
         began = os.stat(call.state_file("turn")).st_mtime_ns

@@ -12,7 +12,7 @@ from ...config.errors import WikimemError
 from ...memory.disk import inside, write_whole
 from ...mirror.workspace import Workspace
 from ..brief.changes import Seen
-from .call import Call
+from .call import HookCall
 from .stamp import FORMAT
 
 _KEPT = 14 * 86400
@@ -51,7 +51,7 @@ class Session(NamedTuple):
     """Search hits that the stop hook has shown."""
 
 
-def load(call: Call) -> Session:
+def load(call: HookCall) -> Session:
     stored = read_json(Path(call.state_file("json")))
     with suppress(TypeError, KeyError):
         if stored["format"] == FORMAT:
@@ -59,11 +59,11 @@ def load(call: Call) -> Session:
     return Session(began=time.time())
 
 
-def save(workspace: Workspace, call: Call, session: Session) -> bool:
+def save(workspace: Workspace, call: HookCall, session: Session) -> bool:
     return write_json(workspace, Path(call.state_file("json")), session._asdict())
 
 
-def begin_turn(workspace: Workspace, call: Call) -> None:
+def begin_turn(workspace: Workspace, call: HookCall) -> None:
     """The file's time is when the turn began, on the same clock as the times of the project's files."""
     write_json(workspace, Path(call.state_file("turn")), None)
 
@@ -72,7 +72,7 @@ def folder(workspace: Workspace) -> Path:
     return workspace.state / "agents"
 
 
-def note_run(workspace: Workspace, call: Call) -> None:
+def note_run(workspace: Workspace, call: HookCall) -> None:
     write_json(workspace, folder(workspace) / f"{call.host}-{call.event}.ran", time.time())
 
 

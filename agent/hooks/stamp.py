@@ -4,12 +4,12 @@ import json
 import os
 import time
 
-from .call import Call
+from .call import HookCall
 
 FORMAT = 1
 
 
-def is_idle(call: Call) -> bool:
+def is_idle(call: HookCall) -> bool:
     if not call.root:
         return True  # The start hook has said so.
     try:
@@ -38,7 +38,7 @@ def signature(path: str) -> str:
     return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size} {stat.st_ino}"
 
 
-def was_compacted(call: Call, offset: int) -> bool:
+def was_compacted(call: HookCall, offset: int) -> bool:
     """Gemini CLI drops hook context when it compacts by itself, and only its transcript shows that it did."""
     if call.host != "gemini":
         return False

@@ -13,10 +13,10 @@ from ...config.text import MAX_BYTES, decode, encode_like
 from ...memory.disk import inside, write_whole
 from ...mirror.workspace import Workspace
 from . import HOSTS, Host, entries, instructions, jsonc
-from .entries import Setup
+from .entries import HostSetup
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     path: str
     """From the host's folder."""
     before: str | None
@@ -26,7 +26,7 @@ class Edit(NamedTuple):
 
 class Connection(NamedTuple):
     folder: Path
-    edits: tuple[Edit, ...]
+    edits: tuple[FileEdit, ...]
     notes: tuple[str, ...]
 
 
@@ -75,13 +75,13 @@ def plan(
         block = "" if host.hooks else read(folder, "AGENTS.md") or ""
         remember = "stop" in hook_commands(folder, host) or (instructions.has_block(block) and " save`" in block)
     way = "" if folder.is_relative_to(workspace.root) else workspace.root.relative_to(folder).as_posix()
-    setup = Setup(host, workspace.settings, way, remember)
+    setup = HostSetup(host, workspace.settings, way, remember)
     wanted = None if remove else setup
-    edits: dict[str, Edit] = {}
+    edits: dict[str, FileEdit] = {}
     notes: list[str] = []
 
     def change(path: str, how: Callable[[str], str]) -> None:
-        edit = edits.get(path) or Edit(path, before := read(folder, path), before)
+        edit = edits.get(path) or FileEdit(path, before := read(folder, path), before)
         blank = "{}\n" if path.endswith(".json") else ""
         old = edit.after if edit.after and edit.after.strip() else blank
         try:

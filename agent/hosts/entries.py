@@ -26,7 +26,7 @@ _GRACE = "mcp_optional_startup_grace_ms = 10000  # For wikimem: the first turn w
 """Codex's own is one second, less than the SDK takes to load. `required` would lock out a teammate without wikimem."""
 
 
-class Setup(NamedTuple):
+class HostSetup(NamedTuple):
     host: Host
     settings: Settings
     workspace: str
@@ -42,7 +42,7 @@ def parts_needed(host: Host, budget: int) -> int:
     return min(_MAX_PARTS, -(-(budget * 4 + _PREFACE) // host.start_cap)) if host.start_cap else 1
 
 
-def hooks_for(setup: Setup) -> dict[str, Entry]:
+def hooks_for(setup: HostSetup) -> dict[str, Entry]:
     """By the host's name for the event. Codex approves an entry by its hash, so change these only if you must."""
     host = setup.host
     wanted: dict[str, Entry] = {}
@@ -61,7 +61,7 @@ def hooks_for(setup: Setup) -> dict[str, Entry]:
     return wanted
 
 
-def _command(setup: Setup, name: str, part: int, count: int) -> str:
+def _command(setup: HostSetup, name: str, part: int, count: int) -> str:
     """Without the `||`, a missing wikimem would block every prompt in Gemini CLI, and go unnoticed in Claude Code."""
     host, event = setup.host.name, EVENTS[setup.host.name][name]
     fallback: Entry = {"systemMessage": _MISSING}
@@ -133,7 +133,7 @@ def token_variables(settings: Settings) -> list[str]:
     return sorted(names)
 
 
-def with_server(text: str, setup: Setup | None) -> str:
+def with_server(text: str, setup: HostSetup | None) -> str:
     """For JSON settings. Keys that a person added to the entry, such as `trust`, stay."""
     keys = ["mcpServers", "wikimem"]
     if setup is None:
@@ -146,7 +146,7 @@ def with_server(text: str, setup: Setup | None) -> str:
     return text
 
 
-def with_toml_server(text: str, setup: Setup | None) -> str:
+def with_toml_server(text: str, setup: HostSetup | None) -> str:
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from ...config.errors import InputError
 from ...config.text import text_hash
-from .entries import Setup
+from .entries import HostSetup
 
 _SEAL = re.compile(r"\n<!-- Written by `wikimem connect` \((\w+)\)\. Once edited, it is left alone\. -->\n*\Z")
 _BEGIN, _END = "<!-- wikimem:begin -->", "<!-- wikimem:end -->"
 _BLOCK = re.compile(rf"(?ms)^{_BEGIN}$.*?^{_END}$\n?")
 
 
-def _memory(setup: Setup) -> str:
+def _memory(setup: HostSetup) -> str:
     return Path(setup.workspace, setup.settings.memory).as_posix()
 
 
-def skill(setup: Setup) -> str:
+def skill(setup: HostSetup) -> str:
     text = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
     notes = Path(setup.workspace, setup.settings.notes or setup.settings.memory).as_posix()
     text = text.replace("{memory}", _memory(setup)).replace("{notes}", notes)
@@ -34,7 +34,7 @@ def has_block(text: str) -> bool:
     return _BEGIN in text
 
 
-def with_block(text: str, setup: Setup | None) -> str:
+def with_block(text: str, setup: HostSetup | None) -> str:
     if text.count(_BEGIN) != len(_BLOCK.findall(text)):
         raise InputError("wikimem's block is not closed.", fix=f"Put a line {_END} after it, or delete it.")
     if found := _BLOCK.search(text):
@@ -45,7 +45,7 @@ def with_block(text: str, setup: Setup | None) -> str:
     return text if setup is None else text.rstrip("\n") + "\n\n" * bool(text.strip()) + _block(setup)
 
 
-def _block(setup: Setup) -> str:
+def _block(setup: HostSetup) -> str:
     wikimem = shlex.join(["wikimem", *(["-C", setup.workspace] if setup.workspace else [])])
     lines = [
         _BEGIN,

@@ -5,13 +5,13 @@ from ...config.text import text_hash
 from ...memory.secrets import find_secrets
 from ...mirror import sync
 from ...mirror.actions import digest
-from ...mirror.actions.resolve import body_of, deciding
+from ...mirror.actions.resolve import body_of, transaction
 from ...mirror.convert.clean import unseen
 from ...mirror.merge import merge_text
 from ...mirror.plan.base import joined, joined_hash
 from ...mirror.report import Report
 from ...mirror.sync.apply import header_for, write
-from ...mirror.sync.snapshot import Case, Survey
+from ...mirror.sync.snapshot import FileState, Snapshot
 from ...mirror.workspace import Workspace
 from ..brief import compose
 from ..brief.changes import REVIEWED, may_be_rejected, safe_diff
@@ -89,7 +89,7 @@ def _lacking(work: digest.Owed) -> str:
 
 
 def diff(workspace: Workspace, name: str) -> str:
-    case = Survey(workspace).case(workspace.file(name))
+    case = Snapshot(workspace).case(workspace.file(name))
     if case.found.error:
         raise case.found.error
     if case.spec.mode == "digest":
@@ -102,14 +102,14 @@ def diff(workspace: Workspace, name: str) -> str:
     return f"{text}\n{owed_next(sync.status(workspace))}"
 
 
-def _differences(case: Case) -> list[str]:
+def _differences(case: FileState) -> list[str]:
     """`plan.marks` is the wiki without its held changes."""
     plan, body = case.plan, case.document.body
     lines = ["A change on the wiki waits for a person, and is not shown."] * bool(plan.held)
     if case.found.sides:
         return [*lines, "git left a conflict in the file, so it cannot be compared."]
-    base = joined(plan.base, case.past) if plan.base else None
-    wiki = joined(plan.marks, case.past) if plan.marks else None
+    base = joined(plan.base, case.evidence) if plan.base else None
+    wiki = joined(plan.marks, case.evidence) if plan.marks else None
     if may_be_rejected(case):
         return [*lines, "The file differs from wiki text that a person may have rejected, which is not shown."]
     if wiki is not None and wiki != (body if base is None else base):
@@ -124,11 +124,11 @@ def update(workspace: Workspace, name: str, text: str, version: str) -> str:
     if spec.mode == "pointer":
         raise UsageError(f"{spec.name} is generated, so an edit would not last.", fix="Update a file that it lists.")
     read_hash, _, revision = version.strip().partition(":")
-    with deciding(workspace) as survey:
-        case = survey.case(spec)
-        body = _merged(survey, case, text, read_hash)
+    with transaction(workspace) as snapshot:
+        case = snapshot.case(spec)
+        body = _merged(snapshot, case, text, read_hash)
         if spec.mode != "digest" and body != case.document.body:
-            write(survey, case, header_for(case, body, case.plan.base), body, "updated")
+            write(snapshot, case, header_for(case, body, case.plan.base), body, "updated")
     if spec.mode == "digest":
         if not revision:
             raise UsageError("That version does not name the page that the digest covers.", fix=_READ_AGAIN)
@@ -144,7 +144,7 @@ def update(workspace: Workspace, name: str, text: str, version: str) -> str:
     return f"{saved}\n{owed_next(sync.status(workspace))}"
 
 
-def _merged(survey: Survey, case: Case, text: str, read_hash: str) -> str:
+def _merged(snapshot: Snapshot, case: FileState, text: str, read_hash: str) -> str:
     """The agent's edit, carried over from the text that it was shown to the text that is there now."""
     name, present = case.spec.name, case.document.body
     if case.found.error:
@@ -161,21 +161,24 @@ def _merged(survey: Survey, case: Case, text: str, read_hash: str) -> str:
     if hidden := unseen(new):
         raise WikimemError(f"A reader could not see all of the text: {hidden[0]}.", fix="Take that out.")
     # What was hidden from the agent counts as the other side's edit, and so stays in the file.
-    merge = merge_text(for_agent(_as_read(survey, case, read_hash)), new, present)
+    merge = merge_text(for_agent(_as_read(snapshot, case, read_hash)), new, present)
     if merge.conflicts:
         problem = f"Your edit touches text in {name} that has changed since you read it, or that is not shown to you."
         raise WikimemError(f"{problem} Nothing was written.", fix=_READ_AGAIN)
-    earlier = {base.hash for base in case.past.bases()} - {joined_hash(case.plan.base, case.past), text_hash(present)}
+    earlier = {base.hash for base in case.evidence.bases()} - {
+        joined_hash(case.plan.base, case.evidence),
+        text_hash(present),
+    }
     if case.spec.mode == "mirror" and text_hash(merge.text) in earlier:
         raise WikimemError("That is an earlier text of the wiki's page, and would undo a pull.", fix=_READ_AGAIN)
     return merge.text
 
 
-def _as_read(survey: Survey, case: Case, read_hash: str) -> str:
+def _as_read(snapshot: Snapshot, case: FileState, read_hash: str) -> str:
     if text_hash(case.document.body)[:_SHOWN] == read_hash:
         return case.document.body
-    for version in reversed(survey.history.versions(case.spec.name)):
-        document = survey.history.document(version)
+    for version in reversed(snapshot.history.versions(case.spec.name)):
+        document = snapshot.history.document(version)
         if document and text_hash(document.body)[:_SHOWN] == read_hash:
             return document.body
     problem = f"{case.spec.name} is not at that version, and no such version is known. Nothing was written."

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from ...config.text import count, one_line
-from ...memory.notes.model import Entry, Problem
+from ...memory.notes.model import Entry, FormatProblem
 from ...memory.secrets import redact
 from ...mirror.workspace import Workspace
 from . import store
@@ -145,7 +145,7 @@ def _planned(workspace: Workspace, entries: Sequence[Entry], today: date) -> Ite
     return (_debt("plan", "Left for today", entry, "done") for entry in left if entry.is_open)
 
 
-def _faults(workspace: Workspace, problems: Sequence[Problem], now: datetime) -> Iterator[Debt]:
+def _faults(workspace: Workspace, problems: Sequence[FormatProblem], now: datetime) -> Iterator[Debt]:
     """One for each file that was edited lately."""
     for problem in {problem.path: problem for problem in reversed(problems)}.values():
         if _mtime(workspace, problem) >= now.timestamp() - PATIENCE * 86400:
@@ -153,7 +153,7 @@ def _faults(workspace: Workspace, problems: Sequence[Problem], now: datetime) ->
             yield Debt(kind, text[0].upper() + text[1:], "edit the file", None, f"{problem.path}:{problem.line}")
 
 
-def _mtime(workspace: Workspace, thing: Entry | Problem) -> float:
+def _mtime(workspace: Workspace, thing: Entry | FormatProblem) -> float:
     with suppress(OSError):
         return (workspace.notes / thing.path).lstat().st_mtime
     return 0

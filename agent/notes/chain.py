@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...config.errors import UsageError, WikimemError, command
-from ...memory.notes.model import Entry, Problem
+from ...memory.notes.model import Entry, FormatProblem
 from ...mirror.workspace import Workspace
 from . import store
 from .queries import described, document, rooted
@@ -34,7 +34,7 @@ class Step(NamedTuple):
 
 class Chain(NamedTuple):
     steps: list[Step]
-    problems: list[Problem]
+    problems: list[FormatProblem]
 
     def as_text(self) -> str:
         lines: list[str] = []

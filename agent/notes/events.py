@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ...config.text import one_line
-from ...memory.notes.model import Entry, Problem, is_archived, slug
+from ...memory.notes.model import Entry, FormatProblem, is_archived, slug
 from ...memory.secrets import redact
 from ...mirror.workspace import Workspace
 from . import store
@@ -33,7 +33,7 @@ class Timeline(NamedTuple):
     """Oldest first, as a story is told."""
     blockers: list[Blocker]
     """Those that are open now, however long ago they began."""
-    problems: list[Problem]
+    problems: list[FormatProblem]
 
     def as_text(self) -> str:
         """Markdown, to paste into a report."""

@@ -12,7 +12,7 @@ from ...config.text import decode, one_line
 from ...memory.disk import write_whole
 from ...memory.notes import write
 from ...memory.notes.fields import stamp
-from ...memory.notes.model import KINDS, Entry, Problem, derived_id, is_archived
+from ...memory.notes.model import KINDS, Entry, FormatProblem, derived_id, is_archived
 from ...memory.notes.read import parse, role_of
 from ...memory.secrets import find_secrets, redact
 from ...mirror.workspace import Workspace
@@ -70,7 +70,7 @@ def tidy(workspace: Workspace, *, online: bool = False) -> Tidying:
         *_repeats(ours, entries),
         *_expired(ours, store.now().date()),
         *_contradictions(entries, {entry.id for entry in ours}),
-        *(_clutter("dead-link", what, at_line.get((path, n)) or Problem(path, n, "")) for path, n, what in dead),
+        *(_clutter("dead-link", what, at_line.get((path, n)) or FormatProblem(path, n, "")) for path, n, what in dead),
         *_dangling(entries),
         *(_clutter("unreadable", problem.message, problem) for problem in dict.fromkeys(problems)),
     ]
@@ -126,21 +126,23 @@ def _move(workspace: Workspace, entry: Entry, why: str) -> str:
     return store.shown(workspace, target)
 
 
-def _clutter(kind: str, message: str, where: Entry | Problem) -> Clutter:
+def _clutter(kind: str, message: str, where: Entry | FormatProblem) -> Clutter:
     entry = where if isinstance(where, Entry) else None
     key = derived_id(kind, where.path, entry.id + entry.text if entry else f"{where.line}{message}")
     return Clutter(key, kind, redact(message), where.path, where.line, entry)
 
 
-def _by_hand(entry: Entry) -> Problem:
-    return Problem(entry.path, entry.line, "")
+def _by_hand(entry: Entry) -> FormatProblem:
+    return FormatProblem(entry.path, entry.line, "")
 
 
 def _secrets(texts: dict[str, str]) -> Iterator[Clutter]:
     """The archive is committed too, so it is no place for them."""
     for path, text in texts.items():
         for secret in find_secrets(text):
-            yield _clutter("secret", f"{secret.kind}. Delete it here, and revoke it", Problem(path, secret.line, ""))
+            yield _clutter(
+                "secret", f"{secret.kind}. Delete it here, and revoke it", FormatProblem(path, secret.line, "")
+            )
 
 
 def _repeats(ours: Sequence[Entry], everything: Sequence[Entry]) -> Iterator[Clutter]:

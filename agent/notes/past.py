@@ -10,7 +10,7 @@ from ...config.text import decode
 from ...memory.header import parse as parse_document
 from ...memory.notes import write
 from ...memory.notes.fields import start_of
-from ...memory.notes.model import Entry, Problem, day_of
+from ...memory.notes.model import Entry, FormatProblem, day_of
 from ...memory.notes.read import parse, role_of
 from ...mirror.actions.history import text_of, versions_at
 from ...mirror.workspace import Workspace
@@ -19,7 +19,7 @@ from . import store
 
 def memory_at(
     workspace: Workspace, moment: datetime, *, file: str | None = None, header: bool = False
-) -> tuple[dict[str, str], list[Problem]]:
+) -> tuple[dict[str, str], list[FormatProblem]]:
     """Texts by their path from the root: the loaded files, then the notes, newest first."""
     only = file and path_of(workspace, file)
     committed, committed_at = _committed(workspace, moment, only)
@@ -59,9 +59,11 @@ def path_of(workspace: Workspace, file: str) -> str:
     return note if (workspace.root / note).is_file() else workspace.shown(name)
 
 
-def notes_at(workspace: Workspace, moment: datetime | None, only: str | None) -> tuple[dict[str, str], list[Problem]]:
+def notes_at(
+    workspace: Workspace, moment: datetime | None, only: str | None
+) -> tuple[dict[str, str], list[FormatProblem]]:
     """Today's files without what was added or changed later. Undated files count if they were last saved by then."""
-    problems: list[Problem] = []
+    problems: list[FormatProblem] = []
     judged = {workspace.shown(name) for name in workspace.files()}
     paths = [path for path in sorted(store.listing(workspace), reverse=True) if path != "sessions/index.md"]
     paths = [p for p in paths if only in (None, store.shown(workspace, p)) and store.shown(workspace, p) not in judged]

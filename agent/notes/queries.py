@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from ...config.errors import UsageError
 from ...config.settings_file import nearest
 from ...config.text import one_line
-from ...memory.notes.model import KINDS, SECTIONS, Entry, Problem, is_archived, slug
+from ...memory.notes.model import KINDS, SECTIONS, Entry, FormatProblem, is_archived, slug
 from ...memory.secrets import redact
 from ...mirror.workspace import Workspace
 from . import store
@@ -21,7 +21,7 @@ _PARTS = ("work", "file", "state")
 
 class Listing(NamedTuple):
     entries: list[Entry]
-    problems: list[Problem]
+    problems: list[FormatProblem]
 
     def as_text(self) -> str:
         return "\n".join(described(entry) for entry in self.entries) or "Nothing matches."
@@ -30,7 +30,7 @@ class Listing(NamedTuple):
         return document(self.problems, entries=[entry.as_json() for entry in self.entries])
 
 
-def document(problems: Sequence[Problem], **parts: object) -> dict[str, object]:
+def document(problems: Sequence[FormatProblem], **parts: object) -> dict[str, object]:
     return _redacted({"version": 1, **parts, "problems": [problem._asdict() for problem in problems]})
 
 
@@ -42,7 +42,7 @@ def _redacted(value: Any) -> Any:
     return redact(value) if isinstance(value, str) else value
 
 
-def rooted(workspace: Workspace, entries: Iterable[Entry], problems: Iterable[Problem] = ()) -> Listing:
+def rooted(workspace: Workspace, entries: Iterable[Entry], problems: Iterable[FormatProblem] = ()) -> Listing:
     return Listing(
         [entry._replace(path=store.shown(workspace, entry.path)) for entry in entries],
         [problem._replace(path=store.shown(workspace, problem.path)) for problem in problems],

@@ -14,7 +14,7 @@ from ...config.errors import InputError, UsageError, WikimemError, command
 from ...config.text import MAX_BYTES, decode, one_line
 from ...memory.disk import inside, locked, write_whole
 from ...memory.notes.fields import start_of
-from ...memory.notes.model import CLOSED, KINDS, Entry, Problem, is_archived, new_id
+from ...memory.notes.model import CLOSED, KINDS, Entry, FormatProblem, is_archived, new_id
 from ...memory.notes.read import parse, role_of
 from ...memory.notes.write import encoded
 from ...mirror.workspace import Workspace
@@ -40,7 +40,7 @@ class Saved(NamedTuple):
 class Notes(NamedTuple):
     entries: list[Entry]
     """Newest first. Their paths are from the notes folder."""
-    problems: list[Problem]
+    problems: list[FormatProblem]
 
 
 def now() -> datetime:
@@ -108,21 +108,21 @@ def raw(workspace: Workspace, path: str) -> bytes:
         return b""
 
 
-def texts(workspace: Workspace, paths: Iterable[str], problems: list[Problem]) -> Iterator[tuple[str, str]]:
+def texts(workspace: Workspace, paths: Iterable[str], problems: list[FormatProblem]) -> Iterator[tuple[str, str]]:
     for path in paths:
         try:
             yield path, decode(raw(workspace, path))
         except OSError as error:
-            problems.append(Problem(path, 1, f"it cannot be read: {error.strerror}. Check its permissions."))
+            problems.append(FormatProblem(path, 1, f"it cannot be read: {error.strerror}. Check its permissions."))
         except WikimemError as error:
             line = error.line if isinstance(error, InputError) else None
-            problems.append(Problem(path, line or 1, f"{error.problem} {error.fix}"))
+            problems.append(FormatProblem(path, line or 1, f"{error.problem} {error.fix}"))
 
 
 def load(workspace: Workspace, paths: Iterable[str] | None = None, *, holding: Callable[[str], bool] = bool) -> Notes:
     """A file that cannot be read becomes a problem, and the others are still read."""
     entries: list[Entry] = []
-    problems: list[Problem] = []
+    problems: list[FormatProblem] = []
     wanted = sorted(path for path in (listing(workspace) if paths is None else paths) if role_of(path)[0] != "other")
     for path, text in texts(workspace, wanted, problems):
         if holding(text):

@@ -14,7 +14,7 @@ from ...memory.header import Header
 from ...mirror.plan.owners import find_owner
 from ...mirror.state.parts import Part
 from ...mirror.state.records import is_listing
-from ...mirror.sync.snapshot import Case, Survey
+from ...mirror.sync.snapshot import FileState, Snapshot
 from ...mirror.sync.verdict import verdict
 from ...mirror.workspace import STATE_FOLDER, Workspace
 
@@ -40,7 +40,7 @@ class Corpus:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._survey = Survey(workspace)
+        self._survey = Snapshot(workspace)
         self._standing: dict[str, Standing] = {}
         self._pages: dict[str, str] = {}
         self._notes = _prefix(workspace.root, workspace.notes)
@@ -112,19 +112,19 @@ class Corpus:
         return real.suffix == ".md" and real.is_relative_to(root) and not private
 
     def _judge(self) -> None:
-        survey = self._survey
-        cases = [survey.case(spec) for spec in self.workspace.files().values()]
+        snapshot = self._survey
+        cases = [snapshot.case(spec) for spec in self.workspace.files().values()]
         # A page's record has its newest text, also while that waits for a person.
         kept_out = {part.key for case in cases for part in case.parts if _is_kept_out(case, part)}
         names: dict[str, str] = {}
-        for case, file in zip(cases, verdict(survey, cases).files, strict=True):
+        for case, file in zip(cases, verdict(snapshot, cases).files, strict=True):
             self._standing[file.path] = Standing(file.owner, any(f.blocking or f.waived for f in file.findings))
             for part in self._pages_of(case):
                 record = part.record
                 if part.key in kept_out or not (record.page and record.text):
                     continue
                 name = names.setdefault(part.key, str(part.ref._replace(section=None)))
-                age = abs(survey.now - (record.checked_at or 0))
+                age = abs(snapshot.now - (record.checked_at or 0))
                 stale = bool(record.gone) or age > case.spec.max_age.total_seconds()
                 declared = find_owner(case.spec._replace(owner=None), Header(), [part], None, informed=True)
                 known = self._standing.get(name, Standing())
@@ -136,7 +136,7 @@ class Corpus:
                 )
                 self.stamps[name] = self._pages[name] = record.text
 
-    def _pages_of(self, case: Case) -> Iterator[Part]:
+    def _pages_of(self, case: FileState) -> Iterator[Part]:
         """A pointer links the pages that its listing names."""
         for part in case.parts:
             if not is_listing(part.key):
@@ -152,7 +152,7 @@ class Corpus:
                     yield Part(Ref(source, name), key, record, (), None)
 
 
-def _is_kept_out(case: Case, part: Part) -> bool:
+def _is_kept_out(case: FileState, part: Part) -> bool:
     """With `review`, a person has seen only what the mirror holds. What they rejected stays out too."""
     if case.spec.mode != "mirror":
         return False

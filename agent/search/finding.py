@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from ...config.errors import UsageError, WikimemError
 from ...mirror.workspace import Workspace
 from .corpus import Corpus
-from .index import Index, Row, with_index
+from .index import Index, IndexRow, with_index
 from .model import NoModel, is_installed, load_model
 from .terms import query_terms, terms
 
@@ -99,12 +99,12 @@ def text_of(workspace: Workspace, path: str) -> list[tuple[int, str]]:
     return list(zip(source.numbers, source.lines, strict=True))
 
 
-def says(row: Row, wanted: Iterable[str]) -> bool:
+def says(row: IndexRow, wanted: Iterable[str]) -> bool:
     """Neighbours help to rank a passage, but do not make it a hit."""
     return not set(wanted).isdisjoint(terms(f"{row.text} {row.heading}"))
 
 
-def best(index: Index, corpus: Corpus, rows: Iterable[Row], scores: Mapping[int, float]) -> list[Hit]:
+def best(index: Index, corpus: Corpus, rows: Iterable[IndexRow], scores: Mapping[int, float]) -> list[Hit]:
     """Of equals, the newest first. A file stands for the page or the teammate's copy that says the same."""
     found: dict[int, tuple[float, Hit]] = {}
     for scored in rows:

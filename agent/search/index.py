@@ -41,7 +41,7 @@ _BATCH = 250
 Result = TypeVar("Result")
 
 
-class Row(NamedTuple):
+class IndexRow(NamedTuple):
     id: int
     name: str
     line: int
@@ -128,15 +128,15 @@ class Index:
         """How many passages say it themselves."""
         return self.database.execute("SELECT count(*) FROM words(?)", (f"own: {_quoted(term)}",)).fetchone()[0]
 
-    def rows(self, ids: Iterable[int]) -> list[Row]:
+    def rows(self, ids: Iterable[int]) -> list[IndexRow]:
         found = self.database.execute(f"{_ROWS} WHERE id IN (SELECT value FROM json_each(?))", (json.dumps([*ids]),))
-        return [Row(*row) for row in found]
+        return [IndexRow(*row) for row in found]
 
-    def copy_of(self, row: Row, names: Iterable[str]) -> Row | None:
+    def copy_of(self, row: IndexRow, names: Iterable[str]) -> IndexRow | None:
         """The same passage in one of those texts, preferably under the same heading."""
         query = f"{_ROWS} WHERE name = ? AND text = ? ORDER BY heading != ?"
         found = (self.database.execute(query, (name, row.text, row.heading)).fetchone() for name in names)
-        return next((Row(*copy) for copy in found if copy), None)
+        return next((IndexRow(*copy) for copy in found if copy), None)
 
     def _forget(self, name: str) -> None:
         ids = self.database.execute("SELECT id FROM passages WHERE name = ?", (name,)).fetchall()

@@ -9,7 +9,7 @@ from ...mirror.plan.holds import safe_to_show
 from .passages import passages, readable
 
 
-class Unit(NamedTuple):
+class SearchUnit(NamedTuple):
     line: int
     text: str
     heading: str
@@ -19,14 +19,14 @@ class Unit(NamedTuple):
     """The id by which an entry in another file can supersede it."""
 
 
-def units(text: str, note: str | None, *, has_header: bool) -> tuple[list[Unit], set[str]]:
+def units(text: str, note: str | None, *, has_header: bool) -> tuple[list[SearchUnit], set[str]]:
     """`note` is the path from the notes folder. Also returns the ids of the entries that this text supersedes."""
     source = readable(text, has_header=has_header)
     if note is None:
-        return [Unit(*passage, owner=source.owner) for passage in passages(source)], set()
+        return [SearchUnit(*passage, owner=source.owner) for passage in passages(source)], set()
     entries, closed, (role, project) = parse(note, text).entries, closed_lines(note, text), role_of(note)
     at: dict[int, Entry] = {line: entry for entry in entries for line in range(entry.line, entry.end + 1)}
-    found: list[Unit] = []
+    found: list[SearchUnit] = []
     for line, words, heading in passages(source):
         if line not in at and role == "diary" and section_named(words):
             continue  # One of the fixed sections, still empty.
@@ -35,5 +35,5 @@ def units(text: str, note: str | None, *, has_header: bool) -> tuple[list[Unit],
         entry = at.get(line)
         named = entry and (entry.fields.get("owner") or entry.fields.get("by"))
         owner = one_line(safe_to_show(named)) if named else source.owner
-        found.append(Unit(line, words, heading, line in closed, owner, entry.id if entry else ""))
+        found.append(SearchUnit(line, words, heading, line in closed, owner, entry.id if entry else ""))
     return found, {link.target for entry in entries for link in entry.links if link.type == "supersedes"}

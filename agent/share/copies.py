@@ -9,20 +9,20 @@ from pathlib import Path
 from ...config.text import bytes_hash, printable
 from ...memory.disk import write_whole
 from ...memory.secrets import redact
-from ...mirror.report import Note
+from ...mirror.report import Notice
 from ...mirror.workspace import Workspace
 from .entries import entry_keys, render, split, without
 from .ledger import Ledger
 from .plan import Memo
-from .shelf import Shelf, family
+from .shelf import SharedFolder, family
 
 MOST_FILES = 50_000
 MOST_BYTES = 256 * 1024 * 1024
 
 
 def receive(
-    workspace: Workspace, shelf: Shelf, local: Mapping[str, str], ledger: Ledger, author: str
-) -> tuple[list[str], list[Note]]:
+    workspace: Workspace, shelf: SharedFolder, local: Mapping[str, str], ledger: Ledger, author: str
+) -> tuple[list[str], list[Notice]]:
     """Bring the copies in line with the server, less what the local notes hold. Returns those written, and trouble."""
     folder = workspace.state / "team"
     sizes = _sweep(folder, shelf)
@@ -60,7 +60,7 @@ def receive(
         return written, []
     more = f" and {len(skipped) - 1} more" if len(skipped) > 1 else ""
     problem = f"{skipped[0]}{more} on the server could not be copied: too large, not text, or no room."
-    return written, [Note(problem, "Ask its author to shorten or remove it.")]
+    return written, [Notice(problem, "Ask its author to shorten or remove it.")]
 
 
 def _copy(text: str, known: set[str]) -> bytes:
@@ -85,7 +85,7 @@ def _put(path: Path, data: bytes) -> bool:
     return True
 
 
-def _sweep(folder: Path, shelf: Shelf) -> dict[str, int]:
+def _sweep(folder: Path, shelf: SharedFolder) -> dict[str, int]:
     """Remove every symlink, and all that the server no longer has. Returns the sizes of the rest."""
     sizes: dict[str, int] = {}
     if folder.is_symlink():

@@ -13,7 +13,7 @@ from ...config.errors import WikimemError, command, from_os_error
 from ...config.text import bytes_hash
 from ...memory.disk import locked
 from ...memory.secrets import find_secrets, redact
-from ...mirror.report import Note
+from ...mirror.report import Notice
 from ...mirror.sources.base import Deadline, PageChanged, SourceError
 from ...mirror.sources.git.repository import Repository
 from ...mirror.state import outbox
@@ -24,8 +24,8 @@ from . import consent, copies
 from .entries import entry_keys, split
 from .ledger import Ledger
 from .local import Authorship, author_folder, branch_of, read_notes, was_replaced
-from .plan import Memo, Step, after_switch, plan
-from .shelf import LARGEST_FILE, Shelf, family
+from .plan import FilePlan, Memo, after_switch, plan
+from .shelf import LARGEST_FILE, SharedFolder, family
 
 _TIMEOUT = 300
 _PREVIEW_TIMEOUT = 30
@@ -37,9 +37,9 @@ class Delivery(NamedTuple):
     """The note files that changed on the server, each with its number of new entries."""
     received: list[str]
     """The copies that were written, as `AUTHOR/path`."""
-    held: list[Note]
+    held: list[Notice]
     """Why some of this machine's files stayed behind."""
-    skipped: list[Note]
+    skipped: list[Notice]
     """Why some of the server's files were not copied."""
 
 
@@ -61,10 +61,10 @@ def exchange(workspace: Workspace, *, dry_run: bool, interactive: bool) -> Deliv
             failure = from_os_error(error) if isinstance(error, OSError) else error
             source = f"{workspace.settings.share}: " if isinstance(error, SourceError) else ""
             with suppress(OSError):
-                outbox.set_trouble(workspace, Note(f"The last delivery failed: {failure.problem}", failure.fix))
+                outbox.set_trouble(workspace, Notice(f"The last delivery failed: {failure.problem}", failure.fix))
             raise WikimemError(source + failure.problem, fix=failure.fix) from None
         more = f" {len(done.held) - 1} more stayed behind." if len(done.held) > 1 else ""
-        outbox.set_trouble(workspace, Note(done.held[0].message + more, done.held[0].fix) if done.held else None)
+        outbox.set_trouble(workspace, Notice(done.held[0].message + more, done.held[0].fix) if done.held else None)
         outbox.remove(tickets)
         return done
 
@@ -82,7 +82,7 @@ class _Exchange:
         self.ledger = Ledger(state / "ledger.json", f"{to.key} {self.author}")
         self.authorship = Authorship(workspace, self.author)
         self.local, self.unfit = read_notes(workspace)
-        self.held: dict[str, Note] = {}
+        self.held: dict[str, Notice] = {}
         branch = branch_of(workspace)
         if branch != self.ledger.branch and workspace.checkout and workspace.checkout.tracks(workspace.notes):
             for name, memo in self.ledger.memos.items():
@@ -106,16 +106,16 @@ class _Exchange:
         self.repository.tidy_up(self.deadline)
         return Delivery(sent, received, list(self.held.values()), skipped)
 
-    def _shelf(self) -> Shelf:
-        return Shelf(self.repository, self.folder, self.deadline)
+    def _shelf(self) -> SharedFolder:
+        return SharedFolder(self.repository, self.folder, self.deadline)
 
-    def _receive(self, shelf: Shelf) -> tuple[list[str], list[Note]]:
+    def _receive(self, shelf: SharedFolder) -> tuple[list[str], list[Notice]]:
         try:
             return copies.receive(self.workspace, shelf, self.local, self.ledger, self.author)
         finally:
             self.ledger.save()
 
-    def _send(self, shelf: Shelf) -> tuple[Shelf, dict[str, int]]:
+    def _send(self, shelf: SharedFolder) -> tuple[SharedFolder, dict[str, int]]:
         for _ in range(_MOST_RACES):
             steps = dict(self._steps(shelf))
             memos = dict(self.ledger.memos)
@@ -135,7 +135,7 @@ class _Exchange:
             return self._shelf() if pushed else shelf, _sent(steps)
         raise SourceError("your other machines keep changing the same files.", fix=command("share"))
 
-    def _push(self, shelf: Shelf, steps: dict[str, Step]) -> bool:
+    def _push(self, shelf: SharedFolder, steps: dict[str, FilePlan]) -> bool:
         texts = {self._own(name): step.text for name, step in steps.items() if step.text is not None}
         if not texts:
             return False
@@ -156,7 +156,7 @@ class _Exchange:
     def _state(self, name: str, blob: str | None) -> str:
         return bytes_hash(f"{blob} {self.local.get(name, '')}".encode())
 
-    def _due(self, shelf: Shelf) -> list[str]:
+    def _due(self, shelf: SharedFolder) -> list[str]:
         """An archived or replaced file is withdrawn. One that is merely gone is not: a checkout may remove it."""
         memos, families = self.ledger.memos, {family(name) for name in self.local}
         gone = (name for name in memos if name not in self.local and name not in self.unfit)
@@ -164,7 +164,7 @@ class _Exchange:
         changed = (n for n in self.local if memos.get(n, Memo()).settled != self._state(n, shelf.ids.get(self._own(n))))
         return [*changed, *moved]
 
-    def _steps(self, shelf: Shelf) -> Iterator[tuple[str, Step]]:
+    def _steps(self, shelf: SharedFolder) -> Iterator[tuple[str, FilePlan]]:
         self.held = dict(self.unfit)
         due = self._due(shelf)
         families = {family(name) for name in due}
@@ -190,18 +190,18 @@ class _Exchange:
             else:
                 yield name, step
 
-    def _objection(self, name: str, outgoing: str, *, unreadable: bool) -> Note | None:
+    def _objection(self, name: str, outgoing: str, *, unreadable: bool) -> Notice | None:
         where = shown(self.workspace, name)
         if secrets := find_secrets(self.local.get(name, "")):
             problem = f"{redact(where)} is not shared: line {secrets[0].line} holds a secret ({secrets[0].kind})."
-            return Note(problem, f"Remove it, then: {command('share')}")
+            return Notice(problem, f"Remove it, then: {command('share')}")
         if find_secrets(name):
-            return Note(f"{redact(where)} is not shared: its name holds a secret.", "Rename it.")
+            return Notice(f"{redact(where)} is not shared: its name holds a secret.", "Rename it.")
         if unreadable or len(outgoing.encode()) > LARGEST_FILE:
             problem = f"{where} is not shared: its place on the server holds a link, or a file that is too large."
-            return Note(problem, f"Remove or shorten {self.folder}/{self._own(name)} there.")
+            return Notice(problem, f"Remove or shorten {self.folder}/{self._own(name)} there.")
         return None
 
 
-def _sent(steps: dict[str, Step]) -> dict[str, int]:
+def _sent(steps: dict[str, FilePlan]) -> dict[str, int]:
     return {name: step.added for name, step in steps.items() if step.text is not None}

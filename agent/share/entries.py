@@ -20,7 +20,7 @@ _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
 _TABLE_RULE = re.compile(r"\|[\s:|-]*-[\s:|-]*")
 
 
-class Unit(NamedTuple):
+class NotePart(NamedTuple):
     key: str
     """The same for the same words under the same heading. A repeat has a key of its own."""
     kind: Kind
@@ -33,9 +33,9 @@ class Unit(NamedTuple):
         return self.kind in ("row", "item", "prose")
 
 
-def split(text: str) -> list[Unit]:
+def split(text: str) -> list[NotePart]:
     """The units' texts add up to `text`, but for blank lines at the top and a missing last line break."""
-    units: list[Unit] = []
+    units: list[NotePart] = []
     repeats: Counter[str] = Counter()
     heading = ""
     for kind, piece, line in _pieces(text if text.endswith("\n") else text + "\n"):
@@ -45,7 +45,7 @@ def split(text: str) -> list[Unit]:
         name = f"{heading}\n{words}" if kind not in ("header", "heading") else words
         heading = words if kind == "heading" else heading
         repeats[name] += 1
-        units.append(Unit(bytes_hash(f"{repeats[name]} {name}".encode("utf-8", "replace"))[:16], kind, piece, line))
+        units.append(NotePart(bytes_hash(f"{repeats[name]} {name}".encode("utf-8", "replace"))[:16], kind, piece, line))
     return units
 
 
@@ -81,16 +81,16 @@ def _pieces(text: str) -> Iterable[tuple[Kind, str, int]]:
     return ((kind, "".join(piece), line) for kind, piece, line in pieces)
 
 
-def keys(units: Iterable[Unit]) -> set[str]:
+def keys(units: Iterable[NotePart]) -> set[str]:
     return {unit.key for unit in units}
 
 
-def entry_keys(units: Iterable[Unit]) -> set[str]:
+def entry_keys(units: Iterable[NotePart]) -> set[str]:
     return {unit.key for unit in units if unit.is_entry}
 
 
-def without(units: Sequence[Unit], unwanted: Collection[str]) -> list[Unit]:
-    kept: list[Unit] = []
+def without(units: Sequence[NotePart], unwanted: Collection[str]) -> list[NotePart]:
+    kept: list[NotePart] = []
     for unit in units:
         if unit.key not in unwanted:
             kept.append(unit)
@@ -99,12 +99,12 @@ def without(units: Sequence[Unit], unwanted: Collection[str]) -> list[Unit]:
     return kept
 
 
-def joined(present: Sequence[Unit], local: Sequence[Unit], wanted: Collection[str]) -> list[Unit]:
+def joined(present: Sequence[NotePart], local: Sequence[NotePart], wanted: Collection[str]) -> list[NotePart]:
     """`present`, in its order, with the `wanted` units of `local`. Each goes behind the unit that it follows there,
     and behind whatever another machine has put at that place."""
     known, there = keys(local), keys(present)
     header = [unit for unit in local if unit.kind == "header" and unit.key in wanted and unit.key not in there]
-    behind: dict[str | None, list[Unit]] = {}
+    behind: dict[str | None, list[NotePart]] = {}
     anchor = None
     for unit in local:
         if unit.key in there and unit.kind != "header":
@@ -127,7 +127,7 @@ def joined(present: Sequence[Unit], local: Sequence[Unit], wanted: Collection[st
     return result
 
 
-def _extend(units: list[Unit], new: Sequence[Unit]) -> None:
+def _extend(units: list[NotePart], new: Sequence[NotePart]) -> None:
     if units and new and units[-1].kind == new[0].kind == "item":
         units[-1] = _gapped(units[-1], False)
     elif units and new and units[-1].kind == "heading":
@@ -135,7 +135,7 @@ def _extend(units: list[Unit], new: Sequence[Unit]) -> None:
     units.extend(new)
 
 
-def render(units: Sequence[Unit]) -> str:
+def render(units: Sequence[NotePart]) -> str:
     """With the blank lines that keep each unit apart, and none that would cut a table in two."""
     texts: list[str] = []
     for unit, following in zip(units, [*units[1:], None], strict=False):
@@ -147,9 +147,9 @@ def render(units: Sequence[Unit]) -> str:
     return "".join(texts)
 
 
-def _has_gap(unit: Unit) -> bool:
+def _has_gap(unit: NotePart) -> bool:
     return unit.text[len(unit.text.rstrip()) :].count("\n") > 1
 
 
-def _gapped(unit: Unit, gap: bool) -> Unit:
+def _gapped(unit: NotePart, gap: bool) -> NotePart:
     return unit if _has_gap(unit) == gap else unit._replace(text=unit.text.rstrip() + ("\n\n" if gap else "\n"))

@@ -13,10 +13,10 @@ from ...config.errors import InputError, from_os_error
 from ...config.text import bytes_hash, decode
 from ...memory.disk import inside
 from ...memory.notes import parse
-from ...mirror.report import Note
+from ...mirror.report import Notice
 from ...mirror.workspace import Workspace, is_diary
 from ..notes.store import shown
-from .entries import Unit
+from .entries import NotePart
 from .shelf import LARGEST_FILE, is_sound
 
 
@@ -30,7 +30,7 @@ def author_folder(author: str) -> str:
 class LocalNotes(NamedTuple):
     texts: dict[str, str]
     """By path from the notes folder."""
-    unfit: dict[str, Note]
+    unfit: dict[str, Notice]
     """The files that cannot be shared, and why."""
 
 
@@ -60,7 +60,7 @@ def read_notes(workspace: Workspace) -> LocalNotes:
         except (InputError, OSError) as error:
             problem = error.problem if isinstance(error, InputError) else f"{error.strerror}."
             fix = error.fix if isinstance(error, InputError) else from_os_error(error).fix
-            found.unfit[name] = Note(f"{shown(workspace, name)} is not shared: {problem}", fix)
+            found.unfit[name] = Notice(f"{shown(workspace, name)} is not shared: {problem}", fix)
     return found
 
 
@@ -83,7 +83,7 @@ class Authorship:
     def __init__(self, workspace: Workspace, author: str) -> None:
         self._workspace, self._author = workspace, author
 
-    def foreign(self, name: str, text: str, units: Sequence[Unit], shared_by_others: Set[str]) -> set[str]:
+    def foreign(self, name: str, text: str, units: Sequence[NotePart], shared_by_others: Set[str]) -> set[str]:
         """An entry's own word on its author stands. One typed without it is judged by the server and by git."""
         named = [(entry, author_folder(by)) for entry in parse(name, text).entries if (by := entry.fields.get("by"))]
         writers = {line: writer for entry, writer in named for line in range(entry.line, entry.end + 1)}

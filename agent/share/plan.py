@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from .entries import Unit, entry_keys, joined, keys, render, without
+from .entries import NotePart, entry_keys, joined, keys, render, without
 
 
 class Memo(NamedTuple):
@@ -21,7 +21,7 @@ class Memo(NamedTuple):
     """Names the local and the server's file as they were when nothing was left to do."""
 
 
-class Step(NamedTuple):
+class FilePlan(NamedTuple):
     text: str | None
     """The server's new file, "" to delete it, None to leave it."""
     added: int
@@ -30,13 +30,13 @@ class Step(NamedTuple):
     after: Memo
 
 
-def after_switch(memo: Memo, local: Sequence[Unit]) -> Memo:
+def after_switch(memo: Memo, local: Sequence[NotePart]) -> Memo:
     """When the notes are committed, another branch shows other entries. That is neither a deletion nor news."""
     here, sent = keys(local), memo.mine | memo.parked
     return memo._replace(mine=sent & here, parked=sent - here, seen=memo.seen | (memo.dropped & here))
 
 
-def plan(local: Sequence[Unit], server: Sequence[Unit], foreign: Set[str], memo: Memo) -> Step:
+def plan(local: Sequence[NotePart], server: Sequence[NotePart], foreign: Set[str], memo: Memo) -> FilePlan:
     """`foreign` are the keys of entries that other authors wrote."""
     here, there, entries = keys(local), keys(server), entry_keys(local)
     memo = memo._replace(mine=memo.mine | (memo.parked & here), parked=memo.parked - here)
@@ -52,14 +52,14 @@ def plan(local: Sequence[Unit], server: Sequence[Unit], foreign: Set[str], memo:
     before = Memo(sent, frozenset(elsewhere), memo.parked, memo.dropped)
     after = before._replace(mine=sent & here, dropped=(memo.dropped | withdrawn) - (sent & here))
     if not (new or frame or withdrawn):
-        return Step(None, 0, before, after)
+        return FilePlan(None, 0, before, after)
     units = joined(without(server, withdrawn), local, new | frame)
     text = "".join(unit.text for unit in local) if keys(units) == here else render(units)
     added = sum(unit.key in new and not unit.text.startswith("<!--") for unit in local)
-    return Step(text if entry_keys(units) else "", added, before, after)
+    return FilePlan(text if entry_keys(units) else "", added, before, after)
 
 
-def _withdrawn(server: Sequence[Unit], dropped: Set[str]) -> set[str]:
+def _withdrawn(server: Sequence[NotePart], dropped: Set[str]) -> set[str]:
     """A part of the frame stays while another machine's entries hang in it."""
     withdrawn: set[str] = set()
     in_table = in_section = in_file = False

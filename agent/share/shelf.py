@@ -34,7 +34,7 @@ def family(name: str) -> str:
     return "/".join(part for part in name.split("/") if part != "archive")
 
 
-class Shelf:
+class SharedFolder:
     def __init__(self, repository: Repository, folder: str, deadline: Deadline) -> None:
         self._repository, self._deadline = repository, deadline
         tip = repository.fetch(deadline)

@@ -71,10 +71,10 @@ def show(file: str | None, at: datetime | None, prefix: str | None, header: bool
 
 def _present(workspace: Workspace, file: str | None, *, header: bool) -> dict[str, str]:
     from ...config.text import decode
-    from ...mirror.sync.snapshot import Survey
+    from ...mirror.sync.snapshot import Snapshot
 
-    survey = Survey(workspace)
-    present = {s.name: survey.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
+    snapshot = Snapshot(workspace)
+    present = {s.name: snapshot.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
     if file and (error := next(iter(present.values())).error):
         raise error
     return {

@@ -7,7 +7,7 @@ import click
 from ...config.errors import UsageError, WikimemError, command
 from ...mirror import sync
 from ...mirror.actions import resolve as decisions
-from ...mirror.actions.resolve import Dispute, Side
+from ...mirror.actions.resolve import PendingMerge, Side
 from ...mirror.workspace import open_workspace
 from ..difftext import out_diff
 from ..editor import edited_text
@@ -44,7 +44,7 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
             raise UsageError("No file was named, and none has a conflict or a held change.", fix=command("check"))
         raise UsageError(f"Name the file. These wait: {', '.join(waiting)}.", fix=command("resolve", waiting[0]))
     name = workspace.file(file).name
-    dispute = decisions.dispute(workspace, name)
+    dispute = decisions.pending_merge(workspace, name)
     if dispute is None:
         if path:
             raise WikimemError(f"{name} has nothing to settle, so {path} was not used.", fix="Edit the file itself.")
@@ -58,7 +58,7 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
         decisions.settle(workspace, dispute, dispute.take(take) if take else read_text(path or "-"))
     elif has_screen():
         open_app(workspace, sync.status(workspace), resolve=name)
-        if decisions.dispute(workspace.reopened(), name):
+        if decisions.pending_merge(workspace.reopened(), name):
             say(f"{name} is not settled yet.")
             sys.exit(1)
     else:
@@ -72,13 +72,13 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
     out_findings([file for file in sync.status(workspace).files if file.name == name and file.blocked], warnings=False)
 
 
-def _with_markers(dispute: Dispute) -> str:
+def _with_markers(dispute: PendingMerge) -> str:
     """For a scratch file. The memory file never holds markers."""
     blocks = [f"<<<<<<< local\n{c.local}=======\n{c.wiki}>>>>>>> wiki\n" for c in dispute.merge.conflicts]
     return dispute.merge.settle(blocks)
 
 
-def _show(dispute: Dispute) -> None:
+def _show(dispute: PendingMerge) -> None:
     take = command("resolve", dispute.name, "--take")
     if dispute.kind == "held":
         out((f"{dispute.name}: held, because {'; '.join(dispute.reasons)}", "bold"))

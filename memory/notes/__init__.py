@@ -1,6 +1,6 @@
 """The formats of the diary, the summaries and the records, as pure functions of a path and a text."""
 
-from .model import CLOSED, KINDS, LINK_TYPES, OPEN, SECTIONS, Entry, Link, Problem
+from .model import CLOSED, KINDS, LINK_TYPES, OPEN, SECTIONS, Entry, FormatProblem, Link
 from .read import closed_lines, parse
 from .summary import Summary
 
@@ -11,8 +11,8 @@ __all__ = [
     "OPEN",
     "SECTIONS",
     "Entry",
+    "FormatProblem",
     "Link",
-    "Problem",
     "Summary",
     "closed_lines",
     "parse",

@@ -14,20 +14,20 @@ _COLUMNS = re.compile(r"\s*(?:<!--\s*)?columns:(.*?)(?:-->.*)?$", re.IGNORECASE)
 _PIPE = re.compile(r"(?<!\\)\|")
 
 
-class Heading(NamedTuple):
+class HeadingLine(NamedTuple):
     line: int
     level: int
     """7 for a line in bold."""
     title: str
 
 
-class Item(NamedTuple):
+class ListItem(NamedTuple):
     line: int
     end: int
     """Lines count from 0 here, and `end` is the one after the last."""
 
 
-class Table(NamedTuple):
+class TableLines(NamedTuple):
     line: int
     end: int
     declared: tuple[str, ...]
@@ -37,7 +37,7 @@ class Table(NamedTuple):
 class Blocks(NamedTuple):
     header: dict[str, str]
     body: int
-    blocks: list[Heading | Item | Table]
+    blocks: list[HeadingLine | ListItem | TableLines]
     marker: int | None
     """Where git left its first conflict marker."""
 
@@ -45,7 +45,7 @@ class Blocks(NamedTuple):
 def scan(lines: Sequence[str]) -> Blocks:
     lines = [line.replace("\xa0", " ") for line in lines]
     header, body = _header(lines)
-    blocks: list[Heading | Item | Table] = []
+    blocks: list[HeadingLine | ListItem | TableLines] = []
     marker = next((n for n, line in enumerate(lines) if line.startswith("<<<<<<< ")), None)
     declared_at = next((n for n in range(body) if _COLUMNS.match(lines[n])), None)
     n = body
@@ -61,16 +61,16 @@ def scan(lines: Sequence[str]) -> Blocks:
             end = next((k + 1 for k in range(n, len(lines)) if _ends_comment(lines[k], first=k == n)), end)
         elif match := _HEADING.match(line):
             marks, title = match[1] or match[3] or "", match[2] or match[4] or match[6] or ""
-            blocks.append(Heading(n, len(marks) or 7, re.sub(r" #+$", "", title.strip())))
+            blocks.append(HeadingLine(n, len(marks) or 7, re.sub(r" #+$", "", title.strip())))
         elif "|" in line and "|" in after and _DELIMITER.match(after):
             end = _table_end(lines, n + 2)
-            blocks.append(Table(n, end, () if declared_at is None else _names(lines[declared_at]), declared_at))
+            blocks.append(TableLines(n, end, () if declared_at is None else _names(lines[declared_at]), declared_at))
             declared_at = None
         elif bullet := BULLET.match(line):
             end = _item_end(lines, n, len(bullet[1].expandtabs(4)))
-            blocks.append(Item(n, end))
+            blocks.append(ListItem(n, end))
         elif re.fullmatch(r"(?:=+|-{2,})\s*", after) and not (marker is not None and _MARKER.match(after)):
-            blocks.append(Heading(n, 1 if "=" in after else 2, line.strip()))
+            blocks.append(HeadingLine(n, 1 if "=" in after else 2, line.strip()))
             end += 1
         n = end
     return Blocks(header, body, blocks, marker)

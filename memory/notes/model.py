@@ -99,7 +99,7 @@ class Entry(NamedTuple):
         }
 
 
-class Problem(NamedTuple):
+class FormatProblem(NamedTuple):
     path: str
     line: int
     message: str

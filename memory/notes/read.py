@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from ...config.errors import InputError
 from ..secrets import redact
 from . import tables
-from .blocks import BULLET, Blocks, Heading, Item, Table, scan
+from .blocks import BULLET, Blocks, HeadingLine, ListItem, TableLines, scan
 from .fields import (
     read_day,
     read_links,
@@ -22,7 +22,7 @@ from .fields import (
     unescaped,
     unopened,
 )
-from .model import CLOSED, ID, KINDS, OPEN, Entry, Problem, day_of, derived_id, folded, is_archived, status_named
+from .model import CLOSED, ID, KINDS, OPEN, Entry, FormatProblem, day_of, derived_id, folded, is_archived, status_named
 
 _T = TypeVar("_T")
 _DIARY = {
@@ -50,7 +50,7 @@ _KIND_OF = {f"{name}.md": kind for kind, name in KINDS.items()}
 class Parsed(NamedTuple):
     entries: list[Entry]
     """In the file's order. A summary's first entry stands for the whole of it."""
-    problems: list[Problem]
+    problems: list[FormatProblem]
 
 
 def role_of(path: str) -> tuple[str, str | None]:
@@ -89,7 +89,7 @@ class _Reader:
         self.role, self.project = role_of(path)
         self.day: date | None = day_of(path)
         self.entries: list[Entry] = []
-        self.problems: list[Problem] = []
+        self.problems: list[FormatProblem] = []
         self.seen: dict[str, int] = {}
 
     def read(self) -> Parsed:
@@ -97,19 +97,19 @@ class _Reader:
             return Parsed([], [])
         if self.found.marker is not None:
             message = "git left conflict markers. Keep both sides' entries, and delete the markers."
-            self.problems.append(Problem(self.path, self.found.marker + 1, message))
+            self.problems.append(FormatProblem(self.path, self.found.marker + 1, message))
         if self.role == "summary":
             self._summary()
         section, level, subject = None, 0, None
         for block in self.found.blocks:
-            if isinstance(block, Heading):
+            if isinstance(block, HeadingLine):
                 if named := section_named(block.title, self.role):
                     section, level, subject = named, block.level, None
                 elif block.level <= level:
                     section, subject = None, None
                 elif section == "status":
                     subject = block.title
-            elif isinstance(block, Table):
+            elif isinstance(block, TableLines):
                 self._table(block)
             elif self.role != "tracker":
                 self._item(block, section, subject)
@@ -117,7 +117,7 @@ class _Reader:
 
     def _summary(self) -> None:
         header, name = self.found.header, self.path.rpartition("/")[2]
-        titles = (b.title for b in self.found.blocks if isinstance(b, Heading) and b.level == 1)
+        titles = (b.title for b in self.found.blocks if isinstance(b, HeadingLine) and b.level == 1)
         title = next(titles, name[11:-3])
         named = re.match(rf"({ID})(?:-|\.md)", name[11:])
         fields = header | {"id": named[1] if named else derived_id(name), "by": header.get("author", "")}
@@ -125,7 +125,7 @@ class _Reader:
         kind = "checkpoint" if header.get("checkpoint", "").lower() in ("true", "yes") else "summary"
         self._add(kind, title, {key: value for key, value in fields.items() if value}, 0, len(self.lines))
 
-    def _item(self, item: Item, section: str | None, subject: str | None) -> None:
+    def _item(self, item: ListItem, section: str | None, subject: str | None) -> None:
         raw = BULLET.sub("", "\n".join(self.lines[item.line : item.end]), count=1)
         text, fields = split_item(raw)
         if box := re.match(r"\[([ xX])\]\s+", text):
@@ -148,7 +148,7 @@ class _Reader:
         if text:
             self._add(kind, unescaped(unopened(text)), fields, item.line, item.end)
 
-    def _table(self, table: Table) -> None:
+    def _table(self, table: TableLines) -> None:
         if not self.project:
             return
         ours = self.role in KINDS
@@ -165,13 +165,13 @@ class _Reader:
             try:
                 return read(fields[key])
             except InputError as error:
-                self.problems.append(Problem(self.path, line + 1, redact(f"{key}: {error.problem} {error.fix}")))
+                self.problems.append(FormatProblem(self.path, line + 1, redact(f"{key}: {error.problem} {error.fix}")))
                 return None
 
         status = status_named(fields.get("status", "")) or ("todo" if kind == "task" else "open")
         if status not in (*OPEN, *CLOSED) and self.role in KINDS:
             message = f"the status {status!r} is unknown, so it counts as open. Write {', '.join(OPEN + CLOSED)}."
-            self.problems.append(Problem(self.path, line + 1, message))
+            self.problems.append(FormatProblem(self.path, line + 1, message))
         fallback = self.entries[0].at if self.role == "summary" and self.entries else self.day and start_of(self.day)
         self.entries.append(
             Entry(

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from .blocks import Table, cells, with_cell
+from .blocks import TableLines, cells, with_cell
 from .fields import KEYS, breaks_read, breaks_written
-from .model import Problem, folded
+from .model import FormatProblem, folded
 
 _COMMON = ("Status", "Owner", "Due", "Since", "Outcome", "Reason", "Links", "Source", "Added", "By", "ID")
 COLUMNS = {"task": ("Task", *_COMMON), "reminder": ("Reminder", *_COMMON), "waiting": ("Question", *_COMMON)}
@@ -36,7 +36,7 @@ def columns_of(heading: str) -> dict[str, int]:
     return found
 
 
-def rows(lines: Sequence[str], table: Table) -> Iterator[tuple[int, dict[str, str]]]:
+def rows(lines: Sequence[str], table: TableLines) -> Iterator[tuple[int, dict[str, str]]]:
     columns = columns_of(lines[table.line])
     for n in range(table.line + 2, table.end):
         row = [cell.replace("\\|", "|") for cell in cells(lines[n])] if "|" in lines[n] else []
@@ -46,7 +46,7 @@ def rows(lines: Sequence[str], table: Table) -> Iterator[tuple[int, dict[str, st
             yield n, {key: value for key, value in fields.items() if value}
 
 
-def drift(path: str, lines: Sequence[str], table: Table) -> Iterator[Problem]:
+def drift(path: str, lines: Sequence[str], table: TableLines) -> Iterator[FormatProblem]:
     names = cells(lines[table.line])
     if table.declared:
         present, declared = [folded(name) for name in names], {folded(name) for name in table.declared}
@@ -55,11 +55,13 @@ def drift(path: str, lines: Sequence[str], table: Table) -> Iterator[Problem]:
         faults = [f"{name!r} is not declared" for name in extra] + [f"{name!r} is missing" for name in missing]
         if faults:
             fix = f"Change the table, or the `columns:` on line {(table.declared_at or 0) + 1}."
-            yield Problem(path, table.line + 1, f"the columns have drifted: {', '.join(faults)}. {fix}", drift=True)
+            yield FormatProblem(
+                path, table.line + 1, f"the columns have drifted: {', '.join(faults)}. {fix}", drift=True
+            )
     for n in range(table.line + 2, table.end):
         if any(cells(lines[n])[len(names) :]):
             message = "the row has more cells than the table has columns. Write a | inside a cell as \\|."
-            yield Problem(path, n + 1, message, drift=True)
+            yield FormatProblem(path, n + 1, message, drift=True)
 
 
 def new_table(kind: str) -> list[str]:
@@ -67,7 +69,7 @@ def new_table(kind: str) -> list[str]:
     return [f"<!-- columns: {', '.join(names)} -->", "", f"| {' | '.join(names)} |", "|" + " --- |" * len(names)]
 
 
-def set_fields(lines: list[str], table: Table, row: int, fields: Mapping[str, str | None]) -> None:
+def set_fields(lines: list[str], table: TableLines, row: int, fields: Mapping[str, str | None]) -> None:
     """A field that has no column gets one at the right. Other rows stay as they are, since rows may be short."""
     for key, value in fields.items():
         if not value:
@@ -79,7 +81,7 @@ def set_fields(lines: list[str], table: Table, row: int, fields: Mapping[str, st
         lines[row] = with_cell(lines[row], index, breaks_written(value).replace("|", "\\|"))
 
 
-def _add_column(lines: list[str], table: Table, index: int, name: str) -> None:
+def _add_column(lines: list[str], table: TableLines, index: int, name: str) -> None:
     lines[table.line] = with_cell(lines[table.line], index, name)
     for missing in range(len(cells(lines[table.line + 1])), index + 1):
         lines[table.line + 1] = with_cell(lines[table.line + 1], missing, "---")

@@ -7,7 +7,7 @@ from datetime import date
 
 from ...config.text import encode_like
 from . import tables
-from .blocks import BULLET, Heading, Item, Table, cells, scan
+from .blocks import BULLET, HeadingLine, ListItem, TableLines, cells, scan
 from .fields import item, with_field
 from .model import CLOSED, KINDS, SECTIONS, TABLE_KINDS, Entry
 from .read import section_named
@@ -22,12 +22,12 @@ def new_diary(day: date) -> str:
 def add_to_diary(text: str, section: str, line: str, *, first: bool = False) -> str:
     lines = _lines(text)
     blocks = scan(lines).blocks
-    headings = [block for block in blocks if isinstance(block, Heading)]
+    headings = [block for block in blocks if isinstance(block, HeadingLine)]
     heading = next((h for h in headings if section_named(h.title) == section), None)
     if heading is None:
         return _appended(lines, [f"## {SECTIONS[section]}", "", line])
     stop = next((h.line for h in headings if h.line > heading.line), len(lines))
-    items = [block for block in blocks if isinstance(block, Item) and heading.line < block.line < stop]
+    items = [block for block in blocks if isinstance(block, ListItem) and heading.line < block.line < stop]
     if items:
         _insert(lines, items[0].line if first else items[-1].end, _in_style(line, lines[items[0].line]))
     else:
@@ -43,8 +43,8 @@ def add_record(text: str, kind: str, body: str, fields: Mapping[str, str | None]
     """At the top of the file's first list or table."""
     lines = _lines(text if text.strip() else f"# {KINDS[kind].title()}\n")
     blocks = scan(lines).blocks
-    first = next((block for block in blocks if isinstance(block, Item)), None)
-    table = next((b for b in blocks if isinstance(b, Table) and kind in TABLE_KINDS), None)
+    first = next((block for block in blocks if isinstance(block, ListItem)), None)
+    table = next((b for b in blocks if isinstance(b, TableLines) and kind in TABLE_KINDS), None)
     if table:
         lines.insert(table.line + 2, "|" + " |" * len(cells(lines[table.line])))
         tables.set_fields(lines, table._replace(end=table.end + 1), table.line + 2, {"text": body, **fields})
@@ -63,7 +63,7 @@ def with_fields(text: str, entry: Entry, fields: Mapping[str, str]) -> str:
     lines = _lines(text)
     found = scan(lines)
     start = entry.line - 1
-    table = next((b for b in found.blocks if isinstance(b, Table) and b.line < start < b.end), None)
+    table = next((b for b in found.blocks if isinstance(b, TableLines) and b.line < start < b.end), None)
     if entry.kind in ("summary", "checkpoint"):
         return _with_header(lines, found.body, fields)
     if table:
@@ -102,7 +102,7 @@ def cut(text: str, entry: Entry) -> tuple[str, list[str]]:
     lines = _lines(text)
     start = entry.line - 1
     blocks = scan(lines).blocks
-    table = next((b for b in blocks if isinstance(b, Table) and b.line < start < b.end), None)
+    table = next((b for b in blocks if isinstance(b, TableLines) and b.line < start < b.end), None)
     context = [f"## {SECTIONS[entry.kind]}", ""] if entry.kind in SECTIONS else []
     if table:
         context = lines[table.line : table.line + 2]

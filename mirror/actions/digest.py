@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...config.errors import UsageError, WikimemError, command
-from ...memory.header import Mark
+from ...memory.header import BaseRef
 from ..plan.base import joined
 from ..sync.apply import header_for, write
-from ..sync.snapshot import Case, Survey
+from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .resolve import body_of, deciding
+from .resolve import body_of, transaction
 
 _SHOWN = 8
 
@@ -32,14 +32,14 @@ class Owed(NamedTuple):
         return self.base != self.wiki
 
 
-def owed(workspace: Workspace, name: str, survey: Survey | None = None) -> Owed:
-    case = _digest(survey or Survey(workspace), name)
+def owed(workspace: Workspace, name: str, snapshot: Snapshot | None = None) -> Owed:
+    case = _digest(snapshot or Snapshot(workspace), name)
     plan, document = case.plan, case.document
-    wiki = joined(plan.wiki, case.past)
+    wiki = joined(plan.wiki, case.evidence)
     if not wiki or len(plan.wiki) < len(case.parts):
         raise WikimemError(f"This machine has not read the page of {name} yet.", fix=command("pull", case.spec.name))
     is_written = document.body and plan.base and not document.is_outline
-    base = joined(plan.base, case.past) if is_written else None
+    base = joined(plan.base, case.evidence) if is_written else None
     revision = "-".join(mark.hash[:_SHOWN] for mark in plan.wiki)
     return Owed(case.spec.name, document.body, base, wiki, revision, case.spec.review and case.behind)
 
@@ -47,8 +47,8 @@ def owed(workspace: Workspace, name: str, survey: Survey | None = None) -> Owed:
 def save_digest(workspace: Workspace, name: str, text: str, revision: str | None) -> None:
     """The digest now covers the page at `revision`, and is `review-due` until a person verifies it."""
     body = body_of(text)
-    with deciding(workspace) as survey:
-        case = _digest(survey, name)
+    with transaction(workspace) as snapshot:
+        case = _digest(snapshot, name)
         if revision is None and (case.behind or not case.plan.wiki):
             raise UsageError(
                 f"The page has changed, so say which revision of it the new {name} covers.",
@@ -56,11 +56,11 @@ def save_digest(workspace: Workspace, name: str, text: str, revision: str | None
             )
         header = header_for(case, body, _marks(case, revision) if revision else case.plan.wiki)
         stamp = header.stamp._replace(outline="", verified="", unverified="true")
-        write(survey, case, header._replace(verified_at=None, stamp=stamp), body, "digested")
+        write(snapshot, case, header._replace(verified_at=None, stamp=stamp), body, "digested")
 
 
-def _digest(survey: Survey, name: str) -> Case:
-    case = survey.case(survey.workspace.file(name))
+def _digest(snapshot: Snapshot, name: str) -> FileState:
+    case = snapshot.case(snapshot.workspace.file(name))
     if case.spec.mode != "digest":
         raise UsageError(f"{case.spec.name} is not a digest.", fix=command("link", case.spec.name, "--mode", "digest"))
     if case.found.error:
@@ -68,10 +68,10 @@ def _digest(survey: Survey, name: str) -> Case:
     return case
 
 
-def _marks(case: Case, revision: str) -> Sequence[Mark]:
+def _marks(case: FileState, revision: str) -> Sequence[BaseRef]:
     """Of several texts with one wiki revision (an include changed), the oldest is meant."""
     names = revision.strip().split("-") if len(case.parts) > 1 else [revision.strip()]
-    marks: list[Mark] = []
+    marks: list[BaseRef] = []
     for part, name in zip(case.parts, names, strict=False):
         known = [*case.plan.wiki, *(seen.mark for seen in part.seen[::-1]), *case.plan.base]
         known = [mark for mark in known if mark.ref == str(part.ref)]

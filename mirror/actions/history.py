@@ -10,7 +10,7 @@ from ...memory.blobs import Blobs
 from ...memory.header import parse
 from ...memory.history import History, Version
 from ..plan.base import joined
-from ..sync.snapshot import Survey
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 
 
@@ -26,12 +26,12 @@ class Comparison(NamedTuple):
 
 def compare(workspace: Workspace, names: Iterable[str] = ()) -> list[Comparison]:
     """For linked files whose pages have been read. No network."""
-    survey = Survey(workspace)
+    snapshot = Snapshot(workspace)
     comparisons: list[Comparison] = []
     for spec in [workspace.file(name) for name in names] or workspace.files().values():
-        case = survey.case(spec)
-        if case.plan.wiki and (wiki := joined(case.plan.wiki, case.past)):
-            base = joined(case.plan.base, case.past) if case.plan.base else None
+        case = snapshot.case(spec)
+        if case.plan.wiki and (wiki := joined(case.plan.wiki, case.evidence)):
+            base = joined(case.plan.base, case.evidence) if case.plan.base else None
             comparisons.append(Comparison(spec.name, base, case.document.body if spec.mode == "mirror" else None, wiki))
     return comparisons
 

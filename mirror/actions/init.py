@@ -12,7 +12,7 @@ from ...config.presets import PRESETS, starter
 from ...config.refs import SourceSpec
 from ...config.settings import FILE_NAME
 from ...config.text import decode, tokens
-from ...config.yamledit import spell
+from ...config.yamledit import to_yaml
 from ...config.yamlread import Value
 from ...memory.disk import create_whole, write_whole
 from ...memory.header import parse
@@ -34,7 +34,7 @@ class Setup:
         self.root = Path(os.path.realpath(root))
         self._require_new()
         self.preset = PRESETS[preset]
-        self._head = ["version: 1", *(f"{key}: {spell(value)}" for key, value in self.preset.settings.items())]
+        self._head = ["version: 1", *(f"{key}: {to_yaml(value)}" for key, value in self.preset.settings.items())]
         self.workspace = Workspace(self.root, settings_file.parse("\n".join(self._head)))
         listed = [name for name in (*self.preset.files, *self.preset.optional) if self._exists(name)]
         self.adopted = list(dict.fromkeys([*listed, *filter(_is_valid, self.workspace.files())]))
@@ -75,8 +75,8 @@ class Setup:
         files |= {name: {} for name in in_order if name not in files and "/" not in name}
         lines = [*self._head]
         if located:
-            lines += ["sources:", f"  {SOURCE_NAME}: {spell(source_entry(_source(located)))}"]
-        lines += [_DEFAULTS, "files:", *(f"  {spell(name)}: {spell(entry)}" for name, entry in files.items())]
+            lines += ["sources:", f"  {SOURCE_NAME}: {to_yaml(source_entry(_source(located)))}"]
+        lines += [_DEFAULTS, "files:", *(f"  {to_yaml(name)}: {to_yaml(entry)}" for name, entry in files.items())]
         text = "\n".join(lines) + "\n"
         try:
             workspace = Workspace(self.root, settings_file.parse(text))

@@ -12,7 +12,7 @@ from ...config.settings import FILE_NAME
 from ...config.settings_file import Change as Setting
 from ...config.text import decode
 from ...config.yamlread import Value
-from ...memory.header import Stamp
+from ...memory.header import SyncMetadata
 from .. import sources
 from ..convert.sections import headings
 from ..report import Report
@@ -21,9 +21,9 @@ from ..sources.detect import detect
 from ..sync.apply import write
 from ..sync.fetch import site_of
 from ..sync.run import Progress, pull, refresh
-from ..sync.snapshot import Survey
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
-from .resolve import deciding
+from .resolve import transaction
 
 
 def link(
@@ -53,10 +53,10 @@ def link(
     edited = settings_file.edited(workspace.root / FILE_NAME, changes)
     trial = Workspace(workspace.root, settings_file.parse(decode(edited)))
     asked = refresh(trial, [name], believe=True, timeout=120, progress=progress)
-    survey = Survey(trial)
-    for part in survey.parts(trial.file(name)) if addresses else ():
+    snapshot = Snapshot(trial)
+    for part in snapshot.parts(trial.file(name)) if addresses else ():
         if part.gone and not (part.record.page and part.record.page.declared.withdrawn):
-            text = None if part.record.gone else survey.blobs.text(part.record.text)
+            text = None if part.record.gone else snapshot.blobs.text(part.record.text)
             fix = "Check the spelling, or paste the page's address from a browser."
             if titles := [heading.title for heading in headings(text or "")]:
                 fix = settings_file.nearest(part.ref.section or "", titles[:40])
@@ -69,23 +69,23 @@ def link(
 def unlink(workspace: Workspace, file: str) -> Workspace:
     """The file keeps its text and its owner, and becomes local only. One that does not exist is forgotten."""
     spec = workspace.file(file)
-    case = Survey(workspace).case(spec)
+    case = Snapshot(workspace).case(spec)
     if case.found.error:
         raise case.found.error
     if case.found.sides:
         raise WikimemError(f"git left conflict markers in {spec.name}.", fix=command("pull", spec.name))
     keys = [(key,) for key in ("from", "mode")] if case.document.body else [()]
     workspace = workspace.change_settings((("files", spec.name, *key), None) for key in keys)
-    with deciding(workspace) as survey:
+    with transaction(workspace) as snapshot:
         if case.document.body:
-            case = survey.case(workspace.file(spec.name))
+            case = snapshot.case(workspace.file(spec.name))
             header = case.document.header
-            kept = Stamp(
+            kept = SyncMetadata(
                 verified=header.stamp.verified, owner=spec.owner or "", typed=header.stamp.typed if spec.owner else ""
             )
             if header.stamp.parts or header.stamp.mode:
-                write(survey, case, header._replace(as_of=None, stamp=kept), case.document.body, "unlinked")
-        survey.records.files[spec.name] = survey.memo(spec.name)._replace(bases=())
+                write(snapshot, case, header._replace(as_of=None, stamp=kept), case.document.body, "unlinked")
+        snapshot.records.files[spec.name] = snapshot.memo(spec.name)._replace(bases=())
     return workspace
 
 

@@ -3,20 +3,20 @@
 from ...config import credentials
 from ...config.errors import UsageError
 from .. import sources
-from ..sources.base import Deadline, Guarded, Site
-from ..sources.net import is_private_line, parse_url
+from ..sources.base import Authenticating, Deadline, Site
+from ..sources.net import is_secure_transport, parse_url
 
 
-def guard_of(site: Site) -> Guarded | None:
+def guard_of(site: Site) -> Authenticating | None:
     """None for a source that takes no credential from wikimem."""
     source = sources.connect(site)
-    return source if isinstance(source, Guarded) else None
+    return source if isinstance(source, Authenticating) else None
 
 
 def host_of(site: Site) -> str:
     """The host that the site's credential belongs to."""
     url = parse_url(site.url)
-    if not is_private_line(url):
+    if not is_secure_transport(url):
         raise UsageError(
             f"{url.host} is addressed over plain http, and credentials are never sent that way.",
             fix="Use the wiki's https address.",
@@ -24,7 +24,7 @@ def host_of(site: Site) -> str:
     return url.host
 
 
-def sign_in(site: Site, guard: Guarded, credential: str) -> str:
+def sign_in(site: Site, guard: Authenticating, credential: str) -> str:
     """Returns the account's name."""
     credential = credential.strip()
     if not credential:

@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 from ...config.errors import InputError, UsageError, WikimemError, command
 from ...config.refs import Ref, is_url, parse_ref
-from ...config.text import text_hash, tidy
-from ...memory.header import Mark
+from ...config.text import normalize, text_hash
+from ...memory.header import BaseRef
 from ...memory.secrets import find_secrets
 from .. import sources
 from ..convert.sections import replace_section
 from ..diffs import lines, opcodes
 from ..merge import merge_text
 from ..pages import Page, Unpushable
-from ..report import Note, Report
+from ..report import Notice, Report
 from ..sources.base import Branchable, Deadline, Draft, PageChanged, Source, SourceError, Writable
 from ..state.parts import Part
 from ..sync.apply import FileChanged, header_for, write
 from ..sync.fetch import as_source_error, site_of
 from ..sync.run import pull, refresh
-from ..sync.snapshot import Case, Survey
+from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .resolve import deciding
+from .resolve import transaction
 
 _PATIENCE = 120
 _ATTEMPTS = 3
@@ -44,7 +44,7 @@ class Outgoing(NamedTuple):
 
     name: str
     body: str
-    base: tuple[Mark, ...]
+    base: tuple[BaseRef, ...]
     pieces: tuple[str, ...]
     """The body, cut into its parts."""
     edits: tuple[PageEdit, ...]
@@ -52,7 +52,7 @@ class Outgoing(NamedTuple):
 
 class Prepared(NamedTuple):
     files: tuple[Outgoing, ...]
-    refused: tuple[Note, ...]
+    refused: tuple[Notice, ...]
 
 
 def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = False) -> Prepared:
@@ -64,14 +64,14 @@ def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = 
             raise UsageError(f"{spec.name} is local only.", fix=fix)
         if spec.mode != "mirror":
             raise UsageError(f"{spec.name} is a {spec.mode}, which is never pushed.", fix="Edit the page itself.")
-    survey = Survey(workspace)
-    cases = [survey.case(spec) for spec in specs or workspace.files().values() if spec.mode == "mirror"]
+    snapshot = Snapshot(workspace)
+    cases = [snapshot.case(spec) for spec in specs or workspace.files().values() if spec.mode == "mirror"]
     touched = [case.spec.name for case in cases if case.plan.edited or case.contested or case.found.error]
     if not touched:
         return Prepared((), ())
     report = (refresh if dry_run else pull)(workspace, touched)
     files: list[Outgoing] = []
-    refused: list[Note] = []
+    refused: list[Notice] = []
     for name in touched:
         if report.errors and not dry_run and _is_unpulled(report, name):
             refused += report.errors
@@ -79,7 +79,7 @@ def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = 
         try:
             files += filter(None, [_outgoing(workspace, name)])
         except WikimemError as error:
-            refused.append(Note(error.problem, error.fix))
+            refused.append(Notice(error.problem, error.fix))
     return Prepared(tuple(files), tuple(dict.fromkeys(refused)))
 
 
@@ -89,21 +89,21 @@ def _is_unpulled(report: Report, name: str) -> bool:
 
 
 def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:
-    survey = Survey(workspace)
-    case = survey.case(workspace.file(name))
+    snapshot = Snapshot(workspace)
+    case = snapshot.case(workspace.file(name))
     _require_in_step(case)
     body, marks = case.plan.body, case.plan.marks
-    bases = [case.past.text(mark) or "" for mark in marks]
+    bases = [case.evidence.text(mark) or "" for mark in marks]
     _refuse_secrets(workspace, case, "\n".join(bases))
     pieces = split(bases, body)
     changed = [(part, piece) for part, base, piece in zip(case.parts, bases, pieces, strict=True) if piece != base]
     edits: list[PageEdit] = []
     for key in dict.fromkeys(part.key for part, _ in changed):
-        edits.append(_page_edit(survey, case, [(part, piece) for part, piece in changed if part.key == key]))
+        edits.append(_page_edit(snapshot, case, [(part, piece) for part, piece in changed if part.key == key]))
     return Outgoing(name, body, marks, tuple(pieces), tuple(edits)) if edits else None
 
 
-def _require_in_step(case: Case) -> None:
+def _require_in_step(case: FileState) -> None:
     name, plan = case.spec.name, case.plan
     if case.found.error:
         raise case.found.error
@@ -120,7 +120,7 @@ def _require_in_step(case: Case) -> None:
         raise WikimemError(f"{name} was written by a newer wikimem.", fix="Upgrade wikimem.")
 
 
-def _refuse_secrets(workspace: Workspace, case: Case, base: str) -> None:
+def _refuse_secrets(workspace: Workspace, case: FileState, base: str) -> None:
     known = {secret.text for secret in find_secrets(base)}
     for secret in find_secrets(case.document.body):
         if secret.text not in known:
@@ -152,13 +152,13 @@ def split(bases: Sequence[str], body: str) -> list[str]:
         while added and cut > added[3] and new[cut - 1].strip():
             cut -= 1
         cuts.append(max(cut, cuts[-1]))
-    return [tidy("".join(new[start:end])) for start, end in zip(cuts, [*cuts[1:], len(new)], strict=True)]
+    return [normalize("".join(new[start:end])) for start, end in zip(cuts, [*cuts[1:], len(new)], strict=True)]
 
 
-def _page_edit(survey: Survey, case: Case, changed: Sequence[tuple[Part, str]]) -> PageEdit:
-    workspace, part = survey.workspace, changed[0][0]
+def _page_edit(snapshot: Snapshot, case: FileState, changed: Sequence[tuple[Part, str]]) -> PageEdit:
+    workspace, part = snapshot.workspace, changed[0][0]
     assert part.record.page
-    page = part.record.page._replace(text=survey.blobs.text(part.record.text) or "")
+    page = part.record.page._replace(text=snapshot.blobs.text(part.record.text) or "")
     text = page.text
     source = _connect(workspace, part.ref.source)
     try:
@@ -175,7 +175,7 @@ def _page_edit(survey: Survey, case: Case, changed: Sequence[tuple[Part, str]]) 
     return PageEdit(part.ref._replace(section=None), page, text, draft)
 
 
-def _placed(workspace: Workspace, case: Case, error: Unpushable | InputError) -> WikimemError:
+def _placed(workspace: Workspace, case: FileState, error: Unpushable | InputError) -> WikimemError:
     """The refusal with the line's number in the memory file."""
     rows = [row.strip() for row in case.document.body.split("\n")]
     wanted = error.line.strip() if isinstance(error.line, str) else ""
@@ -185,7 +185,7 @@ def _placed(workspace: Workspace, case: Case, error: Unpushable | InputError) ->
 
 def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
     """Save the edits that were shown. A colleague's edit that came in between is merged, or reported as a conflict."""
-    if Survey(workspace).case(workspace.file(outgoing.name)).document.body != outgoing.body:
+    if Snapshot(workspace).case(workspace.file(outgoing.name)).document.body != outgoing.body:
         raise FileChanged(workspace.shown(outgoing.name))
     for attempt in range(1, _ATTEMPTS + 1):
         saved: list[Ref] = []
@@ -202,7 +202,7 @@ def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
                 raise
         finally:
             _read_back(workspace, outgoing, saved)
-        before = Survey(workspace).case(workspace.file(outgoing.name)).document.body
+        before = Snapshot(workspace).case(workspace.file(outgoing.name)).document.body
         if len(saved) == 0 and before != outgoing.body:  # Edits that nobody was shown are not sent.
             raise FileChanged(workspace.shown(outgoing.name))
         pull(workspace, [outgoing.name])
@@ -217,16 +217,16 @@ def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -
     if not saved:
         return
     refresh(workspace, [outgoing.name])
-    with deciding(workspace) as survey:
-        case = survey.case(workspace.file(outgoing.name))
+    with transaction(workspace) as snapshot:
+        case = snapshot.case(workspace.file(outgoing.name))
         marks, pieces = list(outgoing.base), list(outgoing.pieces)
         for n, part in enumerate(case.parts[: len(marks)]):
-            text = case.past.text(part.mark) if part.mark and part.mark in case.plan.marks else None
+            text = case.evidence.text(part.mark) if part.mark and part.mark in case.plan.marks else None
             if part.mark and text and part.ref._replace(section=None) in saved and part.mark.hash != marks[n].hash:
                 marks[n], pieces[n] = part.mark, text
         merge = merge_text(outgoing.body, case.document.body, "\n".join(pieces))
         if tuple(marks) != outgoing.base and not (merge.conflicts or case.found.error or case.found.sides):
-            write(survey, case, header_for(case, merge.text, marks), merge.text, "pushed")
+            write(snapshot, case, header_for(case, merge.text, marks), merge.text, "pushed")
 
 
 def send_to_branch(workspace: Workspace, files: Sequence[Outgoing], branch: str, summary: str) -> None:
@@ -246,7 +246,7 @@ def send_to_branch(workspace: Workspace, files: Sequence[Outgoing], branch: str,
 
 def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
     """The new page's reference and text, if the file can be published there."""
-    case = Survey(workspace).case(workspace.file(name))
+    case = Snapshot(workspace).case(workspace.file(name))
     if case.spec.mode != "local":
         raise UsageError(f"{case.spec.name} is not local only.", fix=command("unlink", case.spec.name))
     if case.found.error:
@@ -269,7 +269,7 @@ def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
 
 def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str) -> Workspace:
     """Make a local-only file a new page, and from then on its mirror."""
-    case = Survey(workspace).case(workspace.file(name))
+    case = Snapshot(workspace).case(workspace.file(name))
     name, source = case.spec.name, _connect(workspace, ref.source)
     assert isinstance(source, Writable)
     if case.document.body != body:
@@ -280,11 +280,13 @@ def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str) 
     except Unpushable as error:
         raise _placed(workspace, case, error) from None
     workspace = workspace.change_settings([(("files", name, "from"), str(ref)), (("files", name, "mode"), None)])
-    sent = Mark(str(ref), "", text_hash(body), body.count("\n"), 1)
-    with deciding(workspace) as survey:  # What was sent is the base, so the page as read back is an ordinary change.
-        survey.blobs.keep(body)
-        case = survey.case(workspace.file(name))
-        write(survey, case, header_for(case, case.document.body, [sent]), case.document.body, "published")
+    sent = BaseRef(str(ref), "", text_hash(body), body.count("\n"), 1)
+    with transaction(
+        workspace
+    ) as snapshot:  # What was sent is the base, so the page as read back is an ordinary change.
+        snapshot.blobs.keep(body)
+        case = snapshot.case(workspace.file(name))
+        write(snapshot, case, header_for(case, case.document.body, [sent]), case.document.body, "published")
     pull(workspace, [name])
     return workspace
 

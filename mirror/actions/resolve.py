@@ -10,15 +10,15 @@ from ...config.errors import InputError, UsageError, WikimemError, command
 from ...config.owners import owner_of
 from ...config.settings import FileSpec
 from ...config.settings_file import Change as Setting
-from ...config.text import text_hash, tidy
-from ...memory.header import Document, Mark, parse
+from ...config.text import normalize, text_hash
+from ...memory.header import BaseRef, Document, parse
 from ...memory.history import Version
 from ..merge import Merge, merge_text
 from ..plan.base import joined
 from ..plan.git_conflict import digested_as, split_at_markers
 from ..report import Finding
 from ..sync.apply import FileChanged, header_for, pull_file, with_index, write
-from ..sync.snapshot import Case, Found, Survey
+from ..sync.snapshot import DiskFile, FileState, Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
 
@@ -26,18 +26,18 @@ Side = Literal["wiki", "local", "both"]
 
 
 @contextmanager
-def deciding(workspace: Workspace) -> Generator[Survey]:
+def transaction(workspace: Workspace) -> Generator[Snapshot]:
     """A survey under the lock. Afterwards the pointers are brought in line and the records are saved."""
     with workspace.lock():
-        survey = Survey(workspace)
-        yield survey
+        snapshot = Snapshot(workspace)
+        yield snapshot
         specs = workspace.files().values()
         if pointers := [spec for spec in specs if spec.mode == "pointer"]:
-            others = [survey.case(spec) for spec in specs if spec.mode != "pointer"]
+            others = [snapshot.case(spec) for spec in specs if spec.mode != "pointer"]
             for spec in pointers:
                 with suppress(FileChanged):
-                    pull_file(survey, with_index(survey, survey.case(spec), others))
-        survey.save()
+                    pull_file(snapshot, with_index(snapshot, snapshot.case(spec), others))
+        snapshot.save()
 
 
 def body_of(text: str, *, quoting: str = "") -> str:
@@ -50,10 +50,10 @@ def body_of(text: str, *, quoting: str = "") -> str:
         raise WikimemError(f"Line {line} of the text is still a conflict marker.", fix="Settle it and try again.")
     if not text.strip():
         raise WikimemError("The text is empty, so nothing was written.", fix="Give the file's whole new text.")
-    return tidy(text)
+    return normalize(text)
 
 
-class Dispute(NamedTuple):
+class PendingMerge(NamedTuple):
     """What a person is shown. Settling it records exactly this, whatever the wiki has done since."""
 
     name: str
@@ -64,7 +64,7 @@ class Dispute(NamedTuple):
     base: str | None
     local: str
     wiki: str
-    marks: tuple[Mark, ...]
+    marks: tuple[BaseRef, ...]
     raw: bytes | None
 
     def take(self, side: Side) -> str:
@@ -72,27 +72,27 @@ class Dispute(NamedTuple):
         return self.local if self.kind == "held" and side == "local" else self.merge.take(side)
 
 
-def dispute(workspace: Workspace, name: str) -> Dispute | None:
-    case = Survey(workspace).case(workspace.file(name))
+def pending_merge(workspace: Workspace, name: str) -> PendingMerge | None:
+    case = Snapshot(workspace).case(workspace.file(name))
     if case.found.error:
         raise case.found.error
     plan, local = case.plan, case.document.body
-    base = joined(plan.base, case.past) if plan.base else None
+    base = joined(plan.base, case.evidence) if plan.base else None
     if case.git_merge and case.git_merge.conflicts:
         kind, merge, marks = "git", case.git_merge, case.document.header.stamp.parts
     elif plan.merge and plan.merge.conflicts:
         kind, merge, marks = "conflict", plan.merge, plan.marks
-    elif plan.held and (wiki := joined(plan.wiki, case.past)):
+    elif plan.held and (wiki := joined(plan.wiki, case.evidence)):
         local = plan.body
-        base = (joined(plan.marks, case.past) if plan.marks else None) if local else ""
+        base = (joined(plan.marks, case.evidence) if plan.marks else None) if local else ""
         kind, merge, marks = "held", merge_text(base, local, wiki), plan.wiki
     else:
         return None
-    wiki = joined(marks, case.past) or ""
-    return Dispute(case.spec.name, kind, merge, plan.held, base, local, wiki, marks, case.found.raw)
+    wiki = joined(marks, case.evidence) or ""
+    return PendingMerge(case.spec.name, kind, merge, plan.held, base, local, wiki, marks, case.found.raw)
 
 
-def settle(workspace: Workspace, shown: Dispute, text: str) -> None:
+def settle(workspace: Workspace, shown: PendingMerge, text: str) -> None:
     """The base becomes the wiki text that was shown, and the body the person's choice."""
     if not text.strip() and not shown.local:
         raise WikimemError(
@@ -100,24 +100,24 @@ def settle(workspace: Workspace, shown: Dispute, text: str) -> None:
             fix=f"{command('resolve', shown.name, '--edit')}, or {command('unlink', shown.name)}",
         )
     body = body_of(text, quoting=shown.wiki)
-    with deciding(workspace) as survey:
-        case = survey.case(workspace.file(shown.name))
+    with transaction(workspace) as snapshot:
+        case = snapshot.case(workspace.file(shown.name))
         if case.found.raw != shown.raw:
             raise FileChanged(workspace.shown(shown.name))
         marks = shown.marks
         if case.found.sides and case.spec.mode == "digest":
             marks = digested_as(case.found.sides, case.parts, body).header.stamp.parts
-        case = write(survey, case, header_for(case, body, marks), body, "resolved")
+        case = write(snapshot, case, header_for(case, body, marks), body, "resolved")
         if shown.kind == "git":
-            pull_file(survey, case)
+            pull_file(snapshot, case)
 
 
-def _readable(survey: Survey, spec: FileSpec) -> Case:
+def _readable(snapshot: Snapshot, spec: FileSpec) -> FileState:
     """A file that cannot be parsed counts as empty here. Its bytes still go to the history."""
-    found = survey.read(spec)
+    found = snapshot.read(spec)
     if found.error and found.raw is None:
         raise found.error
-    return survey.case(spec, found._replace(error=None))
+    return snapshot.case(spec, found._replace(error=None))
 
 
 def reset(workspace: Workspace, name: str) -> bool:
@@ -126,16 +126,16 @@ def reset(workspace: Workspace, name: str) -> bool:
     if spec.mode != "mirror":
         fix = command("digest" if spec.mode == "digest" else "undo", spec.name)
         raise UsageError(f"{spec.name} is not a mirror, so there is no wiki text to go back to.", fix=fix)
-    with deciding(workspace) as survey:
-        case = _readable(survey, spec)
-        plan = survey.case(spec, Found(case.found.path, case.found.raw, case.document._replace(body=""))).plan
+    with transaction(workspace) as snapshot:
+        case = _readable(snapshot, spec)
+        plan = snapshot.case(spec, DiskFile(case.found.path, case.found.raw, case.document._replace(body=""))).plan
         if not plan.body:
             fix = command("resolve" if plan.held else "pull", spec.name)
             raise WikimemError(f"This machine has no accepted wiki text for {spec.name} yet.", fix=fix)
         header = header_for(case, plan.body, plan.marks)
         if (header, plan.body) == (case.document.header, case.document.body) and not case.found.sides:
             return False
-        write(survey, case, header, plan.body, "reset")
+        write(snapshot, case, header, plan.body, "reset")
         return True
 
 
@@ -144,25 +144,25 @@ def undo(workspace: Workspace, name: str, to: Version | None = None) -> Version:
     spec = workspace.file(name)
     if spec.mode == "pointer":
         raise UsageError(f"{spec.name} is generated, so an undo would not last.", fix=command("log", spec.name))
-    with deciding(workspace) as survey:
-        case = _readable(survey, spec)
-        version = to or _previous(survey, case)
-        old = survey.history.document(version) if version else None
+    with transaction(workspace) as snapshot:
+        case = _readable(snapshot, spec)
+        version = to or _previous(snapshot, case)
+        old = snapshot.history.document(version) if version else None
         if not (version and old and old.body) or split_at_markers(old.body)[2] > split_at_markers(case.plan.body)[2]:
             raise WikimemError(
                 f"There is no earlier whole version of {spec.name} to go back to.", fix=command("log", spec.name)
             )
         marks = old.header.stamp.parts if spec.mode == "digest" else case.plan.marks
         header = header_for(case, old.body, marks)
-        write(survey, case, header, old.body, "undone", note=f"back to {version.hash[:7]}")
+        write(snapshot, case, header, old.body, "undone", note=f"back to {version.hash[:7]}")
         return version
 
 
-def _previous(survey: Survey, case: Case) -> Version | None:
-    versions = survey.history.versions(case.spec.name)
+def _previous(snapshot: Snapshot, case: FileState) -> Version | None:
+    versions = snapshot.history.versions(case.spec.name)
     while versions:
         version = versions.pop()
-        document = survey.history.document(version)
+        document = snapshot.history.document(version)
         if not document or not document.body or "\n>>>>>>> " in document.body.replace(case.plan.body, ""):
             continue
         if document.body != case.document.body:
@@ -181,13 +181,13 @@ def own(workspace: Workspace, names: Iterable[str], owner: str) -> Workspace:
         if spec.name not in workspace.settings.files and spec.load != workspace.settings.defaults.load:
             changes.append((("files", spec.name, "load"), spec.load))
     workspace = workspace.change_settings(changes)
-    with deciding(workspace) as survey:
-        for case in (survey.case(workspace.file(spec.name)) for spec in specs):
+    with transaction(workspace) as snapshot:
+        for case in (snapshot.case(workspace.file(spec.name)) for spec in specs):
             document = case.document
             header = header_for(case, document.body, document.header.stamp.parts)
             is_plain = document.body and not (case.found.sides or case.contested or case.behind)
             if is_plain and header.owner != document.header.owner:
-                write(survey, case, header, document.body, "owned", note=header.owner or "")
+                write(snapshot, case, header, document.body, "owned", note=header.owner or "")
     return workspace
 
 
@@ -196,8 +196,8 @@ def verify(workspace: Workspace, name: str, *, body: str | None = None) -> None:
     spec = workspace.file(name)
     if spec.mode == "pointer":
         raise UsageError(f"{spec.name} is generated and needs no review.", fix="Verify the files that it lists.")
-    with deciding(workspace) as survey:
-        case = survey.case(spec)
+    with transaction(workspace) as snapshot:
+        case = snapshot.case(spec)
         document = case.document
         if case.found.error:
             raise case.found.error
@@ -206,22 +206,22 @@ def verify(workspace: Workspace, name: str, *, body: str | None = None) -> None:
         if body is not None and body != document.body:
             raise FileChanged(workspace.shown(spec.name))
         stamp = document.header.stamp._replace(verified=text_hash(document.body), unverified="")
-        header = document.header._replace(verified_at=datetime.fromtimestamp(int(survey.now), UTC), stamp=stamp)
-        write(survey, case, header, document.body, "verified")
+        header = document.header._replace(verified_at=datetime.fromtimestamp(int(snapshot.now), UTC), stamp=stamp)
+        write(snapshot, case, header, document.body, "verified")
 
 
 def allow(workspace: Workspace, duration: timedelta = timedelta(hours=8)) -> list[tuple[str, Finding]]:
     """Waive the present findings on this machine, and return those that would block. Zero time ends all waivers."""
     with workspace.lock():
-        survey = Survey(workspace)
-        cases = [survey.case(spec) for spec in workspace.files().values()]
-        report = verdict(survey, cases)
-        until = survey.now + duration.total_seconds()
-        survey.records.waivers = {f.key: until for file in report.files for f in file.findings if duration}
+        snapshot = Snapshot(workspace)
+        cases = [snapshot.case(spec) for spec in workspace.files().values()]
+        report = verdict(snapshot, cases)
+        until = snapshot.now + duration.total_seconds()
+        snapshot.records.waivers = {f.key: until for file in report.files for f in file.findings if duration}
         waived = [(file.name, f) for file in report.files for f in file.findings if f.blocking or f.waived]
         for case in cases:
             if codes := ", ".join(finding.code for name, finding in waived if name == case.spec.name):
                 note = f"{codes} until {iso(datetime.fromtimestamp(until, UTC))}"
-                survey.history.add(case.spec.name, case.found.raw or b"", "allowed", survey.now, note=note)
-        survey.save()
+                snapshot.history.add(case.spec.name, case.found.raw or b"", "allowed", snapshot.now, note=note)
+        snapshot.save()
     return waived

@@ -9,7 +9,7 @@ from ...config.text import tokens
 from ..convert.sections import headings, section
 from ..pages import Page
 from ..plan.holds import reasons_to_hold
-from ..sources.base import Browsable, Deadline, Listed, Located, Source, SourceError, Wanted
+from ..sources.base import Browsable, Deadline, Listed, Located, PageRequest, Source, SourceError
 
 MOST_PAGES = 6
 _READ = 24
@@ -144,7 +144,7 @@ def _usable(source: Source, names: Sequence[str], deadline: Deadline) -> dict[st
     answers: dict[str, Page] = {}
     failure = None
     try:
-        for name, answer in source.look([Wanted(name) for name in names], deadline) if names else ():
+        for name, answer in source.fetch([PageRequest(name) for name in names], deadline) if names else ():
             if isinstance(answer, Page):
                 answers[name] = answer
             elif isinstance(answer, SourceError):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from ...config.errors import InputError
-from ...config.text import tidy
+from ...config.text import normalize
 from .code import check_size, edited, mask, rewrite
 from .links import destination
 from .tree import ATTRIBUTES, BLOCKS, VOID, attributes_of, is_hidden, names
@@ -38,10 +38,10 @@ _UNSEEN = (
 
 def finish(markdown: str) -> str:
     check_size(markdown)
-    text = tidy(without_controls(markdown))
+    text = normalize(without_controls(markdown))
     # Dropping one thing can join the halves of another, as in `<!<!-- -->-- -->`.
     for _ in range(_MAX_ROUNDS):
-        cleaned = tidy(_without_direction_marks(quote_imports(_without_scripts(_without_html(text)))))
+        cleaned = normalize(_without_direction_marks(quote_imports(_without_scripts(_without_html(text)))))
         if cleaned == text:
             return text
         text = cleaned

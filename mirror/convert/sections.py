@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ...config.errors import InputError
-from ...config.text import tidy
+from ...config.text import normalize
 from .code import BLOCK, mask
 
 _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]++(.*+))?$")
@@ -75,9 +75,9 @@ def section(text: str, heading: str) -> str | None:
     if found is None:
         return None
     lines = text.split("\n")
-    body = tidy("\n".join(lines[found.start : found.end]))
+    body = normalize("\n".join(lines[found.start : found.end]))
     borrowed = [line for span in _borrowed(text, found).values() for line in lines[span]]
-    return body + "\n" + tidy("\n".join(borrowed)) if borrowed else body
+    return body + "\n" + normalize("\n".join(borrowed)) if borrowed else body
 
 
 def replace_section(text: str, heading: str, new: str) -> str:
@@ -85,7 +85,7 @@ def replace_section(text: str, heading: str, new: str) -> str:
     found = _find(text, heading)
     if found is None:
         raise InputError(f"it has no section {heading!r}.", fix="Link the file to a heading that the page has.")
-    if tidy(new) == section(text, heading):
+    if normalize(new) == section(text, heading):
         return text
     lines, new_lines = text.split("\n"), new.split("\n")
     borrowed = _borrowed(text, found)
@@ -96,7 +96,7 @@ def replace_section(text: str, heading: str, new: str) -> str:
     end = found.end
     while not lines[end - 1].strip():
         end -= 1
-    edits.append((slice(found.start, end), tidy("\n".join(new_lines)).split("\n")[:-1]))
+    edits.append((slice(found.start, end), normalize("\n".join(new_lines)).split("\n")[:-1]))
     for span, replacement in sorted(edits, key=lambda edit: edit[0].start, reverse=True):
         lines[span] = replacement
     return "\n".join(lines)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .edits import LOCAL, SIMILAR, WIKI, Change, Effort, keys
+from .edits import LOCAL, SIMILAR, WIKI, EditGroup, Effort, keys
 from .units import LONGEST, PROSE, Unit, body, cells, label, prefix, sentences_of
 
 TWICE = "both sides added this, in different places"
@@ -28,7 +28,7 @@ class _Move(NamedTuple):
 
 
 def distant_conflicts(
-    base: list[Unit], found: list[Change], contested: dict[int, str | None], effort: Effort
+    base: list[Unit], found: list[EditGroup], contested: dict[int, str | None], effort: Effort
 ) -> dict[int, str]:
     """Reasons, by index in `found`, to contest whole changes.
 
@@ -150,7 +150,7 @@ def _has_kin(unit: Unit, among: dict[str, Unit], own: dict[str, Unit], effort: E
     return any(effort.likeness(kin, unit) >= SIMILAR for key, kin in among.items() if key not in own)
 
 
-def _same_label(base: list[Unit], found: list[Change], effort: Effort) -> Iterator[int]:
+def _same_label(base: list[Unit], found: list[EditGroup], effort: Effort) -> Iterator[int]:
     """Both sides gave one list or table an entry of one name, or defined one link."""
     places: dict[tuple[int, str, str], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for k, change in enumerate(found):
@@ -178,7 +178,7 @@ def _list_start(base: list[Unit], at: int, entry: Unit, effort: Effort) -> int:
     return start
 
 
-def _unlinked(base: list[Unit], found: list[Change], effort: Effort) -> Iterator[int]:
+def _unlinked(base: list[Unit], found: list[EditGroup], effort: Effort) -> Iterator[int]:
     for side, other in ((LOCAL, WIKI), (WIKI, LOCAL)):
         lost = {
             name: k
@@ -211,7 +211,7 @@ def _links(units: Sequence[Unit], effort: Effort) -> set[str]:
     return {" ".join("".join(link).split()).casefold() for text in texts for link in _LINK.findall(text)}
 
 
-def _reshaped(base: list[Unit], found: list[Change]) -> Iterator[int]:
+def _reshaped(base: list[Unit], found: list[EditGroup]) -> Iterator[int]:
     """A row written for the old columns would stand under the wrong headings."""
     tables: list[int] = []
     for i, unit in enumerate(base):

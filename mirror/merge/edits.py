@@ -69,7 +69,7 @@ class Edit(NamedTuple):
     """One unit was edited, and is still recognisably itself."""
 
 
-class Change(NamedTuple):
+class EditGroup(NamedTuple):
     """Edits that must be decided together, and the units that they cover in (base, local, wiki)."""
 
     edits: list[Edit]
@@ -81,7 +81,7 @@ def keys(units: Sequence[Unit]) -> list[str]:
     return [unit.key for unit in units]
 
 
-def changes(versions: Sequence[list[Unit]], effort: Effort) -> list[Change]:
+def changes(versions: Sequence[list[Unit]], effort: Effort) -> list[EditGroup]:
     base = versions[0]
     effort.spend(8 * sum(map(len, versions)))
     hunks = [
@@ -99,7 +99,7 @@ def changes(versions: Sequence[list[Unit]], effort: Effort) -> list[Change]:
     for hunk in hunks:
         alone = touched[LOCAL + WIKI - hunk.side].isdisjoint(range(hunk.start, hunk.end + 1))
         edits += [hunk] if alone else _paired(base, hunk, effort)
-    found: list[Change] = []
+    found: list[EditGroup] = []
     shift = [0, 0, 0]
     for group in _groups(base, sorted(edits, key=lambda edit: edit[:3])):
         start, end = group[0].start, max(edit.end for edit in group)
@@ -107,7 +107,7 @@ def changes(versions: Sequence[list[Unit]], effort: Effort) -> list[Change]:
         for edit in group:
             shift[edit.side] += len(edit.new) - (edit.end - edit.start)
         spans = tuple((start + before[side], end + shift[side]) for side in range(3))
-        found.append(Change(group, spans, tuple(units[a:b] for units, (a, b) in zip(versions, spans, strict=True))))
+        found.append(EditGroup(group, spans, tuple(units[a:b] for units, (a, b) in zip(versions, spans, strict=True))))
     return found
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from .distant import distant_conflicts
-from .edits import LOCAL, WIKI, Change, Effort, changes, keys
+from .edits import LOCAL, WIKI, EditGroup, Effort, changes, keys
 from .layout import Chunk, Disputed, Placed, joined, pick, taken
 from .result import Conflict
 from .units import ENTRIES, LONGEST, PROSE, Split, Unit, cells, label, prefix, sentences, unpadded
@@ -70,7 +70,7 @@ def _same(splits: Sequence[Split], starts: Sequence[int], count: int) -> list[Pl
     return [Placed(["".join([pick(*gap) + pick(*unit) for gap, unit in zip(gaps, units, strict=True)])], spans)]
 
 
-def _decide(splits: Sequence[Split], change: Change, effort: Effort) -> _Outcome:
+def _decide(splits: Sequence[Split], change: EditGroup, effort: Effort) -> _Outcome:
     old, local, wiki = change.units
     before, ours, theirs = map(keys, change.units)
     if ours in (theirs, before):
@@ -101,7 +101,7 @@ def _decide(splits: Sequence[Split], change: Change, effort: Effort) -> _Outcome
     return _disputed(change, f"both sides changed this {_NAMES.get(old[0].kind, 'text') if single else 'text'}")
 
 
-def _one_side(splits: Sequence[Split], change: Change, side: int) -> list[Placed]:
+def _one_side(splits: Sequence[Split], change: EditGroup, side: int) -> list[Placed]:
     new = change.units[side]
     if not new:
         return []
@@ -113,12 +113,12 @@ def _one_side(splits: Sequence[Split], change: Change, side: int) -> list[Placed
     return [Placed([splits[side].text(*change.spans[side])], spans)]
 
 
-def _disputed(change: Change, reason: str) -> Disputed:
+def _disputed(change: EditGroup, reason: str) -> Disputed:
     in_code = all(unit.kind == "code" for units in change.units for unit in units)
     return Disputed(change.spans, reason, in_code)
 
 
-def _both_inserted(splits: Sequence[Split], change: Change, effort: Effort) -> _Outcome:
+def _both_inserted(splits: Sequence[Split], change: EditGroup, effort: Effort) -> _Outcome:
     _, local, wiki = change.units
     kind, depth = wiki[0].kind, prefix(wiki[0])
     following = splits[0].units[change.spans[0][1] :][:1]

@@ -11,7 +11,7 @@ from ...config.dates import iso
 from ...config.durations import ago
 from ...config.text import one_line
 from ..plan.owners import people
-from ..report import FileReport, Note, Report
+from ..report import FileReport, Notice, Report
 
 _NOBODY = "no owner"
 _COLUMNS = ("File", "State", "From", "Confirmed", "Changed or verified")
@@ -62,7 +62,7 @@ def as_markdown(report: Report, project: str) -> str:
     def row(cells: Sequence[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
-    def items(notes: Sequence[Note]) -> list[str]:
+    def items(notes: Sequence[Notice]) -> list[str]:
         listed = [f"- {_markdown(text)}" + (f" Fix: {_code(fix)}" if fix else "") for text, fix in notes]
         return [*listed, ""] if listed else []
 
@@ -75,7 +75,7 @@ def as_markdown(report: Report, project: str) -> str:
 
 
 def as_html(report: Report, project: str) -> str:
-    def items(notes: Sequence[Note]) -> list[str]:
+    def items(notes: Sequence[Notice]) -> list[str]:
         listed = [f"<li>{_html(t)}" + (f" Fix: <code>{_html(fix)}</code>" if fix else "") + "</li>" for t, fix in notes]
         return ["<ul>", *listed, "</ul>"] if listed else []
 
@@ -118,14 +118,14 @@ def _summary(report: Report) -> str:
     return f"{'An agent may' if report.ok else 'No agent may'} start, as of {report.at:%Y-%m-%d %H:%M} UTC: {counts}."
 
 
-def _general(report: Report) -> list[Note]:
-    sources = (Note(f"{source.name}: {source.error}", source.fix) for source in report.sources if source.error)
+def _general(report: Report) -> list[Notice]:
+    sources = (Notice(f"{source.name}: {source.error}", source.fix) for source in report.sources if source.error)
     return list(dict.fromkeys((*report.errors, *sources, *report.notes)))
 
 
-def _findings(group: Group) -> list[Note]:
+def _findings(group: Group) -> list[Notice]:
     return [
-        Note(f"{file.name}: {f.code}{' (blocks)' if f.blocking else ''}. {f.message}", f.fix)
+        Notice(f"{file.name}: {f.code}{' (blocks)' if f.blocking else ''}. {f.message}", f.fix)
         for file in group.files
         for f in file.findings
     ]

@@ -14,7 +14,7 @@ from ...config.text import bytes_hash, one_line
 from ...memory.disk import write_whole
 from ...memory.secrets import redact
 from ..sources.base import Deadline, SourceError
-from ..sources.net import is_private_line, parse_url, post_once
+from ..sources.net import is_secure_transport, parse_url, post_once
 from ..workspace import Workspace
 
 VARIABLE = "WIKIMEM_WEBHOOK"
@@ -33,7 +33,7 @@ def _marker(workspace: Workspace) -> Path:
 
 def checked(text: str) -> httpx.URL:
     with suppress(SourceError):
-        if is_private_line(url := parse_url(text.strip())):
+        if is_secure_transport(url := parse_url(text.strip())):
             return url
     raise UsageError(
         "The webhook's address is not an https URL.", fix=f"Copy it again from your chat, into {VARIABLE} or: {_SET}"

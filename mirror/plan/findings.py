@@ -8,7 +8,7 @@ from ...config.errors import command
 from ...config.text import text_hash
 from ..report import Finding
 from ..state.parts import Part
-from ..sync.snapshot import Case
+from ..sync.snapshot import FileState
 from .base import hashes
 from .owners import suggestions
 
@@ -16,7 +16,7 @@ CLOCK_SLACK = 120
 """Seconds by which a time may lie ahead before it counts as a date in the future."""
 
 
-def findings(case: Case, changed_at: float | None, now: float, confirmed: Container[str]) -> list[Finding]:
+def findings(case: FileState, changed_at: float | None, now: float, confirmed: Container[str]) -> list[Finding]:
     """All but the budget's `oversize`, which depends on the other files. None is marked as blocking yet."""
     return [
         *_content(case, now),
@@ -28,7 +28,7 @@ def findings(case: Case, changed_at: float | None, now: float, confirmed: Contai
     ]
 
 
-def last_change(case: Case, part: Part) -> float | None:
+def last_change(case: FileState, part: Part) -> float | None:
     """When this part's text last changed on the wiki."""
     if not part.seen:
         return None
@@ -39,7 +39,7 @@ def last_change(case: Case, part: Part) -> float | None:
     return last.changed
 
 
-def verified(case: Case, now: float) -> float | None:
+def verified(case: FileState, now: float) -> float | None:
     at = case.document.verified_at
     return at.timestamp() if at and at.timestamp() <= now + CLOCK_SLACK else None
 
@@ -48,7 +48,7 @@ def _age(since: float, now: float) -> str:
     return brief_age(timedelta(seconds=now - since))
 
 
-def _content(case: Case, now: float) -> Iterator[Finding]:
+def _content(case: FileState, now: float) -> Iterator[Finding]:
     name, plan, found = case.spec.name, case.plan, case.found
     key = " ".join(hashes(plan.wiki))
     if found.error:
@@ -58,7 +58,7 @@ def _content(case: Case, now: float) -> Iterator[Finding]:
         places = "one place" if len(merge.conflicts) == 1 else f"{len(merge.conflicts)} places"
         if merge is case.git_merge:
             message = f"git left its conflict markers, and both sides changed the same text in {places}."
-        elif not plan.base or None in map(case.past.text, plan.base):
+        elif not plan.base or None in map(case.evidence.text, plan.base):
             message = f"The file differs from the wiki in {places}, and nothing shows which side changed."
         else:
             message = f"The wiki and the file changed the same text in {places}."
@@ -78,7 +78,7 @@ def _content(case: Case, now: float) -> Iterator[Finding]:
         yield Finding("held", message, command("resolve", name), key=key)
 
 
-def _digest_behind(case: Case, now: float, key: str) -> Finding:
+def _digest_behind(case: FileState, now: float, key: str) -> Finding:
     """The grace runs from the first change that the digest lacks, not from the latest."""
     base = set(hashes(case.plan.base))
     since = now
@@ -94,7 +94,7 @@ def _digest_behind(case: Case, now: float, key: str) -> Finding:
     return Finding("behind", message, command("digest", case.spec.name), key=key, can_block=left <= timedelta())
 
 
-def _confirmation(case: Case, now: float, confirmed: Container[str]) -> Iterator[Finding]:
+def _confirmation(case: FileState, now: float, confirmed: Container[str]) -> Iterator[Finding]:
     limit = case.spec.max_age
     for part in case.parts:
         at, error = part.record.checked_at, part.record.error
@@ -116,7 +116,7 @@ def _confirmation(case: Case, now: float, confirmed: Container[str]) -> Iterator
         return
 
 
-def _gone(case: Case) -> Iterator[Finding]:
+def _gone(case: FileState) -> Iterator[Finding]:
     if gone := [part for part in case.parts if part.gone]:
         message = " ".join(f"{part.ref} is gone: {(part.gone or '').rstrip('.')}." for part in gone)
         fix = command("link", case.spec.name, f"{gone[0].ref.source}:PAGE")
@@ -124,7 +124,7 @@ def _gone(case: Case) -> Iterator[Finding]:
         yield Finding("gone", f"{message} Link another page, or unlink the file.", fix, key=key)
 
 
-def _ownerless(case: Case) -> Iterator[Finding]:
+def _ownerless(case: FileState) -> Iterator[Finding]:
     if case.owner.name or case.spec.mode == "pointer" or case.found.error:
         return
     message = "Nobody answers for it."
@@ -135,7 +135,7 @@ def _ownerless(case: Case) -> Iterator[Finding]:
     yield Finding("ownerless", message, command("own", case.spec.name, "OWNER"))
 
 
-def _review(case: Case, changed_at: float | None, now: float) -> Iterator[Finding]:
+def _review(case: FileState, changed_at: float | None, now: float) -> Iterator[Finding]:
     if case.spec.mode == "pointer" or not case.document.body:
         return
     vouched = verified(case, now)
@@ -163,7 +163,7 @@ def _review(case: Case, changed_at: float | None, now: float) -> Iterator[Findin
         yield Finding("review-due", reasons[0], command("verify", case.spec.name))
 
 
-def _form(case: Case) -> Iterator[Finding]:
+def _form(case: FileState) -> Iterator[Finding]:
     spec, body = case.spec, case.document.body
     if case.plan.edited and not case.contested and not case.found.sides:
         message = "It has local edits that the wiki lacks. Push them, or drop them with reset."

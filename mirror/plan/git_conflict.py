@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 from ...config.errors import InputError
 from ...config.text import text_hash
 from ...config.yamledit import assign
-from ...memory.header import Document, Header, Mark, parse
+from ...memory.header import BaseRef, Document, Header, parse
 from ..merge import Merge, merge_text
 from ..state.parts import Part
-from .base import Past, hashes, joined
-from .find_base import grown_from
+from .base import Evidence, hashes, joined
+from .find_base import find_base
 
 _T = TypeVar("_T")
 _MARKER = re.compile(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})")
@@ -76,17 +76,17 @@ def _ancestor(staged: dict[int, str]) -> Document | None:
         return None
 
 
-def untangle(sides: Sides, parts: Sequence[Part], past: Past, mode: str) -> tuple[Document, Merge]:
+def merge_git_conflict(sides: Sides, parts: Sequence[Part], evidence: Evidence, mode: str) -> tuple[Document, Merge]:
     """One document on the newer side's base. Its body keeps the local text where the merge has conflicts."""
     mirror = mode == "mirror"
     if mirror and sides.whole:
-        ancestor = sides.ancestor and _anchored(sides.ancestor, parts, past, None)
+        ancestor = sides.ancestor and _anchored(sides.ancestor, parts, evidence, None)
         first = [ancestor.header.stamp.parts] if ancestor else []
-        ours, theirs = (_anchored(side, parts, past, first) for side in (sides.ours, sides.theirs))
+        ours, theirs = (_anchored(side, parts, evidence, first) for side in (sides.ours, sides.theirs))
         sides = Sides(ours, theirs, ancestor, True)
     ours, theirs, ancestor, _ = sides
     older, newer = _by_age(sides, parts)
-    merge = _mirrors(sides, older, newer, past) if mirror and newer.header.stamp.parts else None
+    merge = _mirrors(sides, older, newer, evidence) if mirror and newer.header.stamp.parts else None
     merge = merge or merge_text(ancestor.body if ancestor else None, ours.body, theirs.body)
     if mode == "digest":
         newer = digested_as(sides, parts, merge.text)
@@ -99,7 +99,7 @@ def untangle(sides: Sides, parts: Sequence[Part], past: Past, mode: str) -> tupl
         owner=newer.header.stamp.owner if not typed else "",
         typed="",
         verified=vouched.stamp.verified,
-        chosen=text_hash(merge.text) if mirror and merge.text != joined(newer.header.stamp.parts, past) else "",
+        chosen=text_hash(merge.text) if mirror and merge.text != joined(newer.header.stamp.parts, evidence) else "",
     )
     header = Header(typed or stamp.owner or None, newer.header.as_of, vouched.verified_at, stamp)
     others = merge_text(_other_keys(ancestor) if ancestor else "", _other_keys(ours), _other_keys(theirs)).text
@@ -129,23 +129,25 @@ def _by_age(sides: Sides, parts: Sequence[Part]) -> list[Document]:
     return sorted((sides.ours, sides.theirs), key=newness)
 
 
-def _anchored(side: Document, parts: Sequence[Part], past: Past, older: Sequence[tuple[Mark, ...]] | None) -> Document:
+def _anchored(
+    side: Document, parts: Sequence[Part], evidence: Evidence, older: Sequence[tuple[BaseRef, ...]] | None
+) -> Document:
     """With the base that its body really grew from, since people commit stale copies and drop headers."""
     stamp = side.header.stamp
     if stamp.mode:
         return side
-    stamp = stamp._replace(parts=grown_from(side, parts, past, older))
+    stamp = stamp._replace(parts=find_base(side, parts, evidence, older))
     return side._replace(header=side.header._replace(stamp=stamp))
 
 
-def _mirrors(sides: Sides, older: Document, newer: Document, past: Past) -> Merge | None:
+def _mirrors(sides: Sides, older: Document, newer: Document, evidence: Evidence) -> Merge | None:
     """Both sides are first brought to one base, so that only what people typed can collide."""
-    target = joined(newer.header.stamp.parts, past)
+    target = joined(newer.header.stamp.parts, evidence)
     if target is None:
         return None
 
     def base_of(side: Document) -> str | None:
-        return joined(side.header.stamp.parts, past) if side.header.stamp.parts else None
+        return joined(side.header.stamp.parts, evidence) if side.header.stamp.parts else None
 
     if base_of(older) is None:
         return merge_text(None, sides.ours.body, sides.theirs.body)

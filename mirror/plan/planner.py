@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...config.presets import is_starter
 from ...config.settings import FileSpec
 from ...config.text import text_hash
-from ...memory.header import Document, Mark
+from ...memory.header import BaseRef, Document
 from ..state.parts import Part
-from .base import Past, aim, hashes, joined, joined_hash
-from .find_base import grown_from, lost_digest_base
+from .base import Evidence, hashes, joined, joined_hash, target_revisions
+from .find_base import find_base, lost_digest_base
 
 if TYPE_CHECKING:
     from ..merge import Merge
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 class Plan(NamedTuple):
     body: str
     """The body to have. While there is a conflict, the one that is there."""
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[BaseRef, ...] = ()
     """The base to record with that body."""
-    base: tuple[Mark, ...] = ()
+    base: tuple[BaseRef, ...] = ()
     """The base that the present body grew from."""
-    wiki: tuple[Mark, ...] = ()
+    wiki: tuple[BaseRef, ...] = ()
     """The newest text of each part, held ones included."""
     merge: "Merge | None" = None
     held: tuple[str, ...] = ()
@@ -36,47 +36,47 @@ class Plan(NamedTuple):
         return bool(self.merge and self.merge.conflicts)
 
 
-def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
+def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     stamp, body = document.header.stamp, document.body
     if stamp.mode == "pointer" or document.is_outline or (not stamp.parts and is_starter(body)):
         body = ""  # Nobody wrote that body, so the wiki's text may replace it.
-    base = () if stamp.mode or document.is_outline else grown_from(document, parts, past)  # A digest edits no page.
-    have = (stamp.parts or past.bases()[-1].marks) if base else ()  # Only what the file has not had can be held.
-    wiki, doubted = aim(parts, have, past)
-    marks, held = _unheld(spec, wiki, have, past)
+    base = () if stamp.mode or document.is_outline else find_base(document, parts, evidence)  # A digest edits no page.
+    have = (stamp.parts or evidence.bases()[-1].marks) if base else ()  # Only what the file has not had can be held.
+    wiki, doubted = target_revisions(parts, have, evidence)
+    marks, held = _unheld(spec, wiki, have, evidence)
     plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
-    plan = plan._replace(edited=bool(body and base) and text_hash(body) != joined_hash(base, past))
+    plan = plan._replace(edited=bool(body and base) and text_hash(body) != joined_hash(base, evidence))
     if not marks:
         return plan
     if body and hashes(marks) == hashes(base):
         return plan._replace(marks=marks)
-    if body and text_hash(body) == joined_hash(marks, past):
+    if body and text_hash(body) == joined_hash(marks, evidence):
         return plan._replace(marks=marks, edited=False)
-    theirs = joined(marks, past)
+    theirs = joined(marks, evidence)
     if theirs is None:
-        return plan._replace(doubted=tuple(mark.ref for mark in marks if past.text(mark) is None))
+        return plan._replace(doubted=tuple(mark.ref for mark in marks if evidence.text(mark) is None))
     if not body or (base and not plan.edited):
         return plan._replace(body=theirs, marks=marks)
     from ..merge import merge_text
 
-    merge = merge_text(joined(base, past) if base else None, body, theirs)
+    merge = merge_text(joined(base, evidence) if base else None, body, theirs)
     return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
 
 
 def _unheld(
-    spec: FileSpec, wiki: Sequence[Mark], have: Sequence[Mark], past: Past
-) -> tuple[tuple[Mark, ...], tuple[str, ...]]:
+    spec: FileSpec, wiki: Sequence[BaseRef], have: Sequence[BaseRef], evidence: Evidence
+) -> tuple[tuple[BaseRef, ...], tuple[str, ...]]:
     """The parts that may come in, the others keeping their text, and the reasons for those."""
     by_ref = {mark.ref: mark for mark in have}
-    marks: list[Mark] = []
+    marks: list[BaseRef] = []
     reasons: list[str] = []
     for new in wiki:
         old = by_ref.get(new.ref)
         why: list[str] = []
-        if new.hash not in hashes(have) and past.text(new) is not None:
+        if new.hash not in hashes(have) and evidence.text(new) is not None:
             from .holds import reasons_to_hold
 
-            why += reasons_to_hold(past.text(old) if old else None, past.text(new) or "")
+            why += reasons_to_hold(evidence.text(old) if old else None, evidence.text(new) or "")
             why += ["review is on for this file"] if spec.review and old else []
         reasons += why
         if mark := old if why else new:
@@ -86,18 +86,18 @@ def _unheld(
     return tuple(marks), tuple(dict.fromkeys(reasons))
 
 
-def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], past: Past) -> Plan:
+def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     """A digest is never overwritten, and its base only moves when somebody saves it."""
     stamp = document.header.stamp
-    have = stamp.parts or lost_digest_base(document.body, past)
+    have = stamp.parts or lost_digest_base(document.body, evidence)
     body = document.body
-    if not body and (last := past.last_body()):
+    if not body and (last := evidence.last_body()):
         stamp, body = last.header.stamp, last.body
         have = stamp.parts or have
-    wiki, doubted = aim(parts, have, past)
-    generated = stamp.mode == "pointer" or (not stamp.mode and have and text_hash(body) == joined_hash(have, past))
+    wiki, doubted = target_revisions(parts, have, evidence)
+    generated = stamp.mode == "pointer" or (not stamp.mode and have and text_hash(body) == joined_hash(have, evidence))
     generated = generated or (not stamp.parts and is_starter(body))
-    if len(wiki) == len(parts) and (generated or not body) and (text := joined(wiki, past)):
+    if len(wiki) == len(parts) and (generated or not body) and (text := joined(wiki, evidence)):
         from ..convert.sections import outline
         from .holds import safe_to_show
 
@@ -107,13 +107,13 @@ def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], past:
     return Plan(body, wiki if hashes(wiki) == hashes(have) else have, have, wiki, doubted=doubted)
 
 
-def plan_pointer(document: Document, parts: Sequence[Part], past: Past) -> Plan:
+def plan_pointer(document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     """Only the parts. The body also lists the other files, so it is generated once they are settled."""
     have = document.header.stamp.parts if document.header.stamp.mode == "pointer" else ()
-    wiki, _ = aim(parts, have, past)
+    wiki, _ = target_revisions(parts, have, evidence)
     return Plan(document.body, wiki, have, wiki)
 
 
-def plan_local(document: Document, past: Past) -> Plan:
-    last = None if document.body else past.last_body()
+def plan_local(document: Document, evidence: Evidence) -> Plan:
+    last = None if document.body else evidence.last_body()
     return Plan(last.body if last else document.body)

@@ -73,7 +73,7 @@ class Site(NamedTuple):
     """The folder of the memory files, from `root`. A link to a local page starts there."""
 
 
-class Wanted(NamedTuple):
+class PageRequest(NamedTuple):
     name: str
     """The page as the settings name it: a path, a title or an id. A glob never gets here."""
     known: Page | None = None
@@ -90,7 +90,7 @@ Answer: TypeAlias = Page | Gone | SourceError
 
 
 class Source(Protocol):
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         """Yield `(Wanted.name, answer)` for each page as soon as it is certain, in as few requests as possible.
 
         Yielding `known` confirms it, so only do that when the wiki showed that neither the page nor anything that
@@ -167,7 +167,7 @@ class Branchable(Protocol):
 
 
 @runtime_checkable
-class Guarded(Protocol):
+class Authenticating(Protocol):
     """A source that takes a credential from `wikimem login`."""
 
     def login_help(self) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ...config.owners import owner_of
 from ...config.text import MAX_BYTES, text_hash
 from ..pages import Gone, Page
-from .base import Answer, Deadline, Listed, Located, Site, Wanted
+from .base import Answer, Deadline, Listed, Located, PageRequest, Site
 from .hosted import (
     answer_for,
     expected_shape,
@@ -60,7 +60,7 @@ class BookStack:
         self.web = Web(site, lambda pair: {"Authorization": f"Token {pair}"}, credential=credential)
         self._proved = False
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         with expected_shape(self.web):
             rows = self._probe({int(_id_of(want)) for want in wanted if _id_of(want)}, deadline)
             unchanged = {want.name for want in wanted if _is_unchanged(want, rows.get(_id_of(want)))}
@@ -107,7 +107,7 @@ class BookStack:
             self._proved = True
         return rows
 
-    def _answer(self, want: Wanted, row: Any, deadline: Deadline) -> Answer:
+    def _answer(self, want: PageRequest, row: Any, deadline: Deadline) -> Answer:
         if not row or not _goes_by(row, want.name):
             row = self._named(want.name, deadline) or row
         identifier = row["id"] if row else _id_of(want)
@@ -177,12 +177,12 @@ class BookStack:
         return read_json(self.web, reply)
 
 
-def _id_of(want: Wanted) -> str:
+def _id_of(want: PageRequest) -> str:
     names = (want.name, want.id, want.known.id if want.known else "")
     return next((str(int(name)) for name in names if _ID.fullmatch(name)), "")
 
 
-def _is_unchanged(want: Wanted, row: Any) -> bool:
+def _is_unchanged(want: PageRequest, row: Any) -> bool:
     known = want.known
     return bool(
         row and known and not want.reread and _goes_by(row, want.name) and known.memo.get("state") == _state(row)

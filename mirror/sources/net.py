@@ -79,7 +79,7 @@ def parse_url(url: str) -> httpx.URL:
     raise SourceError("its address is not an http or https URL.", fix="Correct the url in wikimem.yaml.")
 
 
-def is_private_line(url: httpx.URL) -> bool:
+def is_secure_transport(url: httpx.URL) -> bool:
     """Whether a secret may travel to `url`: over https, or to this machine."""
     return url.scheme == "https" or _is_loopback(url)
 
@@ -205,7 +205,7 @@ class Web:
             raise SourceError(f"{reply.url.host} answered with HTTP {reply.status}.", fix=command("doctor"))
 
     def refused(self, how: str | None = None) -> SignInError:
-        if self.credential and not is_private_line(self.url):
+        if self.credential and not is_secure_transport(self.url):
             return SignInError(
                 f"{self.url.host} needs a sign-in, and credentials are never sent over plain http.",
                 fix="Use the wiki's https address in wikimem.yaml.",
@@ -214,7 +214,7 @@ class Web:
         return SignInError(f"{self.url.host} {how}.", fix=command("login", self.site.name))
 
     def _secrets(self, target: httpx.URL, private: Mapping[str, str] | None) -> dict[str, str]:
-        if origin(target) not in self._trusted or not is_private_line(target):
+        if origin(target) not in self._trusted or not is_secure_transport(target):
             return {}
         secrets = {**(self._sign(self.credential) if self.credential else {}), **(private or {})}
         if not all(value.isascii() and value.isprintable() for value in secrets.values()):

@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from ...config.errors import command
 from ...config.text import text_hash
 from ..pages import Gone, Page
-from .base import Answer, Deadline, Listed, Located, PageFault, SignInError, Site, Wanted
+from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, SignInError, Site
 from .hosted import (
     anchor,
     answer_for,
@@ -63,7 +63,7 @@ class Outline:
         self.web = Web(site, bearer, credential=credential)
         self._account: str | None = None
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         suspended: dict[str, bool] = {}
         for start in range(0, len(wanted), _PAGE_SIZE):
             batch = wanted[start : start + _PAGE_SIZE]
@@ -112,7 +112,9 @@ class Outline:
         except (PageFault, SignInError):  # A key may be scoped to `documents.info`.
             return {}
 
-    def _answer(self, want: Wanted, listed: dict[str, Any], suspended: dict[str, bool], deadline: Deadline) -> Answer:
+    def _answer(
+        self, want: PageRequest, listed: dict[str, Any], suspended: dict[str, bool], deadline: Deadline
+    ) -> Answer:
         identifier = _id_of(want)
         document = identifier and (listed.get(identifier) or self._find("documents.info", deadline, id=identifier))
         if not document or _withdrawn(document) or not _goes_by(document, want.name):
@@ -206,7 +208,7 @@ class Outline:
             offset += len(found)
 
 
-def _id_of(want: Wanted) -> str:
+def _id_of(want: PageRequest) -> str:
     return want.name.lower() if _UUID.fullmatch(want.name) else want.id or (want.known.id if want.known else "")
 
 

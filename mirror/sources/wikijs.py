@@ -10,7 +10,7 @@ from urllib.parse import quote, urljoin
 from ...config.errors import command
 from ...config.text import decode, one_line
 from ..pages import Gone, Page
-from .base import Answer, Deadline, Listed, Located, PageFault, Site, SourceError, Wanted
+from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, Site, SourceError
 from .hosted import (
     anchor,
     answer_for,
@@ -59,7 +59,7 @@ class WikiJs:
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, bearer, credential=credential)
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         rows = self._rows(deadline)
         inactive: list[set[str]] = []
         for want in wanted:
@@ -103,7 +103,7 @@ class WikiJs:
             data, errors = self._ask(_LIST, deadline)
             return list(self._needed(_at(data, "pages", "list"), errors))
 
-    def _answer(self, want: Wanted, rows: list[Any], inactive: list[set[str]], deadline: Deadline) -> Answer:
+    def _answer(self, want: PageRequest, rows: list[Any], inactive: list[set[str]], deadline: Deadline) -> Answer:
         identifier = want.id or (want.known.id if want.known else "")
         before = next((row for row in rows if str(row["id"]) == identifier), None)
         named = _named(rows, want.name, before)
@@ -124,7 +124,7 @@ class WikiJs:
             moved_to=None if named else _path(row),
         )
 
-    def _absent(self, want: Wanted, deadline: Deadline) -> Gone:
+    def _absent(self, want: PageRequest, deadline: Deadline) -> Gone:
         """A key was proved along with the list. A guest must also be told that the page is not just hidden."""
         if not self.web.credential:
             where = (

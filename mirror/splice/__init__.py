@@ -3,8 +3,8 @@
 `Dialect` shows how to teach this a markup.
 """
 
-from .blocks import Block, Mark, Run, parse, plain, same_document
-from .dialect import Dialect, Patch, Placed, Span, Unwritable, line_end, line_start, spans_of
+from .blocks import Block, InlineStyle, Run, parse, plain, same_document
+from .dialect import Dialect, Patch, PlacedBlock, Span, Unwritable, line_end, line_start, spans_of
 from .markdown import MARKDOWN, Markdown
 from .prove import compose, splice
 
@@ -12,10 +12,10 @@ __all__ = [
     "MARKDOWN",
     "Block",
     "Dialect",
-    "Mark",
+    "InlineStyle",
     "Markdown",
     "Patch",
-    "Placed",
+    "PlacedBlock",
     "Run",
     "Span",
     "Unwritable",

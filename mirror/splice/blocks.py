@@ -19,7 +19,7 @@ _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _SPACES = re.compile(r"[ \t]+")
 
 
-class Mark(NamedTuple):
+class InlineStyle(NamedTuple):
     kind: str
     """`link`, `strong`, `em`, `s`, `image`, `code` or `html`, which is also the order in which they nest."""
     target: str = ""
@@ -30,7 +30,7 @@ class Run(NamedTuple):
     """Text under one set of marks. Outside code blocks, a newline is a hard line break."""
 
     text: str
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[InlineStyle, ...] = ()
 
 
 Inline: TypeAlias = tuple[Run, ...]
@@ -74,7 +74,7 @@ def plain(runs: Sequence[Run]) -> str:
     return "".join(run.text for run in runs)
 
 
-def links_in(runs: Sequence[Run]) -> list[Mark]:
+def links_in(runs: Sequence[Run]) -> list[InlineStyle]:
     """Links and images, in the order in which they end."""
     ends = zip(runs, [*runs[1:], Run("")], strict=False)
     ended = (mark for run, following in ends for mark in reversed(run.marks) if mark not in following.marks)
@@ -181,7 +181,7 @@ def joined(runs: Sequence[Run]) -> Inline:
 
 def _runs(tokens: Sequence[Token]) -> Inline:
     runs = joined([_unlinked(run) for run in _flat(tokens)])
-    return tuple(run if Mark("code") in run.marks else run._replace(text=_spaced(run.text)) for run in runs)
+    return tuple(run if InlineStyle("code") in run.marks else run._replace(text=_spaced(run.text)) for run in runs)
 
 
 def _spaced(text: str) -> str:
@@ -192,7 +192,7 @@ def _unlinked(run: Run) -> Run:
     """An address is the same thing bare or in angle brackets."""
     if (
         run.marks
-        and run.marks[0] in (Mark("link", run.text), Mark("link", f"mailto:{run.text}"))
+        and run.marks[0] in (InlineStyle("link", run.text), InlineStyle("link", f"mailto:{run.text}"))
         and ("://" in run.text or "@" in run.text)
     ):
         return Run(run.text, run.marks[1:])
@@ -200,25 +200,27 @@ def _unlinked(run: Run) -> Run:
 
 
 def _flat(tokens: Sequence[Token]) -> Iterator[Run]:
-    marks: list[Mark] = []
+    marks: list[InlineStyle] = []
 
-    def run(text: str, *more: Mark) -> Run:
+    def run(text: str, *more: InlineStyle) -> Run:
         return Run(text, tuple(sorted({*marks, *more}, key=lambda mark: _OUTSIDE_IN.index(mark.kind))))
 
     for token in tokens:
         title = str(token.attrs.get("title", ""))
         if token.nesting > 0:
-            marks.append(Mark(token.type.removesuffix("_open"), str(token.attrs.get("href", "")), title))
+            marks.append(InlineStyle(token.type.removesuffix("_open"), str(token.attrs.get("href", "")), title))
         elif token.nesting < 0:
             marks.pop()
         elif token.type == "image":
-            yield run(plain(_runs(token.children or [])) or OBJECT, Mark("image", str(token.attrs["src"]), title))
+            yield run(
+                plain(_runs(token.children or [])) or OBJECT, InlineStyle("image", str(token.attrs["src"]), title)
+            )
         elif token.type == "code_inline":
-            yield run(token.content, Mark("code"))
+            yield run(token.content, InlineStyle("code"))
         elif token.type == "hardbreak" or (token.type == "html_inline" and _BREAK.fullmatch(token.content)):
             yield run("\n")
         elif token.type == "html_inline":
-            yield run(token.content, Mark("html"))
+            yield run(token.content, InlineStyle("html"))
         else:
             yield run(" " if token.type == "softbreak" else token.content)
 

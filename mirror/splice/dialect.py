@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
 
-from .blocks import OBJECT, Block, Mark, Run, plain
+from .blocks import OBJECT, Block, InlineStyle, Run, plain
 
 Role: TypeAlias = Literal["text", "raw", "mark", "block", "keep"]
 
@@ -34,7 +34,7 @@ class Patch(NamedTuple):
     text: str
 
 
-class Placed(NamedTuple):
+class PlacedBlock(NamedTuple):
     """A block of the old Markdown, and its `Dialect.extent` in the source."""
 
     block: Block
@@ -110,7 +110,7 @@ class Dialect:
         """Text inside a `raw` span."""
         return text
 
-    def wrap(self, mark: Mark, inner: str) -> str | None:
+    def wrap(self, mark: InlineStyle, inner: str) -> str | None:
         """`inner` under `mark`, or None if the markup has no such thing. `inner` is source already, except for `code`,
         `image` and `html`, where it is the bare text."""
         return None
@@ -119,11 +119,11 @@ class Dialect:
         """A new block's lines, given the source of its cells (for `code`, the bare text). None if there is no way."""
         return None
 
-    def respelled(self, text: str, was: str, links: Sequence[Mark]) -> str:
+    def respelled(self, text: str, was: str, links: Sequence[InlineStyle]) -> str:
         """`text`, which replaces `was`, with the `links` of `was` spelled as they were there: relative, as a rule."""
         return text
 
-    def tick(self, source: str, item: Placed, done: bool) -> Patch | None:
+    def tick(self, source: str, item: PlacedBlock, done: bool) -> Patch | None:
         """Set an item's checkbox."""
         box = re.compile(r"\[[ xX]\]").search(source, item.start, item.end)
         return Patch(*box.span(), "[x]" if done else "[ ]") if box else None
@@ -167,7 +167,13 @@ class Dialect:
         return line_start(source, start), line_end(source, end)
 
     def insert(
-        self, source: str, blocks: Sequence[Block], after: Placed | None, before: Placed | None, *, literal: bool
+        self,
+        source: str,
+        blocks: Sequence[Block],
+        after: PlacedBlock | None,
+        before: PlacedBlock | None,
+        *,
+        literal: bool,
     ) -> Iterator[Sequence[Patch]]:
         """Ways to put `blocks` between two old ones, likeliest first. None stands for an end of the page."""
         beside = self._prefix(source, blocks, after) or self._prefix(source, blocks, before)
@@ -190,19 +196,19 @@ class Dialect:
             ways.append(Patch(0, 0, text + (self.gap if source.strip() else "\n")))
         return ([way] for way in ways)
 
-    def _prefix(self, source: str, blocks: Sequence[Block], near: Placed | None) -> tuple[Block, str] | None:
+    def _prefix(self, source: str, blocks: Sequence[Block], near: PlacedBlock | None) -> tuple[Block, str] | None:
         if near and self.bullet and near.block.kind == "item" and any(new.path == near.block.path for new in blocks):
             prefix = self.bullet.match(source, near.start)
             return (near.block, prefix[0]) if prefix else None
         return None
 
-    def remove(self, source: str, blocks: Sequence[Placed]) -> Iterator[Sequence[Patch]]:
+    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Iterator[Sequence[Patch]]:
         """Ways to delete neighbouring blocks, likeliest first."""
         yield [_whole_lines(source, blocks[0].start, blocks[-1].end)]
         yield [Patch(placed.start, min(placed.end + 1, len(source)), "") for placed in blocks]
 
     def replace(
-        self, source: str, old: Sequence[Placed], new: Sequence[Block], *, literal: bool
+        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
     ) -> Iterator[Sequence[Patch]]:
         """Ways to write blocks anew where their words cannot be edited in place: a new level, an empty cell."""
         yield [Patch(old[0].start, old[-1].end, self.write(new, literal=literal))]

@@ -6,29 +6,29 @@ from typing import NamedTuple
 
 from ..diffs import opcodes
 from .blocks import Block, links_in
-from .dialect import Patch, Placed, Unwritable
-from .inline import Cell
-from .layout import WORD, Layout
+from .dialect import Patch, PlacedBlock, Unwritable
+from .inline import CellEdit
+from .layout import WORD, SourceMap
 
 _LARGEST_PAIRING = 10_000
 _SAME_PLACE = 0.4
 """What a pair is worth without a shared word. Two such pairs outweigh a poor match, but not a good one."""
 
 
-class Edit(NamedTuple):
+class BlockEdit(NamedTuple):
     old: range
     new: range
 
 
-def edits_between(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
-    edits: list[Edit] = []
+def edits_between(old: Sequence[Block], new: Sequence[Block]) -> list[BlockEdit]:
+    edits: list[BlockEdit] = []
     for tag, i, i2, j, j2 in opcodes([block.key for block in old], [block.key for block in new]):
         if tag == "equal":
             continue
         for a, b in [(i + a, j + b) for a, b in _pairs(old[i:i2], new[j:j2])]:
-            edits += [Edit(range(i, a), range(j, b)), Edit(range(a, a + 1), range(b, b + 1))]
+            edits += [BlockEdit(range(i, a), range(j, b)), BlockEdit(range(a, a + 1), range(b, b + 1))]
             i, j = a + 1, b + 1
-        edits.append(Edit(range(i, i2), range(j, j2)))
+        edits.append(BlockEdit(range(i, i2), range(j, j2)))
     return [edit for edit in edits if edit.old or edit.new]
 
 
@@ -56,7 +56,7 @@ def _pairs(old: Sequence[Block], new: Sequence[Block]) -> list[tuple[int, int]]:
     return pairs
 
 
-def ways(layout: Layout, new: Sequence[Block], edit: Edit) -> Iterator[Sequence[Patch]]:
+def ways(layout: SourceMap, new: Sequence[Block], edit: BlockEdit) -> Iterator[Sequence[Patch]]:
     """Different ways to make one edit, the smallest first."""
     blocks = new[edit.new.start : edit.new.stop]
     makers: list[Callable[[], Iterable[Sequence[Patch]]]] = []
@@ -75,7 +75,7 @@ def ways(layout: Layout, new: Sequence[Block], edit: Edit) -> Iterator[Sequence[
             continue
 
 
-def _edited(layout: Layout, number: int, new: Block, wide: bool, literal: bool) -> Iterator[Sequence[Patch]]:
+def _edited(layout: SourceMap, number: int, new: Block, wide: bool, literal: bool) -> Iterator[Sequence[Patch]]:
     old = layout.blocks[number]
     patches: list[Patch] = []
     if old.task != new.task:
@@ -92,7 +92,7 @@ def _edited(layout: Layout, number: int, new: Block, wide: bool, literal: bool) 
             patches.append(_filled(layout, number, cell, layout.dialect.inline(after, literal=literal)))
             continue
         try:
-            patches += Cell(layout, number, cell, after).patches(literal=literal, wide=wide)
+            patches += CellEdit(layout, number, cell, after).patches(literal=literal, wide=wide)
         except Unwritable:
             # The copy of a merged cell changes with its original, which the proof will show.
             if old.kind != "row" or not layout.lacks(number, cell):
@@ -100,7 +100,7 @@ def _edited(layout: Layout, number: int, new: Block, wide: bool, literal: bool) 
     yield patches
 
 
-def _filled(layout: Layout, row: int, cell: int, text: str) -> Patch:
+def _filled(layout: SourceMap, row: int, cell: int, text: str) -> Patch:
     placed = layout.placed(row)
     bars = layout.bars(placed) if placed else []
     if len(bars) != len(layout.blocks[row].cells) + 1 or layout.source[bars[cell].end : bars[cell + 1].start].strip():
@@ -109,7 +109,7 @@ def _filled(layout: Layout, row: int, cell: int, text: str) -> Patch:
     return Patch(start, end, f" {text} ".ljust(end - start))
 
 
-def _whole_blocks(layout: Layout, old: range, new: Sequence[Block]) -> Iterator[Sequence[Patch]]:
+def _whole_blocks(layout: SourceMap, old: range, new: Sequence[Block]) -> Iterator[Sequence[Patch]]:
     dialect, source = layout.dialect, layout.source
     placed = [found for number in old if (found := layout.placed(number))]
     if not old:
@@ -133,5 +133,5 @@ def _whole_blocks(layout: Layout, old: range, new: Sequence[Block]) -> Iterator[
     yield from (way for way in offered if all(layout.spares(patch, old) for patch in way))
 
 
-def _nearest(layout: Layout, numbers: Iterable[int]) -> Placed | None:
+def _nearest(layout: SourceMap, numbers: Iterable[int]) -> PlacedBlock | None:
     return next((placed for number in numbers if (placed := layout.placed(number))), None)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from ..diffs import opcodes
-from .blocks import Inline, Mark, Run, joined, links_in, plain
+from .blocks import Inline, InlineStyle, Run, joined, links_in, plain
 from .dialect import Patch, Unwritable, line_start
-from .layout import WORD, Layout, Piece
+from .layout import WORD, Piece, SourceMap
 
 _TOKEN = re.compile(rf"{WORD.pattern}|\s+")
 _Change = tuple[int, int, int, int]
@@ -18,10 +18,10 @@ def _tokens(runs: Inline) -> list[Run]:
     return [Run(text, run.marks) for run in runs for text in _TOKEN.findall(run.text)]
 
 
-class Cell:
+class CellEdit:
     """One cell before and after. Its methods raise `Unwritable` when they see no way."""
 
-    def __init__(self, layout: Layout, block: int, cell: int, new: Inline) -> None:
+    def __init__(self, layout: SourceMap, block: int, cell: int, new: Inline) -> None:
         self.layout, self.dialect, self.block = layout, layout.dialect, block
         self.code = layout.blocks[block].kind in ("code", "html", "definition")
         self.old, self.new = _tokens(layout.blocks[block].cells[cell]), _tokens(new)
@@ -85,7 +85,7 @@ class Cell:
             raise Unwritable
         return first, last + 1
 
-    def _marks(self, i: int) -> tuple[Mark, ...]:
+    def _marks(self, i: int) -> tuple[InlineStyle, ...]:
         return self.old[i].marks if 0 <= i < len(self.old) else ()
 
     def _in_place(self, change: _Change, literal: bool) -> list[Patch]:
@@ -133,7 +133,7 @@ class Cell:
         at = self._with_marks(*self._range(sides[0], sides[0] + 1))[bool(i)]
         return Patch(at, at, self.dialect.inline(joined(added), literal=literal))
 
-    def _written(self, added: Sequence[Run], host: tuple[Mark, ...], piece: Piece, literal: bool) -> str:
+    def _written(self, added: Sequence[Run], host: tuple[InlineStyle, ...], piece: Piece, literal: bool) -> str:
         if not all(set(token.marks).issuperset(host) for token in added):
             raise Unwritable
         runs = joined([Run(token.text, tuple(mark for mark in token.marks if mark not in host)) for token in added])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..diffs import opcodes
 from .blocks import Block, plain
-from .dialect import Dialect, Patch, Placed, Role, Span
+from .dialect import Dialect, Patch, PlacedBlock, Role, Span
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[^\W_{_UNSPACED}]+|\S")
@@ -31,10 +31,10 @@ class Word(NamedTuple):
     end: int
     """Offsets in the text of the word's cell."""
     at: int | None
-    """Its offset in `Layout.shown`, if the source has it."""
+    """Its offset in `SourceMap.shown`, if the source has it."""
 
 
-class Layout:
+class SourceMap:
     def __init__(self, source: str, blocks: Sequence[Block], dialect: Dialect) -> None:
         self.source, self.blocks, self.dialect = source, blocks, dialect
         self.pieces: list[Piece] = []
@@ -72,7 +72,7 @@ class Layout:
         text = plain(self.blocks[block].cells[cell])
         return any(word.at is None and text[word.start].isalnum() for word in self.words(block, cell))
 
-    def bars(self, row: Placed) -> list[Piece]:
+    def bars(self, row: PlacedBlock) -> list[Piece]:
         """What parts a row's cells, in markups that use one character for it."""
         pieces = self.pieces[bisect_left(self._starts, row.start) : bisect_left(self._starts, row.end)]
         return [piece for piece in pieces if piece.role == "block" and self.source[piece.start : piece.end] in "|^"]
@@ -90,14 +90,14 @@ class Layout:
         piece = self.pieces[self.index(at - 1)]
         return piece.end if piece.whole else piece.start + at - piece.at
 
-    def placed(self, number: int) -> Placed | None:
+    def placed(self, number: int) -> PlacedBlock | None:
         block = self.blocks[number]
         words = [word for cell in range(len(block.cells)) for word in self.words(number, cell)]
         found = [(word.at, word.at + word.end - word.start) for word in words if word.at is not None]
         if not found:
             return None
         start, end = self.start_of(min(found)[0]), self.end_of(max(found)[1])
-        return Placed(block, *self.dialect.extent(self.source, start, end, block))
+        return PlacedBlock(block, *self.dialect.extent(self.source, start, end, block))
 
     def spares(self, patch: Patch, blocks: range) -> bool:
         """Whether all that `patch` drops is markup, or words that the reader saw in `blocks`."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..convert.code import code_span, fenced
 from ..diffs import opcodes
-from .blocks import Block, Mark
+from .blocks import Block, InlineStyle
 from .dialect import Dialect, Span, Unwritable, line_end, line_start
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"'#-]).*?\n\1[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -73,7 +73,7 @@ class Markdown(Dialect):
     def literal(self, text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|~&#{}%]|^[-+=]|(?<=\d)[.)](?= )", r"\\\g<0>", text)
 
-    def wrap(self, mark: Mark, inner: str) -> str | None:
+    def wrap(self, mark: InlineStyle, inner: str) -> str | None:
         if mark.kind in ("link", "image"):
             target = f"<{mark.target}>" if re.search(r"[\s()]", mark.target) else mark.target
             title = ' "{}"'.format(mark.title.replace('"', '\\"')) if mark.title else ""
@@ -83,7 +83,7 @@ class Markdown(Dialect):
         sign = {"strong": "**", "em": "*", "s": "~~", "html": ""}[mark.kind]
         return f"{sign}{inner}{sign}"
 
-    def respelled(self, text: str, was: str, links: Sequence[Mark]) -> str:
+    def respelled(self, text: str, was: str, links: Sequence[InlineStyle]) -> str:
         targets = _TARGET.findall(was)
         if len(targets) != len(links):
             if any(opener in target for target in targets for opener in _CLOSERS):

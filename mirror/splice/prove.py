@@ -7,8 +7,8 @@ from ..diffs import opcodes
 from ..pages import Unpushable
 from .blocks import Block, parse, readings, same_document
 from .dialect import Dialect, Patch, Unwritable
-from .edits import Edit, edits_between, ways
-from .layout import Layout
+from .edits import BlockEdit, edits_between, ways
+from .layout import SourceMap
 from .markdown import copy_lines
 
 _FIX = "Make this change on the wiki itself, or take it out of the file and push the rest."
@@ -39,7 +39,7 @@ def splice(source: str, old: str, new: str, dialect: Dialect, render: Callable[[
             raise _refusal("a quote or callout cannot be split or joined from here.", new, after[wrong[0].start].line)
         return source
 
-    layout = Layout(source, before, dialect)
+    layout = SourceMap(source, before, dialect)
     options = [ways(layout, after, edit) for edit in edits]
     # An edit with no way of its own may still come true with another, as the rows of a merged cell do.
     chosen = [next(option, ()) for option in options]
@@ -118,7 +118,7 @@ def _mismatches(wanted: Sequence[Block], shown: Sequence[Block]) -> list[range]:
     return [range(i, i2) for tag, i, i2, _, _ in found if tag != "equal"]
 
 
-def _blamed(edits: Sequence[Edit], wrong: Sequence[range]) -> list[int]:
+def _blamed(edits: Sequence[BlockEdit], wrong: Sequence[range]) -> list[int]:
     """The edits whose blocks came out wrong; failing that, the one nearest to the damage."""
     blocks = {number for span in wrong for number in span}
     gaps = {number for span in wrong for number in range(span.start, span.stop + 1)}
@@ -136,7 +136,7 @@ def _renumbered(before: Sequence[Block], after: Sequence[Block]) -> int | None:
     return next((block.line for block in lists if not starts.get(block.key, {None}) & {None, block.start}), None)
 
 
-def _merged_cell(layout: Layout, after: Sequence[Block], edit: Edit) -> Block | None:
+def _merged_cell(layout: SourceMap, after: Sequence[Block], edit: BlockEdit) -> Block | None:
     """The table's header, if the edit parts a cell from an equal neighbour and the source has their text only once."""
     if len(edit.old) != 1 or len(edit.new) != 1:
         return None

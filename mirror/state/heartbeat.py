@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeVar
 from ...config.durations import brief_age
 from ...config.errors import command
 from ...memory.disk import Busy, locked, write_whole
-from ..report import Note
+from ..report import Notice
 from ..workspace import Workspace
 
 BEAT_EVERY = 30
@@ -135,32 +135,32 @@ def ago(moment: float) -> str:
     return f"{brief_age(timedelta(seconds=time.time() - moment))} ago"
 
 
-def trouble(found: Health) -> Note | None:
+def trouble(found: Health) -> Notice | None:
     """Why nothing is being pulled on schedule, if something should be."""
     pulse, installed = found.pulse, found.installed
     seen = f"was last seen {ago(pulse.at)}" if pulse else "has never run"
     if found.state == "down" and installed:
-        return Note(
+        return Notice(
             f"The scheduler is installed ({installed.manager}) but is not running; it {seen}.",
             f"{command('schedule', 'install')}, or to do without it: {command('schedule', 'uninstall')}",
         )
     if found.state == "dead":
-        return Note(
+        return Notice(
             f"The scheduler has died; it {seen}.",
             f"{command('schedule', 'run')}, or to do without it: {command('schedule', 'uninstall')}",
         )
     if found.state == "hung" and pulse:
         last = f"Its last run ended {ago(pulse.last_run)}." if pulse.last_run else "It has finished no run."
         again = command("schedule", "install" if installed else "run")
-        return Note(f"The scheduler (process {pulse.pid}) is hung. {last}", f"End that process, then: {again}")
+        return Notice(f"The scheduler (process {pulse.pid}) is hung. {last}", f"End that process, then: {again}")
     return None
 
 
-def notes(workspace: Workspace) -> Iterator[Note]:
+def notes(workspace: Workspace) -> Iterator[Notice]:
     found = health(workspace)
     if note := trouble(found):
         yield note
     elif found.state == "running" and found.pulse:
         for failure in found.pulse.failures:
             if not failure.shown_elsewhere:
-                yield Note(f"The scheduler's {failure.job} failed: {failure.problem}", failure.fix)
+                yield Notice(f"The scheduler's {failure.job} failed: {failure.problem}", failure.fix)

@@ -12,7 +12,7 @@ from pathlib import Path
 from ...config.errors import command
 from ...config.text import bytes_hash
 from ...memory.disk import write_whole
-from ..report import Note
+from ..report import Notice
 from ..workspace import Workspace
 
 _FOLDER = "outbox"
@@ -48,7 +48,7 @@ def remove(done: Mapping[Path, bytes]) -> None:
                 path.unlink()
 
 
-def set_trouble(workspace: Workspace, trouble: Note | None) -> None:
+def set_trouble(workspace: Workspace, trouble: Notice | None) -> None:
     """Why the last delivery left something behind."""
     path = workspace.state / _FOLDER / _TROUBLE
     if trouble:
@@ -66,7 +66,7 @@ def set_declined(workspace: Workspace, declined: bool) -> None:
         path.unlink(missing_ok=True)
 
 
-def notes(workspace: Workspace) -> Iterator[Note]:
+def notes(workspace: Workspace) -> Iterator[Notice]:
     if not workspace.settings.share:
         return
     folder = workspace.state / _FOLDER
@@ -80,6 +80,6 @@ def notes(workspace: Workspace) -> Iterator[Note]:
     problem, _, fix = trouble.partition("\0")
     if count := sum(name.endswith(".ticket") for name in names):
         waiting = f"{count} note {'file waits' if count == 1 else 'files wait'} in the outbox"
-        yield Note(f"{waiting} for {workspace.settings.share}. {problem}".strip(), fix or command("share"))
+        yield Notice(f"{waiting} for {workspace.settings.share}. {problem}".strip(), fix or command("share"))
     elif problem:
-        yield Note(problem, fix or command("share"))
+        yield Notice(problem, fix or command("share"))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from ...config.dates import iso
 from ...config.refs import Ref
-from ...config.text import tidy
+from ...config.text import normalize
 from ...memory.blobs import Blobs
-from ...memory.header import Mark
+from ...memory.header import BaseRef
 from .records import KEPT, PageRecord, PartRecord, Records, Seen, is_listing, mark_id
 
 
@@ -19,11 +19,11 @@ class Part(NamedTuple):
     gone: str | None
 
     @property
-    def mark(self) -> Mark | None:
+    def mark(self) -> BaseRef | None:
         """Names the last text that the wiki gave."""
         return self.seen[-1].mark if self.seen else None
 
-    def follows(self, have: Mark) -> bool | None:
+    def follows(self, have: BaseRef) -> bool | None:
         """Whether the wiki's last text is newer than `have`. None if nothing tells."""
         earlier = {*self.record.superseded, *(mark_id(seen.mark) for seen in self.seen)}
         if mark_id(have) in earlier:
@@ -76,9 +76,9 @@ def _current(part: PartRecord, record: PageRecord, blobs: Blobs, now: float) -> 
         text = cut(whole, part.section)
         if text is None:
             return part._replace(cut_from=record.text, found=False)
-        name, lines = blobs.keep(text), tidy(text).count("\n")
+        name, lines = blobs.keep(text), normalize(text).count("\n")
     at = iso(page.as_of) if page.as_of else ""
-    mark = Mark("", page.revision, name, lines, record.converter, at, page.id, page.sequence or 0)
+    mark = BaseRef("", page.revision, name, lines, record.converter, at, page.id, page.sequence or 0)
     if last and last.mark.hash == name:
         return PartRecord(part.section, record.text, True, (*part.seen[:-1], last._replace(mark=mark)))
     dated = None if last and last.mark.at == at else page.as_of or page.mtime  # An include changes no time.

@@ -10,7 +10,7 @@ from ...config.errors import WikimemError
 from ...config.refs import Ref, SourceSpec
 from ...config.text import bytes_hash
 from ...memory.disk import write_whole
-from ...memory.header import Mark
+from ...memory.header import BaseRef
 from ..pages import Declared, Page
 
 FORMAT = 1
@@ -21,7 +21,7 @@ KEPT = 100
 class Seen(NamedTuple):
     """One text that a part has had."""
 
-    mark: Mark
+    mark: BaseRef
     changed: float
     """When it came to be: the wiki's time, or else when this machine first saw it."""
 
@@ -59,7 +59,7 @@ class Base(NamedTuple):
     """A base that a file has had."""
 
     hash: str
-    marks: tuple[Mark, ...]
+    marks: tuple[BaseRef, ...]
 
 
 class FileMemo(NamedTuple):
@@ -126,7 +126,7 @@ def ref_key(source: SourceSpec, ref: Ref, mode: str) -> str:
     return page_key(source, ref.page, listing=mode == "pointer")
 
 
-def mark_id(mark: Mark) -> str:
+def mark_id(mark: BaseRef) -> str:
     return f"{mark.hash} {mark.revision}"
 
 
@@ -176,12 +176,14 @@ def _page_record(item: dict[str, Any]) -> PageRecord:
         declared = _revived(page.pop("declared", {}), ("review_by", "reviewed_at"), ("suggestions",))
         item["page"] = Page(**page, declared=Declared(**declared))
     item["parts"] = [
-        PartRecord(**part | {"seen": tuple(Seen(Mark(**seen["mark"]), seen["changed"]) for seen in part["seen"])})
+        PartRecord(**part | {"seen": tuple(Seen(BaseRef(**seen["mark"]), seen["changed"]) for seen in part["seen"])})
         for part in item.get("parts", ())
     ]
     return PageRecord(**_revived(item, lists=("error", "parts", "superseded")))
 
 
 def _file_memo(item: dict[str, Any]) -> FileMemo:
-    bases = tuple(Base(base["hash"], tuple(Mark(**mark) for mark in base["marks"])) for base in item.pop("bases", ()))
+    bases = tuple(
+        Base(base["hash"], tuple(BaseRef(**mark) for mark in base["marks"])) for base in item.pop("bases", ())
+    )
     return FileMemo(**item, bases=bases)

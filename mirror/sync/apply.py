@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from ...config.errors import WikimemError
 from ...config.settings import FILE_NAME
-from ...config.text import MAX_BYTES, bytes_hash, encode_like, text_hash, tidy
-from ...memory.header import Header, Mark
+from ...config.text import MAX_BYTES, bytes_hash, encode_like, normalize, text_hash
+from ...memory.header import BaseRef, Header
 from ..plan.base import hashes, joined_hash
 from ..plan.owners import TYPED
 from ..report import Change
 from ..state.records import KEPT, Base
-from .snapshot import Case, Survey
+from .snapshot import FileState, Snapshot
 
 _ATTEMPTS = 8
 
@@ -22,7 +22,7 @@ class FileChanged(WikimemError):
         super().__init__(f"{shown} was changed meanwhile, so it was left as it is.", fix="Run the command again.")
 
 
-def header_for(case: Case, body: str, marks: Sequence[Mark]) -> Header:
+def header_for(case: FileState, body: str, marks: Sequence[BaseRef]) -> Header:
     """The header that goes with this body and base. Equal inputs give equal bytes on every machine."""
     spec, old = case.spec, case.document.header
     header = _with_owner(old, case)
@@ -36,7 +36,7 @@ def header_for(case: Case, body: str, marks: Sequence[Mark]) -> Header:
     if spec.mode != "mirror":
         stamp = stamp._replace(chosen="")
     elif moved or case.behind or hashes(marks) != hashes(old.stamp.parts):
-        stamp = stamp._replace(chosen="" if text_hash(body) == joined_hash(marks, case.past) else text_hash(body))
+        stamp = stamp._replace(chosen="" if text_hash(body) == joined_hash(marks, case.evidence) else text_hash(body))
     if spec.mode != "digest":
         stamp = stamp._replace(outline="", unverified="")
     elif marks and not old.stamp.parts and not moved:
@@ -46,7 +46,7 @@ def header_for(case: Case, body: str, marks: Sequence[Mark]) -> Header:
     return header._replace(as_of=max((mark.at for mark in marks), default="") or None, stamp=stamp)
 
 
-def _with_owner(header: Header, case: Case) -> Header:
+def _with_owner(header: Header, case: FileState) -> Header:
     name, origin = case.owner.name, case.owner.origin
     if case.spec.mode in ("local", "pointer") and origin != FILE_NAME:
         name = None  # A default is no reason to touch a file that wikimem does not mirror.
@@ -55,7 +55,7 @@ def _with_owner(header: Header, case: Case) -> Header:
     return header._replace(owner=name, stamp=header.stamp._replace(owner=name, typed=header.typed_owner or ""))
 
 
-def planned(case: Case) -> tuple[Header, str] | None:
+def planned(case: FileState) -> tuple[Header, str] | None:
     """The header and body that a pull would write, or None if it would leave the file alone."""
     plan, document = case.plan, case.document
     if case.found.error or case.contested or not plan.body or (case.spec.refs and not plan.marks):
@@ -64,7 +64,7 @@ def planned(case: Case) -> tuple[Header, str] | None:
         return None  # Its link may be missing by mistake; `unlink` is what removes the stamp.
     header = header_for(case, plan.body, plan.marks)
     if case.spec.mode in ("digest", "local") and plan.body != document.body:
-        last = None if document.body else case.past.last_body()
+        last = None if document.body else case.evidence.last_body()
         if last and last.body == plan.body:
             header = header_for(case._replace(document=last), plan.body, plan.marks)
         else:
@@ -73,88 +73,90 @@ def planned(case: Case) -> tuple[Header, str] | None:
     return None if unchanged else (header, plan.body)
 
 
-def write(survey: Survey, case: Case, header: Header, body: str, why: str, *, note: str = "") -> Case:
+def write(snapshot: Snapshot, case: FileState, header: Header, body: str, why: str, *, note: str = "") -> FileState:
     """Replace the file, its old bytes going to the history first. Raises `FileChanged` rather than lose an edit."""
     from ...memory.swap import swap
 
-    spec, found, shown = case.spec, case.found, survey.workspace.shown(case.spec.name)
+    spec, found, shown = case.spec, case.found, snapshot.workspace.shown(case.spec.name)
     if found.error and found.raw is None:
         raise found.error
     document = (
-        case.document if case.document.body else (case.spec.mode != "mirror" and case.past.last_body()) or case.document
+        case.document
+        if case.document.body
+        else (case.spec.mode != "mirror" and case.evidence.last_body()) or case.document
     )
-    text = document.rewritten(header, tidy(body))
+    text = document.rewritten(header, normalize(body))
     data = encode_like(found.raw, text) if found.raw and spec.mode == "local" else text.encode("utf-8", "replace")
     if len(data) > MAX_BYTES:
         raise WikimemError(f"{shown} would be larger than the limit of 5 MiB.", fix="Link sections instead of pages.")
-    survey.blobs.flush()
-    remember(survey, case, replacing=True)
-    survey.blobs.store(data)  # A full disk then shows before the file is touched.
+    snapshot.blobs.flush()
+    record_version(snapshot, case, replacing=True)
+    snapshot.blobs.store(data)  # A full disk then shows before the file is touched.
 
     def rescue(slipped_in: bytes) -> None:
-        survey.history.add(spec.name, slipped_in, "found", survey.now)
+        snapshot.history.add(spec.name, slipped_in, "found", snapshot.now)
 
-    if not swap(found.path, found.raw, data, survey.workspace.scratch, rescue):
+    if not swap(found.path, found.raw, data, snapshot.workspace.scratch, rescue):
         raise FileChanged(shown)
-    after = survey.case(spec)
+    after = snapshot.case(spec)
     whole = after.found.raw == data and _is_wikis(after)
-    survey.history.add(spec.name, data, why, survey.now, from_wiki=whole, note=note)
-    survey.records.files[spec.name] = survey.memo(spec.name)._replace(raw=bytes_hash(data))
-    remember(survey, after)
+    snapshot.history.add(spec.name, data, why, snapshot.now, from_wiki=whole, note=note)
+    snapshot.records.files[spec.name] = snapshot.memo(spec.name)._replace(raw=bytes_hash(data))
+    record_version(snapshot, after)
     return after
 
 
-def _is_wikis(case: Case) -> bool:
+def _is_wikis(case: FileState) -> bool:
     """Whether the file holds nothing that anybody typed."""
     header, yaml = case.document.header, case.document.yaml
     if case.found.error or case.found.sides or case.spec.mode != "mirror" or header.typed_owner:
         return False
     ours = all(line.startswith(("owner: ", "as_of: ", "verified_at: ", "mirror: ")) for line in yaml.splitlines())
-    return ours and text_hash(case.document.body) == joined_hash(header.stamp.parts, case.past)
+    return ours and text_hash(case.document.body) == joined_hash(header.stamp.parts, case.evidence)
 
 
-def remember(survey: Survey, case: Case, *, replacing: bool = False) -> None:
+def record_version(snapshot: Snapshot, case: FileState, *, replacing: bool = False) -> None:
     """Put a version that wikimem has not seen into the history, and note the file's base."""
     name, raw = case.spec.name, case.found.raw
-    memo = survey.memo(name)
+    memo = snapshot.memo(name)
     if raw and (replacing or memo.raw != bytes_hash(raw)):
-        survey.history.add(name, raw, "found", survey.now, from_wiki=_is_wikis(case))
+        snapshot.history.add(name, raw, "found", snapshot.now, from_wiki=_is_wikis(case))
         memo = memo._replace(raw=bytes_hash(raw))
-    bases = (*case.past.learnt, *memo.bases)
+    bases = (*case.evidence.learnt, *memo.bases)
     for side in case.found.sides[:2] if case.found.sides else ():  # Or a sweep would drop a base before `resolve`.
         own = side.header.stamp.parts
-        if own and (text := joined_hash(own, case.past)) and all(base.hash != text for base in bases):
+        if own and (text := joined_hash(own, case.evidence)) and all(base.hash != text for base in bases):
             bases = (Base(text, own), *bases)
     marks = case.document.header.stamp.parts
     if case.spec.mode in ("mirror", "digest") and marks and (not bases or bases[-1].marks != marks):
         for mark in marks:
-            case.past.text(mark)  # Finding it stores it, while the body still holds it.
-        if text := joined_hash(marks, case.past):
+            case.evidence.text(mark)  # Finding it stores it, while the body still holds it.
+        if text := joined_hash(marks, case.evidence):
             bases = (*(base for base in bases if base.hash != text), Base(text, marks))
-    survey.records.files[name] = memo._replace(bases=tuple(dict.fromkeys(bases))[-KEPT:])
+    snapshot.records.files[name] = memo._replace(bases=tuple(dict.fromkeys(bases))[-KEPT:])
 
 
-def pull_file(survey: Survey, case: Case) -> tuple[Case, Change | None]:
+def pull_file(snapshot: Snapshot, case: FileState) -> tuple[FileState, Change | None]:
     """Apply the plan, planning again whenever somebody edits the file meanwhile."""
     for _ in range(_ATTEMPTS):
         target = planned(case)
         if target is None:
-            remember(survey, case)
+            record_version(snapshot, case)
             return case, None
         change = change_of(case, target[1])
         try:
-            return write(survey, case, *target, change.action), change
+            return write(snapshot, case, *target, change.action), change
         except FileChanged:
-            case = survey.case(case.spec)
-    raise FileChanged(survey.workspace.shown(case.spec.name))
+            case = snapshot.case(case.spec)
+    raise FileChanged(snapshot.workspace.shown(case.spec.name))
 
 
-def change_of(case: Case, body: str) -> Change:
+def change_of(case: FileState, body: str) -> Change:
     old, plan = case.document.body, case.plan
     if case.found.sides or (plan.merge and body != old):
         action = "merged"
     elif not old:
-        action = "restored" if case.past.last_body() else "created"
+        action = "restored" if case.evidence.last_body() else "created"
     else:
         action = "restamped" if body == old else "pulled"
     notes = [note for merge in (case.git_merge, plan.merge) if merge for note in merge.notes]
@@ -163,41 +165,41 @@ def change_of(case: Case, body: str) -> Change:
     return Change(case.spec.name, action, old, body, tuple(notes))
 
 
-def with_index(survey: Survey, case: Case, others: Iterable[Case]) -> Case:
+def with_index(snapshot: Snapshot, case: FileState, others: Iterable[FileState]) -> FileState:
     """A pointer's case with the generated body in its plan. Generating is skipped while its inputs are the same."""
     listed = [other for other in others if other.spec.mode != "pointer" and other.document.body]
     entries = [(o.spec.name, o.document.body, o.owner.name, o.spec.load == "on-demand") for o in listed]
     inputs = repr((entries, hashes(case.plan.marks)))
-    memo = survey.memo(case.spec.name)
+    memo = snapshot.memo(case.spec.name)
     if case.found.error or memo.inputs == text_hash(inputs + case.document.body):
         return case
-    listings = [case.past.text(mark) for mark in case.plan.marks]
+    listings = [case.evidence.text(mark) for mark in case.plan.marks]
     if None in listings or (case.document.body and len(listings) < len(case.parts) and not case.plan.base):
         return case._replace(plan=case.plan._replace(marks=case.plan.base))
-    from ..plan.index import Entry, index
+    from ..plan.index import IndexEntry, index
 
-    body = index(case.spec.name, [Entry(*entry) for entry in entries], [text for text in listings if text])
-    survey.records.files[case.spec.name] = memo._replace(inputs=text_hash(inputs + body))
+    body = index(case.spec.name, [IndexEntry(*entry) for entry in entries], [text for text in listings if text])
+    snapshot.records.files[case.spec.name] = memo._replace(inputs=text_hash(inputs + body))
     return case._replace(plan=case.plan._replace(body=body))
 
 
-def note_changes(survey: Survey, cases: Iterable[Case]) -> None:
+def note_changes(snapshot: Snapshot, cases: Iterable[FileState]) -> None:
     """Note when each hand-written body was written. A fresh clone's mtimes say nothing, so git is asked first."""
     news = [
         case
         for case in cases
         if case.spec.mode == "local"
         and case.document.body
-        and survey.memo(case.spec.name).body != text_hash(case.document.body)
+        and snapshot.memo(case.spec.name).body != text_hash(case.document.body)
     ]
-    checkout = survey.workspace.checkout
+    checkout = snapshot.workspace.checkout
     committed = checkout.commit_times([case.found.path for case in news]) if news and checkout else {}
     for case in news:
         try:
             at = committed.get(case.found.path) or case.found.path.stat().st_mtime
         except FileNotFoundError:  # An editor is saving it just now.
             continue
-        memo = survey.memo(case.spec.name)
-        survey.records.files[case.spec.name] = memo._replace(
-            body=text_hash(case.document.body), changed_at=min(at, survey.now)
+        memo = snapshot.memo(case.spec.name)
+        snapshot.records.files[case.spec.name] = memo._replace(
+            body=text_hash(case.document.body), changed_at=min(at, snapshot.now)
         )

@@ -9,7 +9,7 @@ from ...config.errors import InputError
 from ...config.text import decode, text_hash
 from ...memory.blobs import Blobs
 from ...memory.checkout import Checkout
-from ...memory.header import Document, Mark, parse
+from ...memory.header import BaseRef, Document, parse
 from ...memory.history import History, Version
 from ..plan.base import hashes
 from ..state.records import Base, FileMemo
@@ -43,7 +43,7 @@ class FilePast:
         self.learnt: tuple[Base, ...] = ()
         """The bases that were found in git."""
 
-    def text(self, mark: Mark) -> str | None:
+    def text(self, mark: BaseRef) -> str | None:
         if mark.hash not in self._texts:
             text = self._blobs.text(mark.hash)
             if text is None:
@@ -59,11 +59,11 @@ class FilePast:
             self.learnt = self.learnt or self._committed_bases()
         return (*self.learnt, *self._memo.bases)
 
-    def committed_before(self, mark: Mark, other: Mark) -> bool:
+    def committed_before(self, mark: BaseRef, other: BaseRef) -> bool:
         had = [old.hash for doc in reversed(self._on_this_branch) for old in doc.header.stamp.parts]
         return other.hash in had and mark.hash in had[: had.index(other.hash)]
 
-    def before_commit_of(self, body: str) -> Sequence[tuple[Mark, ...]] | None:
+    def before_commit_of(self, body: str) -> Sequence[tuple[BaseRef, ...]] | None:
         bodies = [doc.body for doc in self._on_this_branch]
         if body not in bodies:
             return None
@@ -73,7 +73,7 @@ class FilePast:
         saved = map(self._history.document, self._written)
         return [doc for doc in (*self._on_this_branch[:1], *saved) if doc and doc.body and doc.header.stamp.parts]
 
-    def bases_of(self, body: str) -> Sequence[tuple[Mark, ...]]:
+    def bases_of(self, body: str) -> Sequence[tuple[BaseRef, ...]]:
         copies = (self._history.document(version, ending=body) for version in self._written)
         stamps = [doc.header.stamp for doc in copies if doc and doc.body == body]
         return [stamp.parts for stamp in stamps if stamp.parts and not stamp.mode]
@@ -82,7 +82,7 @@ class FilePast:
         saved = (self._history.document(version) for version in reversed(self._history.versions(self._name)))
         return next(filter(_is_whole, saved), None) or next(filter(_is_whole, self._on_this_branch), None)
 
-    def _rebuilt(self, mark: Mark) -> str | None:
+    def _rebuilt(self, mark: BaseRef) -> str | None:
         """A teammate who pulls, edits and commits leaves the base nowhere, except as some of that commit's changes."""
         known = [self._blobs.text(old.hash) for base in self.bases()[-2:] for old in base.marks if old.ref == mark.ref]
         documents = [*self._present, *self._on_any_branch]
@@ -143,7 +143,7 @@ def _is_whole(document: Document | None) -> bool:
     return split_at_markers(document.body)[2] <= fenced_examples(document.body)
 
 
-def _within(documents: Sequence[Document], mark: Mark) -> str | None:
+def _within(documents: Sequence[Document], mark: BaseRef) -> str | None:
     """The run of lines, in any of these bodies, that has the mark's length and hash."""
     for document in documents:
         if text_hash(document.body) == mark.hash:
@@ -158,7 +158,7 @@ def _within(documents: Sequence[Document], mark: Mark) -> str | None:
     return None
 
 
-def _between(one: str, other: str, mark: Mark) -> str | None:
+def _between(one: str, other: str, mark: BaseRef) -> str | None:
     """The text with the mark's hash, if taking each differing stretch from `one` or `other` gives it."""
     from ..diffs import lines, opcodes
 

@@ -7,34 +7,34 @@ from typing import NamedTuple
 
 from ...config.errors import WikimemError, command, from_os_error
 from ...config.refs import SourceSpec, is_url
-from ...memory.header import Mark
+from ...memory.header import BaseRef
 from .. import sources
 from ..pages import Gone, Page
-from ..sources.base import Answer, Browsable, Deadline, Listed, Site, Source, SourceError, Versioned, Wanted
+from ..sources.base import Answer, Browsable, Deadline, Listed, PageRequest, Site, Source, SourceError, Versioned
 from ..workspace import Workspace
 
 _GRACE = 0.15
 """For a source to notice the deadline itself, and end the programs that it started."""
 
 
-class Question(NamedTuple):
+class FetchRequest(NamedTuple):
     """All that one source is asked."""
 
     source: SourceSpec
-    wanted: Sequence[Wanted]
+    wanted: Sequence[PageRequest]
     """Where a name is a pasted URL, `names` may hold what it was found to mean."""
     names: dict[str, str]
     globs: Sequence[str]
-    member: Callable[[str], Wanted]
+    member: Callable[[str], PageRequest]
     """How to ask for a page that a glob turns up."""
-    lost_bases: Sequence[tuple[str, Mark]]
+    lost_bases: Sequence[tuple[str, BaseRef]]
     """By page name, the bases that only the wiki's history can still supply."""
 
 
-class Look:
+class FetchResult:
     """What one source answered. Its thread only ever adds to it."""
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: FetchRequest) -> None:
         self.question = question
         self.asked_at = self.ended_at = time.time()
         self.wanted = {wanted.name: wanted for wanted in question.wanted}
@@ -44,9 +44,9 @@ class Look:
         self.old_texts: list[tuple[str, str]] = []
         self.error: SourceError | None = None
 
-    def snapshot(self) -> "Look":
+    def snapshot(self) -> "FetchResult":
         """A copy that a thread which outlives the deadline cannot change."""
-        copy = Look(self.question)
+        copy = FetchResult(self.question)
         vars(copy).update({key: value.copy() if hasattr(value, "copy") else value for key, value in vars(self).items()})
         copy.ended_at = time.time()
         return copy
@@ -68,13 +68,13 @@ def as_source_error(error: Exception) -> SourceError:
 
 def ask(
     workspace: Workspace,
-    questions: Sequence[Question],
+    questions: Sequence[FetchRequest],
     seconds: float,
     progress: Callable[[int, int], None] | None = None,
-) -> list[Look]:
+) -> list[FetchResult]:
     """Threads are daemons, since neither a name lookup nor a dripping server heeds a timeout."""
     deadline = Deadline(seconds)
-    looks = [Look(question) for question in questions]
+    looks = [FetchResult(question) for question in questions]
     threads = [threading.Thread(target=_run, args=(workspace, look, deadline), daemon=True) for look in looks]
     for thread in threads:
         thread.start()
@@ -91,7 +91,7 @@ def ask(
     return looks
 
 
-def _run(workspace: Workspace, look: Look, deadline: Deadline) -> None:
+def _run(workspace: Workspace, look: FetchResult, deadline: Deadline) -> None:
     try:
         site = site_of(workspace, look.question.source)
         source = sources.connect(site)
@@ -102,7 +102,7 @@ def _run(workspace: Workspace, look: Look, deadline: Deadline) -> None:
         look.error = as_source_error(error)
 
 
-def _list(source: Source, look: Look, deadline: Deadline) -> None:
+def _list(source: Source, look: FetchResult, deadline: Deadline) -> None:
     for glob in look.question.globs:
         if "*" not in glob or is_url(glob):
             listed = [Listed(glob, glob)]
@@ -116,7 +116,7 @@ def _list(source: Source, look: Look, deadline: Deadline) -> None:
         look.wanted |= {item.name: look.question.member(item.name) for item in listed if item.name not in look.wanted}
 
 
-def _read(source: Source, site: Site, look: Look, deadline: Deadline) -> None:
+def _read(source: Source, site: Site, look: FetchResult, deadline: Deadline) -> None:
     asked_as: dict[str, list[str]] = {}
     sections: dict[str, str] = {}
     for name in look.wanted:
@@ -130,13 +130,13 @@ def _read(source: Source, site: Site, look: Look, deadline: Deadline) -> None:
         page, _, sections[name] = look.names.get(name, name).partition("\n")
         asked_as.setdefault(page, []).append(name)
     wanted = [_asked_once(page, [look.wanted[name] for name in names]) for page, names in asked_as.items()]
-    for page, answer in source.look(wanted, deadline) if wanted else ():
+    for page, answer in source.fetch(wanted, deadline) if wanted else ():
         for name in asked_as[page]:
             own = answer._replace(section=sections[name]) if isinstance(answer, Page) and sections[name] else answer
             look.answers[name] = own, time.time()
 
 
-def _asked_once(page: str, spellings: list[Wanted]) -> Wanted:
+def _asked_once(page: str, spellings: list[PageRequest]) -> PageRequest:
     if len(spellings) == 1:
         return spellings[0]._replace(name=page)
     first = next((wanted for wanted in spellings if wanted.name == page), spellings[0])
@@ -148,7 +148,7 @@ def _asked_once(page: str, spellings: list[Wanted]) -> Wanted:
     )
 
 
-def _read_history(source: Source, look: Look, deadline: Deadline) -> None:
+def _read_history(source: Source, look: FetchResult, deadline: Deadline) -> None:
     for name, mark in look.question.lost_bases:
         page = look.answers.get(name, (Gone(""), 0))[0]
         if isinstance(page, Page) and page.revision != mark.revision and isinstance(source, Versioned):

@@ -6,15 +6,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...config.errors import command
 from ...config.text import MAX_BYTES, text_hash
 from ...memory.blobs import Blobs
-from ...memory.header import Mark
+from ...memory.header import BaseRef
 from ..pages import CONVERTER, Gone, Page
 from ..sources.base import Answer, SourceError
 from ..state.records import KEPT, PageRecord, Records, mark_id, page_key
-from .fetch import Look
+from .fetch import FetchResult
 
 
-def learn(
-    records: Records, blobs: Blobs, look: Look, headers: Mapping[str, Sequence[Mark]], *, believe: bool = False
+def update_records(
+    records: Records,
+    blobs: Blobs,
+    look: FetchResult,
+    headers: Mapping[str, Sequence[BaseRef]],
+    *,
+    believe: bool = False,
 ) -> set[str]:
     """Returns the keys of the records that this look confirmed.
 
@@ -63,7 +68,7 @@ def _all_vanished(answers: Mapping[str, Answer], known: Mapping[str, PageRecord]
     return len(newly) > 1 and all(isinstance(answer, Gone) for answer in answers.values())
 
 
-def _vetted(page: Page, old: PageRecord, marks: Iterable[Mark], *, believe: bool) -> Answer:
+def _vetted(page: Page, old: PageRecord, marks: Iterable[BaseRef], *, believe: bool) -> Answer:
     if page.declared.withdrawn:
         return page
     if not page.text.strip():
@@ -82,7 +87,9 @@ def _vetted(page: Page, old: PageRecord, marks: Iterable[Mark], *, believe: bool
     return page
 
 
-def _updated(old: PageRecord, answer: Page | Gone, blobs: Blobs, marks: Iterable[Mark], *, reread: bool) -> PageRecord:
+def _updated(
+    old: PageRecord, answer: Page | Gone, blobs: Blobs, marks: Iterable[BaseRef], *, reread: bool
+) -> PageRecord:
     if isinstance(answer, Gone):
         return old._replace(gone=answer.reason)
     if answer.declared.withdrawn:  # Its text is not taken, but its owner is who to ask.
@@ -101,7 +108,7 @@ def _updated(old: PageRecord, answer: Page | Gone, blobs: Blobs, marks: Iterable
     )
 
 
-def _listing(glob: str, look: Look, records: Records, blobs: Blobs) -> Answer | None:
+def _listing(glob: str, look: FetchResult, records: Records, blobs: Blobs) -> Answer | None:
     """The index of a pointer's pages, as if it were a page itself. None if the look was cut short."""
     from ..plan.index import page_line
 

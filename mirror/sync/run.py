@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 from ...config.errors import WikimemError, from_os_error
 from ...config.settings import FileSpec
-from ..report import Change, Note, Report
+from ..report import Change, Notice, Report
 from ..workspace import Workspace
-from .snapshot import Case, Survey
+from .snapshot import FileState, Snapshot
 from .verdict import verdict
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -21,8 +21,10 @@ _LONGEST_WAIT = 60
 
 def status(workspace: Workspace, *, strict: bool = False, block_on: Collection[str] | None = None) -> Report:
     """What is known now. No network and no writes."""
-    survey = Survey(workspace)
-    return verdict(survey, [survey.case(spec) for spec in workspace.files().values()], strict=strict, block_on=block_on)
+    snapshot = Snapshot(workspace)
+    return verdict(
+        snapshot, [snapshot.case(spec) for spec in workspace.files().values()], strict=strict, block_on=block_on
+    )
 
 
 def check(
@@ -93,9 +95,9 @@ class _Run:
         """When all waiting ends. The rest is for starting up, merging and writing."""
         self.least_wait = max(0.2, timeout / 20)
         self.strict, self.block_on = strict, block_on
-        self.learn: Callable[[Survey], list[Note]] = lambda _: []
+        self.learn: Callable[[Snapshot], list[Notice]] = lambda _: []
         self.changes: list[Change] = []
-        self.errors: list[Note] = []
+        self.errors: list[Notice] = []
 
     def ask(self, progress: Progress | None, *, believe: bool = False) -> None:
         specs = [spec for spec in self.specs.values() if self._is_chosen(spec) and spec.refs]
@@ -105,25 +107,25 @@ class _Run:
 
         with suppress(OSError, WikimemError):  # `finish` reports it.
             self.workspace.make_state()
-        self.learn = inquire(Survey(self.workspace), specs, self.end, progress, believe=believe)
+        self.learn = inquire(Snapshot(self.workspace), specs, self.end, progress, believe=believe)
 
     def preview(self) -> Report:
         from .apply import change_of, planned
 
-        def pretend(_: Survey, case: Case) -> Case:
+        def pretend(_: Snapshot, case: FileState) -> FileState:
             if target := planned(case):
                 self.changes.append(change_of(case, target[1]))
             return case
 
-        survey = self._survey()
-        return self._report(survey, self._each(survey, pretend))
+        snapshot = self._snapshot()
+        return self._report(snapshot, self._each(snapshot, pretend))
 
     def finish(self, *, write: bool) -> Report:
-        from .apply import note_changes, remember
+        from .apply import note_changes, record_version
         from .recover import recover, tidy_up
 
-        def only_remember(survey: Survey, case: Case) -> Case:
-            remember(survey, case)
+        def only_remember(snapshot: Snapshot, case: FileState) -> FileState:
+            record_version(snapshot, case)
             return case
 
         report = None
@@ -132,72 +134,78 @@ class _Run:
                 if self.workspace.is_outdated():  # A file may have been unlinked while the wiki was asked.
                     self.workspace = self.workspace.reopened()
                     self.specs = self.workspace.files()
-                survey = self._survey()
+                snapshot = self._snapshot()
                 try:
-                    self.errors += recover(survey, self.specs) if write else ()
+                    self.errors += recover(snapshot, self.specs) if write else ()
                 except OSError as error:
                     self.errors.append(_note(error))
-                cases = self._each(survey, self._pull if write else only_remember)
-                note_changes(survey, cases)
-                report = self._report(survey, cases)
+                cases = self._each(snapshot, self._pull if write else only_remember)
+                note_changes(snapshot, cases)
+                report = self._report(snapshot, cases)
                 present = {finding.key for file in report.files for finding in file.findings}
-                waivers = survey.records.waivers
-                survey.records.waivers = {k: t for k, t in waivers.items() if k in present and t > survey.now}
-                survey.save()
-                tidy_up(survey, self.specs)
+                waivers = snapshot.records.waivers
+                snapshot.records.waivers = {k: t for k, t in waivers.items() if k in present and t > snapshot.now}
+                snapshot.save()
+                tidy_up(snapshot, self.specs)
                 return report
         except (OSError, WikimemError) as error:
             failure = _note(error)
         if report is None:
-            survey = self._survey()
-            report = self._report(survey, [survey.case(spec) for spec in self.specs.values()])
+            snapshot = self._snapshot()
+            report = self._report(snapshot, [snapshot.case(spec) for spec in self.specs.values()])
         return report._replace(errors=tuple(dict.fromkeys((*report.errors, failure))))
 
     def _is_chosen(self, spec: FileSpec) -> bool:
         return not self.names or spec.name in self.names
 
-    def _survey(self) -> Survey:
-        survey = Survey(self.workspace)
-        self.errors = self.learn(survey)
-        return survey
+    def _snapshot(self) -> Snapshot:
+        snapshot = Snapshot(self.workspace)
+        self.errors = self.learn(snapshot)
+        return snapshot
 
-    def _pull(self, survey: Survey, case: Case) -> Case:
+    def _pull(self, snapshot: Snapshot, case: FileState) -> FileState:
         from .apply import pull_file
 
         if case.behind and not self.changes:
-            survey.save()  # After a crash, a record older than its file could pass for news.
-        case, change = pull_file(survey, case)
+            snapshot.save()  # After a crash, a record older than its file could pass for news.
+        case, change = pull_file(snapshot, case)
         self.changes += [change] if change else []
         return case
 
-    def _each(self, survey: Survey, act: Callable[[Survey, Case], Case]) -> list[Case]:
+    def _each(self, snapshot: Snapshot, act: Callable[[Snapshot, FileState], FileState]) -> list[FileState]:
         """Pointers come last, since they list the others. One file's failure stops no other."""
-        cases: dict[str, Case] = {}
+        cases: dict[str, FileState] = {}
         for spec in sorted(self.specs.values(), key=lambda spec: spec.mode == "pointer"):
-            cases[spec.name] = self._one(survey, spec, act, cases.values())
+            cases[spec.name] = self._one(snapshot, spec, act, cases.values())
         return [cases[name] for name in self.specs]
 
-    def _one(self, survey: Survey, spec: FileSpec, act: Callable[[Survey, Case], Case], others: Iterable[Case]) -> Case:
+    def _one(
+        self,
+        snapshot: Snapshot,
+        spec: FileSpec,
+        act: Callable[[Snapshot, FileState], FileState],
+        others: Iterable[FileState],
+    ) -> FileState:
         from .apply import with_index
 
-        case = survey.case(spec)
+        case = snapshot.case(spec)
         if spec.mode == "pointer":
-            case = with_index(survey, case, others)
+            case = with_index(snapshot, case, others)
         elif not self._is_chosen(spec):
             return case
         if case.found.error:
             self.errors.append(_note(case.found.error))
         try:
-            return act(survey, case)
+            return act(snapshot, case)
         except (OSError, WikimemError) as error:
             self.errors.append(_note(error))
-            return survey.case(spec)
+            return snapshot.case(spec)
 
-    def _report(self, survey: Survey, cases: Sequence[Case]) -> Report:
-        report = verdict(survey, cases, strict=self.strict, block_on=self.block_on)
+    def _report(self, snapshot: Snapshot, cases: Sequence[FileState]) -> Report:
+        report = verdict(snapshot, cases, strict=self.strict, block_on=self.block_on)
         return report._replace(changes=tuple(self.changes), errors=tuple(dict.fromkeys(self.errors)))
 
 
-def _note(error: OSError | WikimemError) -> Note:
+def _note(error: OSError | WikimemError) -> Notice:
     error = from_os_error(error) if isinstance(error, OSError) else error
-    return Note(error.problem, error.fix)
+    return Notice(error.problem, error.fix)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..plan.git_conflict import Sides
 
 
-class Found(NamedTuple):
+class DiskFile(NamedTuple):
     """A file as it is on the disk."""
 
     path: Path
@@ -36,15 +36,15 @@ class Found(NamedTuple):
     """Set if git left its markers in the file."""
 
 
-class Case(NamedTuple):
+class FileState(NamedTuple):
     """A file, and all that is known about it."""
 
     spec: FileSpec
-    found: Found
+    found: DiskFile
     document: Document
     """The one that was found or, where git left markers, its two sides merged."""
     parts: tuple[Part, ...]
-    past: FilePast
+    evidence: FilePast
     plan: Plan
     owner: Owner
     git_merge: "Merge | None" = None
@@ -59,7 +59,7 @@ class Case(NamedTuple):
         return hashes(self.plan.wiki if self.spec.mode == "digest" else self.plan.marks) != hashes(self.plan.base)
 
 
-class Survey:
+class Snapshot:
     """Reads and never writes. Whoever holds the workspace's lock may change `records` and call `save`."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -84,36 +84,36 @@ class Survey:
     def memo(self, name: str) -> FileMemo:
         return self.records.files.get(name, FileMemo())
 
-    def past(self, spec: FileSpec, found: Found) -> FilePast:
+    def evidence(self, spec: FileSpec, found: DiskFile) -> FilePast:
         memo = self.memo(spec.name)
         present = [side for side in found.sides[:3] if side] if found.sides else [found.document]
         is_news = memo.raw != bytes_hash(found.raw or b"")
         checkout = self.workspace.checkout
         return FilePast(spec.name, found.path, present, memo, self.blobs, self.history, checkout, is_news=is_news)
 
-    def case(self, spec: FileSpec, found: Found | None = None) -> Case:
+    def case(self, spec: FileSpec, found: DiskFile | None = None) -> FileState:
         parts = self.parts(spec)
         found = found or self.read(spec)
-        past = self.past(spec, found)
+        evidence = self.evidence(spec, found)
         document, git_merge = found.document, None
         if found.sides and spec.mode == "pointer":
             document = found.sides.ours
         elif found.sides:
-            from ..plan.git_conflict import untangle
+            from ..plan.git_conflict import merge_git_conflict
 
-            document, git_merge = untangle(found.sides, parts, past, spec.mode)
-        plan = Plan("") if found.error else _plan(spec, document, parts, past)
+            document, git_merge = merge_git_conflict(found.sides, parts, evidence, spec.mode)
+        plan = Plan("") if found.error else _plan(spec, document, parts, evidence)
         recorded = [part.mark.hash for part in parts if part.mark]
         informed = all(part.record.page for part in parts) and hashes(plan.wiki) == recorded
         default = self.workspace.settings.defaults.owner
         owned_parts = () if spec.mode == "pointer" else parts
         owner = find_owner(spec, document.header, owned_parts, default, informed=informed or bool(found.error))
-        return Case(spec, found, document, parts, past, plan, owner, git_merge)
+        return FileState(spec, found, document, parts, evidence, plan, owner, git_merge)
 
-    def read(self, spec: FileSpec) -> Found:
-        found = Found(self.workspace.memory / f"{spec.name}.md")
+    def read(self, spec: FileSpec) -> DiskFile:
+        found = DiskFile(self.workspace.memory / f"{spec.name}.md")
         try:
-            found = Found(self.workspace.path(spec.name))
+            found = DiskFile(self.workspace.path(spec.name))
             if found.path.exists() and not found.path.is_file():
                 raise InputError("it is not a file.", fix="Move it out of the way.")
             with found.path.open("rb") as file:
@@ -159,18 +159,18 @@ class Survey:
             document = parse(text)
         except InputError:
             return 0
-        past = self.past(spec, Found(self.workspace.path(spec.name), document=document))
+        evidence = self.evidence(spec, DiskFile(self.workspace.path(spec.name), document=document))
         marks = document.header.stamp.parts or [part.mark for part in self.parts(spec) if part.mark]
-        return sum(split_at_markers(past.text(mark) or "")[2] for mark in marks)
+        return sum(split_at_markers(evidence.text(mark) or "")[2] for mark in marks)
 
 
-def _plan(spec: FileSpec, document: Document, parts: Sequence[Part], past: FilePast) -> Plan:
+def _plan(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: FilePast) -> Plan:
     match spec.mode:
         case "mirror":
-            return plan_mirror(spec, document, parts, past)
+            return plan_mirror(spec, document, parts, evidence)
         case "digest":
-            return plan_digest(spec, document, parts, past)
+            return plan_digest(spec, document, parts, evidence)
         case "pointer":
-            return plan_pointer(document, parts, past)
+            return plan_pointer(document, parts, evidence)
         case "local":
-            return plan_local(document, past)
+            return plan_local(document, evidence)

@@ -11,30 +11,30 @@ from ...config.settings import CODES
 from ...config.text import text_hash, tokens
 from ..plan import findings
 from ..plan.owners import suggestions
-from ..report import FileReport, Finding, Link, Note, Report, SourceReport
+from ..report import FileReport, Finding, Notice, PageLink, Report, SourceReport
 from ..workspace import Workspace
-from .snapshot import Case, Survey
+from .snapshot import FileState, Snapshot
 
 
 def verdict(
-    survey: Survey, cases: Sequence[Case], *, strict: bool = False, block_on: Collection[str] | None = None
+    snapshot: Snapshot, cases: Sequence[FileState], *, strict: bool = False, block_on: Collection[str] | None = None
 ) -> Report:
-    settings = survey.workspace.settings
+    settings = snapshot.workspace.settings
     blocking = settings.block_on if block_on is None else block_on
 
     def weighed(name: str, finding: Finding) -> Finding:
         key = f"{name}\n{finding.code}\n{finding.key}"
         blocks = strict or (finding.code in blocking and finding.can_block)
-        waived = blocks and not strict and survey.records.waivers.get(key, 0) > survey.now
+        waived = blocks and not strict and snapshot.records.waivers.get(key, 0) > snapshot.now
         return finding._replace(key=key, blocking=blocks and not waived, waived=waived)
 
     files = [
         file._replace(findings=tuple(sorted((weighed(file.name, f) for f in file.findings), key=_rank)))
-        for file in _budgeted([_file(survey, case) for case in cases], settings.budget)
+        for file in _budgeted([_file(snapshot, case) for case in cases], settings.budget)
     ]
     sources = tuple(_source(source, cases) for source in settings.sources.values())
-    at = datetime.fromtimestamp(survey.now, UTC)
-    return Report(at, tuple(files), sources, settings.budget, notes=tuple(_notes(survey, cases)))
+    at = datetime.fromtimestamp(snapshot.now, UTC)
+    return Report(at, tuple(files), sources, settings.budget, notes=tuple(_notes(snapshot, cases)))
 
 
 def _rank(finding: Finding) -> int:
@@ -45,16 +45,16 @@ def _moment(at: float | None) -> datetime | None:
     return None if at is None else datetime.fromtimestamp(at, UTC)
 
 
-def _file(survey: Survey, case: Case) -> FileReport:
+def _file(snapshot: Snapshot, case: FileState) -> FileReport:
     spec, body = case.spec, "" if case.found.sides else case.document.body
-    changed = _changed_at(survey, case)
+    changed = _changed_at(snapshot, case)
     checked = [part.record.checked_at for part in case.parts]
     as_of = max((mark.at for mark in case.plan.base), default="")
-    links = [Link(str(part.ref), part.ref.source) for part in case.parts]
+    links = [PageLink(str(part.ref), part.ref.source) for part in case.parts]
     pages = [part.record.page for part in case.parts]
     return FileReport(
         name=spec.name,
-        path=survey.workspace.shown(spec.name),
+        path=snapshot.workspace.shown(spec.name),
         mode=spec.mode,
         load=spec.load,
         owner=case.owner.name,
@@ -67,22 +67,22 @@ def _file(survey: Survey, case: Case) -> FileReport:
         as_of=datetime.fromisoformat(as_of) if as_of else None,
         checked_at=None if None in checked else _moment(min(filter(None, checked), default=None)),
         changed_at=_moment(changed),
-        verified_at=_moment(findings.verified(case, survey.now)),
+        verified_at=_moment(findings.verified(case, snapshot.now)),
         body=body,
         tokens=tokens(body),
         is_outline=case.document.is_outline,
-        findings=tuple(findings.findings(case, changed, survey.now, survey.confirmed)),
+        findings=tuple(findings.findings(case, changed, snapshot.now, snapshot.confirmed)),
     )
 
 
-def _changed_at(survey: Survey, case: Case) -> float | None:
+def _changed_at(snapshot: Snapshot, case: FileState) -> float | None:
     if case.parts:
         return max(filter(None, (findings.last_change(case, part) for part in case.parts)), default=None)
-    memo = survey.memo(case.spec.name)
+    memo = snapshot.memo(case.spec.name)
     if memo.body == text_hash(case.document.body):
         return memo.changed_at
     with suppress(OSError):
-        return min(survey.now, case.found.path.stat().st_mtime)
+        return min(snapshot.now, case.found.path.stat().st_mtime)
     return None
 
 
@@ -101,7 +101,7 @@ def _budgeted(files: Sequence[FileReport], budget: int) -> Iterator[FileReport]:
             yield file._replace(findings=(*(f for f in file.findings if f.code != "oversize"), oversize))
 
 
-def _source(source: SourceSpec, cases: Sequence[Case]) -> SourceReport:
+def _source(source: SourceSpec, cases: Sequence[FileState]) -> SourceReport:
     records = [part.record for case in cases for part in case.parts if part.ref.source == source.name]
     error = next((record.error for record in records if record.error), (None, None))
     reachable = any(record.checked_at and not record.error for record in records)
@@ -109,7 +109,7 @@ def _source(source: SourceSpec, cases: Sequence[Case]) -> SourceReport:
     return SourceReport(source.name, source.kind, without_password(source.url), reachable, _moment(checked), *error)
 
 
-def _background(workspace: Workspace) -> Iterator[Note]:
+def _background(workspace: Workspace) -> Iterator[Notice]:
     """Work that goes on unseen must not fail unseen. Where there is none, this costs one stat."""
     if os.path.isdir(workspace.state / "scheduler"):
         from ..state import heartbeat
@@ -121,12 +121,12 @@ def _background(workspace: Workspace) -> Iterator[Note]:
         yield from outbox.notes(workspace)
 
 
-def _notes(survey: Survey, cases: Sequence[Case]) -> Iterator[Note]:
-    yield from _background(survey.workspace)
+def _notes(snapshot: Snapshot, cases: Sequence[FileState]) -> Iterator[Notice]:
+    yield from _background(snapshot.workspace)
     for case in cases:
         name = case.spec.name
         if case.spec.mode == "local" and case.document.header.stamp.parts:
-            yield Note(
-                f"{survey.workspace.shown(name)} has a mirror's header but no link, so nothing keeps it fresh.",
+            yield Notice(
+                f"{snapshot.workspace.shown(name)} has a mirror's header but no link, so nothing keeps it fresh.",
                 f"{command('link', name, case.document.header.stamp.parts[0].ref)}, or {command('unlink', name)}",
             )

@@ -17,7 +17,7 @@ from support.edits import share
 from support.looks import handbook_edits
 from wikimem.mirror.pages import Page
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Site, Wanted
+from wikimem.mirror.sources.base import Deadline, PageRequest, Site
 
 
 def commit(folder):
@@ -27,7 +27,7 @@ def commit(folder):
 
 def timed(site, wanted):
     began = time.perf_counter()
-    answers = dict(connect(site).look(wanted, Deadline(600)))
+    answers = dict(connect(site).fetch(wanted, Deadline(600)))
     assert all(isinstance(answer, Page) for answer in answers.values())
     return time.perf_counter() - began, answers
 
@@ -44,8 +44,8 @@ def costs(kind, count, scratch):
     rounds = []
     for step in range(5):
         site = Site("wiki", kind, str(folder), scratch, scratch / f"cache-{kind}{count}-{step}")
-        first, known = timed(site, [Wanted(name) for name in names])
-        wanted = [Wanted(name, known[name]) for name in names]
+        first, known = timed(site, [PageRequest(name) for name in names])
+        wanted = [PageRequest(name, known[name]) for name in names]
         idle, _ = timed(site, wanted)
         (folder / names[0]).write_text(f"Version {step}.\n")
         commit(folder)

@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from wikimem.mirror.pages import Unpushable
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Site, Wanted
+from wikimem.mirror.sources.base import Deadline, PageRequest, Site
 from wikis.mediawiki import RUNBOOK, TEMPLATES, started
 
 NEW = "zebra"
@@ -37,7 +37,7 @@ def measure(wiki, site, name, wikitext, edits):
     source, tally = connect(site), Counter()
 
     def read():
-        [(_, page)] = source.look([Wanted("Sample")], Deadline(300))
+        [(_, page)] = source.fetch([PageRequest("Sample")], Deadline(300))
         return page
 
     before = wiki.raw(wiki.write_raw("Sample", wikitext))

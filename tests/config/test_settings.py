@@ -9,7 +9,7 @@ from wikimem.config.durations import parse_duration
 from wikimem.config.errors import InputError
 from wikimem.config.refs import Ref
 from wikimem.config.settings_file import parse
-from wikimem.config.yamledit import assign, spell
+from wikimem.config.yamledit import assign, to_yaml
 from wikimem.config.yamlread import compose, plain
 from wikimem.memory import header
 
@@ -64,7 +64,7 @@ def test_an_edit_changes_one_key_and_nothing_else(path, value, old, new):
 def test_any_text_is_written_as_text(text):
     edited = assign(SETTINGS, ["files", "rules", "owner"], text)
     assert plain(compose(edited))["files"]["rules"]["owner"] == text
-    assert str(yaml.load(f"k: {spell(text)}", yaml.BaseLoader)["k"]) == text
+    assert str(yaml.load(f"k: {to_yaml(text)}", yaml.BaseLoader)["k"]) == text
 
 
 PIECES = [

@@ -6,7 +6,7 @@ from wikimem.memory.history import History
 from wikimem.mirror import merge
 from wikimem.mirror.plan import find_base, git_conflict
 from wikimem.mirror.sync import requests
-from wikimem.mirror.sync.record import learn
+from wikimem.mirror.sync.record import update_records
 
 
 def a_conflict_lets_the_wiki_win():
@@ -16,9 +16,9 @@ def a_conflict_lets_the_wiki_win():
 
 def a_failed_look_confirms():
     def trusting(records, *arguments, **options):
-        return learn(records, *arguments, **options) | set(records.pages)
+        return update_records(records, *arguments, **options) | set(records.pages)
 
-    return mock.patch.object(requests, "learn", trusting)
+    return mock.patch.object(requests, "update_records", trusting)
 
 
 def a_lost_header_means_the_newest_base():

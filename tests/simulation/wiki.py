@@ -92,7 +92,7 @@ class Wiki:
         if not self.up:
             raise SourceError("it does not answer.", fix="Try again later.")
 
-    def look(self, wanted, deadline):
+    def fetch(self, wanted, deadline):
         self._answer()
         for name, known, reread, *_ in wanted:
             page = self._page(name)

@@ -313,7 +313,7 @@ class World:
 
     def resolve(self, who, file, side):
         desk = self._at(who)
-        shown = decisions.dispute(desk.workspace, file)
+        shown = decisions.pending_merge(desk.workspace, file)
         if not shown or not shown.take(side).strip():
             return False
         for conflict in shown.merge.conflicts:
@@ -324,7 +324,7 @@ class World:
         self._run(desk, decisions.settle, shown, shown.take(side))
         if shown.kind == "held" and side == "local":
             self._chosen(desk, file)
-        left = decisions.dispute(desk.workspace, file)
+        left = decisions.pending_merge(desk.workspace, file)
         require(not left or left.kind != shown.kind, "what was settled stays settled", desk.read(file))
         return True
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from support.edits import measure
 from wikimem.mirror.pages import Page
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Site, Wanted
+from wikimem.mirror.sources.base import Deadline, PageRequest, Site
 
 
 def soon():
@@ -21,11 +21,11 @@ def stored(page):
 
 def again(name, known, **options):
     """With the id from the last look, as the sync engine asks."""
-    return Wanted(name, stored(known), **{"id": known.id if known else "", **options})
+    return PageRequest(name, stored(known), **{"id": known.id if known else "", **options})
 
 
 def look(site, name, known=None, **options):
-    ((answered, answer),) = connect(site).look([again(name, known, **options)], soon())
+    ((answered, answer),) = connect(site).fetch([again(name, known, **options)], soon())
     assert answered == name
     return answer
 
@@ -37,7 +37,7 @@ def page(site, name, known=None, **options):
 
 
 def look_at_all(site, names, known=None):
-    return dict(connect(site).look([again(name, known and known[name]) for name in names], soon()))
+    return dict(connect(site).fetch([again(name, known and known[name]) for name in names], soon()))
 
 
 def push(site, name, old, new):

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from support.project import Project
 from support.screens import SMALL, opened
 from wikimem.mirror import status
-from wikimem.mirror.report import Note
+from wikimem.mirror.report import Notice
 from wikimem.tui.sheets.rows import wrap
 
 
@@ -64,7 +64,7 @@ def test_a_failed_source_is_shown_with_its_fix_until_it_answers(project, wiki):
 
 
 def test_notes_stand_under_the_verdict_and_all_can_be_read(demo, monkeypatch):
-    notes = tuple(Note(f"Trouble number {n}.", f"wikimem fix{n}") for n in range(4))
+    notes = tuple(Notice(f"Trouble number {n}.", f"wikimem fix{n}") for n in range(4))
     monkeypatch.setattr("wikimem.mirror.sync.status", lambda workspace: status(workspace)._replace(notes=notes))
     with opened(demo.root, SMALL) as ui:
         assert ui.lines[1] == " ! Trouble number 0.  Fix: wikimem fix0"
@@ -154,6 +154,6 @@ def test_a_text_that_cannot_be_drawn_does_not_end_the_app(demo, monkeypatch):
 
     with opened(demo.root) as ui:
         del os.environ["WIKIMEM_DEBUG"]  # Set only while the app is open.
-        monkeypatch.setattr("wikimem.tui.sheets.page.Rendered.layout", fail)
+        monkeypatch.setattr("wikimem.tui.sheets.page.MarkdownSheet.layout", fail)
         assert "RecursionError" in ui.press("1").screen
         assert "RecursionError" not in ui.press("2").screen

@@ -1,6 +1,6 @@
 """What the screens share.
 
-A new screen is a `Page` that composes its widgets and a `KeyBar`, plus one binding in `Overview` that opens it.
+A new screen is a `BaseScreen` that composes its widgets and a `KeyBar`, plus one binding in `Overview` that opens it.
 The footer, the help and the command palette are all made from its bindings; a binding's `tooltip` is the command
 that does the same.
 """
@@ -23,7 +23,7 @@ T = TypeVar("T")
 WIDE = 130
 
 
-class Page(Screen[T]):
+class BaseScreen(Screen[T]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1", "help", show=False)]
     HELP = ""
     MAY_LEAVE = False
@@ -40,7 +40,7 @@ class Page(Screen[T]):
 
     def keys(self) -> list[Binding]:
         """The described bindings, this class's own first."""
-        classes = type(self).__mro__[: type(self).__mro__.index(Page)]
+        classes = type(self).__mro__[: type(self).__mro__.index(BaseScreen)]
         bindings = (binding for cls in classes for binding in vars(cls).get("BINDINGS", ()))
         return [binding for binding in bindings if isinstance(binding, Binding) and binding.description]
 
@@ -75,7 +75,7 @@ class Page(Screen[T]):
         self.hub.push_screen(Help(self.HELP or "", self.keys()))
 
 
-class FilePage(Page[None]):
+class FilePage(BaseScreen[None]):
     """A screen with a selected file, to which every remedy applies."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -14,7 +14,7 @@ from ...config.text import one_line
 from ..jobs import explained
 from ..widgets.base import app_of, entitle
 from ..widgets.table import Column, Row, Table
-from ..widgets.words import Words
+from ..widgets.words import StyledText
 from ..wording import Piece, key_hint
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def _keys(*hints: tuple[str, str]) -> Words:
-    return Words(*(piece for hint in hints for piece in (*key_hint(*hint), "   ")), classes="keys")
+def _keys(*hints: tuple[str, str]) -> StyledText:
+    return StyledText(*(piece for hint in hints for piece in (*key_hint(*hint), "   ")), classes="keys")
 
 
 class Dialog(ModalScreen[T]):
@@ -52,7 +52,7 @@ class Confirm(Dialog[bool]):
 
     def compose(self) -> ComposeResult:
         with self._box:
-            yield Words(self._question)
+            yield StyledText(self._question)
             yield _keys(("y", self._yes), ("escape", "Cancel"))
 
 
@@ -77,12 +77,12 @@ class Ask(Dialog[bool]):
         super().__init__(title)
         self._question, self._submit, self._suggest = question, submit, suggest
         self._input = Input(one_line(value), password=secret)
-        self._table, self._status = Table(Column("", 20), Column("", 10)), Words()
+        self._table, self._status = Table(Column("", 20), Column("", 10)), StyledText()
         self._table.can_focus = self._table.display = False
 
     def compose(self) -> ComposeResult:
         with self._box:
-            yield from (Words(self._question), self._input, self._table, self._status)
+            yield from (StyledText(self._question), self._input, self._table, self._status)
             yield _keys(("enter", "OK"), *([("down", "Pick")] if self._suggest else []), ("escape", "Cancel"))
 
     def on_mount(self) -> None:
@@ -135,7 +135,7 @@ class Ask(Dialog[bool]):
             self.action_answer(True)
 
 
-class Reading(Dialog[None]):
+class TextDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q,question_mark,f1,enter", "answer(None)", show=False),
         Binding("j", "scroll(1)", show=False),
@@ -144,7 +144,7 @@ class Reading(Dialog[None]):
 
     def __init__(self, title: str, pieces: Sequence[Piece]) -> None:
         super().__init__(title)
-        self._text = VerticalScroll(Words(*pieces))
+        self._text = VerticalScroll(StyledText(*pieces))
 
     def compose(self) -> ComposeResult:
         with self._box:
@@ -155,7 +155,7 @@ class Reading(Dialog[None]):
         self._text.scroll_relative(y=step, animate=False)
 
 
-class Help(Reading):
+class Help(TextDialog):
     def __init__(self, about: str, bindings: Sequence[Binding]) -> None:
         rows = [(key_hint(b.key.partition(",")[0], "")[0][0], b.description, b.tooltip) for b in bindings]
         rows += [("↑↓ j k", "Move or scroll", ""), ("tab", "Next pane", ""), ("^p", "Command palette", "")]
@@ -172,4 +172,4 @@ def show_details(app: "WikimemApp") -> None:
         pieces += [("  Fix: ", "dim"), (f"{note.fix}\n", "code")] if note.fix else []
     for source in app.report.sources if app.report else ():
         pieces += [(source.name, "strong"), f"  {source.kind}  ", (f"{source.url}\n", "dim")]
-    app.push_screen(Reading("Sources and notes", pieces or ["There are no sources and no notes."]))
+    app.push_screen(TextDialog("Sources and notes", pieces or ["There are no sources and no notes."]))

@@ -16,9 +16,9 @@ from ..sheets.diff import Diff, Pair
 from ..widgets.base import entitle
 from ..widgets.table import Column, Row, Table
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
+from ..widgets.words import KeyBar, StyledText
 from ..wording import local_time
-from .base import Page
+from .base import BaseScreen
 from .reading import Decision
 
 
@@ -26,7 +26,7 @@ def _when(version: Version) -> str:
     return local_time(datetime.fromtimestamp(version.at, UTC))
 
 
-class History(Page[None]):
+class HistoryScreen(BaseScreen[None]):
     HELP = "A version is compared with the one before it, or with the marked one. `found` is somebody else's edit."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "restore", "Restore", tooltip="wikimem undo FILE --to V"),
@@ -43,7 +43,7 @@ class History(Page[None]):
         self._viewer = Viewer()
 
     def compose(self) -> ComposeResult:
-        yield Words((f"History of {self._file}", "strong"), classes="heading")
+        yield StyledText((f"History of {self._file}", "strong"), classes="heading")
         yield self._table.add_class("panel")
         yield self._viewer.add_class("panel")
         yield KeyBar(self.hints)

@@ -15,19 +15,19 @@ from ...agent.search.corpus import TEAM
 from ...config.errors import WikimemError
 from ...config.text import count
 from ..sheets.rows import message
-from ..shelves import SHELVES, Asked, Found, Item, preview, projects
+from ..shelves import SHELVES, Asked, TabContent, TabRow, preview, projects
 from ..widgets.base import entitle
 from ..widgets.table import Row, Table
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
+from ..widgets.words import KeyBar, StyledText
 from ..wording import Piece
-from .base import WIDE, Page
+from .base import WIDE, BaseScreen
 from .dialogs import Confirm
 
 _SEARCH = len(SHELVES) - 1
 
 
-class Notes(Page[None]):
+class NotesScreen(BaseScreen[None]):
     HELP = "The keys 1 to 9 open a tab. Dim entries are closed or superseded; › marks the entry in its file."
     AUTO_FOCUS = "Table"
     DEFAULT_CSS = """
@@ -56,13 +56,13 @@ class Notes(Page[None]):
         super().__init__()
         self._tab, self._words = 0, ""
         self._project: str | None = None
-        self._found, self._items = Found(), dict[str, Item]()
+        self._found, self._items = TabContent(), dict[str, TabRow]()
         self._asking = 0
         """Counts the loads, so that a slow one cannot overwrite a later one."""
         self._tables = [Table(*shelf.columns).add_class("panel") for shelf in SHELVES]
-        self._tabs, self._remark = Words(classes="heading"), Words(classes="lead")
+        self._tabs, self._remark = StyledText(classes="heading"), StyledText(classes="lead")
         self._search = Input(placeholder="Search the memory, the notes and the linked pages", compact=True, id="search")
-        self._about, self._viewer = Words(id="about"), Viewer(delay=0.05)
+        self._about, self._viewer = StyledText(id="about"), Viewer(delay=0.05)
         self._preview = Container(self._about, self._viewer, id="preview", classes="panel")
         self._keybar = KeyBar(self.hints)
 
@@ -71,7 +71,7 @@ class Notes(Page[None]):
         return self._tables[self._tab]
 
     @property
-    def _item(self) -> Item | None:
+    def _item(self) -> TabRow | None:
         return self._items.get(self._table.current or "")
 
     def compose(self) -> ComposeResult:
@@ -117,7 +117,7 @@ class Notes(Page[None]):
         self._search.display = tab == _SEARCH
         self.set_focus(self._search if tab == _SEARCH and to_input else self._table)
         self.on_resize()
-        self._fill(Found(), empty="Reading…")
+        self._fill(TabContent(), empty="Reading…")
         self.action_reload()
 
     def action_reload(self) -> None:
@@ -125,18 +125,18 @@ class Notes(Page[None]):
         self.hub.start(partial(self._load, self._asking))
 
     async def _load(self, asking: int) -> None:
-        shelf, found = SHELVES[self._tab], Found()
+        shelf, found = SHELVES[self._tab], TabContent()
         try:
             asked = Asked(self.hub.workspace, self._project, self._words)
             found = await self.hub.jobs.run(partial(shelf.load, asked), "Reading")
         except WikimemError as error:
             self._project = None  # It may be the one that is no longer there.
-            found = Found(remark=f"{error.problem} Fix: {error.fix}")
+            found = TabContent(remark=f"{error.problem} Fix: {error.fix}")
         finally:
             if asking == self._asking and self.is_attached:
                 self._fill(found, empty="" if found.remark else shelf.empty)
 
-    def _fill(self, found: Found, *, empty: str) -> None:
+    def _fill(self, found: TabContent, *, empty: str) -> None:
         self._found, self._items = found, {item.key: item for item in found.items}
         shelf, table = SHELVES[self._tab], self._table
         table.empty = empty
@@ -148,7 +148,7 @@ class Notes(Page[None]):
         self.on_table_moved()
 
     def on_table_moved(self) -> None:
-        item = self._item or Item("", ())
+        item = self._item or TabRow("", ())
         entitle(self._preview, item.path or "")
         self._about.show(*([(item.about, "strong")] if item.about else []))
         load = partial(preview, self.hub.workspace, item.path, item.lines) if item.path else partial(message, "")

@@ -16,9 +16,9 @@ from ..remedies import remedy_for
 from ..sheets import files as sheets
 from ..widgets.base import entitle
 from ..widgets.table import Column, Row, Table
-from ..widgets.verdict import Notices, Verdict, told
+from ..widgets.verdict import Notices, VerdictBar, told
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
+from ..widgets.words import KeyBar, StyledText
 from ..wording import Piece
 from .base import FilePage
 
@@ -70,11 +70,11 @@ class Overview(FilePage):
         self._files: dict[str, FileReport] = {}
         self._search: Input | None = None
         self._table = Table(*_COLUMNS, id="files")
-        self._sources, self._findings = Words(id="sources"), Words(id="findings")
-        self._facts = Words(id="facts")
-        self._tabs, self._viewer = Words(id="tabs"), Viewer(delay=0.05)
+        self._sources, self._findings = StyledText(id="sources"), StyledText(id="findings")
+        self._facts = StyledText(id="facts")
+        self._tabs, self._viewer = StyledText(id="tabs"), Viewer(delay=0.05)
         self._detail = Container(self._findings, self._tabs, self._viewer, id="detail", classes="panel")
-        self._verdict, self._notices, self._keybar = Verdict(), Notices(), KeyBar(self.hints)
+        self._verdict, self._notices, self._keybar = VerdictBar(), Notices(), KeyBar(self.hints)
 
     def compose(self) -> ComposeResult:
         yield self._verdict
@@ -198,9 +198,9 @@ class Overview(FilePage):
         self.hub.start(link, self.hub, [])
 
     def action_notes(self) -> None:
-        from .notes import Notes
+        from .notes import NotesScreen
 
-        self.hub.push_screen(Notes())
+        self.hub.push_screen(NotesScreen())
 
     def action_filter(self) -> None:
         names = list(FILTERS)

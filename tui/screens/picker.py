@@ -24,12 +24,12 @@ from ..sheets.files import content
 from ..widgets.base import entitle
 from ..widgets.table import Column, Row, Table
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
-from .base import Page
+from ..widgets.words import KeyBar, StyledText
+from .base import BaseScreen
 from .dialogs import Ask
 
 
-class Picker(Page[None]):
+class Picker(BaseScreen[None]):
     HELP = "A page loads whole, by its first sections, as a digest that somebody writes, or only on demand."
     AUTO_FOCUS = "#pages"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -56,7 +56,7 @@ class Picker(Page[None]):
 
     def compose(self) -> ComposeResult:
         where = f"  {self._site.kind} at {without_password(self._site.url)}"
-        yield Words(("Pick the pages", "strong"), where, classes="heading")
+        yield StyledText(("Pick the pages", "strong"), where, classes="heading")
         yield self._search
         yield Container(self._table.add_class("panel"), self._viewer.add_class("panel"), classes="split")
         yield KeyBar(self.hints)

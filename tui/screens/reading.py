@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 
 from ..sheets import Sheet
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
-from .base import Page
+from ..widgets.words import KeyBar, StyledText
+from .base import BaseScreen
 
 _JUMPS = [
     Binding("n", "jump(1)", "Next change"),
@@ -19,7 +19,7 @@ _JUMPS = [
 ]
 
 
-class DiffScreen(Page[None]):
+class DiffScreen(BaseScreen[None]):
     HELP = "- marks the old text and + the new. A wide terminal shows them side by side."
     BINDINGS: ClassVar[list[BindingType]] = [
         *_JUMPS,
@@ -34,7 +34,7 @@ class DiffScreen(Page[None]):
         self._viewer = Viewer()
 
     def compose(self) -> ComposeResult:
-        yield Words((self._heading, "strong"), classes="heading")
+        yield StyledText((self._heading, "strong"), classes="heading")
         yield self._viewer.add_class("panel")
         yield KeyBar(self.hints)
 
@@ -52,7 +52,7 @@ class DiffScreen(Page[None]):
         self.redraw()
 
 
-class Decision(Page[str]):
+class Decision(BaseScreen[str]):
     """Returns the key of the answer. What is shown never changes, so that it is what is decided on."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "back", "Cancel")]
@@ -63,8 +63,8 @@ class Decision(Page[str]):
         self._viewer = Viewer()
 
     def compose(self) -> ComposeResult:
-        yield Words((self._heading, "strong"), classes="heading")
-        yield Words(self._question, classes="lead")
+        yield StyledText((self._heading, "strong"), classes="heading")
+        yield StyledText(self._question, classes="lead")
         yield self._viewer.add_class("panel")
         yield KeyBar(self.hints)
 

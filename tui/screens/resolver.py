@@ -11,7 +11,7 @@ from textual.containers import Container
 from ...config.text import count
 from ...mirror import sync
 from ...mirror.actions import resolve
-from ...mirror.actions.resolve import Dispute
+from ...mirror.actions.resolve import PendingMerge
 from ...mirror.report import FileReport
 from ...mirror.sync.apply import FileChanged
 from ..editing import edited, keep_draft
@@ -20,15 +20,15 @@ from ..sheets import conflicts
 from ..sheets.diff import Diff, Pair
 from ..widgets.base import entitle
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
+from ..widgets.words import KeyBar, StyledText
 from ..wording import Piece, key_hint, last_edit
-from .base import Page
-from .dialogs import Confirm, Reading
+from .base import BaseScreen
+from .dialogs import Confirm, TextDialog
 
 _TAKE = "wikimem resolve FILE --take"
 
 
-class Resolver(Page[bool]):
+class Resolver(BaseScreen[bool]):
     HELP = "Whatever merged cleanly is in the result already. Base is the text before either side changed it."
     AUTO_FOCUS = "#result"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -45,12 +45,12 @@ class Resolver(Page[bool]):
         Binding("enter,ctrl+s", "confirm", "Write the file", show=False),
     ]
 
-    def __init__(self, dispute: Dispute, file: FileReport) -> None:
+    def __init__(self, dispute: PendingMerge, file: FileReport) -> None:
         super().__init__()
-        self._dispute: Dispute = dispute
+        self._dispute: PendingMerge = dispute
         self._file, self.state = file, Resolution(dispute.merge)
         self._is_writing = False
-        self._heading, self._news = Words(classes="heading"), Words(classes="lead")
+        self._heading, self._news = StyledText(classes="heading"), StyledText(classes="lead")
         self._panes = {name: Viewer(id=name) for name in ("wiki", "local", "base", "suggestion", "result")}
         self._keybar = KeyBar(self.hints)
 
@@ -137,11 +137,11 @@ class Resolver(Page[bool]):
             self.hub.start(self._follow)
 
     async def _follow(self) -> None:
-        latest = await self.hub.jobs.run(partial(resolve.dispute, self.hub.workspace, self._file.name))
+        latest = await self.hub.jobs.run(partial(resolve.pending_merge, self.hub.workspace, self._file.name))
         if self.hub.screen is self and not self._is_writing:
             await self._catch_up(latest)
 
-    async def _catch_up(self, latest: Dispute | None) -> bool:
+    async def _catch_up(self, latest: PendingMerge | None) -> bool:
         """True if the file or the wiki has moved on from what is on screen."""
         shown = self._dispute
         if latest and (latest.raw, latest.marks, latest.kind) == (shown.raw, shown.marks, shown.kind):
@@ -149,7 +149,7 @@ class Resolver(Page[bool]):
         if not latest or not latest.merge.conflicts or (latest.kind == "held" and latest.marks != shown.marks):
             kept = self._kept([choice for choice in self.state.choices if choice])
             news = f"{shown.name} changed meanwhile and has no conflict any more, so nothing was written.{kept}"
-            await self.hub.push_screen_wait(Reading("Settled elsewhere", [news]))
+            await self.hub.push_screen_wait(TextDialog("Settled elsewhere", [news]))
             self.close(False)
             return True
         self._dispute = latest
@@ -176,7 +176,7 @@ class Resolver(Page[bool]):
 
     async def _write(self) -> None:
         app, name = self.hub, self._file.name
-        look = partial(resolve.dispute, app.workspace, name)
+        look = partial(resolve.pending_merge, app.workspace, name)
         self._is_writing = True
         try:
             await app.jobs.run(partial(sync.refresh, app.workspace, [name], timeout=5), "Asking the wiki")

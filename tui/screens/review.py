@@ -16,9 +16,9 @@ from ..remedies import remedy_for
 from ..sheets import files as sheets
 from ..widgets.base import entitle
 from ..widgets.table import Column, Row, Table
-from ..widgets.verdict import Notices, Verdict, told
+from ..widgets.verdict import Notices, VerdictBar, told
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
+from ..widgets.words import KeyBar, StyledText
 from .base import FilePage
 
 
@@ -49,15 +49,15 @@ class Review(FilePage):
         super().__init__()
         self._items: dict[str, tuple[FileReport, Finding]] = {}
         self._table = Table(Column(""), Column("", 10), id="queue", empty="Nothing needs a person.")
-        self._finding, self._viewer = Words(id="findings"), Viewer(delay=0.05)
+        self._finding, self._viewer = StyledText(id="findings"), Viewer(delay=0.05)
         self._detail = Container(self._finding, self._viewer, id="detail", classes="panel")
-        self._verdict, self._notices, self._keybar = Verdict(), Notices(), KeyBar(self.hints)
+        self._verdict, self._notices, self._keybar = VerdictBar(), Notices(), KeyBar(self.hints)
 
     def compose(self) -> ComposeResult:
         yield from (self._verdict, self._notices)
         if self.hub.command:
             started = (shlex.join(self.hub.command), "code")
-            yield Words("This starts as soon as nothing blocks: ", started, id="gate", classes="lead")
+            yield StyledText("This starts as soon as nothing blocks: ", started, id="gate", classes="lead")
         yield Container(self._table.add_class("panel"), self._detail, id="body")
         yield self._keybar
 

@@ -21,9 +21,9 @@ from ...mirror.sources.detect import detect
 from ..browsing import PATIENCE, sign_in
 from ..jobs import explained
 from ..widgets.base import entitle
-from ..widgets.words import KeyBar, Words
+from ..widgets.words import KeyBar, StyledText
 from ..wording import key_hint
-from .base import Page
+from .base import BaseScreen
 from .dialogs import Confirm
 from .picker import Picker
 
@@ -43,7 +43,7 @@ def _preset_of(root: Path) -> str:
     return "cline" if (root / "memory-bank").is_dir() else "openclaw" if (root / "SOUL.md").is_file() else "default"
 
 
-class Welcome(Page[None]):
+class Welcome(BaseScreen[None]):
     HELP = "Nothing is written until you have picked the pages. To look around first, quit and run: wikimem demo"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "connect", "Connect", tooltip="wikimem init SOURCE"),
@@ -55,13 +55,13 @@ class Welcome(Page[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._address, self._status = Input(placeholder="Paste a URL or a path"), Words()
+        self._address, self._status = Input(placeholder="Paste a URL or a path"), StyledText()
         self._trial = ExitStack()
-        self._preset, self._untracked, self._choices = _preset_of(self.hub.root), False, Words()
+        self._preset, self._untracked, self._choices = _preset_of(self.hub.root), False, StyledText()
 
     def compose(self) -> ComposeResult:
-        examples = Words(("\n".join(f"{address:<42}{what}" for address, what in _EXAMPLES), "dim"))
-        box = Container(Words(_ABOUT), self._address, examples, self._choices, self._status, classes="dialog")
+        examples = StyledText(("\n".join(f"{address:<42}{what}" for address, what in _EXAMPLES), "dim"))
+        box = Container(StyledText(_ABOUT), self._address, examples, self._choices, self._status, classes="dialog")
         entitle(box, "Welcome to wikimem")
         yield box
         yield KeyBar(self.hints, "f1")

@@ -13,12 +13,12 @@ from ..editing import edited
 from ..sheets import Sheet
 from ..widgets.base import entitle
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, Words
-from .base import Page
+from ..widgets.words import KeyBar, StyledText
+from .base import BaseScreen
 from .dialogs import Confirm
 
 
-class Writing(Page[bool]):
+class Writing(BaseScreen[bool]):
     """It stays open, with the text, for as long as `save` fails."""
 
     AUTO_FOCUS = "TextArea"
@@ -43,7 +43,7 @@ class Writing(Page[bool]):
         return self._text if self._area.text == printable(self._text) else self._area.text
 
     def compose(self) -> ComposeResult:
-        yield Words((self._heading, "strong"), classes="heading")
+        yield StyledText((self._heading, "strong"), classes="heading")
         yield Container(self._viewer.add_class("panel"), self._area, classes="split")
         yield KeyBar(self.hints, "f1")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...mirror.merge import Merge
 from ..resolution import Choice
 from .diff import changed_words
-from .rows import Cell, Row, Rows, message, shown_lines
+from .rows import Row, RowCell, Rows, message, shown_lines
 
 
 def side(text: str, other: str, tone: str) -> Rows:
@@ -14,7 +14,7 @@ def side(text: str, other: str, tone: str) -> Rows:
     if not lines:
         return message("(nothing)")
     marks = changed_words(shown_lines(other.strip("\n")), lines)[1]
-    return Rows([(Cell(line, tone, "", marks[n]),) for n, line in enumerate(lines)])
+    return Rows([(RowCell(line, tone, "", marks[n]),) for n, line in enumerate(lines)])
 
 
 def result(merge: Merge, choices: Sequence[Choice | None], at: int) -> Rows:
@@ -24,11 +24,11 @@ def result(merge: Merge, choices: Sequence[Choice | None], at: int) -> Rows:
     numbered = iter(enumerate(choices))
     for chunk in merge.chunks:
         if isinstance(chunk, str):
-            rows += [(Cell(line, "", "   "),) for line in shown_lines(chunk)]
+            rows += [(RowCell(line, "", "   "),) for line in shown_lines(chunk)]
             continue
         n, choice = next(numbered)
         stops += [len(rows)] if n == at else []
         gutter = ("›" if n == at else " ") + ("✓ " if choice else "? ")
         lines = shown_lines(choice.text if choice else chunk.local) or ["(nothing)"]
-        rows += [(Cell(line, "added" if choice else "removed", gutter),) for line in lines]
+        rows += [(RowCell(line, "added" if choice else "removed", gutter),) for line in lines]
     return Rows(rows, stops)

@@ -8,7 +8,7 @@ from ...config.text import count
 from ...mirror.diffs import opcodes, word_diff
 from ..themes import Palette
 from . import Layout
-from .rows import Block, Cell, Row, Spans, laid_out, shown_lines, single
+from .rows import Row, RowCell, RowGroup, Spans, laid_out, shown_lines, single
 
 SIDE_BY_SIDE = 110
 _CONTEXT = 3
@@ -51,19 +51,19 @@ class _Stretch:
         self._is_change = old != new
         self._marked: dict[int, tuple[list[Spans], list[Spans]]] = {}
 
-    def blocks(self, is_wide: bool) -> Iterator[Block]:
+    def blocks(self, is_wide: bool) -> Iterator[RowGroup]:
         groups = [(0, 1)] if is_wide else [(0,), (1,)] if self._is_change else [(1,)]
         for sides in groups:
             is_stop = self._is_change and sides[0] == 0
-            yield Block([self._sides[side] for side in sides], self._digits + 3, partial(self._row, sides), is_stop)
+            yield RowGroup([self._sides[side] for side in sides], self._digits + 3, partial(self._row, sides), is_stop)
 
     def _row(self, sides: Sequence[int], n: int) -> Row:
-        return tuple(self._cell(side, n) if n < len(self._sides[side]) else Cell() for side in sides)
+        return tuple(self._cell(side, n) if n < len(self._sides[side]) else RowCell() for side in sides)
 
-    def _cell(self, side: int, n: int) -> Cell:
+    def _cell(self, side: int, n: int) -> RowCell:
         tone, sign = (("removed", "-"), ("added", "+"))[side] if self._is_change else ("", " ")
         gutter = f"{self._firsts[side] + n + 1:>{self._digits}} {sign} "
-        return Cell(self._sides[side][n], tone, gutter, self._marks(side, n))
+        return RowCell(self._sides[side][n], tone, gutter, self._marks(side, n))
 
     def _marks(self, side: int, n: int) -> Spans:
         old, new = self._sides
@@ -77,22 +77,22 @@ class _Stretch:
 
 class Diff:
     def __init__(self, *pairs: Pair, folded: bool = True) -> None:
-        self._parts: list[Block | _Stretch] = []
+        self._parts: list[RowGroup | _Stretch] = []
         for pair in pairs:
-            self._parts += [single((Cell(),))] if self._parts else []
-            self._parts += [single((Cell(line, "key"),)) for line in shown_lines(pair.title)]
+            self._parts += [single((RowCell(),))] if self._parts else []
+            self._parts += [single((RowCell(line, "key"),)) for line in shown_lines(pair.title)]
             self._parts += _compared(shown_lines(pair.old), shown_lines(pair.new), folded)
 
     def layout(self, width: int, palette: Palette) -> Layout:
-        blocks: list[Block] = []
+        blocks: list[RowGroup] = []
         for part in self._parts:
             blocks += part.blocks(width >= SIDE_BY_SIDE) if isinstance(part, _Stretch) else [part]
         return laid_out(blocks, width, palette)
 
 
-def _compared(old: Sequence[str], new: Sequence[str], folded: bool) -> Iterator[Block | _Stretch]:
+def _compared(old: Sequence[str], new: Sequence[str], folded: bool) -> Iterator[RowGroup | _Stretch]:
     if old == new:
-        yield single((Cell("No differences.", "dim"),))
+        yield single((RowCell("No differences.", "dim"),))
         return
     digits = max(2, len(str(max(len(old), len(new)))))
     for tag, i, x, j, y in opcodes(old, new):
@@ -100,6 +100,6 @@ def _compared(old: Sequence[str], new: Sequence[str], folded: bool) -> Iterator[
         hidden = x - i - lead - trail
         if tag == "equal" and folded and hidden > 1:
             yield _Stretch(old[i : i + lead], new[j : j + lead], (i, j), digits)
-            yield single((Cell(count(hidden, "unchanged line"), "fold", f"{'⋯':>{digits}}   "),))
+            yield single((RowCell(count(hidden, "unchanged line"), "fold", f"{'⋯':>{digits}}   "),))
             i, j = x - trail, y - trail
         yield _Stretch(old[i:x], new[j:y], (i, j), digits)

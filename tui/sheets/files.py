@@ -9,9 +9,9 @@ from . import Sheet
 
 
 def content(text: str) -> Sheet:
-    from .page import Rendered
+    from .page import MarkdownSheet
 
-    return Rendered(text)
+    return MarkdownSheet(text)
 
 
 def wiki_title(what: str, file: FileReport) -> str:
@@ -44,14 +44,14 @@ def log(workspace: Workspace, name: str) -> Sheet:
 
     from ...mirror.actions.history import versions
     from ..wording import local_time
-    from .rows import Cell, Rows, message, shown_lines
+    from .rows import RowCell, Rows, message, shown_lines
 
     rows = [
-        (Cell(shown_lines(f"{v.why} {v.note}")[0], "", f"{local_time(datetime.fromtimestamp(v.at, UTC))}  "),)
+        (RowCell(shown_lines(f"{v.why} {v.note}")[0], "", f"{local_time(datetime.fromtimestamp(v.at, UTC))}  "),)
         for v in versions(workspace, name)[::-1]
     ]
     return (
-        Rows([*rows, (Cell(),), (Cell("Press h to compare or restore versions.", "dim"),)])
+        Rows([*rows, (RowCell(),), (RowCell("Press h to compare or restore versions.", "dim"),)])
         if rows
         else message("No versions yet: the first pull records them.")
     )

@@ -56,7 +56,7 @@ class _Markdown(Markdown):
     }
 
 
-class Rendered(NamedTuple):
+class MarkdownSheet(NamedTuple):
     text: str
 
     def layout(self, width: int, palette: Palette) -> Layout:

@@ -17,7 +17,7 @@ from . import Layout
 Spans: TypeAlias = Sequence[tuple[int, int]]
 
 
-class Cell(NamedTuple):
+class RowCell(NamedTuple):
     text: str = ""
     tone: str = ""
     gutter: str = ""
@@ -25,10 +25,10 @@ class Cell(NamedTuple):
     """The changed words."""
 
 
-Row: TypeAlias = tuple[Cell, ...]
+Row: TypeAlias = tuple[RowCell, ...]
 
 
-class Block(NamedTuple):
+class RowGroup(NamedTuple):
     """Rows of one shape. Measuring them takes only their texts, so a row is made when it comes on screen."""
 
     columns: Sequence[Sequence[str]]
@@ -37,8 +37,8 @@ class Block(NamedTuple):
     is_stop: bool = False
 
 
-def single(row: Row, *, is_stop: bool = False) -> Block:
-    return Block([[cell.text] for cell in row], len(row[0].gutter), [row].__getitem__, is_stop)
+def single(row: Row, *, is_stop: bool = False) -> RowGroup:
+    return RowGroup([[cell.text] for cell in row], len(row[0].gutter), [row].__getitem__, is_stop)
 
 
 class Rows(NamedTuple):
@@ -50,7 +50,7 @@ class Rows(NamedTuple):
         return laid_out([single(row, is_stop=n in self.stops) for n, row in enumerate(self.rows)], width, palette)
 
 
-def laid_out(blocks: Sequence[Block], width: int, palette: Palette) -> Layout:
+def laid_out(blocks: Sequence[RowGroup], width: int, palette: Palette) -> Layout:
     rooms = [(width + 1) // len(block.columns) - 1 for block in blocks]
     tops = [_tops(block.columns, max(2, room - block.gutter)) for block, room in zip(blocks, rooms, strict=True)]
     starts = [0, *accumulate(block_tops[-1] for block_tops in tops)]
@@ -79,7 +79,7 @@ def _tops(columns: Sequence[Sequence[str]], room: int) -> Sequence[int]:
     return [0, *accumulate(heights)]
 
 
-def _strip(cell: Cell, cuts: Sequence[int], nth: int, room: int, palette: Palette) -> Strip:
+def _strip(cell: RowCell, cuts: Sequence[int], nth: int, room: int, palette: Palette) -> Strip:
     style = palette[cell.tone]
     gutter = cell.gutter if nth == 0 else " " * len(cell.gutter)
     segments = [Segment(gutter, style + palette["dim"])]
@@ -116,7 +116,7 @@ def shown_lines(text: str) -> list[str]:
 
 
 def plain(text: str, tone: str = "") -> Rows:
-    return Rows([(Cell(line, tone),) for line in shown_lines(text)])
+    return Rows([(RowCell(line, tone),) for line in shown_lines(text)])
 
 
 def message(text: str) -> Rows:

@@ -6,10 +6,10 @@ from .. import wording
 from ..remedies import remedy_for
 from ..wording import Piece
 from .base import app_of
-from .words import Words
+from .words import StyledText
 
 
-class Verdict(Words):
+class VerdictBar(StyledText):
     def redraw(self, *more: Piece) -> None:
         app = app_of(self)
         if app.broken:
@@ -24,7 +24,7 @@ class Verdict(Words):
         self.update_classes({"-ok": is_ok, "-blocked": not is_ok})
 
 
-class Notices(Words):
+class Notices(StyledText):
     """Failures and notes, each with its fix."""
 
     def redraw(self) -> None:

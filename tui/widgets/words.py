@@ -16,7 +16,7 @@ from .base import app_of
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
-class Words(Widget):
+class StyledText(Widget):
     """Takes no room while it is empty."""
 
     def __init__(self, *pieces: Piece, id: str | None = None, classes: str | None = None) -> None:
@@ -44,7 +44,7 @@ class Words(Widget):
             app_of(self).simulate_key(key)
 
 
-class KeyBar(Words):
+class KeyBar(StyledText):
     """As many of the screen's keys as fit, and what is being waited for."""
 
     ALLOW_SELECT = False

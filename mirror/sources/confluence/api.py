@@ -39,7 +39,7 @@ class Account(NamedTuple):
     disabled: bool = False
 
 
-class Api(ABC):
+class ConfluenceApi(ABC):
     login_help: str
 
     def __init__(self, site: Site, credential: str | None = None) -> None:

@@ -11,7 +11,7 @@ from ....config.errors import command
 from ....memory.disk import write_whole
 from ..base import Deadline, Located, SignInError, Site, SourceError
 from ..net import Reply, Web, parse_url, peek
-from .api import BODIES_AT_ONCE, Account, Api, Record, account, batches, moment, storage_of
+from .api import BODIES_AT_ONCE, Account, ConfluenceApi, Record, account, batches, moment, storage_of
 from .names import parse_address
 from .source import Confluence
 
@@ -55,7 +55,7 @@ def cloud_id(base: str, deadline: Deadline) -> str | None:
     return None
 
 
-class Cloud(Api):
+class Cloud(ConfluenceApi):
     login_help = (
         "Create an API token at https://id.atlassian.com/manage-profile/security/api-tokens and enter it as "
         f"EMAIL:TOKEN. A token with scopes needs {_SCOPES}."

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..base import Deadline, Located, Site, SourceError
 from ..net import parse_url, peek
-from .api import BODIES_AT_ONCE, Account, Api, Record, account, batches, moment, storage_of
+from .api import BODIES_AT_ONCE, Account, ConfluenceApi, Record, account, batches, moment, storage_of
 from .cloud import cloud_id, gateway_for
 from .names import parse_address
 from .source import Confluence
@@ -36,7 +36,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
     return Located("confluence-dc", found.base, found.page, found.section) if ours else None
 
 
-class DataCenter(Api):
+class DataCenter(ConfluenceApi):
     def __init__(self, site: Site, credential: str | None = None) -> None:
         super().__init__(site, credential)
         self.login_help = (

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from ...convert.links import destination
 from ...convert.tree import BLOCKS, HEADINGS, attributes_of, is_hidden, names
-from ...splice import Block, Dialect, Mark, Patch, Placed, Span, Unwritable, plain
+from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, Unwritable, plain
 from .convert import MACROS, QUOTED, TITLED, Place
 from .links import link_target
 from .storage_format import ENTITY, parse, tokens
@@ -163,7 +163,7 @@ class Storage(Dialect):
     def raw(self, text: str) -> str:
         return text.replace("]]>", "]]]]><![CDATA[>")
 
-    def wrap(self, mark: Mark, inner: str) -> str | None:
+    def wrap(self, mark: InlineStyle, inner: str) -> str | None:
         match mark.kind:
             case "strong" | "em" | "s":
                 return f"<{mark.kind}>{inner}</{mark.kind}>"
@@ -180,7 +180,7 @@ class Storage(Dialect):
             case _:
                 return None
 
-    def tick(self, source: str, item: Placed, done: bool) -> Patch | None:
+    def tick(self, source: str, item: PlacedBlock, done: bool) -> Patch | None:
         status = re.compile(r"(?<=<ac:task-status>)[^<]*").search(source, item.start, item.end)
         return Patch(*status.span(), "complete" if done else "incomplete") if status else None
 
@@ -244,7 +244,13 @@ class Storage(Dialect):
         return (node.start, node.end) if node else (start, end)
 
     def insert(
-        self, source: str, blocks: Sequence[Block], after: Placed | None, before: Placed | None, *, literal: bool
+        self,
+        source: str,
+        blocks: Sequence[Block],
+        after: PlacedBlock | None,
+        before: PlacedBlock | None,
+        *,
+        literal: bool,
     ) -> Iterator[Sequence[Patch]]:
         """As far outside of macros as the neighbours allow."""
         spots: list[tuple[_Node | None, int]] = []
@@ -288,7 +294,7 @@ class Storage(Dialect):
             return self._blocks(blocks, len(path)) if holder.tag in _HOLD_BLOCKS and not new_item else None
         return None
 
-    def remove(self, source: str, blocks: Sequence[Placed]) -> Iterator[Sequence[Patch]]:
+    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Iterator[Sequence[Patch]]:
         """A list or table goes with its last item."""
         going = {self._around(each.start, each.end): each for each in blocks}
         patches = [Patch(each.start, each.end, "") for each in blocks]
@@ -304,7 +310,7 @@ class Storage(Dialect):
         yield patches
 
     def replace(
-        self, source: str, old: Sequence[Placed], new: Sequence[Block], *, literal: bool
+        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
     ) -> Iterator[Sequence[Patch]]:
         node, first = self._around(old[0].start, old[0].end), old[0].block
         single = len(old) == len(new) == 1

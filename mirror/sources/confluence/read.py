@@ -6,26 +6,26 @@ from typing import Any
 from ....config.errors import InputError, command
 from ....config.text import bytes_hash
 from ...pages import Declared, Gone, Page
-from ..base import Answer, Deadline, PageFault, SignInError, Wanted
-from .api import BODIES_AT_ONCE, Account, Api, Record
+from ..base import Answer, Deadline, PageFault, PageRequest, SignInError
+from .api import BODIES_AT_ONCE, Account, ConfluenceApi, Record
 from .names import fits, is_id, name_of, readings
 
 _GONE = {"trashed": "it is in the trash", "archived": "it is archived", "draft": "it is an unpublished draft"}
 
 
-class Reading:
+class SiteReader:
     """Remembers what the wiki said, so it must not outlive its job."""
 
-    def __init__(self, api: Api, deadline: Deadline) -> None:
+    def __init__(self, api: ConfluenceApi, deadline: Deadline) -> None:
         self.api, self.deadline = api, deadline
         self._proved = False
         self._accounts: dict[str, Account | None] = {}
         self._usernames: dict[str, Account | None] = {}
         self._included: dict[tuple[str, str], Record | None] = {}
 
-    def look(self, wanted: Sequence[Wanted]) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest]) -> Iterator[tuple[str, Answer]]:
         probed = self._probe([each for want in wanted for each in _ids(want)])
-        unread: list[tuple[Wanted, Record]] = []
+        unread: list[tuple[PageRequest, Record]] = []
         for want in wanted:
             try:
                 found = self._find(want, probed)
@@ -94,7 +94,7 @@ class Reading:
             probed |= self.api.by_ids(absent, self.deadline)
         return probed
 
-    def _find(self, want: Wanted, probed: Mapping[str, Record]) -> Record | None:
+    def _find(self, want: PageRequest, probed: Mapping[str, Record]) -> Record | None:
         """The page that has the name now or, failing that, the one that had it."""
         earlier = want.id or (want.known.id if want.known else "")
         if want.name in probed or want.name == earlier:
@@ -116,7 +116,7 @@ class Reading:
             raise PageFault(f'several pages have the title "{want.name}".', fix=f"Name one of them: {choices}")
         return current[0] if len(current) == 1 else kept or next(iter(named), None)
 
-    def _gone(self, want: Wanted, found: Record | None) -> Answer:
+    def _gone(self, want: PageRequest, found: Record | None) -> Answer:
         if found:
             return Gone(_GONE.get(found.status, "it was deleted"))
         if not self.api.web.credential and not (want.known and want.known.memo.get("guest")):
@@ -137,7 +137,7 @@ class Reading:
             and not any(_shown(self.titled(space, title)) for space, title in known.memo.get("missing", ()))
         )
 
-    def _read(self, unread: Sequence[tuple[Wanted, Record]]) -> Iterator[tuple[str, Answer]]:
+    def _read(self, unread: Sequence[tuple[PageRequest, Record]]) -> Iterator[tuple[str, Answer]]:
         if not unread:
             return
         self.prove()
@@ -156,7 +156,7 @@ class Reading:
             except PageFault as error:
                 yield want.name, error
 
-    def _page(self, want: Wanted, record: Record) -> Answer:
+    def _page(self, want: PageRequest, record: Record) -> Answer:
         body = self.body(record)
         result = self.convert(record, body)
         parts = [record, *result.includes.values()]
@@ -192,7 +192,7 @@ class Reading:
             },
         )
 
-    def _disabled(self, want: Wanted, declared: Declared, shown: Sequence[Account]) -> tuple[str, ...]:
+    def _disabled(self, want: PageRequest, declared: Declared, shown: Sequence[Account]) -> tuple[str, ...]:
         """An owner may be a list, which counts as disabled once all of its people are."""
         owners = list(dict.fromkeys(each for each in (declared.owner, *want.people) if each))
         names = {owner: [part.strip().lstrip("@") for part in owner.split(",")] for owner in owners}
@@ -209,7 +209,7 @@ class Reading:
 class Conversion:
     """A body as Markdown, and what else that text depends on."""
 
-    def __init__(self, reading: Reading, record: Record, body: str, versions: Mapping[str, int]) -> None:
+    def __init__(self, reading: SiteReader, record: Record, body: str, versions: Mapping[str, int]) -> None:
         from .convert import Place, convert_storage
 
         self._reading, self._record, self._versions = reading, record, versions
@@ -245,12 +245,12 @@ class Conversion:
         return record.id, reading.api.version(record.id, version, reading.deadline) or ""
 
 
-def _seen(want: Wanted) -> Mapping[str, Any]:
+def _seen(want: PageRequest) -> Mapping[str, Any]:
     """What the last look saw of the page and its includes, by id."""
     return want.known.memo.get("seen", {}) if want.known else {}
 
 
-def _ids(want: Wanted) -> list[str]:
+def _ids(want: PageRequest) -> list[str]:
     return [each for each in (want.name, want.id, want.known.id if want.known else "", *_seen(want)) if is_id(each)]
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ....config.errors import command
 from ...pages import Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, Site, SourceError, Wanted
-from .api import Api, Record, changed
+from ..base import Answer, Deadline, Draft, Listed, PageRequest, Site, SourceError
+from .api import ConfluenceApi, Record, changed
 from .names import matches, name_of, readings, space_of
-from .read import Reading
+from .read import SiteReader
 
 _MOST_PROPOSED = 500
 
@@ -22,12 +22,12 @@ class _Edit(NamedTuple):
 
 
 class Confluence:
-    def __init__(self, site: Site, make_api: Callable[[Site, str | None], Api]) -> None:
+    def __init__(self, site: Site, make_api: Callable[[Site, str | None], ConfluenceApi]) -> None:
         self._site, self._make_api = site, make_api
         self._api = make_api(site, None)
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
-        return Reading(self._api, deadline).look(wanted)
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+        return SiteReader(self._api, deadline).fetch(wanted)
 
     def login_help(self) -> str:
         return self._api.login_help
@@ -36,7 +36,7 @@ class Confluence:
         return self._make_api(self._site, credential).whoami(deadline)
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
-        Reading(self._api, deadline).prove()
+        SiteReader(self._api, deadline).prove()
         if matching is None:
             found = sorted(islice(self._api.listing(None, deadline), _MOST_PROPOSED), key=lambda page: -page.version)
         else:
@@ -45,7 +45,7 @@ class Confluence:
         return [Listed(name_of(page.id, page.space, page.title), page.title, edits=page.version) for page in found]
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
-        Reading(self._api, deadline).prove()
+        SiteReader(self._api, deadline).prove()
         hits = self._api.search(words, deadline)
         with self._api.reading():
             return [Listed(name_of(str(hit["id"]), hit["space"]["key"], hit["title"]), hit["title"]) for hit in hits]
@@ -55,7 +55,7 @@ class Confluence:
         parts = re.fullmatch(r"([0-9]{1,9})((?:\+[0-9]{1,18}\.[0-9]{1,9})*)(?:~\w+)?", revision)
         if not parts:
             return None
-        reading = Reading(self._api, deadline)
+        reading = SiteReader(self._api, deadline)
         record = reading.fresh(page.id)
         body = self._api.version(record.id, int(parts[1]), deadline) if record else None
         if record is None or body is None:
@@ -67,7 +67,7 @@ class Confluence:
         from .convert import Place
         from .edit import edit_storage
 
-        reading = Reading(self._api, deadline)
+        reading = SiteReader(self._api, deadline)
         record = _current(reading, page)
         if record.kind == "live":
             raise Unpushable(
@@ -84,7 +84,7 @@ class Confluence:
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
         """Reads once more. The version guards against neither an inline comment nor a move to the trash."""
         edit: _Edit = draft.payload
-        now = _current(Reading(self._api, deadline), draft.page)
+        now = _current(SiteReader(self._api, deadline), draft.page)
         if (now.version, now.when) != (edit.read.version, edit.read.when):
             raise changed()
         if now != edit.read:
@@ -103,13 +103,13 @@ class Confluence:
         body = new_storage(text, place, lambda source: convert_storage(source, place).text)
         if not self._api.web.credential:
             raise self._api.web.refused()
-        if any(page.status == "current" for page in Reading(self._api, deadline).titled(space, title)):
+        if any(page.status == "current" for page in SiteReader(self._api, deadline).titled(space, title)):
             raise Unpushable(f'{space} already has a page "{title}".', fix="Choose another title, or link that page.")
         made = self._api.create(space, title, body, deadline)
         return name_of(made.id, made.space, made.title)
 
 
-def _current(reading: Reading, page: Page) -> Record:
+def _current(reading: SiteReader, page: Page) -> Record:
     if not reading.api.web.credential:
         raise reading.api.web.refused()
     record = reading.fresh(page.id)

@@ -14,7 +14,7 @@ ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,6}|\w{1,32});")
 _MARKUP = re.compile(rf"<(?:(/?)([A-Za-z][^\s/<>]*+)({ATTRIBUTES})>|!--|!\[CDATA\[|![A-Z]|\?[^<>]*+>)")
 
 
-class Token(NamedTuple):
+class XmlToken(NamedTuple):
     kind: Literal["text", "cdata", "open", "close", "empty", "comment"]
     start: int
     end: int
@@ -22,28 +22,28 @@ class Token(NamedTuple):
     attributes: str = ""
 
 
-def tokens(source: str) -> Iterator[Token]:
+def tokens(source: str) -> Iterator[XmlToken]:
     at = 0
     while found := _MARKUP.search(source, at):
         if found.start() > at:
-            yield Token("text", at, found.start())
+            yield XmlToken("text", at, found.start())
         start, at = found.span()
         if found[2]:
             tag = found[2].lower()
             empty = found[3].endswith("/") or tag in VOID
-            yield Token("close" if found[1] else "empty" if empty else "open", start, at, tag, found[3])
+            yield XmlToken("close" if found[1] else "empty" if empty else "open", start, at, tag, found[3])
         elif found[0] in ("<!--", "<![CDATA["):
             end = source.find("-->" if found[0] == "<!--" else "]]>", at)
             if end < 0:
                 raise InputError("it is cut off inside a comment or code block.", fix="Save the page again.")
             at = end + 3
-            yield Token("comment" if found[0] == "<!--" else "cdata", start, at)
+            yield XmlToken("comment" if found[0] == "<!--" else "cdata", start, at)
         elif found[0].startswith("<!"):
             raise InputError("it declares a document type or entities, which no page may.", fix="Save the page again.")
         else:
-            yield Token("comment", start, at)
+            yield XmlToken("comment", start, at)
     if at < len(source):
-        yield Token("text", at, len(source))
+        yield XmlToken("text", at, len(source))
 
 
 def parse(source: str) -> Element:

@@ -10,7 +10,7 @@ from ....config.errors import command
 from ....config.text import MAX_BYTES
 from ...pages import Gone
 from ..base import Deadline, Site, SourceError
-from ..net import Reply, Web, is_private_line
+from ..net import Reply, Web, is_secure_transport
 from .address import base_of, is_dokuwiki
 
 _SWITCHED_OFF = -32605
@@ -31,7 +31,7 @@ class Malformed(SourceError):
         super().__init__(f"{host} sent an empty, cut-off or malformed reply.", fix=command("doctor"))
 
 
-class Api:
+class DokuWikiApi:
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, credential=credential)
         self.base = base_of(self.web.url)
@@ -85,7 +85,7 @@ class Api:
         """Prove the credential, if there is one. The wiki takes a wrong password for a guest without saying so."""
         credential = self.web.credential
         if credential and not self._account:
-            if not is_private_line(self.web.url):
+            if not is_secure_transport(self.web.url):
                 raise self.web.refused()
             self._account = self._signed_in(credential, deadline)
             if not self._account:

@@ -10,9 +10,9 @@ from ...convert.code import check_size, code_span, fenced
 from ...convert.declared import declared_in
 from ...convert.markdown import Converted
 from ...convert.sections import title_of
-from .links import Link, Links
+from .links import Links, LinkTarget
 from .syntax import Line, Token, lines
-from .text import Piece, escape, inline, link, paragraph
+from .text import StyledRun, escape, inline, link, paragraph
 
 _MAX_DEPTH = 20
 _SETTINGS = re.compile(r"~~(?:NOTOC|NOCACHE|TOC|CLEARFIX|CL|NOTRANS|DISCUSSION:off)~~")
@@ -132,7 +132,7 @@ class _Page:
 
     def flow(self, line: Line) -> None:
         """Text, and the code blocks and boxes that interrupt it."""
-        pieces: list[Piece] = []
+        pieces: list[StyledRun] = []
 
         def flush() -> None:
             if text := paragraph(pieces):
@@ -140,13 +140,13 @@ class _Page:
             pieces.clear()
 
         for part in self.pieces(line.body, line.end, line.tokens):
-            if isinstance(part, Piece):
+            if isinstance(part, StyledRun):
                 pieces.append(part)
             elif part.kind == "code" and not self.is_inline(part):
                 flush()
                 self.code(part)
             elif part.kind == "code":
-                pieces.append(Piece(self.inner(part), frozenset(["code"])))
+                pieces.append(StyledRun(self.inner(part), frozenset(["code"])))
             else:
                 if self.effect(part) in ("quote", "box"):
                     flush()
@@ -205,14 +205,14 @@ class _Page:
         if tag.kind == "open" and self.effect(tag) == "quote":
             return f"**{next((word for word in words.lower().split() if word in _CALLOUTS), 'note').title()}:**"
         title = words if tag.name == "hidden" else words.partition("|")[2] if tag.name == "box" else ""
-        return inline([Piece(title, frozenset(["strong"]))])
+        return inline([StyledRun(title, frozenset(["strong"]))])
 
-    def pieces(self, at: int, end: int, tokens: Sequence[Token]) -> Iterator[Piece | Token]:
+    def pieces(self, at: int, end: int, tokens: Sequence[Token]) -> Iterator[StyledRun | Token]:
         """Styled text. Code and plugin tags are left to the caller, who must `apply` the tags."""
         styles: frozenset[str] = frozenset()
-        note: list[Piece] | None = None
+        note: list[StyledRun] | None = None
         for token in [*tokens, Token("end", end, end)]:
-            found = [Piece(self.source[at : token.start], styles), *self.shown(token, styles)]
+            found = [StyledRun(self.source[at : token.start], styles), *self.shown(token, styles)]
             at = token.end
             if not self.effects["hide"]:
                 if note is None:
@@ -222,29 +222,29 @@ class _Page:
             if token.name == "footnote":
                 if note is not None and not self.effects["hide"]:
                     self.footnotes.append(inline(note).replace("\n", " "))
-                    yield Piece(f"[^{len(self.footnotes)}]", styles, ready=True)
+                    yield StyledRun(f"[^{len(self.footnotes)}]", styles, ready=True)
                 note = [] if token.kind == "on" else None
             elif token.kind in ("on", "off"):
                 styles ^= {token.name}
             elif token.kind == "code" and note is not None:
-                note.append(Piece(self.inner(token).strip(), frozenset(["code"])))
+                note.append(StyledRun(self.inner(token).strip(), frozenset(["code"])))
             elif token.kind in ("code", "open", "close"):
                 yield token
 
-    def shown(self, token: Token, styles: frozenset[str]) -> list[Piece]:
+    def shown(self, token: Token, styles: frozenset[str]) -> list[StyledRun]:
         text = self.source[token.start : token.end]
         match token.kind:
             case "nowiki":
-                return [Piece(self.inner(token), styles)]
+                return [StyledRun(self.inner(token), styles)]
             case "break":
-                return [Piece("<br>", styles, ready=True)]
+                return [StyledRun("<br>", styles, ready=True)]
             case "email":
-                return [Piece(text, styles, ready=True)]
+                return [StyledRun(text, styles, ready=True)]
             case "open" if token.name == "todo":
                 options = self.inner(token).split()
                 box = "[x] " if any(option.startswith("#") for option in options) else "[ ] "
                 details = " ".join(option for option in options if option.startswith(("@", "due:", "start:")))
-                return [Piece(box, styles, ready=True), Piece(details and f"({details}) ", styles)]
+                return [StyledRun(box, styles, ready=True), StyledRun(details and f"({details}) ", styles)]
             case _:
                 found = link_of(token, self.source, self.links)
         if not found:
@@ -252,10 +252,12 @@ class _Page:
         if not found.url:
             words, share, path = found.label.partition("\\\\")
             path, bracket = (path[:-1], ")") if words and share else (path, "")
-            return [Piece(words, styles), Piece(share + path, styles | {"code"}), Piece(bracket, styles)]
+            return [StyledRun(words, styles), StyledRun(share + path, styles | {"code"}), StyledRun(bracket, styles)]
         if found.picture and found.picture.url:
-            return [Piece(f"[{link(found.picture.label, found.picture.url, image=True)}]({found.url})", styles, True)]
-        return [Piece(link(found.label, found.url, image=found.image, code="code" in styles), styles, ready=True)]
+            return [
+                StyledRun(f"[{link(found.picture.label, found.picture.url, image=True)}]({found.url})", styles, True)
+            ]
+        return [StyledRun(link(found.label, found.url, image=found.image, code="code" in styles), styles, ready=True)]
 
     def row(self, line: Line) -> None:
         bars = [number for number, token in enumerate(line.tokens) if token.kind == "bar"]
@@ -282,16 +284,16 @@ class _Page:
         self.rows.append(cells)
 
     def cell(self, start: int, end: int, tokens: Sequence[Token]) -> str:
-        pieces: list[Piece] = []
+        pieces: list[StyledRun] = []
         for part in self.pieces(start, end, tokens):
-            if isinstance(part, Piece):
+            if isinstance(part, StyledRun):
                 pieces.append(part)
             elif part.kind == "code":
                 spans = (code_span(text) for text in self.inner(part).split("\n") if text.strip())
-                pieces.append(Piece("<br>".join(spans), ready=True))
+                pieces.append(StyledRun("<br>".join(spans), ready=True))
             else:
                 label = self.label_of(part)
-                pieces += [Piece(f"{label} ", ready=True)] if label else []
+                pieces += [StyledRun(f"{label} ", ready=True)] if label else []
                 self.apply(part, in_cell=True)
         return inline(pieces).replace("\n", " ").replace("|", "\\|")
 
@@ -305,7 +307,7 @@ class _Page:
         self.emit("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 
-def link_of(token: Token, source: str, links: Links) -> Link | None:
+def link_of(token: Token, source: str, links: Links) -> LinkTarget | None:
     text, inner = source[token.start : token.end], source[token.inner[0] : token.inner[1]]
     match token.kind:
         case "link":
@@ -313,7 +315,7 @@ def link_of(token: Token, source: str, links: Links) -> Link | None:
         case "media":
             return links.media(inner)
         case "url":
-            return Link(text, text)
+            return LinkTarget(text, text)
         case "macro" if not _SETTINGS.fullmatch(text):
             return links.placeholder(text.strip("~"))
         case _:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import unquote
 
-from ...splice import Block, Dialect, Mark, Patch, Placed, Span, line_end, line_start
+from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, line_end, line_start
 from ...splice.blocks import OBJECT
 from .convert import dokuwiki_to_markdown, link_of
 from .links import Links
@@ -85,7 +85,7 @@ class DokuWikiDialect(Dialect):
     def literal(self, text: str) -> str:
         return re.sub(r"\S+", lambda word: _nowiki(word[0]) if _RISKY.search(word[0]) else self.text(word[0]), text)
 
-    def wrap(self, mark: Mark, inner: str) -> str | None:
+    def wrap(self, mark: InlineStyle, inner: str) -> str | None:
         if mark.kind == "code":
             return f"''{_nowiki(inner) if _opens(inner) or _TYPESET_IN_CODE.search(inner) else inner}''"
         if mark.kind == "html":
@@ -138,7 +138,13 @@ class DokuWikiDialect(Dialect):
         return line_start(source, start), line_end(source, end)
 
     def insert(
-        self, source: str, blocks: Sequence[Block], after: Placed | None, before: Placed | None, *, literal: bool
+        self,
+        source: str,
+        blocks: Sequence[Block],
+        after: PlacedBlock | None,
+        before: PlacedBlock | None,
+        *,
+        literal: bool,
     ) -> Iterator[Sequence[Patch]]:
         yield from super().insert(source, blocks, after, before, literal=literal)
         if all(block.path.startswith(">") for block in blocks):  # What shows as a quote may be a note.
@@ -146,13 +152,13 @@ class DokuWikiDialect(Dialect):
             yield from super().insert(source, inside, after, before, literal=literal)
 
     def replace(
-        self, source: str, old: Sequence[Placed], new: Sequence[Block], *, literal: bool
+        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
     ) -> Iterator[Sequence[Patch]]:
         body_rows = (placed for placed in old if placed.block.kind == "row" and not placed.block.level)
         if not any("^" in source[row.start : row.end] for row in body_rows):  # Markdown does not show row headers.
             yield from super().replace(source, old, new, literal=literal)
 
-    def tick(self, source: str, item: Placed, done: bool) -> Patch | None:
+    def tick(self, source: str, item: PlacedBlock, done: bool) -> Patch | None:
         tag = re.compile(r"<todo\b[^>]*>").search(source, item.start, item.end)
         if not tag:
             return super().tick(source, item, done)

@@ -32,14 +32,14 @@ def clean_id(name: str) -> str:
     return ":".join(part for piece in words.split(":") if (part := piece.strip("._-")))
 
 
-class Link(NamedTuple):
+class LinkTarget(NamedTuple):
     label: str
     url: str | None
     """None where it leads nowhere that we can name; the label then says what it was."""
     image: bool = False
     written: bool = False
     """Whether the label is the author's own."""
-    picture: "Link | None" = None
+    picture: "LinkTarget | None" = None
     """An image that stands in for the label."""
 
 
@@ -66,7 +66,7 @@ class Links(NamedTuple):
                 parts.append(part)
         return clean_id(":".join(parts)) + ":" * name.endswith(":")
 
-    def link(self, inner: str) -> Link:
+    def link(self, inner: str) -> LinkTarget:
         """Of `[[inner]]`."""
         target, _, label = (part.strip() for part in inner.partition("|"))
         link = self._target(target)
@@ -77,36 +77,36 @@ class Links(NamedTuple):
             return link._replace(label=label, written=True)
         return link._replace(label=f"{label} ({link.label})") if label else link
 
-    def _target(self, target: str) -> Link:
+    def _target(self, target: str) -> LinkTarget:
         if shortcut := _SHORTCUT.fullmatch(target):
             name, rest = shortcut[1].lower(), shortcut[2].strip()
             if name == "user":
-                return Link(rest, self.url(clean_id(f"user:{rest}")))
+                return LinkTarget(rest, self.url(clean_id(f"user:{rest}")))
             start = self.base if name == "this" else _INTERWIKI.get(name)
             # The wiki's own shortcuts are in a file that it does not publish.
-            return Link(rest or target, destination(start + rest)) if start else Link(target, None)
+            return LinkTarget(rest or target, destination(start + rest)) if start else LinkTarget(target, None)
         if target.startswith("\\\\"):
-            return Link(target, None)
+            return LinkTarget(target, None)
         if _EXTERNAL.match(target):
-            return Link(target, destination(target))
+            return LinkTarget(target, destination(target))
         if _EMAIL.fullmatch(target):
-            return Link(target, destination(f"mailto:{target}"))
+            return LinkTarget(target, destination(f"mailto:{target}"))
         address, _, anchor = target.partition("#")
         name, mark, query = address.partition("?")
         url = self.url(self.resolve(name) if name else None) + (f"&{query}" if mark else "")
         label = anchor or name.rstrip(":").rpartition(":")[2].lstrip(".~") or self.page
-        return Link(label, destination(url + (f"#{clean_id(anchor)}" if anchor else "")))
+        return LinkTarget(label, destination(url + (f"#{clean_id(anchor)}" if anchor else "")))
 
-    def media(self, inner: str) -> Link:
+    def media(self, inner: str) -> LinkTarget:
         """Of `{{inner}}`, which plugins use too."""
         target, _, label = (part.strip() for part in inner.partition("|"))
         if plugin := _SHORTCUT.fullmatch(target):
             name, rest = plugin[1].lower(), plugin[2].strip()
             if name in _INCLUDES:
                 page = rest.partition("&")[0]
-                return Link(f"{_INCLUDES[name]}: {page}", self._target(page).url)
+                return LinkTarget(f"{_INCLUDES[name]}: {page}", self._target(page).url)
             if name == "tag":
-                return Link(f"Tags: {rest}", None)
+                return LinkTarget(f"Tags: {rest}", None)
             return self.placeholder(f"{name} {rest}".strip())
         file, options = target.rsplit("?", 1) if "?" in target else (target, "")
         image = bool(_IMAGE.search(file.partition("?")[0])) and "linkonly" not in options.lower()
@@ -115,8 +115,8 @@ class Links(NamedTuple):
         elif _FILE.search(file := file.partition("#")[0]):
             url = f"{self.base}lib/exe/fetch.php?media={quote(self.resolve(file), safe=':/')}"
         else:
-            return Link("{{" + inner + "}}", None)  # No file: a template variable in a command, as a rule.
-        return Link(label or ("" if image else re.split("[:/]", file)[-1]), url, image, bool(label))
+            return LinkTarget("{{" + inner + "}}", None)  # No file: a template variable in a command, as a rule.
+        return LinkTarget(label or ("" if image else re.split("[:/]", file)[-1]), url, image, bool(label))
 
-    def placeholder(self, what: str) -> Link:
-        return Link(f"Not converted: {what}", self.url())
+    def placeholder(self, what: str) -> LinkTarget:
+        return LinkTarget(f"Not converted: {what}", self.url())

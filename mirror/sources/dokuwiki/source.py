@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from ....config.errors import InputError, command
 from ....config.text import decode, one_line
 from ...pages import Gone, Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, PageChanged, SignInError, Site, SourceError, Wanted
+from ..base import Answer, Deadline, Draft, Listed, PageChanged, PageRequest, SignInError, Site, SourceError
 from .address import locate
-from .api import Api, ApiClosed, Malformed
+from .api import ApiClosed, DokuWikiApi, Malformed
 from .links import Links, clean_id
 
 __all__ = ["connect", "locate"]
@@ -48,10 +48,10 @@ def connect(site: Site) -> "DokuWiki":
 
 class DokuWiki:
     def __init__(self, site: Site) -> None:
-        self.site, self.api = site, Api(site)
+        self.site, self.api = site, DokuWikiApi(site)
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
-        groups: dict[str, list[Wanted]] = {}
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+        groups: dict[str, list[PageRequest]] = {}
         for want in wanted:
             page = _id_of(want.name, want.known)
             groups.setdefault(page.partition(":")[0] if ":" in page else "", []).append(want)
@@ -94,7 +94,7 @@ class DokuWiki:
             return Gone("it was deleted, or never existed")
         return self.api.record(info, "name", "version")
 
-    def _answer(self, want: Wanted, listing: dict[str, _Entry], deadline: Deadline) -> Page | Gone:
+    def _answer(self, want: PageRequest, listing: dict[str, _Entry], deadline: Deadline) -> Page | Gone:
         entry = listing.get(_id_of(want.name, want.known))
         if entry and want.known and want.known.revision == entry.revision and not want.reread:
             return want.known
@@ -130,7 +130,7 @@ class DokuWiki:
         data = self.api.export(entry.id, deadline)
         return decode(data) if isinstance(data, bytes) and _hash(data) == entry.hash else None
 
-    def _exported(self, want: Wanted, deadline: Deadline) -> Page | Gone:
+    def _exported(self, want: PageRequest, deadline: Deadline) -> Page | Gone:
         data = self.api.export(want.name, deadline)
         if isinstance(data, Gone):
             return data
@@ -192,7 +192,7 @@ class DokuWiki:
         )
 
     def whoami(self, credential: str, deadline: Deadline) -> str:
-        api = Api(self.site, credential)
+        api = DokuWikiApi(self.site, credential)
         if account := api.account(deadline):
             return account
         raise api.web.refused()

@@ -20,7 +20,7 @@ _LINE_START = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class StyledRun(NamedTuple):
     text: str
     styles: frozenset[str] = frozenset()
     ready: bool = False
@@ -38,7 +38,7 @@ def link(label: str, url: str, *, image: bool = False, code: bool = False) -> st
     return f"{'!' * image}[{text}]({url})"
 
 
-def paragraph(pieces: Sequence[Piece]) -> str:
+def paragraph(pieces: Sequence[StyledRun]) -> str:
     lines = (line.strip(" \t") for line in inline(pieces).split("\n"))
     return "\n".join(_no_block(line) for line in lines if line and line != "<br>")
 
@@ -48,13 +48,15 @@ def _no_block(line: str) -> str:
     return f"{start[0]}\\{line[start.end() :]}" if start else line
 
 
-def inline(pieces: Sequence[Piece]) -> str:
+def inline(pieces: Sequence[StyledRun]) -> str:
     """Without the spaces and line breaks at its ends."""
-    shown = [n for n, piece in enumerate(pieces) if piece.text.strip() and piece != Piece("<br>", piece.styles, True)]
+    shown = [
+        n for n, piece in enumerate(pieces) if piece.text.strip() and piece != StyledRun("<br>", piece.styles, True)
+    ]
     return _styled(pieces[shown[0] : shown[-1] + 1], _OUTSIDE_IN).strip() if shown else ""
 
 
-def _styled(pieces: Sequence[Piece], styles: Sequence[str]) -> str:
+def _styled(pieces: Sequence[StyledRun], styles: Sequence[str]) -> str:
     present = frozenset[str]().union(*(piece.styles for piece in pieces))
     styles = [style for style in styles if style in present]
     if not styles:
@@ -82,7 +84,7 @@ def _flanks(inside: str, outside: str) -> bool:
     return outside not in ("*", "~") and (inside.isalnum() or not outside.isalnum())
 
 
-def _unstyled(pieces: Sequence[Piece]) -> str:
+def _unstyled(pieces: Sequence[StyledRun]) -> str:
     parts: list[str] = []
     for (ready, code), same in groupby(pieces, lambda piece: (piece.ready, "code" in piece.styles)):
         text = "".join(piece.text for piece in same)

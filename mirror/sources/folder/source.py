@@ -10,7 +10,7 @@ from ....config.errors import from_os_error
 from ....config.text import bytes_hash, one_line, text_hash
 from ....memory.disk import create_whole, drop_drafts, locked, write_whole
 from ...pages import CONVERTER, Gone, Page
-from ..base import Answer, Deadline, Draft, Listed, Located, PageFault, Site, SourceError, Wanted
+from ..base import Answer, Deadline, Draft, Listed, Located, PageFault, PageRequest, Site, SourceError
 from ..tree.browse import best_pages, matching_pages, search_pages
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.names import has_header, is_page
@@ -24,9 +24,9 @@ class Folder:
         self.site = site
         self._setting = [CONVERTER, site.name, site.url, site.memory]
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         tree = FolderTree(self.site, deadline)
-        doubtful: list[Wanted] = []
+        doubtful: list[PageRequest] = []
         for want in wanted:
             deadline.require()
             answer = self._answer(tree, want)
@@ -41,7 +41,7 @@ class Folder:
                 deadline.require()
                 yield want.name, self._answer(tree, want)
 
-    def _answer(self, tree: FolderTree, want: Wanted) -> Answer:
+    def _answer(self, tree: FolderTree, want: PageRequest) -> Answer:
         source_hash, _, earlier = (want.known.id if want.known else want.id).partition(":")
         is_unchanged = want.known and not want.reread and self._is_unchanged(tree, want.known)
         if want.known and is_unchanged and (same := tree.with_same_bearings(want.name, earlier, want.known)):

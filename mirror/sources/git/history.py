@@ -26,7 +26,7 @@ class Commit(NamedTuple):
     author: str | None
 
 
-class Change(NamedTuple):
+class PathChange(NamedTuple):
     commit: Commit
     path: str
     before: str | None
@@ -34,7 +34,7 @@ class Change(NamedTuple):
     """Blob ids; None for no file."""
 
 
-def _changes(fields: Iterator[bytes]) -> Iterator[Change]:
+def _changes(fields: Iterator[bytes]) -> Iterator[PathChange]:
     commit = Commit("", None, None)
     for field in fields:
         row = field.decode("utf-8", "replace").lstrip("\n")
@@ -43,7 +43,7 @@ def _changes(fields: Iterator[bytes]) -> Iterator[Change]:
             commit = Commit(name, _moment(seconds), one_line(author) or None)
         elif row.startswith(":"):
             ids = [word if word.strip("0") else None for word in row.split() if len(word) >= 40]
-            yield Change(commit, next(fields, b"").decode("utf-8", "surrogateescape"), ids[0], ids[-1])
+            yield PathChange(commit, next(fields, b"").decode("utf-8", "surrogateescape"), ids[0], ids[-1])
 
 
 def _moment(seconds: str) -> datetime | None:
@@ -101,11 +101,11 @@ def edit_counts(repository: Repository, tip: str, deadline: Deadline) -> Counter
     return repository.scan(words, lambda fields: Counter(change.path for change in _changes(fields)), deadline)
 
 
-def removals(repository: Repository, tip: str, deadline: Deadline) -> dict[str, Change]:
+def removals(repository: Repository, tip: str, deadline: Deadline) -> dict[str, PathChange]:
     """The latest removal of every path that was ever removed, newest first."""
 
-    def read(fields: Iterator[bytes]) -> dict[str, Change]:
-        found: dict[str, Change] = {}
+    def read(fields: Iterator[bytes]) -> dict[str, PathChange]:
+        found: dict[str, PathChange] = {}
         for change in _changes(fields):
             if change.after is None:
                 found.setdefault(change.path, change)
@@ -114,7 +114,7 @@ def removals(repository: Repository, tip: str, deadline: Deadline) -> dict[str, 
     return repository.scan([*_LOG, "--diff-filter=D", tip, "--"], read, deadline)
 
 
-def successors(repository: Repository, removal: Change, deadline: Deadline) -> list[str]:
+def successors(repository: Repository, removal: PathChange, deadline: Deadline) -> list[str]:
     """The new pages that a removed one became in the same commit: one, unless git cannot tell."""
     commit = removal.commit.id
     everything = repository.scan([*_LOG, "-1", commit, "--"], lambda fields: list(_changes(fields)), deadline)

@@ -21,7 +21,7 @@ _FILE_PAGE = re.compile(
 _AZURE_PAGE = re.compile(r"/(?P<project>.+?)/_(?:git/(?P<repo>[^/]+)|wiki/wikis/(?P<wiki>[^/]+)(?P<rest>/.*)?)")
 
 
-class Host(NamedTuple):
+class Forge(NamedTuple):
     """A repository on the web."""
 
     family: str
@@ -85,7 +85,7 @@ def _family(name: str, path: str) -> str:
     return next((family for word, family in _FAMILIES.items() if word in name), "")
 
 
-def host_of(url: str) -> Host | None:
+def host_of(url: str) -> Forge | None:
     """The same answer for a repository's ssh and https addresses. None where it has no web address to derive."""
     parts = _parts(url)
     if not parts or parts[0] not in ("ssh", "http", "https"):
@@ -103,7 +103,7 @@ def host_of(url: str) -> Host | None:
     elif scheme == "ssh" and ("." not in name or (not family and len(steps) > 2)):
         return None  # An alias from the user's ssh settings, or a plain path on some server.
     web = f"{'http' if scheme == 'http' else 'https'}://{_SSH_HOSTS.get(authority, authority)}{quoted(unquote(path))}"
-    return Host(family, web if family == "azure" else web.removesuffix(".wiki"), path.endswith(".wiki"))
+    return Forge(family, web if family == "azure" else web.removesuffix(".wiki"), path.endswith(".wiki"))
 
 
 def is_same(url: str, other: str) -> bool:

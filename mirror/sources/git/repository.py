@@ -28,7 +28,7 @@ from ..base import Deadline, PageChanged, SourceError
 from ..tree.names import under_root
 from . import remote
 from .cache import Cache, Damaged
-from .run import Call, Result, fields, run
+from .run import GitCommand, Result, fields, run
 
 COMMIT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _REMOTE = "wikimem"
@@ -309,7 +309,7 @@ class Repository:
     def _identity(self, deadline: Deadline) -> tuple[dict[str, str], list[str]]:
         """Who the user is in the workspace, whose repository may set that for itself."""
         words = ["config", "-z", "--type=bool-or-str", "--get-regexp", r"^(user\.(name|email)|commit\.gpgsign)$"]
-        rows = _text(run(Call(words, None, self._root, as_user=True), deadline).out).split("\0")
+        rows = _text(run(GitCommand(words, None, self._root, as_user=True), deadline).out).split("\0")
         settings = {key: value for key, _, value in (row.partition("\n") for row in rows if row)}
         sign = ["-S"] if settings.pop("commit.gpgsign", "") == "true" else []
         return {**settings, "i18n.commitEncoding": "UTF-8"}, sign
@@ -348,8 +348,8 @@ class Repository:
             fix="Check the free disk space, and that git is 2.32 or newer: wikimem doctor",
         )
 
-    def _call(self, words: Sequence[str]) -> Call:
-        return Call(words, self._cache.path, Path(self._cache.path.anchor))
+    def _call(self, words: Sequence[str]) -> GitCommand:
+        return GitCommand(words, self._cache.path, Path(self._cache.path.anchor))
 
     def _local(
         self, words: Sequence[str], deadline: Deadline, data: bytes = b"", env: Mapping[str, str] | None = None

@@ -42,7 +42,7 @@ class Result(NamedTuple):
     err: str
 
 
-class Call(NamedTuple):
+class GitCommand(NamedTuple):
     """One command. Unless it is `online`, it can reach nothing, so a missing blob is never fetched on the quiet."""
 
     words: Sequence[str]
@@ -56,7 +56,7 @@ class Call(NamedTuple):
     env: Mapping[str, str] = {}
 
 
-def _environment(call: Call) -> dict[str, str]:
+def _environment(call: GitCommand) -> dict[str, str]:
     env = {
         name: value
         for name, value in os.environ.items()
@@ -81,7 +81,7 @@ def _environment(call: Call) -> dict[str, str]:
 
 
 @contextmanager
-def _started(call: Call, stdin: int, stderr: int) -> Generator["subprocess.Popen[bytes]"]:
+def _started(call: GitCommand, stdin: int, stderr: int) -> Generator["subprocess.Popen[bytes]"]:
     try:
         process = subprocess.Popen(
             ["git", *call.words],
@@ -128,7 +128,7 @@ def _kill_all() -> None:  # pyright: ignore[reportUnusedFunction]
         _kill(process)
 
 
-def run(call: Call, deadline: Deadline, data: bytes = b"") -> Result:
+def run(call: GitCommand, deadline: Deadline, data: bytes = b"") -> Result:
     deadline.require()
     with _started(call, subprocess.PIPE, subprocess.PIPE) as process:
         try:
@@ -138,7 +138,7 @@ def run(call: Call, deadline: Deadline, data: bytes = b"") -> Result:
         return Result(process.returncode, out, err.decode("utf-8", "replace"))
 
 
-def fields(call: Call, deadline: Deadline) -> Generator[bytes]:
+def fields(call: GitCommand, deadline: Deadline) -> Generator[bytes]:
     """The NUL-ended fields of a command's output, for a reader that may stop early. Raises `ChildProcessError`."""
     deadline.require()
     with _started(call, subprocess.DEVNULL, subprocess.DEVNULL) as process:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ....config.text import one_line
 from ...pages import CONVERTER, Gone, Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, Site, SourceError, Wanted
+from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, PageRequest, Site, SourceError
 from ..tree.browse import best_pages, matching_pages, search_pages
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.paths import is_bare_repository, local_path, portable_url
@@ -48,9 +48,9 @@ class Git:
         """All but the files that a page's text depends on."""
         return [CONVERTER, self.site.name, public(self.site.url), tip.ref]
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         tip = self._tip(deadline)
-        pending: list[Wanted] = []
+        pending: list[PageRequest] = []
         for want in wanted:
             known = want.known
             if known and (want.reread or known.memo.get("setting") != self._setting(tip)):
@@ -68,7 +68,7 @@ class Git:
             start, size = start + size, min(size * 2, 256)
         self.repository.tidy_up(deadline)
 
-    def _answers(self, tree: GitTree, wanted: Sequence[Wanted]) -> dict[str, Answer]:
+    def _answers(self, tree: GitTree, wanted: Sequence[PageRequest]) -> dict[str, Answer]:
         same = {want.name: page for want in wanted if want.known and (page := _unchanged(tree, want.name, want.known))}
         others = [want for want in wanted if want.name not in same]
         if others:
@@ -81,7 +81,7 @@ class Git:
             answers[name] = pages[name]._replace(revision=commit.id, as_of=commit.time, author=commit.author, memo=memo)
         return answers
 
-    def _read(self, tree: GitTree, want: Wanted) -> Answer:
+    def _read(self, tree: GitTree, want: PageRequest) -> Answer:
         tree.deadline.require()
         earlier = want.known.id if want.known else want.id
         try:

@@ -8,7 +8,7 @@ from ....config.text import one_line
 from ..base import Deadline, PageFault, Site
 from ..tree.names import Names, is_hidden, only, under_root
 from ..tree.source import Tree, quoted
-from .history import FEW_PAGES, Change, Commit, last_commits, present_since, removals, successors
+from .history import FEW_PAGES, Commit, PathChange, last_commits, present_since, removals, successors
 from .hosts import host_of
 from .repository import Repository, Tip
 
@@ -92,7 +92,7 @@ class GitTree(Tree):
         return present_since(self.repository, self.tip.commit, self.blob_id, self.deadline)
 
     @cached_property
-    def _removed(self) -> dict[str, Change]:
+    def _removed(self) -> dict[str, PathChange]:
         found = removals(self.repository, self.tip.commit, self.deadline)
         return {path: change for path, change in found.items() if path not in self.blobs}
 

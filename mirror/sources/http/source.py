@@ -10,7 +10,7 @@ from ....config.errors import command
 from ....config.text import one_line
 from ...pages import Gone, Page
 from .. import net
-from ..base import Answer, Deadline, Located, Site, SourceError, Wanted
+from ..base import Answer, Deadline, Located, PageRequest, Site, SourceError
 
 _ASKING = {"Accept": "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.1", "Cache-Control": "max-age=0"}
 
@@ -23,11 +23,11 @@ class Website:
     def __init__(self, site: Site) -> None:
         self._web = net.Web(site)
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
-        for want, answer in net.concurrently(lambda want: self._look(want, deadline), wanted, deadline):
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+        for want, answer in net.concurrently(lambda want: self._fetch(want, deadline), wanted, deadline):
             yield want.name, answer
 
-    def _look(self, want: Wanted, deadline: Deadline) -> Page | Gone:
+    def _fetch(self, want: PageRequest, deadline: Deadline) -> Page | Gone:
         url = _address(self._web.url, want.name)
         known = None if want.reread else want.known
         conditions: dict[str, str] = known.memo.get("conditions", {}) if known else {}
@@ -61,7 +61,7 @@ class Website:
         from .read import is_sign_in
 
         web = net.Web(self._web.site, credential=credential)
-        if not net.is_private_line(web.url):
+        if not net.is_secure_transport(web.url):
             raise web.refused()
         reply = web.request("GET", web.url, deadline, headers=_ASKING)
         unlisted = reply.status == 404 or (reply.status == 403 and net.peek(str(web.url), deadline).status == 401)

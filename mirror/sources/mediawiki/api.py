@@ -56,7 +56,7 @@ def endpoint_in(page: net.Reply) -> httpx.URL | None:
         return None
 
 
-class Api:
+class MediaWikiApi:
     def __init__(self, site: Site, *, credential: str | None = None) -> None:
         self.web = net.Web(site, _oauth, credential=credential)
         self.host = self.web.url.host
@@ -79,7 +79,7 @@ class Api:
 
     @property
     def signs_in(self) -> bool:
-        return bool(self.web.credential) and net.is_private_line(self.web.url)
+        return bool(self.web.credential) and net.is_secure_transport(self.web.url)
 
     def query(self, deadline: Deadline, **fields: object) -> Json:
         return self.call("query", deadline, **fields).get("query", {})

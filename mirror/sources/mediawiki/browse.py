@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from ..base import Deadline, Listed
 from ..tree.names import glob_pattern
-from .api import Api, Json, Refusal, batches
+from .api import Json, MediaWikiApi, Refusal, batches
 
 _CANDIDATES = 200
 _MACHINERY = {2, 6, 8, 10, 14, 828}  # Users, files, messages, templates, categories and modules.
 
 
-def best(api: Api, deadline: Deadline) -> list[Listed]:
+def best(api: MediaWikiApi, deadline: Deadline) -> list[Listed]:
     """Links are counted here, since Special:MostLinkedPages is empty on a wiki that never fills its cache."""
     data = api.query(
         deadline,
@@ -41,7 +41,7 @@ def best(api: Api, deadline: Deadline) -> list[Listed]:
     return sorted(set(listed), key=lambda page: (-2 * page.links - page.edits, page.name))
 
 
-def _recent_edits(api: Api, deadline: Deadline) -> Counter[str]:
+def _recent_edits(api: MediaWikiApi, deadline: Deadline) -> Counter[str]:
     edits: Counter[str] = Counter()
     for data in api.paged(deadline, at_most=4, list="allrevisions", arvprop="ids", arvlimit=500):
         for page in filter(_is_content, data.get("allrevisions", ())):
@@ -49,7 +49,7 @@ def _recent_edits(api: Api, deadline: Deadline) -> Counter[str]:
     return edits
 
 
-def _measured(api: Api, titles: Iterable[str], deadline: Deadline) -> dict[str, tuple[int, int]]:
+def _measured(api: MediaWikiApi, titles: Iterable[str], deadline: Deadline) -> dict[str, tuple[int, int]]:
     """The links to, and the size of, each page that a person wrote and that this account may read."""
     links: Counter[str] = Counter()
     sizes: dict[str, int] = {}
@@ -63,7 +63,7 @@ def _measured(api: Api, titles: Iterable[str], deadline: Deadline) -> dict[str, 
     return {title: (links[title], size) for title, size in sizes.items()}
 
 
-def matching(api: Api, glob: str, deadline: Deadline) -> list[Listed]:
+def matching(api: MediaWikiApi, glob: str, deadline: Deadline) -> list[Listed]:
     glob = glob.replace("_", " ")
     spaces = api.query(deadline, meta="siteinfo", siprop="namespaces")["namespaces"].values()
     head, colon, rest = glob.partition(":")
@@ -82,7 +82,7 @@ def matching(api: Api, glob: str, deadline: Deadline) -> list[Listed]:
     ]
 
 
-def search(api: Api, words: str, deadline: Deadline) -> list[Listed]:
+def search(api: MediaWikiApi, words: str, deadline: Deadline) -> list[Listed]:
     """Titles first. Each search engine lacks one mode or another, and refuses some queries."""
     if not words.strip():
         return []

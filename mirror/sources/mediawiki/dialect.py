@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from ...splice import Block, Dialect, Mark, Patch, Placed, Span, line_end, line_start
+from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, line_end, line_start
 
 _TOKEN = re.compile(
     r"""
@@ -74,7 +74,7 @@ class Wikitext(Dialect):
     def literal(self, text: str) -> str:
         return f"<nowiki>{html.escape(text, quote=False)}</nowiki>" if re.search(r"[^\w\s.,]|__", text) else text
 
-    def wrap(self, mark: Mark, inner: str) -> str | None:
+    def wrap(self, mark: InlineStyle, inner: str) -> str | None:
         if mark.kind == "link":
             return self._link(mark.target, inner)
         if mark.kind == "code":
@@ -123,7 +123,13 @@ class Wikitext(Dialect):
         return self.gap.join(filter(None, parts))
 
     def insert(
-        self, source: str, blocks: Sequence[Block], after: Placed | None, before: Placed | None, *, literal: bool
+        self,
+        source: str,
+        blocks: Sequence[Block],
+        after: PlacedBlock | None,
+        before: PlacedBlock | None,
+        *,
+        literal: bool,
     ) -> Iterator[Sequence[Patch]]:
         if after and after.block.kind == "row" and all(block.kind == "row" and not block.level for block in blocks):
             yield [Patch(after.end, after.end, "\n" + self.write(blocks, literal=literal))]

@@ -8,23 +8,23 @@ from ....config.text import one_line
 from ...pages import Page, Unpushable
 from ...splice import compose, splice
 from ..base import Deadline, PageChanged, SignInError, SourceError
-from .api import Api, Json, Refusal
+from .api import Json, MediaWikiApi, Refusal
 from .dialect import Wikitext
-from .lookups import Survey, is_askable, source_of
+from .lookups import Lookups, is_askable, source_of
 from .read import render
 
 
-class Edit(NamedTuple):
+class WikitextEdit(NamedTuple):
     page_id: int
     base: int
     source: str
 
 
-def draft(survey: Survey, page: Page, text: str) -> Edit:
-    survey.api.require_sign_in()
-    entry = survey.by_id([int(page.id)], sources=True).get(int(page.id), {})
+def draft(lookups: Lookups, page: Page, text: str) -> WikitextEdit:
+    lookups.api.require_sign_in()
+    entry = lookups.by_id([int(page.id)], sources=True).get(int(page.id), {})
     slot = source_of(entry)
-    if not slot or render(survey, entry, slot["content"]).text != page.text:
+    if not slot or render(lookups, entry, slot["content"]).text != page.text:
         raise _changed(page.title)
     if slot["contentmodel"] != "wikitext":
         raise Unpushable(f"{one_line(page.title)} is not written in wikitext.", fix="Make this change on the wiki.")
@@ -32,13 +32,13 @@ def draft(survey: Survey, page: Page, text: str) -> Edit:
         slot["content"],
         page.text,
         text,
-        _dialect(survey, entry),
-        lambda candidate: render(survey, entry, candidate, unsaved=True).text,
+        _dialect(lookups, entry),
+        lambda candidate: render(lookups, entry, candidate, unsaved=True).text,
     )
-    return Edit(entry["pageid"], entry["revisions"][0]["revid"], source)
+    return WikitextEdit(entry["pageid"], entry["revisions"][0]["revid"], source)
 
 
-def save(api: Api, title: str, edit: Edit, summary: str, deadline: Deadline) -> None:
+def save(api: MediaWikiApi, title: str, edit: WikitextEdit, summary: str, deadline: Deadline) -> None:
     """The wiki merges an edit that a colleague made meanwhile to other lines, and refuses one to the same lines.
 
     Never add `basetimestamp`: with it the wiki overwrites a newer edit by the same person.
@@ -48,26 +48,26 @@ def save(api: Api, title: str, edit: Edit, summary: str, deadline: Deadline) -> 
     )
 
 
-def create(survey: Survey, name: str, text: str, summary: str) -> str:
-    survey.api.require_sign_in()
+def create(lookups: Lookups, name: str, text: str, summary: str) -> str:
+    lookups.api.require_sign_in()
     if is_askable(name):
-        survey.ask([name], sources=True)
-    found = survey.titles.get(name)
+        lookups.ask([name], sources=True)
+    found = lookups.titles.get(name)
     if not found or "canonicalurl" not in found.page or found.page.get("special"):
         raise Unpushable(f"{one_line(name)!r} cannot be a page's title.", fix="Choose another title.")
     entry = found.page
     if not entry.get("missing") or entry["title"] != found.asked:
         raise _taken(found.asked)
-    source = compose(text, _dialect(survey, entry), lambda new: render(survey, entry, new, unsaved=True).text)
-    _write(survey.api, found.asked, survey.deadline, title=found.asked, createonly=1, text=source, summary=summary)
+    source = compose(text, _dialect(lookups, entry), lambda new: render(lookups, entry, new, unsaved=True).text)
+    _write(lookups.api, found.asked, lookups.deadline, title=found.asked, createonly=1, text=source, summary=summary)
     return found.asked
 
 
-def _dialect(survey: Survey, entry: Json) -> Wikitext:
-    return Wikitext(urljoin(entry["canonicalurl"], survey.article_path))
+def _dialect(lookups: Lookups, entry: Json) -> Wikitext:
+    return Wikitext(urljoin(entry["canonicalurl"], lookups.article_path))
 
 
-def _write(api: Api, title: str, deadline: Deadline, /, **fields: object) -> None:
+def _write(api: MediaWikiApi, title: str, deadline: Deadline, /, **fields: object) -> None:
     token = api.query(deadline, meta="tokens")["tokens"]["csrftoken"]
     try:
         result = api.call("edit", deadline, **fields, watchlist="nochange", token=token)["edit"]

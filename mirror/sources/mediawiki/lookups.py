@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....config.text import bytes_hash
 from ..base import Deadline
-from .api import Api, Json, Refusal, batches
+from .api import Json, MediaWikiApi, Refusal, batches
 
 _INFO: Json = {"prop": "info|revisions", "inprop": "url", "intestactions": "read", "rvprop": "ids|timestamp"}
 _SOURCE: Json = _INFO | {
@@ -28,7 +28,7 @@ _WATERMARK: Json = {
 }
 
 
-class Found(NamedTuple):
+class TitleTarget(NamedTuple):
     """Where a title leads."""
 
     page: Json
@@ -58,10 +58,10 @@ def source_of(page: Json) -> Json | None:
     return slot if "content" in slot else None
 
 
-class Survey:
-    def __init__(self, api: Api, deadline: Deadline) -> None:
+class Lookups:
+    def __init__(self, api: MediaWikiApi, deadline: Deadline) -> None:
         self.api, self.deadline = api, deadline
-        self.titles: dict[str, Found] = {}
+        self.titles: dict[str, TitleTarget] = {}
         self.blocked: dict[str, bool] = {}
         self.article_path = "/wiki/$1"
         self.watermark: str | None = None
@@ -128,7 +128,7 @@ class Survey:
         return data
 
 
-def _follow(title: str, data: Json) -> Found:
+def _follow(title: str, data: Json) -> TitleTarget:
     asked = title = next((entry["to"] for entry in data.get("normalized", ()) if entry["from"] == title), title)
     redirects = {entry["from"]: entry for entry in data.get("redirects", ())}
     section = None
@@ -136,7 +136,7 @@ def _follow(title: str, data: Json) -> Found:
         title, section = hop["to"], section or hop.get("tofragment")
     pages: dict[str, Json] = {page.get("title"): page for page in data.get("pages", ())}
     elsewhere = any(entry["title"] == title for entry in data.get("interwiki", ()))
-    return Found(pages.get(title, {}), asked, section, elsewhere)
+    return TitleTarget(pages.get(title, {}), asked, section, elsewhere)
 
 
 def _account(name: str) -> str:

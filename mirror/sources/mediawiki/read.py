@@ -10,26 +10,26 @@ from ....config.text import MAX_BYTES, bytes_hash, one_line
 from ...convert.declared import declared_in
 from ...pages import Page
 from .. import net
-from ..base import SourceError, Wanted
+from ..base import PageRequest, SourceError
 from .api import Json
 from .convert import rendered_to_markdown
-from .lookups import Found, Survey, is_watermarked, source_of
+from .lookups import Lookups, TitleTarget, is_watermarked, source_of
 
 _USER_LINK = re.compile(r"\[\[:?User:([^|\]\n/]{1,85})(?:\|([^\]\n]{1,85}))?\]\]", re.IGNORECASE)
 _AFTER_OWNER = re.compile(r"owner\W{1,12}(\w[^\n|\]}<']{0,60})", re.IGNORECASE)
 
 
-class Rendered(NamedTuple):
+class ParsedPage(NamedTuple):
     text: str
     templates: list[Json]
 
 
-def render(survey: Survey, entry: Json, source: str, *, unsaved: bool = False) -> Rendered:
+def render(lookups: Lookups, entry: Json, source: str, *, unsaved: bool = False) -> ParsedPage:
     """Parse `source` as the page `entry`. Asking for the page itself would give cached HTML with old templates."""
     slot = source_of(entry) or {}
-    parsed = survey.api.call(
+    parsed = lookups.api.call(
         "parse",
-        survey.deadline,
+        lookups.deadline,
         title=entry["title"],
         revid=entry["revisions"][0]["revid"] if slot else None,
         text=source,
@@ -41,35 +41,37 @@ def render(survey: Survey, entry: Json, source: str, *, unsaved: bool = False) -
         disabletoc=1,
     )["parse"]
     try:
-        text = rendered_to_markdown(parsed["text"], url=entry["canonicalurl"], article_path=survey.article_path)
+        text = rendered_to_markdown(parsed["text"], url=entry["canonicalurl"], article_path=lookups.article_path)
     except InputError as error:
         raise SourceError(error.at(one_line(entry["title"])), fix=error.fix) from None
     if len(text.encode("utf-8", "replace")) > MAX_BYTES:
         raise SourceError(f"{one_line(entry['title'])} is larger than the limit of 5 MiB.", fix="Link a smaller page.")
-    return Rendered(text, parsed["templates"])
+    return ParsedPage(text, parsed["templates"])
 
 
-def read(survey: Survey, stale: Sequence[tuple[Wanted, Found]]) -> Iterator[tuple[Wanted, Found, Page | SourceError]]:
+def read(
+    lookups: Lookups, stale: Sequence[tuple[PageRequest, TitleTarget]]
+) -> Iterator[tuple[PageRequest, TitleTarget, Page | SourceError]]:
     """One request for the sources, one for the templates and likely owners, and one to render each page."""
     entries = {found.page["pageid"]: found.page for _, found in stale}
-    entries |= survey.by_id([id for id, entry in entries.items() if not source_of(entry)], sources=True)
-    survey.ask(
+    entries |= lookups.by_id([id for id, entry in entries.items() if not source_of(entry)], sources=True)
+    lookups.ask(
         (template["title"] for entry in entries.values() for template in entry.get("templates", ())),
         (name for entry in entries.values() for name in _likely_owners(entry)),
     )
-    pages = net.concurrently(lambda id: _page(survey, entries[id]), list(entries), survey.deadline, workers=4)
+    pages = net.concurrently(lambda id: _page(lookups, entries[id]), list(entries), lookups.deadline, workers=4)
     for id, page in pages:
         yield from ((want, found, page) for want, found in stale if found.page["pageid"] == id)
 
 
-def _page(survey: Survey, entry: Json) -> Page:
+def _page(lookups: Lookups, entry: Json) -> Page:
     slot = source_of(entry)
     if not slot:
         raise SourceError(f"the wiki withheld the text of {one_line(entry['title'])}.", fix=command("pull"))
-    text, templates = _render_with_templates(survey, entry, slot["content"])
-    included = {template["title"]: survey.titles[template["title"]] for template in templates}
+    text, templates = _render_with_templates(lookups, entry, slot["content"])
+    included = {template["title"]: lookups.titles[template["title"]] for template in templates}
     stamps = {title: found.revision for title, found in sorted(included.items())}
-    edit = _last_edit(survey, entry)
+    edit = _last_edit(lookups, entry)
     times = [edit, *(revision for found in included.values() for revision in found.page.get("revisions", ()))]
     return Page(
         title=entry["title"],
@@ -94,24 +96,24 @@ def _page(survey: Survey, entry: Json) -> Page:
     )
 
 
-def _render_with_templates(survey: Survey, entry: Json, source: str) -> Rendered:
+def _render_with_templates(lookups: Lookups, entry: Json, source: str) -> ParsedPage:
     """Each template's revision must be known before the parse, or an edit in between would never be noticed."""
     for _ in range(4):
-        known = survey.titles.copy()
-        rendered = render(survey, entry, source)
+        known = lookups.titles.copy()
+        rendered = render(lookups, entry, source)
         unknown = [template["title"] for template in rendered.templates if template["title"] not in known]
         if not unknown:
             return rendered
-        survey.ask(unknown)
+        lookups.ask(unknown)
     raise SourceError(f"{one_line(entry['title'])} includes other templates each time.", fix="Link a steadier page.")
 
 
-def _last_edit(survey: Survey, entry: Json) -> Json:
+def _last_edit(lookups: Lookups, entry: Json) -> Json:
     """Moving or protecting a page adds a minor revision with the same text, which is no news."""
     edit: Json = entry["revisions"][0]
     if edit.get("minor") and edit.get("parentid") and edit.get("sha1"):
-        history = survey.api.query(
-            survey.deadline,
+        history = lookups.api.query(
+            lookups.deadline,
             pageids=entry["pageid"],
             prop="revisions",
             rvprop="ids|timestamp|user|sha1",

@@ -12,9 +12,9 @@ from ....config.errors import command
 from ....config.text import one_line
 from ...pages import Gone, Page
 from .. import net
-from ..base import Answer, Deadline, Draft, Listed, Located, Site, SourceError, Wanted
-from .api import BATCH, Api, Json, batches, endpoint_by_name, endpoint_in
-from .lookups import Found, Survey, is_askable, source_of
+from ..base import Answer, Deadline, Draft, Listed, Located, PageRequest, Site, SourceError
+from .api import BATCH, Json, MediaWikiApi, batches, endpoint_by_name, endpoint_in
+from .lookups import Lookups, TitleTarget, is_askable, source_of
 
 
 def connect(site: Site) -> "MediaWiki":
@@ -24,51 +24,51 @@ def connect(site: Site) -> "MediaWiki":
 class MediaWiki:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._api = Api(site)
+        self._api = MediaWikiApi(site)
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         yield from ((want.name, _no_title(want.name)) for want in wanted if not is_askable(want.name))
         self._recall_endpoint(wanted)
-        survey = Survey(self._api, deadline)
+        lookups = Lookups(self._api, deadline)
         with self._well_formed():
             for batch in batches([want for want in wanted if is_askable(want.name)]):
-                yield from self._look(batch, survey)
+                yield from self._fetch(batch, lookups)
 
-    def _look(self, wanted: Sequence[Wanted], survey: Survey) -> Iterator[tuple[str, Answer]]:
+    def _fetch(self, wanted: Sequence[PageRequest], lookups: Lookups) -> Iterator[tuple[str, Answer]]:
         trusted = [want.known for want in wanted if want.known and not want.reread]
-        _probe(wanted, trusted, survey)
-        stale: list[tuple[Wanted, Found]] = []
-        for want, found in _find(wanted, survey):
-            if not isinstance(found, Found):
+        _probe(wanted, trusted, lookups)
+        stale: list[tuple[PageRequest, TitleTarget]] = []
+        for want, found in _find(wanted, lookups):
+            if not isinstance(found, TitleTarget):
                 yield want.name, found
-            elif want.known and not want.reread and _is_current(want.known, found, survey):
-                yield want.name, self._dressed(want.known, want, found, survey)
+            elif want.known and not want.reread and _is_current(want.known, found, lookups):
+                yield want.name, self._with_metadata(want.known, want, found, lookups)
             else:
                 stale.append((want, found))
         if stale:
             from .read import read
 
-            for want, found, page in read(survey, stale):
-                yield want.name, self._dressed(page, want, found, survey) if isinstance(page, Page) else page
+            for want, found, page in read(lookups, stale):
+                yield want.name, self._with_metadata(page, want, found, lookups) if isinstance(page, Page) else page
 
-    def _dressed(self, page: Page, want: Wanted, found: Found, survey: Survey) -> Page:
+    def _with_metadata(self, page: Page, want: PageRequest, found: TitleTarget, lookups: Lookups) -> Page:
         """`page` with all that can change while its text does not."""
         people = _accounts(page, want)
-        survey.ask((), (account for accounts in people.values() for account in accounts))
+        lookups.ask((), (account for accounts in people.values() for account in accounts))
         known = want.known
         renamed = known and known.id == page.id and (known.moved_to or known.title == found.asked)
-        moved = page.title != found.asked and (renamed or not survey.titles[want.name].revision)
+        moved = page.title != found.asked and (renamed or not lookups.titles[want.name].revision)
         rolled_back = known and known.id == page.id and (page.sequence or 0) < (known.sequence or 0)
         return page._replace(
             section=found.section,
             moved_to=page.title if moved else None,
-            disabled=tuple(name for name, accounts in people.items() if all(map(survey.blocked.get, accounts))),
+            disabled=tuple(name for name, accounts in people.items() if all(map(lookups.blocked.get, accounts))),
             # Restoring only a page's older revisions is the one way in which its revision really falls.
-            sequence=None if rolled_back and _last_event(page.title, survey, "delete/restore") else page.sequence,
-            memo={**page.memo, "watermark": survey.watermark, "api": [self._site.url, str(self._api.known_endpoint)]},
+            sequence=None if rolled_back and _last_event(page.title, lookups, "delete/restore") else page.sequence,
+            memo={**page.memo, "watermark": lookups.watermark, "api": [self._site.url, str(self._api.known_endpoint)]},
         )
 
-    def _recall_endpoint(self, wanted: Sequence[Wanted]) -> None:
+    def _recall_endpoint(self, wanted: Sequence[PageRequest]) -> None:
         for want in wanted:
             url, endpoint = want.known.memo.get("api", ("", "")) if want.known else ("", "")
             if url == self._site.url and not self._api.known_endpoint:
@@ -103,17 +103,17 @@ class MediaWiki:
         number = revision.partition("-")[0]
         if not number.isdecimal():
             return None
-        survey = Survey(self._api, deadline)
+        lookups = Lookups(self._api, deadline)
         with self._well_formed():
-            entry = survey.by_revision(int(number))
+            entry = lookups.by_revision(int(number))
             slot = source_of(entry)
-            return render(survey, entry, slot["content"]).text if slot else None
+            return render(lookups, entry, slot["content"]).text if slot else None
 
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         from . import edit
 
         with self._well_formed():
-            return Draft(name, page, edit.draft(Survey(self._api, deadline), page, text))
+            return Draft(name, page, edit.draft(Lookups(self._api, deadline), page, text))
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
         from . import edit
@@ -125,7 +125,7 @@ class MediaWiki:
         from . import edit
 
         with self._well_formed():
-            return edit.create(Survey(self._api, deadline), name, text, summary)
+            return edit.create(Lookups(self._api, deadline), name, text, summary)
 
     def login_help(self) -> str:
         script = endpoint_by_name(self._api.web.url)
@@ -136,59 +136,61 @@ class MediaWiki:
         )
 
     def whoami(self, credential: str, deadline: Deadline) -> str:
-        api = Api(self._site, credential=credential)
+        api = MediaWikiApi(self._site, credential=credential)
         api.require_sign_in()
         with self._well_formed():
             return api.query(deadline, meta="userinfo")["userinfo"]["name"]
 
 
-def _probe(wanted: Sequence[Wanted], trusted: Sequence[Page], survey: Survey) -> None:
+def _probe(wanted: Sequence[PageRequest], trusted: Sequence[Page], lookups: Lookups) -> None:
     titles = [want.name for want in wanted] + [page.moved_to for page in trusted if page.moved_to]
     templates = [title for page in trusted for title in page.memo.get("templates", ())]
     if len({*titles, *templates}) > BATCH:  # The watermark may vouch for them, and save a request.
         templates = [title for page in trusted for title in page.memo.get("transcluded", ())]
     accounts = (name for want in wanted for names in _accounts(want.known, want).values() for name in names)
-    survey.ask([*titles, *templates], accounts, sources=not trusted)
-    survey.ask(title for page in trusted for title in _doubtful_templates(page, survey))
+    lookups.ask([*titles, *templates], accounts, sources=not trusted)
+    lookups.ask(title for page in trusted for title in _doubtful_templates(page, lookups))
 
 
-def _doubtful_templates(page: Page, survey: Survey) -> list[str]:
-    vouched = survey.watermark and page.memo.get("watermark") == survey.watermark
+def _doubtful_templates(page: Page, lookups: Lookups) -> list[str]:
+    vouched = lookups.watermark and page.memo.get("watermark") == lookups.watermark
     return list(page.memo.get("transcluded" if vouched else "templates", ()))
 
 
-def _is_current(known: Page, found: Found, survey: Survey) -> bool:
+def _is_current(known: Page, found: TitleTarget, lookups: Lookups) -> bool:
     """`touched` would be simpler, but it stays stale after a template's edit until the job queue has run."""
     templates = known.memo.get("templates", {})
     return (known.memo.get("revision"), known.url) == (found.revision, found.page["canonicalurl"]) and all(
-        survey.titles[title].revision == revision for title, revision in templates.items() if title in survey.titles
+        lookups.titles[title].revision == revision for title, revision in templates.items() if title in lookups.titles
     )
 
 
-def _find(wanted: Sequence[Wanted], survey: Survey) -> Iterator[tuple[Wanted, Found | Gone | SourceError]]:
+def _find(
+    wanted: Sequence[PageRequest], lookups: Lookups
+) -> Iterator[tuple[PageRequest, TitleTarget | Gone | SourceError]]:
     """A name comes first. A page that was moved without leaving a redirect is found by its id."""
-    lost: list[tuple[Wanted, str]] = []
+    lost: list[tuple[PageRequest, str]] = []
     for want in wanted:
-        found = survey.titles[want.name]
+        found = lookups.titles[want.name]
         id = want.id or (want.known.id if want.known else "")
         if not found.page.get("missing") or not id.isdecimal():
-            yield want, _judged(want, found, survey)
+            yield want, _judged(want, found, lookups)
             continue
-        moved = survey.titles.get(want.known.moved_to or "") if want.known else None
+        moved = lookups.titles.get(want.known.moved_to or "") if want.known else None
         if moved and str(moved.page.get("pageid")) == id:
-            yield want, _judged(want, found._replace(page=moved.page), survey)
+            yield want, _judged(want, found._replace(page=moved.page), lookups)
         else:
             lost.append((want, id))
-    entries = survey.by_id([int(id) for _, id in lost], sources=False)
+    entries = lookups.by_id([int(id) for _, id in lost], sources=False)
     for want, id in lost:
-        found, entry = survey.titles[want.name], entries.get(int(id))
+        found, entry = lookups.titles[want.name], entries.get(int(id))
         if entry and entry.get("redirect"):
-            survey.ask([entry["title"]])
-            entry = survey.titles[entry["title"]].page
-        yield want, _judged(want, found._replace(page=entry or found.page), survey)
+            lookups.ask([entry["title"]])
+            entry = lookups.titles[entry["title"]].page
+        yield want, _judged(want, found._replace(page=entry or found.page), lookups)
 
 
-def _judged(want: Wanted, found: Found, survey: Survey) -> Found | Gone | SourceError:
+def _judged(want: PageRequest, found: TitleTarget, lookups: Lookups) -> TitleTarget | Gone | SourceError:
     page = found.page
     if found.elsewhere:
         return Gone("it is on another wiki")
@@ -197,23 +199,23 @@ def _judged(want: Wanted, found: Found, survey: Survey) -> Found | Gone | Source
     if not page:
         return SourceError(f"{one_line(want.name)} redirects in a loop.", fix="Mend the redirect on the wiki.")
     if page.get("actions", {}).get("read") is False:
-        return Gone("your account may not read it") if survey.api.signs_in else survey.api.denied(page["title"])
+        return Gone("your account may not read it") if lookups.api.signs_in else lookups.api.denied(page["title"])
     if not page.get("missing"):
         return found
-    event = _last_event(page["title"], survey)
+    event = _last_event(page["title"], lookups)
     subject = "it" if page["title"] == found.asked else f"it redirects to {one_line(page['title'])}, which"
     if event.get("type") == "move" and "target_title" in event.get("params", {}):
         return Gone(f"{subject} was moved to {one_line(event['params']['target_title'])}")
     return Gone(f"{subject} was deleted" if event.get("type") == "delete" else f"{subject} does not exist")
 
 
-def _last_event(title: str, survey: Survey, action: str | None = None) -> Json:
-    data = survey.api.query(survey.deadline, list="logevents", letitle=title, leaction=action, leprop="type|details")
+def _last_event(title: str, lookups: Lookups, action: str | None = None) -> Json:
+    data = lookups.api.query(lookups.deadline, list="logevents", letitle=title, leaction=action, leprop="type|details")
     events: list[Json] = [event for event in data.get("logevents", ()) if event.get("type") in ("move", "delete")]
     return events[0] if events else {}
 
 
-def _accounts(page: Page | None, want: Wanted) -> dict[str, list[str]]:
+def _accounts(page: Page | None, want: PageRequest) -> dict[str, list[str]]:
     """For each owner as it is written, and each member of a list, the accounts that it stands for."""
     linked: dict[str, str] = page.memo.get("accounts", {}) if page else {}
     owners = [owner for owner in (page and page.declared.owner, *want.people) if owner]
@@ -243,7 +245,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
     if site:
         # Behind a single sign-on nothing names the API, and the address has to speak for itself.
         endpoint = endpoint or endpoint_by_name(url)
-        ours = Api(site).endpoint(deadline)
+        ours = MediaWikiApi(site).endpoint(deadline)
         if (endpoint.path != ours.path) if endpoint else not url.path.startswith("/wiki/"):
             return None
         endpoint = ours

@@ -11,7 +11,7 @@ import httpx
 
 from ..base import Deadline, SignInError, Site, SourceError
 from ..hosted import expected_shape, pasted, read_json, root_of
-from ..net import Reply, Web, bearer, is_private_line
+from ..net import Reply, Web, bearer, is_secure_transport
 
 HOME = "https://www.notion.so"
 API = "https://api.notion.com"
@@ -43,10 +43,10 @@ def is_notion(url: httpx.URL) -> bool:
     return url.host in hosts or url.host.endswith(".notion.site")
 
 
-class Api:
+class NotionApi:
     def __init__(self, site: Site, credential: str | None = None) -> None:
         url = pasted(site.url)
-        local = url is not None and is_private_line(url.copy_with(scheme="http"))
+        local = url is not None and is_secure_transport(url.copy_with(scheme="http"))
         self.base = root_of(url) if url and local else API
         self.home = self.base if local else HOME
         self.web = Web(site, bearer, api=self.base, credential=credential)

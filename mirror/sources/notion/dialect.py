@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...splice import Block, Dialect, Mark, Patch, Placed, Span, Unwritable, line_end, line_start, plain
+from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, Unwritable, line_end, line_start, plain
 from .markup import ENCLOSED, FENCE, INLINE, PREFIX, TAG, closing_line
 
 _SPECIAL = re.compile(r"[\\*~`$\[\]<>{}|^]|(?<![^\W_])_(?=\w*_\b)")
@@ -31,7 +31,7 @@ class Markup(Dialect):
             lambda found: f"{found[0]}\\" if found[0].isdigit() else f"\\{found[0]}", self.text(text)
         )
 
-    def wrap(self, mark: Mark, inner: str) -> str | None:
+    def wrap(self, mark: InlineStyle, inner: str) -> str | None:
         if mark.kind == "link":
             return f"[{inner}]({mark.target})"
         sign = {"strong": "**", "em": "*", "s": "~~", "code": "`"}.get(mark.kind)
@@ -52,7 +52,13 @@ class Markup(Dialect):
         return self._written(blocks, literal, "", 0)
 
     def insert(
-        self, source: str, blocks: Sequence[Block], after: Placed | None, before: Placed | None, *, literal: bool
+        self,
+        source: str,
+        blocks: Sequence[Block],
+        after: PlacedBlock | None,
+        before: PlacedBlock | None,
+        *,
+        literal: bool,
     ) -> Iterator[Sequence[Patch]]:
         """Tags may close and open between the two neighbours, so each line between them is a place to try."""
         first, last = after.end if after else -1, before.start - 1 if before else len(source.rstrip("\n"))
@@ -69,7 +75,7 @@ class Markup(Dialect):
                 text = self._written(blocks, literal, path, by)
                 yield [Patch(0, 0, text + "\n" * bool(source)) if at < 0 else Patch(at, at, "\n" + text)]
 
-    def remove(self, source: str, blocks: Sequence[Placed]) -> Iterator[Sequence[Patch]]:
+    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Iterator[Sequence[Patch]]:
         start, end = blocks[0].start, blocks[-1].end
         if _holds_more(source, blocks[-1]):
             return
@@ -79,7 +85,7 @@ class Markup(Dialect):
         yield [Patch(placed.start, min(placed.end + 1, len(source)), "") for placed in blocks]
 
     def replace(
-        self, source: str, old: Sequence[Placed], new: Sequence[Block], *, literal: bool
+        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
     ) -> Iterator[Sequence[Patch]]:
         start, end = old[0].start, old[-1].end
         for path in dict.fromkeys((old[0].block.path, "")):
@@ -134,13 +140,13 @@ def _tabs(line: str) -> int:
     return len(line) - len(line.lstrip("\t"))
 
 
-def _shift(source: str, near: Placed) -> int:
+def _shift(source: str, near: PlacedBlock) -> int:
     """How deep the things are nested that Markdown does not show, such as columns."""
     line = source[near.start : near.end]
     return max(0, _tabs(line) - _depth(near.block) + line.lstrip("\t").startswith(">"))
 
 
-def _holds_more(source: str, near: Placed) -> bool:
+def _holds_more(source: str, near: PlacedBlock) -> bool:
     """Whether a paragraph or heading has blocks folded under it, which Markdown shows as its neighbours."""
     line, below = source[near.start : near.end], source[near.end + 1 : line_end(source, near.end + 1)]
     return near.block.kind != "item" and not line.lstrip("\t").startswith(">") and _tabs(below) > _tabs(line)

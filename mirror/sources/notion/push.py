@@ -9,7 +9,7 @@ from ...pages import Page, Unpushable
 from ...splice import compose, splice
 from ..base import Deadline, PageChanged
 from ..hosted import same_title
-from .api import Api, error_of, name_of
+from .api import NotionApi, error_of, name_of
 from .blocks import to_markdown
 from .dialect import Markup
 from .markup import read_markup
@@ -59,7 +59,7 @@ def replacements(source: str, result: str) -> list[dict[str, str]]:
     return [{"old_str": "\n".join(old[i:i2]), "new_str": "\n".join(new[j:j2])} for i, i2, j, j2 in done]
 
 
-def save(api: Api, page: Page, digest: str, updates: list[dict[str, str]], deadline: Deadline) -> None:
+def save(api: NotionApi, page: Page, digest: str, updates: list[dict[str, str]], deadline: Deadline) -> None:
     def require_unchanged() -> None:
         now = export(api, page.id, deadline)
         if now is None or now.digest != digest:
@@ -76,7 +76,7 @@ def save(api: Api, page: Page, digest: str, updates: list[dict[str, str]], deadl
     api.read(reply)
 
 
-def create(api: Api, parent: str, title: str, text: str, deadline: Deadline) -> str:
+def create(api: NotionApi, parent: str, title: str, text: str, deadline: Deadline) -> str:
     markup = compose(text, Markup(), lambda source: to_markdown(read_markup(source), parent))
     for block in api.each("GET", f"blocks/{parent}/children", deadline):
         if block.get("type") == "child_page" and same_title(block["child_page"]["title"], title):

@@ -18,7 +18,7 @@ from ....config.text import text_hash
 from ....memory.disk import inside
 from ..base import Deadline, PageFault
 from ..hosted import moment
-from .api import Api, bare, error_of, is_absent
+from .api import NotionApi, bare, error_of, is_absent
 from .database import board, title_of
 
 MAX_ROWS = 500
@@ -38,7 +38,7 @@ class Export(NamedTuple):
         return "<unknown" not in self.source or bool(self.taken and self.taken - moment(edited) >= _SETTLED)
 
 
-def export(api: Api, page: str, deadline: Deadline) -> Export | None:
+def export(api: NotionApi, page: str, deadline: Deadline) -> Export | None:
     """None if Notion does not offer one."""
     reply = api.send("GET", f"pages/{page}/markdown", deadline)
     if reply.status in (400, 403, 404) and error_of(reply)[0]:
@@ -53,10 +53,10 @@ def export(api: Api, page: str, deadline: Deadline) -> Export | None:
     return Export(parts[0], text_hash(_SIGNATURE.sub("", "\n\0\n".join(parts))), reply.time())
 
 
-class Notes:
+class SavedListings:
     """The listings of an unfinished read. A page may need more requests than one run has time for."""
 
-    def __init__(self, api: Api, page: str, state: str) -> None:
+    def __init__(self, api: NotionApi, page: str, state: str) -> None:
         self._site, self._page = api.web.site, page
         self._path = self._site.cache / f"{page}-{text_hash(state)}.jsonl"
         self.listings: dict[str, list[Any]] = {}
@@ -83,11 +83,11 @@ class Notes:
 class Reader:
     """One look. What several pages include is read once."""
 
-    def __init__(self, api: Api, deadline: Deadline) -> None:
+    def __init__(self, api: NotionApi, deadline: Deadline) -> None:
         self.api, self.deadline = api, deadline
         self._included: dict[str, Any] = {}
 
-    def tree(self, parent: str, notes: Notes | None = None, above: tuple[str, ...] = ()) -> list[Any]:
+    def tree(self, parent: str, notes: SavedListings | None = None, above: tuple[str, ...] = ()) -> list[Any]:
         if len(above) > _MAX_DEPTH:
             raise PageFault(f"the page is nested more than {_MAX_DEPTH} deep.", fix="Link a simpler page.")
         blocks = notes.listings.get(parent) if notes else None
@@ -121,7 +121,7 @@ class Reader:
             times += [row["last_edited_time"] for row in rows]
         return {"board": "\n\n".join(tables), "last_edited_time": max(times, key=moment)}
 
-    def _filled(self, block: Any, notes: Notes | None, above: tuple[str, ...]) -> Any:
+    def _filled(self, block: Any, notes: SavedListings | None, above: tuple[str, ...]) -> Any:
         identifier, kind = bare(block["id"]), block.get("type")
         if key := include_of(block):
             return {**block, **self.included(key, above)}

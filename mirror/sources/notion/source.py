@@ -8,11 +8,11 @@ from typing import Any
 from ....config.owners import owner_of
 from ....config.text import one_line, text_hash
 from ...pages import Gone, Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, Site, Wanted
+from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, PageRequest, Site
 from ..hosted import answer_for, expected_shape, fitting, moment, pasted, path_on, same_title, the_only
-from .api import HOME, Api, bare, id_in, is_notion, name_of
+from .api import HOME, NotionApi, bare, id_in, is_notion, name_of
 from .database import declared_by, facts, title_of
-from .read import Notes, Reader, digest_of, every, export, include_of, withdrawn
+from .read import Reader, SavedListings, digest_of, every, export, include_of, withdrawn
 from .text import paragraph
 
 _PROPOSED = 200
@@ -38,9 +38,9 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 class Notion:
     def __init__(self, site: Site) -> None:
-        self.site, self.api = site, Api(site)
+        self.site, self.api = site, NotionApi(site)
 
-    def look(self, wanted: Sequence[Wanted], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
+    def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         reader = Reader(self.api, deadline)
         for want in wanted:
             yield want.name, answer_for(self.api.web, self._answer, want, reader)
@@ -64,7 +64,7 @@ class Notion:
         )
 
     def whoami(self, credential: str, deadline: Deadline) -> str:
-        return Api(self.site, credential).account(deadline)
+        return NotionApi(self.site, credential).account(deadline)
 
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         from .push import edited_markup, replacements
@@ -113,7 +113,7 @@ class Notion:
                 )
             return create(self.api, bare(head["id"]), title.strip(), text, deadline)
 
-    def _answer(self, want: Wanted, reader: Reader) -> Answer:
+    def _answer(self, want: PageRequest, reader: Reader) -> Answer:
         deadline, named = reader.deadline, id_in(want.name)
         identifier = named or id_in(want.id or (want.known.id if want.known else ""))
         database = bool(want.known and want.known.memo.get("database"))
@@ -142,7 +142,7 @@ class Notion:
                 return found
         return None
 
-    def _page(self, head: Any, want: Wanted, reader: Reader) -> Page:
+    def _page(self, head: Any, want: PageRequest, reader: Reader) -> Page:
         identifier, edited, known = bare(head["id"]), head["last_edited_time"], want.known
         # Taken before the blocks, so that an edit during the read shows at the next look.
         exported = export(self.api, identifier, reader.deadline)
@@ -151,7 +151,7 @@ class Notion:
             includes = known.memo["includes"].items()
             if all(digest_of(reader.included(key)) == digest for key, digest in includes):
                 return known
-        notes = Notes(self.api, identifier, json.dumps(state)) if state else None
+        notes = SavedListings(self.api, identifier, json.dumps(state)) if state else None
         blocks = reader.tree(identifier, notes)
         keys = filter(None, map(include_of, every(blocks)))
         memo = {"state": state or None, "includes": {key: digest_of(reader.included(key)) for key in keys}}

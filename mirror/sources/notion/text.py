@@ -26,7 +26,7 @@ _OPENS_STEP = re.compile(r"^(\d{1,9})([.)])(?=\s|$)", re.M)
 _BREAK = re.compile(r"\s*[\n\r\u2028\u2029]\s*")
 
 
-class Span(NamedTuple):
+class RichText(NamedTuple):
     text: str
     marks: frozenset[str] = frozenset()
     link: str | None = None
@@ -73,7 +73,7 @@ def words(text: str) -> str:
 
 
 def link(label: str, url: str) -> str:
-    return _linked([Span(" ".join(label.split()) or url, link=_absolute(url))])
+    return _linked([RichText(" ".join(label.split()) or url, link=_absolute(url))])
 
 
 def placeholder(what: str, url: str) -> str:
@@ -92,12 +92,12 @@ def date(value: Any) -> str:
     return f"{days} ({value['time_zone']})" if value.get("time_zone") else days
 
 
-def _span(item: Any) -> Span:
+def _span(item: Any) -> RichText:
     marks = frozenset(name for name in (*_MARKS, "code") if item.get("annotations", {}).get(name))
     text, url = item["plain_text"], item.get("href")
     match item:
         case {"type": "equation"}:
-            return Span(text, marks | {"code"})
+            return RichText(text, marks | {"code"})
         case {"mention": {"type": "user"}}:
             text = text.removeprefix("@")
         case {"mention": {"type": "date"}}:
@@ -109,29 +109,29 @@ def _span(item: Any) -> Span:
             text, url = mention.get("title") or text, mention["href"]
         case _:
             pass
-    return Span(text, marks, _absolute(url) if url else None)
+    return RichText(text, marks, _absolute(url) if url else None)
 
 
 def _absolute(url: str) -> str | None:
     return destination(HOME + url if url.startswith("/") else url)
 
 
-def _joined(spans: Iterable[Span]) -> list[Span]:
+def _joined(spans: Iterable[RichText]) -> list[RichText]:
     """Notion also splits text where only its colour changes. No markup reaches across a line break."""
-    pieces: list[Span] = []
+    pieces: list[RichText] = []
     for span in spans:
         for number, line in enumerate(_BREAK.split(span.text)):
             if number:
-                pieces.append(Span("\n"))
+                pieces.append(RichText("\n"))
             if line:
-                pieces.append(span._replace(text=line) if line.strip() else Span(line, span.marks - {"code"}))
+                pieces.append(span._replace(text=line) if line.strip() else RichText(line, span.marks - {"code"}))
     return [
-        Span("".join(piece.text for piece in same), marks, url)
+        RichText("".join(piece.text for piece in same), marks, url)
         for (marks, url), same in groupby(pieces, lambda piece: (piece.marks, piece.link))
     ]
 
 
-def _linked(spans: Sequence[Span]) -> str:
+def _linked(spans: Sequence[RichText]) -> str:
     parts: list[str] = []
     for url, same in groupby(spans, lambda span: span.link):
         text = _marked(list(same), tuple(_MARKS), in_link=url is not None)
@@ -144,7 +144,7 @@ def _linked(spans: Sequence[Span]) -> str:
     return "".join(parts)
 
 
-def _marked(spans: Sequence[Span], marks: Sequence[str], *, in_link: bool) -> str:
+def _marked(spans: Sequence[RichText], marks: Sequence[str], *, in_link: bool) -> str:
     if not marks:
         return "".join(_leaf(span, in_link) for span in spans)
     parts: list[str] = []
@@ -154,7 +154,7 @@ def _marked(spans: Sequence[Span], marks: Sequence[str], *, in_link: bool) -> st
     return "".join(parts)
 
 
-def _leaf(span: Span, in_link: bool) -> str:
+def _leaf(span: RichText, in_link: bool) -> str:
     core = span.text.strip()
     if "code" in span.marks and not (in_link and "]:" in core):  # That would read as a link's definition.
         return span.text.replace(core, code_span(core), 1)

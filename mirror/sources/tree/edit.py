@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 
-from ....config.text import MAX_BYTES, one_line, tidy
+from ....config.text import MAX_BYTES, normalize, one_line
 from ...pages import Page, Unpushable
 from ..base import PageChanged
 from .names import is_hidden, is_page, under_root
@@ -30,9 +30,9 @@ def edited(tree: Tree, path: str, page: Page, text: str) -> bytes:
     data = tree.read(path)
     if data is None or (now := tree.render(path)).page.text != page.text:
         raise changed(path)
-    if not tidy(text):
+    if not normalize(text):
         raise Unpushable("the edit would empty the page.", fix="Delete the page on the wiki, if that is meant.")
-    source = splice(now.source, page.text, tidy(text), MARKDOWN, lambda draft: tree.render(path, draft).page.text)
+    source = splice(now.source, page.text, normalize(text), MARKDOWN, lambda draft: tree.render(path, draft).page.text)
     return _bounded(saved_like(data, now.source, source))
 
 
@@ -68,9 +68,9 @@ def new_page(tree: Tree, name: str, file: str, text: str) -> tuple[str, bytes]:
         raise Unpushable(f"'{one_line(name)}' cannot be a page's file name.", fix="Choose a plainer name.")
     if tree.names.by_path(name) or tree.names.by_path(path) or tree.read(path) is not None:
         raise taken(name)
-    if not tidy(text):
+    if not normalize(text):
         raise Unpushable("the page would be empty.", fix="Write its text first.")
-    return path, _bounded(tidy(text).encode())
+    return path, _bounded(normalize(text).encode())
 
 
 def taken(name: str) -> Unpushable:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from ....config.errors import InputError
-from ....config.text import bytes_hash, decode, one_line, tidy
+from ....config.text import bytes_hash, decode, normalize, one_line
 from ...pages import Page
 from ..base import Deadline, PageFault
 from .names import Names, file_title, is_hidden, is_page, only, under_root, written_title
@@ -168,7 +168,7 @@ class Tree(ABC):
         owner, origin = self._inherited(path, owner_files) or (None, None)
         page = Page(
             title=converted.title or written_title(source) or file_title(path, dashes_are_spaces=self.is_wiki),
-            text=tidy(converted.text),
+            text=normalize(converted.text),
             revision="",
             url=self.address(path),
             declared=converted.declared._replace(inherited=owner, inherited_from=origin),

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from support.project import Project
 from wikimem.mirror import status
 from wikimem.mirror.notify import team_report
-from wikimem.mirror.report import Finding, Link
+from wikimem.mirror.report import Finding, PageLink
 
 ODD = "<script>x</script> | *a* [b](c) `d` ![e](f) &amp; 100% ##[error] ::error::g\n# h"
 
@@ -50,7 +50,10 @@ def test_annotations_name_files_from_the_top_of_the_repository(tmp_path, wiki):
 
 def test_users_text_stays_text(team):
     report = status(team.open())
-    links = (Link(ODD, "wiki", url="javascript:alert(1)"), Link("ok", "wiki", url='https://example.org/a b)"<i>|'))
+    links = (
+        PageLink(ODD, "wiki", url="javascript:alert(1)"),
+        PageLink("ok", "wiki", url='https://example.org/a b)"<i>|'),
+    )
     file = report.files[0]._replace(name=ODD, path=ODD, owner=ODD, links=links, findings=(Finding("held", ODD, ODD),))
     report = report._replace(files=(file,))
 

@@ -80,7 +80,7 @@ def test_a_rate_limit_still_confirms_the_unchanged_pages(wiki, site):
     wiki.allowance, answered = 1, []
 
     with pytest.raises(SourceError, match="limiting requests"):
-        answered += connect(site).look([again(name, known[name]) for name in names], soon())
+        answered += connect(site).fetch([again(name, known[name]) for name in names], soon())
 
     assert [name for name, _ in answered] == ["B", "C"]
 

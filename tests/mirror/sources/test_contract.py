@@ -7,17 +7,17 @@ import pytest
 
 from support.looks import look_at_all, soon
 from support.servers import Loopback, Response
-from wikimem.config.text import tidy
+from wikimem.config.text import normalize
 from wikimem.mirror.pages import Gone, Page, Unpushable
 from wikimem.mirror.sources import connect, module_of
 from wikimem.mirror.sources.base import (
+    Authenticating,
     Browsable,
-    Guarded,
     PageChanged,
+    PageRequest,
     SignInError,
     SourceError,
     Versioned,
-    Wanted,
     Writable,
 )
 
@@ -38,7 +38,7 @@ class Reader:
         return connect(self.site)
 
     def answers(self, *wanted):
-        pairs = list(self.source.look(wanted, soon()))
+        pairs = list(self.source.fetch(wanted, soon()))
         assert sorted(name for name, _ in pairs) == sorted(want.name for want in wanted)
         return dict(pairs)
 
@@ -46,7 +46,7 @@ class Reader:
         if known:
             known = known._replace(memo=json.loads(json.dumps(dict(known.memo))))
             options["id"] = known.id
-        return self.answers(Wanted(name, known, **options))[name]
+        return self.answers(PageRequest(name, known, **options))[name]
 
     def page(self, name, known=None, **options):
         page = self.look(name, known, **options)
@@ -66,7 +66,7 @@ class Reader:
 
 
 def body(page):
-    return tidy(page.text.partition("\n")[2]) if page.text.startswith("# ") else page.text
+    return normalize(page.text.partition("\n")[2]) if page.text.startswith("# ") else page.text
 
 
 def header(page):
@@ -133,11 +133,11 @@ def test_non_latin_titles_and_text_survive(reader):
 @every_kind
 def test_a_deleted_page_is_gone_while_the_others_answer(reader):
     names = [reader.wiki.write(title, f"All about {title}.\n") for title in ("Alpha", "Beta", "Gamma")]
-    known = reader.answers(*map(Wanted, names))
+    known = reader.answers(*map(PageRequest, names))
     reader.wiki.delete("Beta")
     reader.wiki.write("Gamma", "News about Gamma.\n")
 
-    alpha, beta, gamma = map(reader.answers(*(Wanted(n, known[n], id=known[n].id) for n in names)).get, names)
+    alpha, beta, gamma = map(reader.answers(*(PageRequest(n, known[n], id=known[n].id) for n in names)).get, names)
 
     assert body(alpha) == "All about Alpha.\n"
     assert isinstance(beta, Gone)
@@ -175,7 +175,7 @@ def test_an_outage_is_an_error_and_never_gone_or_confirmed(reader):
 
 @every_kind
 def test_a_revoked_sign_in_is_an_error_that_names_login(reader, monkeypatch):
-    needs(reader, Guarded)
+    needs(reader, Authenticating)
     name = reader.wiki.write("Team rules", RULES)
     known = reader.page(name)
     tokens = {key: value for key, value in reader.wiki.env.items() if key.startswith("WIKIMEM_TOKEN_")}
@@ -215,7 +215,7 @@ def test_listed_and_found_names_are_references(reader):
     reader.wiki.write("Decisions", "We use Postgres.\n")
 
     for listed in (reader.source.pages(soon()), reader.source.search("rules", soon())):
-        answers = reader.answers(*(Wanted(entry.name) for entry in listed))
+        answers = reader.answers(*(PageRequest(entry.name) for entry in listed))
         assert RULES in [body(page) for page in answers.values() if isinstance(page, Page)]
     assert len(reader.source.pages(soon(), matching="**")) >= 2
     assert reader.source.pages(soon(), matching="Nothing like it*") == []

@@ -5,7 +5,7 @@ import pytest
 from support.servers import Loopback, Response
 from wikimem.config.errors import UsageError
 from wikimem.mirror.sources import connect, net
-from wikimem.mirror.sources.base import Deadline, Located, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, Located, PageRequest, SourceError
 from wikimem.mirror.sources.detect import detect
 
 
@@ -19,7 +19,7 @@ def test_a_pasted_page_is_enough_to_read_it(open_wiki, site_of, tmp_path, kind):
     found = detect(wiki.page_url("Team rules"), Deadline(60), root=tmp_path)
 
     assert found.kind == kind
-    [(_, page)] = connect(site_of(wiki)._replace(url=found.url)).look([Wanted(found.page)], Deadline(60))
+    [(_, page)] = connect(site_of(wiki)._replace(url=found.url)).fetch([PageRequest(found.page)], Deadline(60))
     assert "Deploy on Tuesday." in page.text
 
 

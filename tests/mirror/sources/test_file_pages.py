@@ -169,7 +169,7 @@ def test_an_idle_look_imports_no_converter(wiki, site):
 import pickle, sys
 from wikimem.mirror.sources import base, connect
 site, known = pickle.load(sys.stdin.buffer)
-assert list(connect(site).look([base.Wanted("Team rules", known)], base.Deadline(60))) == [("Team rules", known)]
+assert list(connect(site).fetch([base.Wanted("Team rules", known)], base.Deadline(60))) == [("Team rules", known)]
 heavy = [name for name in sys.modules if name.startswith(("wikimem.mirror.convert", "markdown_it", "httpx"))]
 assert not heavy, heavy
 """

@@ -8,7 +8,7 @@ import pytest
 from support.servers import Loopback, Response
 from wikimem.mirror.pages import Gone, Page
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Located, SignInError, Site, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, Located, PageRequest, SignInError, Site, SourceError
 from wikimem.mirror.sources.http.source import locate
 
 RULES = "# Rules\n\nDeploy on Tuesday.\n\nNever on Friday.\n"
@@ -44,7 +44,7 @@ def site(server, tmp_path):
 def look(server, site):
     def look(reply, known=None, name="rules"):
         server.reply = reply
-        [(_, answer)] = connect(site).look([Wanted(name, known)], Deadline(30))
+        [(_, answer)] = connect(site).fetch([PageRequest(name, known)], Deadline(30))
         return answer
 
     return look
@@ -209,7 +209,7 @@ def test_pages_are_asked_at_once_and_one_that_hangs_stops_no_other(server, site)
         return Response(200, RULES)
 
     server.handler = answer
-    answers = connect(site).look([Wanted("hangs"), Wanted("a"), Wanted("b")], Deadline(60))
+    answers = connect(site).fetch([PageRequest("hangs"), PageRequest("a"), PageRequest("b")], Deadline(60))
 
     assert {next(answers)[0], next(answers)[0]} == {"a", "b"}
 
@@ -219,7 +219,7 @@ def test_names_are_paths_under_the_url(server, site):
     source = connect(site._replace(url=f"{server.url}/docs?view=all"))
     names = ["/", ".", "a b/ц.md", "list?open=1", "../secret", "%2e%2e/secret", f"{server.url}/secret"]
 
-    answers = dict(source.look([Wanted(name) for name in names], Deadline(30)))
+    answers = dict(source.fetch([PageRequest(name) for name in names], Deadline(30)))
 
     assert {request.target for request in server.requests} == {
         "/docs?view=all",
@@ -233,7 +233,7 @@ def test_names_are_paths_under_the_url(server, site):
 def test_a_pasted_address_is_the_one_that_gets_asked(server, site, path):
     server.reply = Response(200, RULES)
     found = locate(f"{server.url}{path}#Ports".replace("//", "//me:secret@", 1), None, Deadline(30))
-    list(connect(site._replace(url=found.url)).look([Wanted(found.page)], Deadline(30)))
+    list(connect(site._replace(url=found.url)).fetch([PageRequest(found.page)], Deadline(30)))
 
     assert server.requests[0].target == path
     assert found.section == "Ports"

@@ -4,7 +4,7 @@ from fakes.hosted import html
 from support.looks import look, look_at_all, soon
 from support.servers import Loopback, Response
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Located, SignInError, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, Located, PageRequest, SignInError, SourceError
 from wikimem.mirror.sources.outline import locate
 
 
@@ -84,7 +84,7 @@ def test_a_rate_limit_keeps_the_answers_given_so_far(wiki, site):
     wiki.allowance, answered = 2, []
 
     with pytest.raises(SourceError, match="limiting requests"):
-        answered += connect(site).look(list(map(Wanted, names)), soon())
+        answered += connect(site).fetch(list(map(PageRequest, names)), soon())
 
     assert [name for name, _ in answered] == names[:2]
 

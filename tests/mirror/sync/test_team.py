@@ -6,7 +6,7 @@ import pytest
 
 from support.project import Project
 from wikimem.mirror.actions.digest import owed, save_digest
-from wikimem.mirror.actions.resolve import dispute
+from wikimem.mirror.actions.resolve import pending_merge
 
 RULES = "Deploy on Tuesday.\n\nUse port 80.\n\nReviews take a day.\n\nTLS is on.\n"
 
@@ -218,7 +218,7 @@ def test_a_teammates_base_from_the_wikis_history_outlasts_the_daily_sweep(wiki, 
     assert merge(bo)
     later(days=2)
     assert bo.run("check").exit_code == 1
-    assert [conflict.base for conflict in dispute(bo.open(), "rules").merge.conflicts] == ["Use port 81.\n"]
+    assert [conflict.base for conflict in pending_merge(bo.open(), "rules").merge.conflicts] == ["Use port 81.\n"]
 
 
 def test_local_is_ones_own_side_in_a_rebase_too(clone):

@@ -5,7 +5,7 @@ import pytest
 from fakes.confluence import include, macro
 from wikimem.mirror.pages import Unpushable
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, PageChanged, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, PageChanged, PageRequest, SourceError
 
 NAME = "ENG/Rules"
 TWO = "<p>Deploy on Tuesday.</p><p>Port 80.</p>"
@@ -16,7 +16,7 @@ class Author:
         self.wiki, self.source = wiki, connect(site)
 
     def pull(self):
-        [(_, self.page)] = self.source.look([Wanted(NAME, getattr(self, "page", None))], Deadline(60))
+        [(_, self.page)] = self.source.fetch([PageRequest(NAME, getattr(self, "page", None))], Deadline(60))
         return self.page
 
     def start(self, body, **fields):

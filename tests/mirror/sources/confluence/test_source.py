@@ -8,7 +8,7 @@ from fakes.confluence import include, macro
 from support.servers import TOKEN_VARIABLE, Response
 from wikimem.mirror.pages import Gone, Page
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Located, SignInError, Site, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, Located, PageRequest, SignInError, Site, SourceError
 from wikimem.mirror.sources.confluence import cloud as confluence
 from wikimem.mirror.sources.confluence import data_center as confluence_dc
 from wikis.confluence import SCOPED
@@ -32,7 +32,7 @@ def look_all(wiki, known, **options):
     """`known` maps each name to the last look's page, or None."""
     stored = {name: page and page._replace(memo=json.loads(json.dumps(page.memo))) for name, page in known.items()}
     wiki.requests.clear()
-    return dict(connect(wiki.site).look([Wanted(name, page, **options) for name, page in stored.items()], soon()))
+    return dict(connect(wiki.site).fetch([PageRequest(name, page, **options) for name, page in stored.items()], soon()))
 
 
 def look(wiki, name, known=None, **options):
@@ -85,7 +85,7 @@ def test_a_rate_limit_is_waited_out_or_ends_the_look_with_the_first_pages_done(w
     )
     done = []
     with pytest.raises(SourceError, match="limiting requests"):
-        done.extend(name for name, _ in connect(wiki.site).look([Wanted(name) for name in known], soon()))
+        done.extend(name for name, _ in connect(wiki.site).fetch([PageRequest(name) for name in known], soon()))
     assert done == list(known)[:10]
 
 
@@ -160,7 +160,7 @@ def test_a_revoked_token_is_never_gone_and_confirms_nothing(wiki, reply):
     wiki.requests.clear()
 
     with pytest.raises(SignInError) as error:
-        next(connect(wiki.site).look([Wanted(name, page) for name, page in known.items()], soon()))
+        next(connect(wiki.site).fetch([PageRequest(name, page) for name, page in known.items()], soon()))
     assert error.value.fix == "wikimem login wiki"
     assert len(wiki.requests) <= 3
 

@@ -14,7 +14,7 @@ from support.needs import missing
 from support.servers import PASSWORD, TOKEN_VARIABLE, Loopback, Response
 from wikimem.mirror.pages import Gone, Unpushable
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, PageChanged, SignInError, Site, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, PageChanged, PageRequest, SignInError, Site, SourceError
 from wikimem.mirror.sources.dokuwiki.dialect import DokuWikiDialect
 from wikimem.mirror.sources.dokuwiki.links import Links
 from wikimem.mirror.sources.dokuwiki.source import locate
@@ -38,7 +38,7 @@ def source_of(wiki):
 
 def look(wiki, name, known=None):
     try:
-        return dict(source_of(wiki).look([Wanted(name, known)], soon()))[name]
+        return dict(source_of(wiki).fetch([PageRequest(name, known)], soon()))[name]
     except SourceError as error:
         return error
 
@@ -52,10 +52,10 @@ def test_an_idle_check_is_one_request_for_a_namespace(wiki):
     names = ["Team:Run Book", "team:ops:Café", "team:ports"]
     for name in names:
         wiki.write(name, f"All about {name}.\n")
-    known = dict(source_of(wiki).look([Wanted(name) for name in names], soon()))
+    known = dict(source_of(wiki).fetch([PageRequest(name) for name in names], soon()))
     wiki.take_requests()
 
-    assert dict(source_of(wiki).look([Wanted(name, known[name]) for name in names], soon())) == known
+    assert dict(source_of(wiki).fetch([PageRequest(name, known[name]) for name in names], soon())) == known
     assert wiki.take_requests() == ["dokuwiki.getPagelist"]
     assert known["team:ports"].author == "colleague"
 
@@ -100,7 +100,7 @@ def test_a_wrong_password_is_not_tried_for_each_page(wiki, monkeypatch):
     monkeypatch.setenv(TOKEN_VARIABLE, "admin:wrong")
 
     with pytest.raises(SignInError):
-        list(source_of(wiki).look([Wanted(f"page{number}") for number in range(10)], soon()))
+        list(source_of(wiki).fetch([PageRequest(f"page{number}") for number in range(10)], soon()))
     assert len(wiki.take_requests()) <= 3
 
 

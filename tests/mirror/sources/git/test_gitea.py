@@ -11,7 +11,7 @@ from support.looks import look, page, push, soon
 from wikimem.mirror.pages import Gone
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import SignInError, Site, SourceError
-from wikimem.mirror.sources.git.hosts import Host
+from wikimem.mirror.sources.git.hosts import Forge
 from wikimem.mirror.sources.git.source import locate
 
 NUMBERS = itertools.count()
@@ -128,7 +128,7 @@ def test_links_lead_to_the_file_on_the_server(gitea, repository):
     assert "Web is 80." in shown.text
     assert (
         "Web is 80."
-        in gitea.browse(Host("gitea", f"{gitea.url}/{name}", False).address("ops/web ports.md", "main")).text
+        in gitea.browse(Forge("gitea", f"{gitea.url}/{name}", False).address("ops/web ports.md", "main")).text
     )
     assert locate(f"{gitea.url}/{name}/src/branch/main/ops/web%20ports.md", site, soon()).page == "ops/web ports.md"
 

@@ -14,7 +14,7 @@ import pytest
 from support.looks import look, look_at_all, page, push, soon
 from wikimem.mirror.pages import Gone, Unpushable
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Located, PageChanged, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, Located, PageChanged, PageRequest, SourceError
 from wikimem.mirror.sources.git import repository as git_repository
 from wikimem.mirror.sources.git.hosts import host_of
 from wikimem.mirror.sources.git.repository import Repository
@@ -29,7 +29,7 @@ from wikimem.mirror.sources import base, connect
 site = base.Site("wiki", "git", sys.argv[1], Path(), Path(sys.argv[2]))
 print("ready", flush=True)
 sys.stdin.read()
-print(dict(connect(site).look([base.Wanted("a.md")], base.Deadline(120)))["a.md"].text, end="")
+print(dict(connect(site).fetch([base.Wanted("a.md")], base.Deadline(120)))["a.md"].text, end="")
 """
 
 
@@ -135,7 +135,7 @@ def test_an_idle_look_is_one_ls_remote_and_many_pages_share_their_fetches(wiki, 
     assert sum(file.stat().st_size for file in site.cache.rglob("*")) < 500_000
 
     commands.clear()
-    assert dict(connect(site).look([Wanted(name, known[name]) for name in names], soon())) == known
+    assert dict(connect(site).fetch([PageRequest(name, known[name]) for name in names], soon())) == known
     assert commands == ["ls-remote"]
 
 
@@ -276,7 +276,7 @@ def test_a_hung_server_is_left_at_the_deadline_with_no_process_behind(site):
         hung = site._replace(url=f"http://dana:hunter2@127.0.0.1:{server.getsockname()[1]}/a/b.git")
         began = time.monotonic()
         with pytest.raises(SourceError, match="no answer within"):
-            list(connect(hung).look([Wanted("a")], Deadline(1.5)))
+            list(connect(hung).fetch([PageRequest("a")], Deadline(1.5)))
         assert time.monotonic() - began < 5
 
         server.settimeout(5)

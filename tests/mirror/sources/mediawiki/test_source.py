@@ -10,7 +10,7 @@ from support.servers import BOT_PASSWORD, TOKEN_VARIABLE, Loopback, Response
 from wikimem.config import credentials
 from wikimem.mirror.pages import Gone, Unpushable
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Located, PageChanged, SignInError, Site, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, Located, PageChanged, PageRequest, SignInError, Site, SourceError
 from wikimem.mirror.sources.mediawiki.source import locate
 from wikis.mediawiki import RUNBOOK, TEMPLATES
 
@@ -35,9 +35,9 @@ def look(site_of):
 
     def look(wiki, *names, url=None, people=()):
         site = site_of(wiki)._replace(url=url or wiki.url)
-        wanted = [Wanted(name, known.get(name), people=people) for name in names]
+        wanted = [PageRequest(name, known.get(name), people=people) for name in names]
         before = len(wiki.requests)
-        answers = dict(connect(site).look(wanted, soon()))
+        answers = dict(connect(site).fetch(wanted, soon()))
         look.cost = len(wiki.requests) - before
         known.update({name: page for name, page in answers.items() if hasattr(page, "text")})
         return answers[names[0]] if len(names) == 1 else [answers[name] for name in names]
@@ -170,7 +170,7 @@ def test_a_move_is_followed_and_leaves_the_header_alone(wiki, look, site_of, red
     assert look(wiki, "Rules").moved_to == "House rules"
     assert look.cost == 1
 
-    [(_, cloned)] = connect(site_of(wiki)).look([Wanted("Rules", id=first.id)], soon())
+    [(_, cloned)] = connect(site_of(wiki)).fetch([PageRequest("Rules", id=first.id)], soon())
     assert (cloned.revision, cloned.text) == (first.revision, first.text)
 
 
@@ -231,14 +231,16 @@ def test_a_lagging_database_confirms_nothing(wiki, look, site_of):
     wiki.configure("$wgHooks['ApiMaxLagInfo'][] = function ( &$info ) { $info['lag'] = 60; };")
 
     with pytest.raises(SourceError, match="pause of 5 s"):
-        list(connect(site_of(wiki)).look([Wanted("Rules", known)], Deadline(4)))
+        list(connect(site_of(wiki)).fetch([PageRequest("Rules", known)], Deadline(4)))
 
 
 @pytest.mark.parametrize("reply", [{}, [], {"query": []}, {"query": {"pages": [{"title": "Rules"}]}}, {"error": "no"}])
 def test_other_json_is_an_error_and_not_gone(tmp_path, reply):
     with Loopback(lambda _: Response(200, reply)) as server, pytest.raises(SourceError, match="as a MediaWiki does"):
         list(
-            connect(Site("w", "mediawiki", f"{server.url}/api.php", tmp_path, tmp_path)).look([Wanted("Rules")], soon())
+            connect(Site("w", "mediawiki", f"{server.url}/api.php", tmp_path, tmp_path)).fetch(
+                [PageRequest("Rules")], soon()
+            )
         )
 
 
@@ -254,7 +256,7 @@ def test_a_realistic_page_keeps_its_meaning_and_its_bytes_when_a_red_link_turns_
     assert not [chrome for chrome in ("action=edit", "Contents", "↑", "do not remove", "\xa0") if chrome in text]
 
     wiki.write("Rolling back", "Press undo.")
-    [(_, again)] = connect(site_of(wiki)).look([Wanted("Runbook")], soon())
+    [(_, again)] = connect(site_of(wiki)).fetch([PageRequest("Runbook")], soon())
     assert again.text == text
 
 

@@ -12,7 +12,7 @@ from support.project import Project
 from support.servers import TOKEN_VARIABLE, Response
 from wikimem.mirror.pages import Gone
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Located, SignInError, SourceError, Wanted
+from wikimem.mirror.sources.base import Deadline, Located, PageRequest, SignInError, SourceError
 from wikimem.mirror.sources.notion import api, read
 from wikimem.mirror.sources.notion.source import locate
 
@@ -259,7 +259,7 @@ def test_a_rate_limit_keeps_the_answers_given_so_far(wiki, site):
     wiki.allowance, answered = 5, []
 
     with pytest.raises(SourceError, match="limiting requests"):
-        answered += connect(site).look([again(name, known[name]) for name in names], soon())
+        answered += connect(site).fetch([again(name, known[name]) for name in names], soon())
 
     assert [name for name, _ in answered] == names[:2]
 
@@ -303,7 +303,7 @@ def test_requests_are_paced_after_a_burst_and_stop_before_the_deadline(wiki, sit
     assert [round(later - earlier, 2) for earlier, later in pairwise(sent)] == [0] + [0.33] * 6
     monkeypatch.setattr(api, "RATE", 0.01)
     with pytest.raises(SourceError, match="time ran out"):
-        list(connect(site).look([Wanted(names[0])], Deadline(30)))
+        list(connect(site).fetch([PageRequest(names[0])], Deadline(30)))
 
 
 def test_long_lists_of_blocks_and_pages_are_read_to_their_end(wiki, site):
@@ -328,9 +328,9 @@ def test_the_token_goes_to_the_api_host_and_only_from_an_address_of_notion(site,
     sent = []
     monkeypatch.setattr(api.Web, "request", lambda self, method, url, *_, **__: sent.append(url))
 
-    api.Api(site._replace(url="https://acme.notion.site"), "token").send("GET", "users/me", soon())
+    api.NotionApi(site._replace(url="https://acme.notion.site"), "token").send("GET", "users/me", soon())
     with pytest.raises(SourceError, match="not an address of Notion"):
-        api.Api(site._replace(url="https://wiki.example.org"), "token").send("GET", "users/me", soon())
+        api.NotionApi(site._replace(url="https://wiki.example.org"), "token").send("GET", "users/me", soon())
 
     assert sent == ["https://api.notion.com/v1/users/me"]
 
