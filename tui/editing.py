@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +11,7 @@ from ..config.errors import InputError, WikimemError
 from ..config.text import decode
 from ..memory.disk import write_whole
 from ..mirror.workspace import Workspace
-
-if TYPE_CHECKING:
-    from .app import WikimemApp
+from .base_app import BaseApp
 
 
 def keep_draft(workspace: Workspace, name: str, text: str) -> Path:
@@ -23,7 +20,7 @@ def keep_draft(workspace: Workspace, name: str, text: str) -> Path:
     return path
 
 
-def with_terminal(app: "WikimemApp", use: Callable[[], object]) -> None:
+def with_terminal(app: BaseApp, use: Callable[[], object]) -> None:
     """Lend the terminal to another program. Textual only takes it back if nothing is raised meanwhile."""
     failure = None
     with nullcontext() if app.is_headless else app.suspend():
@@ -35,14 +32,14 @@ def with_terminal(app: "WikimemApp", use: Callable[[], object]) -> None:
         raise failure
 
 
-def edit_file(app: "WikimemApp", path: Path) -> None:
+def edit_file(app: BaseApp, path: Path) -> None:
     try:
         with_terminal(app, lambda: click.edit(filename=str(path)))
     except click.ClickException as error:
         raise WikimemError(f"{error.message}. The text is in {path}.", fix="Check $EDITOR.") from None
 
 
-def edited(app: "WikimemApp", name: str, text: str) -> str:
+def edited(app: BaseApp, name: str, text: str) -> str:
     path = keep_draft(app.workspace, name, text)
     edit_file(app, path)
     try:

@@ -10,7 +10,7 @@ from textual import events
 
 from wikimem.mirror import open_workspace, status
 from wikimem.tui.app import WikimemApp
-from wikimem.tui.widgets.words import KeyBar
+from wikimem.tui.widgets.styled_text import KeyBar
 
 SMALL, LARGE = (80, 24), (160, 45)
 _PATIENCE = 90

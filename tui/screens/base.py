@@ -6,17 +6,13 @@ that does the same.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
+from textual import getters
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from ...mirror.report import FileReport
-from ..remedies import REMEDIES
-from ..widgets.base import app_of
-
-if TYPE_CHECKING:
-    from ..app import WikimemApp
+from ..base_app import BaseApp
 
 T = TypeVar("T")
 
@@ -24,6 +20,7 @@ WIDE = 130
 
 
 class BaseScreen(Screen[T]):
+    app = getters.app(BaseApp)
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1", "help", show=False)]
     HELP = ""
     MAY_LEAVE = False
@@ -32,11 +29,7 @@ class BaseScreen(Screen[T]):
     def __init__(self) -> None:
         super().__init__()
         # Textual would only add this after it has painted the screen once.
-        self.add_class("-wide" if self.hub.size.width >= WIDE else "-narrow", update=False)
-
-    @property
-    def hub(self) -> "WikimemApp":
-        return app_of(self)
+        self.add_class("-wide" if self.app.size.width >= WIDE else "-narrow", update=False)
 
     def keys(self) -> list[Binding]:
         """The described bindings, this class's own first."""
@@ -56,7 +49,7 @@ class BaseScreen(Screen[T]):
         return True
 
     def action_back(self) -> None:
-        self.hub.start(self._back)
+        self.app.start(self._back)
 
     async def _back(self) -> None:
         if await self.may_discard():
@@ -64,43 +57,12 @@ class BaseScreen(Screen[T]):
 
     def close(self, result: T | None = None) -> None:
         """Also closes whatever was opened on top while this screen was waiting for a job."""
-        while self in self.hub.screen_stack[:-1]:
-            self.hub.screen.dismiss()
-        if self in self.hub.screen_stack:
+        while self in self.app.screen_stack[:-1]:
+            self.app.screen.dismiss()
+        if self in self.app.screen_stack:
             self.dismiss(result)
 
     def action_help(self) -> None:
         from .dialogs import Help
 
-        self.hub.push_screen(Help(self.HELP or "", self.keys()))
-
-
-class FilePage(BaseScreen[None]):
-    """A screen with a selected file, to which every remedy applies."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(remedy.key, f"remedy('{name}')", remedy.label, show=False, tooltip=remedy.command)
-        for name, remedy in REMEDIES.items()
-    ]
-    MAY_LEAVE = True
-
-    def selected(self, remedy: str) -> list[FileReport]:
-        """The files that this remedy is for."""
-        return []
-
-    def action_remedy(self, name: str) -> None:
-        from .. import flows
-
-        files = self.selected(name)
-        if self.hub.broken:
-            self.hub.tell(f"{self.hub.broken.problem}\nFix: {self.hub.broken.fix}", failed=True)
-        elif files or name in ("pull", "link", "login", "allow"):
-            self.hub.start(getattr(flows, name), self.hub, files)
-
-    def action_details(self) -> None:
-        from .dialogs import show_details
-
-        show_details(self.hub)
-
-    def on_screen_resume(self) -> None:
-        self.hub.start_if_clean()
+        self.app.push_screen(Help(self.HELP or "", self.keys()))

@@ -1,9 +1,9 @@
 """Small screens on top of another: a question, a line to type, the help."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
-from textual import events
+from textual import events, getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
@@ -11,14 +11,12 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from ...config.text import one_line
+from ..base_app import BaseApp
 from ..jobs import explained
-from ..widgets.base import app_of, entitle
+from ..widgets.base import entitle
+from ..widgets.styled_text import StyledText
 from ..widgets.table import Column, Row, Table
-from ..widgets.words import StyledText
 from ..wording import Piece, key_hint
-
-if TYPE_CHECKING:
-    from ..app import WikimemApp
 
 T = TypeVar("T")
 
@@ -28,6 +26,7 @@ def _keys(*hints: tuple[str, str]) -> StyledText:
 
 
 class Dialog(ModalScreen[T]):
+    app = getters.app(BaseApp)
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "answer(None)", show=False)]
 
     def __init__(self, title: str) -> None:
@@ -36,7 +35,7 @@ class Dialog(ModalScreen[T]):
         entitle(self._box, title)
 
     def action_answer(self, answer: T | None) -> None:
-        if app_of(self).screen is self:
+        if self.app.screen is self:
             self.dismiss(answer)
 
 
@@ -118,7 +117,7 @@ class Ask(Dialog[bool]):
 
     def on_input_submitted(self) -> None:
         if self._input.value.strip():
-            app_of(self).start(self._send)
+            self.app.start(self._send)
         else:
             self.on_table_moved()
 
@@ -127,7 +126,7 @@ class Ask(Dialog[bool]):
         try:
             await self._submit(self._input.value.strip())
         except Exception as error:
-            if app_of(self).screen is not self:
+            if self.app.screen is not self:
                 raise
             failure = explained(error)
             self._status.show((f"✗ {failure.problem}", "bad"), f"\nFix: {failure.fix}")
@@ -165,7 +164,7 @@ class Help(TextDialog):
         super().__init__("Help", pieces)
 
 
-def show_details(app: "WikimemApp") -> None:
+def show_details(app: BaseApp) -> None:
     pieces: list[Piece] = []
     for note, failed in app.notices:
         pieces += [("✗ ", "bad") if failed else ("! ", "warn"), f"{note.message}\n"]

@@ -14,9 +14,9 @@ from ...mirror.actions.history import text_of
 from ..sheets import Sheet
 from ..sheets.diff import Diff, Pair
 from ..widgets.base import entitle
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.table import Column, Row, Table
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
 from ..wording import local_time
 from .base import BaseScreen
 from .reading import Decision
@@ -60,11 +60,11 @@ class HistoryScreen(BaseScreen[None]):
 
     def _between(self, old: int, new: int) -> Sheet:
         after = self._versions[new]
-        text = text_of(self.hub.workspace, after)
+        text = text_of(self.app.workspace, after)
         if old < 0:
             return Diff(Pair(f"{after.hash[:7]} is the first version", "", text))
         before = self._versions[old]
-        return Diff(Pair(f"From {before.hash[:7]} to {after.hash[:7]}", text_of(self.hub.workspace, before), text))
+        return Diff(Pair(f"From {before.hash[:7]} to {after.hash[:7]}", text_of(self.app.workspace, before), text))
 
     def action_mark(self) -> None:
         self._table.marked &= {self._table.current}
@@ -78,10 +78,10 @@ class HistoryScreen(BaseScreen[None]):
         self.action_restore()
 
     def action_restore(self) -> None:
-        self.hub.start(self._restore, self._versions[int(self._table.current or 0)])
+        self.app.start(self._restore, self._versions[int(self._table.current or 0)])
 
     async def _restore(self, version: Version) -> None:
-        app = self.hub
+        app = self.app
         text = await app.jobs.run(partial(text_of, app.workspace, version))
         present = next((file.body for file in (app.report.files if app.report else ()) if file.name == self._file), "")
         if text == present:

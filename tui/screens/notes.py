@@ -15,26 +15,26 @@ from ...agent.search.corpus import TEAM
 from ...config.errors import WikimemError
 from ...config.text import count
 from ..sheets.rows import message
-from ..shelves import SHELVES, Asked, TabContent, TabRow, preview, projects
+from ..tabs import TABS, TabContent, TabQuery, TabRow, preview, projects
 from ..widgets.base import entitle
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.table import Row, Table
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
 from ..wording import Piece
 from .base import WIDE, BaseScreen
 from .dialogs import Confirm
 
-_SEARCH = len(SHELVES) - 1
+_SEARCH = len(TABS) - 1
 
 
 class NotesScreen(BaseScreen[None]):
     HELP = "The keys 1 to 9 open a tab. Dim entries are closed or superseded; › marks the entry in its file."
     AUTO_FOCUS = "Table"
     DEFAULT_CSS = """
-    Notes .heading { text-wrap: nowrap; }
-    Notes #preview { padding-left: 1; }
-    Notes #about { max-height: 4; padding-right: 1; }
-    Notes.-wide #about { margin-bottom: 1; max-height: 8; }
+    NotesScreen .heading { text-wrap: nowrap; }
+    NotesScreen #preview { padding-left: 1; }
+    NotesScreen #about { max-height: 4; padding-right: 1; }
+    NotesScreen.-wide #about { margin-bottom: 1; max-height: 8; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "step(1)", "Next tab"),
@@ -59,7 +59,7 @@ class NotesScreen(BaseScreen[None]):
         self._found, self._items = TabContent(), dict[str, TabRow]()
         self._asking = 0
         """Counts the loads, so that a slow one cannot overwrite a later one."""
-        self._tables = [Table(*shelf.columns).add_class("panel") for shelf in SHELVES]
+        self._tables = [Table(*tab.columns).add_class("panel") for tab in TABS]
         self._tabs, self._remark = StyledText(classes="heading"), StyledText(classes="lead")
         self._search = Input(placeholder="Search the memory, the notes and the linked pages", compact=True, id="search")
         self._about, self._viewer = StyledText(id="about"), Viewer(delay=0.05)
@@ -86,9 +86,9 @@ class NotesScreen(BaseScreen[None]):
 
     def on_resize(self) -> None:
         pieces: list[Piece] = []
-        for n, shelf in enumerate(SHELVES):
+        for n, tab in enumerate(TABS):
             key = str(n + 1)
-            label = f"{key} {shelf.name}" if self.hub.size.width >= WIDE else shelf.name
+            label = f"{key} {tab.name}" if self.app.size.width >= WIDE else tab.name
             pieces.append((f"[{label}]", "key", key) if n == self._tab else (f" {label} ", "dim", key))
         self._tabs.show(*pieces)
 
@@ -98,12 +98,12 @@ class NotesScreen(BaseScreen[None]):
     def hints(self) -> Sequence[tuple[str, str]]:
         if self._search.has_focus:
             return [("enter", "Search"), ("escape", "To the list")]
-        shelf = SHELVES[self._tab]
-        own = {"Tidy": [("enter", "Archive"), ("space", "Mark")], "Outbox": [("s", "Send")]}.get(shelf.name, [])
-        return [*own, *([("p", "Project")] if shelf.by_project else []), *super().hints()]
+        tab = TABS[self._tab]
+        own = {"Tidy": [("enter", "Archive"), ("space", "Mark")], "Outbox": [("s", "Send")]}.get(tab.name, [])
+        return [*own, *([("p", "Project")] if tab.by_project else []), *super().hints()]
 
     def action_step(self, by: int) -> None:
-        self.action_tab((self._tab + by) % len(SHELVES), to_input=False)
+        self.action_tab((self._tab + by) % len(TABS), to_input=False)
 
     def action_search(self) -> None:
         if self.focused is self._search:
@@ -122,27 +122,27 @@ class NotesScreen(BaseScreen[None]):
 
     def action_reload(self) -> None:
         self._asking += 1
-        self.hub.start(partial(self._load, self._asking))
+        self.app.start(partial(self._load, self._asking))
 
     async def _load(self, asking: int) -> None:
-        shelf, found = SHELVES[self._tab], TabContent()
+        tab, found = TABS[self._tab], TabContent()
         try:
-            asked = Asked(self.hub.workspace, self._project, self._words)
-            found = await self.hub.jobs.run(partial(shelf.load, asked), "Reading")
+            request = TabQuery(self.app.workspace, self._project, self._words)
+            found = await self.app.jobs.run(partial(tab.load, request), "Reading")
         except WikimemError as error:
             self._project = None  # It may be the one that is no longer there.
             found = TabContent(remark=f"{error.problem} Fix: {error.fix}")
         finally:
             if asking == self._asking and self.is_attached:
-                self._fill(found, empty="" if found.remark else shelf.empty)
+                self._fill(found, empty="" if found.remark else tab.empty)
 
     def _fill(self, found: TabContent, *, empty: str) -> None:
         self._found, self._items = found, {item.key: item for item in found.items}
-        shelf, table = SHELVES[self._tab], self._table
+        tab, table = TABS[self._tab], self._table
         table.empty = empty
         table.marked &= self._items.keys()
         table.fill([Row(item.key, item.cells) for item in self._items.values()])
-        entitle(table, " · ".join(filter(None, (shelf.name, found.project, str(len(self._items) or "")))))
+        entitle(table, " · ".join(filter(None, (tab.name, found.project, str(len(self._items) or "")))))
         self._remark.show(*([(found.remark, "warn")] if found.remark else []))
         self._keybar.refresh()
         self.on_table_moved()
@@ -151,7 +151,7 @@ class NotesScreen(BaseScreen[None]):
         item = self._item or TabRow("", ())
         entitle(self._preview, item.path or "")
         self._about.show(*([(item.about, "strong")] if item.about else []))
-        load = partial(preview, self.hub.workspace, item.path, item.lines) if item.path else partial(message, "")
+        load = partial(preview, self.app.workspace, item.path, item.lines) if item.path else partial(message, "")
         self._viewer.show(load, (item.path, item.lines))
 
     def on_table_chosen(self) -> None:
@@ -169,12 +169,12 @@ class NotesScreen(BaseScreen[None]):
             self.close()
 
     def action_project(self) -> None:
-        if SHELVES[self._tab].by_project:
-            self.hub.start(self._next_project)
+        if TABS[self._tab].by_project:
+            self.app.start(self._next_project)
 
     async def _next_project(self) -> None:
         """After the last comes none, which is all of them, or for a timeline the first."""
-        names = [None, *await self.hub.jobs.run(partial(projects, self.hub.workspace), "Reading"), None]
+        names = [None, *await self.app.jobs.run(partial(projects, self.app.workspace), "Reading"), None]
         shown = self._found.project
         self._project = names[names.index(shown) + 1] if shown in names else None
         self.action_tab(self._tab)
@@ -186,12 +186,12 @@ class NotesScreen(BaseScreen[None]):
 
     def action_accept(self) -> None:
         if self._found.tidying and self._item:
-            self.hub.start(self._archive, self._found.tidying, self._table.marked or {self._item.key})
+            self.app.start(self._archive, self._found.tidying, self._table.marked or {self._item.key})
         elif self._item:
             self.set_focus(self._viewer)
 
     async def _archive(self, tidying: notes.Tidying, chosen: set[str]) -> None:
-        app = self.hub
+        app = self.app
         accepted = [finding for finding in tidying.findings if finding.id in chosen and finding.entry]
         if not accepted:
             app.tell("This is mended by hand. Press e to edit the file.")
@@ -207,13 +207,13 @@ class NotesScreen(BaseScreen[None]):
                 self.action_reload()
 
     def action_send(self) -> None:
-        if SHELVES[self._tab].name == "Outbox":
-            self.hub.start(self._send)
+        if TABS[self._tab].name == "Outbox":
+            self.app.start(self._send)
 
     async def _send(self) -> None:
         from ...agent.share import consent, deliver
 
-        app = self.hub
+        app = self.app
         to = await app.jobs.run(partial(consent.destination, app.workspace))
         if not await app.jobs.run(partial(consent.is_given, to)):
             question = (
@@ -235,15 +235,15 @@ class NotesScreen(BaseScreen[None]):
 
     def action_edit(self) -> None:
         if self._item and self._item.path:
-            self.hub.start(self._edit, self._item.path)
+            self.app.start(self._edit, self._item.path)
 
     async def _edit(self, path: str) -> None:
         from ...memory.disk import inside
         from ..editing import edit_file
 
-        root = self.hub.workspace.root
+        root = self.app.workspace.root
         if path.startswith(TEAM) or not (root / path).is_file():
-            self.hub.tell("This is a copy of a wiki page or of a teammate's notes. It is edited where it comes from.")
+            self.app.tell("This is a copy of a wiki page or of a teammate's notes. It is edited where it comes from.")
             return
-        edit_file(self.hub, inside(root, root / path))
+        edit_file(self.app, inside(root, root / path))
         self.action_reload()

@@ -15,12 +15,12 @@ from ..filters import FILTERS, identities, matches
 from ..remedies import remedy_for
 from ..sheets import files as sheets
 from ..widgets.base import entitle
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.table import Column, Row, Table
 from ..widgets.verdict import Notices, VerdictBar, told
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
 from ..wording import Piece
-from .base import FilePage
+from .file_screen import FileScreen
 
 if TYPE_CHECKING:
     from textual.widgets import Input
@@ -39,7 +39,7 @@ _COLUMNS = (
 )
 
 
-class Overview(FilePage):
+class Overview(FileScreen):
     HELP = "✗ blocks a start, ! is a warning, ~ is allowed for now. Tokens in brackets load only on demand."
     AUTO_FOCUS = "#files"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -87,7 +87,7 @@ class Overview(FilePage):
         self.redraw()
 
     def on_resize(self) -> None:
-        invites = self.hub.report and not self.hub.report.ok and self.hub.size.width >= 110
+        invites = self.app.report and not self.app.report.ok and self.app.size.width >= 110
         self._verdict.redraw(*(["   ", *wording.key_hint("r", "Review")] if invites else []))
         self._notices.redraw()
 
@@ -125,7 +125,7 @@ class Overview(FilePage):
 
     def redraw(self) -> None:
         self.on_resize()
-        if not (report := self.hub.report):
+        if not (report := self.app.report):
             return
         keep = FILTERS[self._filter]
         files = [file for file in report.files if keep(file, self._me) and matches(file, self._words)]
@@ -152,7 +152,7 @@ class Overview(FilePage):
         owner = f"owner from {file.owner_origin}" if file.owner else ""
         entitle(self._detail, file.path, " · ".join(filter(None, (file.mode, owner))))
         entitle(self._facts, f"About {file.name}")
-        self._facts.show(*wording.facts(file, self.hub.workspace.settings.budget))
+        self._facts.show(*wording.facts(file, self.app.workspace.settings.budget))
         findings = [piece for finding in wording.worst_first(file.findings) for piece in ("\n", *told(file, finding))]
         self._findings.show(*findings[1:])
         differs = any(finding.code in ("conflict", "behind", "held", "edited") for finding in file.findings)
@@ -160,8 +160,8 @@ class Overview(FilePage):
         self._tabs.show(*(piece for n, name in enumerate(_TABS) for piece in _tab(n, name, n == tab)))
         loads: tuple[Callable[[], Sheet], ...] = (
             partial(sheets.content, file.body),
-            partial(sheets.changes, self.hub.workspace, file, True),
-            partial(sheets.log, self.hub.workspace, file.name),
+            partial(sheets.changes, self.app.workspace, file, True),
+            partial(sheets.log, self.app.workspace, file.name),
         )
         self._viewer.show(loads[tab], (file.name, tab))
 
@@ -193,24 +193,24 @@ class Overview(FilePage):
         self._table.action_scroll_down()
 
     def action_add(self) -> None:
-        from ..flows import link
+        from ..flows.files import link
 
-        self.hub.start(link, self.hub, [])
+        self.app.start(link, self.app, [])
 
     def action_notes(self) -> None:
         from .notes import NotesScreen
 
-        self.hub.push_screen(NotesScreen())
+        self.app.push_screen(NotesScreen())
 
     def action_filter(self) -> None:
         names = list(FILTERS)
         self._filter = names[(names.index(self._filter) + 1) % len(names)]
         self.redraw()
         if self._filter == "mine" and not self._me:
-            self.hub.start(self._learn_me)
+            self.app.start(self._load_identities)
 
-    async def _learn_me(self) -> None:
-        self._me = await self.hub.jobs.run(partial(identities, self.hub.root))
+    async def _load_identities(self) -> None:
+        self._me = await self.app.jobs.run(partial(identities, self.app.root))
         self.redraw()
 
     async def action_search(self) -> None:

@@ -18,13 +18,13 @@ from ...mirror import pages
 from ...mirror.actions.init import SOURCE_NAME, Setup
 from ...mirror.actions.suggest import Pick, fitted, name_for
 from ...mirror.sources.base import Located
-from ..browsing import find_pages, read_page
+from ..flows.browsing import find_pages, read_page
 from ..sheets import Sheet
 from ..sheets.files import content
 from ..widgets.base import entitle
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.table import Column, Row, Table
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
 from .base import BaseScreen
 from .dialogs import Ask
 
@@ -63,7 +63,7 @@ class Picker(BaseScreen[None]):
 
     def on_mount(self) -> None:
         self._draw()
-        self.hub.start(self._find)
+        self.app.start(self._find)
 
     def _draw(self, at: str | None = None) -> None:
         def row(page: str) -> Row:
@@ -80,13 +80,13 @@ class Picker(BaseScreen[None]):
         asked = None
         while asked != self._words:
             asked = self._words
-            found = await self.hub.jobs.run(partial(find_pages, self._site, asked), "Searching")
+            found = await self.app.jobs.run(partial(find_pages, self._site, asked), "Searching")
             self._titles = {page.name: page.title for page in found} | self._titles
             names = [page.name for page in found]
             self._listed = list(dict.fromkeys([*names, *self._picks] if asked else [*self._picks, *names]))
             self._draw(at=names[0] if asked and names else None)
             if asked and not names:
-                self.hub.tell(f"The wiki found no page for “{asked}”.")
+                self.app.tell(f"The wiki found no page for “{asked}”.")
 
     def _page(self, name: str) -> pages.Page:
         if name not in self._pages:
@@ -112,7 +112,7 @@ class Picker(BaseScreen[None]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self._words = event.value.strip()
         self.set_focus(self._table)
-        self.hub.start(self._find)
+        self.app.start(self._find)
 
     def action_leave(self) -> None:
         if self._search.has_focus:
@@ -125,13 +125,13 @@ class Picker(BaseScreen[None]):
         if name and self._picks.pop(name, None):
             self._draw()
         elif name:
-            self.hub.start(partial(self._add, name))
+            self.app.start(partial(self._add, name))
 
     def _taken(self) -> list[str]:
         return [*self._setup.adopted, *(pick.name for pick in self._picks.values())]
 
     async def _add(self, name: str) -> None:
-        page = await self.hub.jobs.run(partial(self._page, name), "Reading the page")
+        page = await self.app.jobs.run(partial(self._page, name), "Reading the page")
         pick = Pick(name_for(page.title, self._taken()), (Ref(SOURCE_NAME, name),), page.title, tokens(page.text))
         used = sum(other.tokens for other in self._picks.values() if other.how == "whole")
         self._picks[name] = fitted([pick], [page.text], self._setup.room - used)[0]
@@ -139,7 +139,7 @@ class Picker(BaseScreen[None]):
 
     def _picked(self) -> Pick | None:
         if not (pick := self._picks.get(self._table.current or "")):
-            self.hub.tell("Pick the page first, with space.")
+            self.app.tell("Pick the page first, with space.")
         return pick
 
     def action_mode(self) -> None:
@@ -159,10 +159,10 @@ class Picker(BaseScreen[None]):
             self._picks[pick.refs[0].page] = pick._replace(name=name)
             self._draw()
 
-        self.hub.push_screen(Ask(f"File for {pick.title}", "Its name, without .md:", rename, value=pick.name))
+        self.app.push_screen(Ask(f"File for {pick.title}", "Its name, without .md:", rename, value=pick.name))
 
     def action_create(self) -> None:
         if self._picks:
-            self.hub.start(self._create, list(self._picks.values()))
+            self.app.start(self._create, list(self._picks.values()))
         else:
-            self.hub.tell("Pick at least one page, with space.")
+            self.app.tell("Pick at least one page, with space.")

@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from ..sheets import Sheet
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
 from .base import BaseScreen
 
 _JUMPS = [

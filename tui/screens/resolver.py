@@ -19,8 +19,8 @@ from ..resolution import Choice, How, Resolution
 from ..sheets import conflicts
 from ..sheets.diff import Diff, Pair
 from ..widgets.base import entitle
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
 from ..wording import Piece, key_hint, last_edit
 from .base import BaseScreen
 from .dialogs import Confirm, TextDialog
@@ -95,7 +95,7 @@ class Resolver(BaseScreen[bool]):
 
     def action_take(self, how: How) -> None:
         if not self.state.take(how):
-            self.hub.tell("These two changes do not combine by themselves. Press e to write a combination.")
+            self.app.tell("These two changes do not combine by themselves. Press e to write a combination.")
         self._draw()
 
     def action_move(self, step: int) -> None:
@@ -104,7 +104,7 @@ class Resolver(BaseScreen[bool]):
 
     def action_undo(self) -> None:
         if not self.state.undo():
-            self.hub.tell("There is no choice to undo.")
+            self.app.tell("There is no choice to undo.")
         self._draw()
 
     def action_edit(self) -> None:
@@ -116,29 +116,29 @@ class Resolver(BaseScreen[bool]):
 
         sides = partial(Diff, Pair("- wiki, + local", self.state.conflict.wiki, self.state.conflict.local))
         title = f"Edit conflict {self.state.at + 1} of {self._file.name}"
-        self.hub.push_screen(Writing(title, self._file.name, self.state.text_of(self.state.at), sides, use))
+        self.app.push_screen(Writing(title, self._file.name, self.state.text_of(self.state.at), sides, use))
 
     def action_editor(self) -> None:
-        self.hub.start(self._edit_outside)
+        self.app.start(self._edit_outside)
 
     async def _edit_outside(self) -> None:
         before = self.state.text_of(self.state.at)
-        if (text := edited(self.hub, self._file.name, before)) != before:
+        if (text := edited(self.app, self._file.name, before)) != before:
             self.state.write(text)
             self._draw()
 
     async def may_discard(self) -> bool:
         made = len(self.state.choices) - self.state.open
         question = Confirm("Nothing is written yet", f"You have made {count(made, 'choice')}.", "Discard and leave")
-        return not made or bool(await self.hub.push_screen_wait(question))
+        return not made or bool(await self.app.push_screen_wait(question))
 
     def redraw(self) -> None:
-        if self.hub.screen is self and not (self._is_writing or self.hub.broken):
-            self.hub.start(self._follow)
+        if self.app.screen is self and not (self._is_writing or self.app.broken):
+            self.app.start(self._follow)
 
     async def _follow(self) -> None:
-        latest = await self.hub.jobs.run(partial(resolve.pending_merge, self.hub.workspace, self._file.name))
-        if self.hub.screen is self and not self._is_writing:
+        latest = await self.app.jobs.run(partial(resolve.pending_merge, self.app.workspace, self._file.name))
+        if self.app.screen is self and not self._is_writing:
             await self._catch_up(latest)
 
     async def _catch_up(self, latest: PendingMerge | None) -> bool:
@@ -149,7 +149,7 @@ class Resolver(BaseScreen[bool]):
         if not latest or not latest.merge.conflicts or (latest.kind == "held" and latest.marks != shown.marks):
             kept = self._kept([choice for choice in self.state.choices if choice])
             news = f"{shown.name} changed meanwhile and has no conflict any more, so nothing was written.{kept}"
-            await self.hub.push_screen_wait(TextDialog("Settled elsewhere", [news]))
+            await self.app.push_screen_wait(TextDialog("Settled elsewhere", [news]))
             self.close(False)
             return True
         self._dispute = latest
@@ -165,17 +165,17 @@ class Resolver(BaseScreen[bool]):
     def _kept(self, lost: Sequence[Choice]) -> str:
         if not (text := "\n".join(choice.text for choice in lost if choice.how == "edited")):
             return ""
-        path = keep_draft(self.hub.workspace, self._file.name, text)
-        return f" What you wrote is in {path.relative_to(self.hub.root).as_posix()}."
+        path = keep_draft(self.app.workspace, self._file.name, text)
+        return f" What you wrote is in {path.relative_to(self.app.root).as_posix()}."
 
     def action_confirm(self) -> None:
         if self.state.open:
-            self.hub.tell(f"{count(self.state.open, 'conflict')} left to decide: w takes the wiki's text, l the local.")
+            self.app.tell(f"{count(self.state.open, 'conflict')} left to decide: w takes the wiki's text, l the local.")
         else:
-            self.hub.start(self._write)
+            self.app.start(self._write)
 
     async def _write(self) -> None:
-        app, name = self.hub, self._file.name
+        app, name = self.app, self._file.name
         look = partial(resolve.pending_merge, app.workspace, name)
         self._is_writing = True
         try:

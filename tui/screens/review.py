@@ -15,11 +15,11 @@ from .. import wording
 from ..remedies import remedy_for
 from ..sheets import files as sheets
 from ..widgets.base import entitle
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.table import Column, Row, Table
 from ..widgets.verdict import Notices, VerdictBar, told
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
-from .base import FilePage
+from .file_screen import FileScreen
 
 
 def queue(report: Report, *, only_blocking: bool) -> dict[str, tuple[FileReport, Finding]]:
@@ -33,7 +33,7 @@ def queue(report: Report, *, only_blocking: bool) -> dict[str, tuple[FileReport,
     return {f"{f.code} {file.name}": (file, f) for file, f in items if f.blocking or not only_blocking}
 
 
-class Review(FilePage):
+class Review(FileScreen):
     HELP = "Enter deals with the selected item, which then leaves the queue. Moving on skips it."
     AUTO_FOCUS = "#queue"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -55,8 +55,8 @@ class Review(FilePage):
 
     def compose(self) -> ComposeResult:
         yield from (self._verdict, self._notices)
-        if self.hub.command:
-            started = (shlex.join(self.hub.command), "code")
+        if self.app.command:
+            started = (shlex.join(self.app.command), "code")
             yield StyledText("This starts as soon as nothing blocks: ", started, id="gate", classes="lead")
         yield Container(self._table.add_class("panel"), self._detail, id="body")
         yield self._keybar
@@ -78,16 +78,16 @@ class Review(FilePage):
     def hints(self) -> Sequence[tuple[str, str]]:
         if not self._item:
             return super().hints()[1:]
-        anyway = [("a", "Start anyway")] if self.hub.command else []
+        anyway = [("a", "Start anyway")] if self.app.command else []
         more = [("d", "Diff"), ("h", "History"), ("b", "Browser"), ("space", "Mark")]
         return [("enter", remedy_for(*self._item).label), *anyway, *super().hints(), *more]
 
     def redraw(self) -> None:
         self._verdict.redraw()
         self._notices.redraw()
-        if not self.hub.report:
+        if not self.app.report:
             return
-        self._items = queue(self.hub.report, only_blocking=bool(self.hub.command))
+        self._items = queue(self.app.report, only_blocking=bool(self.app.command))
         self._table.fill(
             [Row(key, (wording.badge(f), (file.name, "strong"))) for key, (file, f) in self._items.items()]
         )
@@ -106,7 +106,7 @@ class Review(FilePage):
         entitle(self._detail, file.path, f"owner: {file.owner}" if file.owner else "")
         self._finding.show(*told(file, finding))
         if finding.code in ("conflict", "behind", "held", "edited"):
-            self._viewer.show(partial(sheets.changes, self.hub.workspace, file, True), self._table.current)
+            self._viewer.show(partial(sheets.changes, self.app.workspace, file, True), self._table.current)
         else:
             self._viewer.show(partial(sheets.content, file.body), self._table.current)
 

@@ -18,10 +18,10 @@ from ...mirror.actions.init import Setup, next_step
 from ...mirror.actions.suggest import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError
 from ...mirror.sources.detect import detect
-from ..browsing import PATIENCE, sign_in
+from ..flows.browsing import PATIENCE, sign_in
 from ..jobs import explained
 from ..widgets.base import entitle
-from ..widgets.words import KeyBar, StyledText
+from ..widgets.styled_text import KeyBar, StyledText
 from ..wording import key_hint
 from .base import BaseScreen
 from .dialogs import Confirm
@@ -57,7 +57,7 @@ class Welcome(BaseScreen[None]):
         super().__init__()
         self._address, self._status = Input(placeholder="Paste a URL or a path"), StyledText()
         self._trial = ExitStack()
-        self._preset, self._untracked, self._choices = _preset_of(self.hub.root), False, StyledText()
+        self._preset, self._untracked, self._choices = _preset_of(self.app.root), False, StyledText()
 
     def compose(self) -> ComposeResult:
         examples = StyledText(("\n".join(f"{address:<42}{what}" for address, what in _EXAMPLES), "dim"))
@@ -94,18 +94,18 @@ class Welcome(BaseScreen[None]):
 
     def action_connect(self) -> None:
         if address := self._address.value.strip():
-            self.hub.start(self._set_up, address)
+            self.app.start(self._set_up, address)
 
     def action_no_wiki(self) -> None:
-        self.hub.start(self._set_up, None)
+        self.app.start(self._set_up, None)
 
     async def _set_up(self, address: str | None) -> None:
         try:
-            setup = await self.hub.jobs.run(partial(Setup, self.hub.root, self._preset))
+            setup = await self.app.jobs.run(partial(Setup, self.app.root, self._preset))
             self._trial.enter_context(setup.trying())
             if address:
                 await self._from_wiki(setup, address)
-            elif await self.hub.push_screen_wait(
+            elif await self.app.push_screen_wait(
                 Confirm("Start without a wiki", "This writes starter files, to be linked to pages later.", "Create")
             ):
                 await self._create(setup, None, ())
@@ -117,7 +117,7 @@ class Welcome(BaseScreen[None]):
             self._status.show((f"✗ {failure.problem}", "bad"), f"\nFix: {fix}")
 
     async def _from_wiki(self, setup: Setup, address: str) -> None:
-        app = self.hub
+        app = self.app
         self._status.show((f"Looking at {without_password(address)} …", "warn"))
         located = await app.jobs.run(partial(detect, address, Deadline(30), root=setup.root), "Connecting")
 
@@ -137,7 +137,7 @@ class Welcome(BaseScreen[None]):
         app.push_screen(Picker(setup, located, picks, partial(self._create, setup, located)))
 
     async def _create(self, setup: Setup, located: Located | None, picks: Sequence[Pick]) -> None:
-        app = self.hub
+        app = self.app
         workspace = await app.jobs.run(partial(setup.create, located, picks, untracked=self._untracked))
         await app.reload()
         self.close()

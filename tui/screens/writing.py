@@ -12,8 +12,8 @@ from ...config.text import printable
 from ..editing import edited
 from ..sheets import Sheet
 from ..widgets.base import entitle
+from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.viewer import Viewer
-from ..widgets.words import KeyBar, StyledText
 from .base import BaseScreen
 from .dialogs import Confirm
 
@@ -53,10 +53,10 @@ class Writing(BaseScreen[bool]):
 
     async def may_discard(self) -> bool:
         question = Confirm("Not saved", "What you wrote has not been saved.", "Discard it")
-        return self._written == self._first or bool(await self.hub.push_screen_wait(question))
+        return self._written == self._first or bool(await self.app.push_screen_wait(question))
 
     def action_save(self) -> None:
-        self.hub.start(self._finish)
+        self.app.start(self._finish)
 
     async def _finish(self) -> None:
         self._area.read_only = True
@@ -67,8 +67,8 @@ class Writing(BaseScreen[bool]):
         self.close(True)
 
     def action_editor(self) -> None:
-        self.hub.start(self._edit_outside)
+        self.app.start(self._edit_outside)
 
     async def _edit_outside(self) -> None:
-        self._text = edited(self.hub, self._file, self._written)
+        self._text = edited(self.app, self._file, self._written)
         self._area.text = printable(self._text)

@@ -1,24 +1,18 @@
 """What every widget here needs."""
 
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar
 
 from rich.style import Style
+from textual import getters
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.dom import DOMNode
 from textual.geometry import Region
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 
 from ...config.text import one_line
-
-if TYPE_CHECKING:
-    from ..app import WikimemApp
-
-
-def app_of(node: DOMNode) -> "WikimemApp":
-    return cast("WikimemApp", node.app)  # pyright: ignore[reportUnknownMemberType]
+from ..base_app import BaseApp
 
 
 def entitle(widget: Widget, title: str, subtitle: str = "") -> None:
@@ -30,6 +24,7 @@ def entitle(widget: Widget, title: str, subtitle: str = "") -> None:
 class Lines(ScrollView, can_focus=True):
     """Draws only the lines that are on screen."""
 
+    app = getters.app(BaseApp)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "scroll_down", show=False),
         Binding("k", "scroll_up", show=False),

@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from ...config.text import one_line
-from .base import Lines, app_of
+from .base import Lines
 
 
 class Column(NamedTuple):
@@ -143,7 +143,7 @@ class Table(Lines):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        palette, style = app_of(self).palette, self.paper
+        palette, style = self.app.palette, self.paper
         row = y - self._head + self.scroll_offset.y
         if y < self._head:
             segments = self._segments("  ", [(column.title, "dim") for column in self._columns])
@@ -157,7 +157,7 @@ class Table(Lines):
         return Strip(segments).adjust_cell_length(self.size.width, palette[""]).apply_style(style)
 
     def _segments(self, sign: str, cells: Sequence[tuple[str, str]]) -> list[Segment]:
-        palette, (widths, gap) = app_of(self).palette, self._fit
+        palette, (widths, gap) = self.app.palette, self._fit
         segments = [Segment(sign, palette["key"])]
         for column, width, (text, tone) in zip(self._columns, widths, cells, strict=True):
             if width:

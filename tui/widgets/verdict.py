@@ -5,13 +5,12 @@ from ...mirror.report import FileReport, Finding
 from .. import wording
 from ..remedies import remedy_for
 from ..wording import Piece
-from .base import app_of
-from .words import StyledText
+from .styled_text import StyledText
 
 
 class VerdictBar(StyledText):
     def redraw(self, *more: Piece) -> None:
-        app = app_of(self)
+        app = self.app
         if app.broken:
             self.show(("? No verdict", "bad"), "  the workspace cannot be read")
         elif app.report:
@@ -28,8 +27,8 @@ class Notices(StyledText):
     """Failures and notes, each with its fix."""
 
     def redraw(self) -> None:
-        notices = app_of(self).notices
-        room = 2 if app_of(self).size.height < 32 else 4
+        notices = self.app.notices
+        room = 2 if self.app.size.height < 32 else 4
         pieces: list[Piece] = []
         for note, failed in notices[:room]:
             pieces += ["\n", ("✗ " if failed else "! ", "bad" if failed else "warn"), one_line(note.message)]

@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from ..jobs import explained
 from ..sheets import Layout, Sheet
-from .base import Lines, app_of
+from .base import Lines
 
 _LEAD = 3
 """Lines shown above a change that was jumped to."""
@@ -47,7 +47,7 @@ class Viewer(Lines):
         self._catch_up()
 
     def _wanted(self) -> tuple[object, ...]:
-        return self._load, self.size.width, app_of(self).theme
+        return self._load, self.size.width, self.app.theme
 
     def _catch_up(self) -> None:
         if self._load and self.is_attached and not self._is_working and self._drawn != self._wanted():
@@ -55,7 +55,7 @@ class Viewer(Lines):
             self.run_worker(self._work)
 
     async def _work(self) -> None:
-        app = app_of(self)
+        app = self.app
         while self._load and self.size.width and self._drawn != self._wanted():
             wanted, load, sheet, room = self._wanted(), self._load, self._sheet, max(8, self.size.width - 1)
             if self._delay and not sheet:

@@ -2,31 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
-from ..config.durations import parse_duration
-from ..config.errors import WikimemError
-from ..config.refs import is_url
-from ..config.text import listed
-from ..mirror import sync
-from ..mirror.actions import resolve as decisions
-from ..mirror.actions.history import compare, versions
-from ..mirror.report import FileReport, Report
-from .filters import identities
-from .screens.dialogs import Ask, Confirm
-from .screens.reading import Decision, DiffScreen
-from .sheets import files as sheets
-from .sheets.diff import Diff, Pair
-
-if TYPE_CHECKING:
-    from .app import WikimemApp
+from ...config.durations import parse_duration
+from ...config.errors import WikimemError
+from ...config.refs import is_url
+from ...config.text import listed
+from ...mirror import sync
+from ...mirror.actions import resolve as decisions
+from ...mirror.actions.history import compare, versions
+from ...mirror.report import FileReport, Report
+from ..base_app import BaseApp
+from ..filters import identities
+from ..screens.dialogs import Ask, Confirm
+from ..screens.reading import Decision, DiffScreen
+from ..sheets import files as sheets
+from ..sheets.diff import Diff, Pair
 
 Files: TypeAlias = Sequence[FileReport]
 
 _AND = " | "
 
 
-async def _do(app: "WikimemApp", work: Callable[[], object], done: str) -> None:
+async def _do(app: BaseApp, work: Callable[[], object], done: str) -> None:
     try:
         await app.jobs.run(work)
         app.tell(done)
@@ -34,7 +32,7 @@ async def _do(app: "WikimemApp", work: Callable[[], object], done: str) -> None:
         await app.reload()
 
 
-async def _pulled(app: "WikimemApp", report: Report, otherwise: str) -> None:
+async def _pulled(app: BaseApp, report: Report, otherwise: str) -> None:
     done = [f"{change.name} {change.action}" for change in report.changes if change.action != "restamped"]
     notes = [f"{change.name}: {note}" for change in report.changes for note in change.notes]
     if report.errors:
@@ -44,51 +42,51 @@ async def _pulled(app: "WikimemApp", report: Report, otherwise: str) -> None:
     await app.reload(report)
 
 
-async def pull(app: "WikimemApp", _: Files) -> None:
+async def pull(app: BaseApp, _: Files) -> None:
     report = await app.jobs.run(partial(sync.pull, app.workspace, progress=app.jobs.progress), "Pulling")
     await _pulled(app, report, "Nothing more can be pulled." if not report.ok else "Up to date.")
 
 
-async def resolve(app: "WikimemApp", files: Files) -> None:
-    from .screens.resolver import Resolver
+async def resolve(app: BaseApp, files: Files) -> None:
+    from ..screens.resolver import Resolver
 
     file = files[0]
-    dispute = await app.jobs.run(partial(decisions.pending_merge, app.workspace, file.name))
-    if dispute is None:
+    pending = await app.jobs.run(partial(decisions.pending_merge, app.workspace, file.name))
+    if pending is None:
         report = await app.jobs.run(partial(sync.pull, app.workspace, [file.name], offline=True))
         await _pulled(app, report, f"{file.name} has no conflict and no held change.")
         return
-    if dispute.kind == "held":
-        answer = await app.push_screen_wait(_held(file, dispute))
+    if pending.kind == "held":
+        answer = await app.push_screen_wait(_held(file, pending))
         if not answer:
             return
-        if answer == "x" or not dispute.merge.conflicts:  # Otherwise accepting would overwrite local edits unseen.
-            text, done = (dispute.take("wiki"), "Accepted") if answer == "y" else (dispute.take("local"), "Rejected")
-            await _do(app, partial(decisions.settle, app.workspace, dispute, text), f"{done} the change.")
+        if answer == "x" or not pending.merge.conflicts:  # Otherwise accepting would overwrite local edits unseen.
+            text, done = (pending.take("wiki"), "Accepted") if answer == "y" else (pending.take("local"), "Rejected")
+            await _do(app, partial(decisions.settle, app.workspace, pending, text), f"{done} the change.")
             return
-    if await app.push_screen_wait(Resolver(dispute, file)):
+    if await app.push_screen_wait(Resolver(pending, file)):
         app.tell(f"Settled {file.name}. Its earlier text is in the history.")
     await app.reload()
 
 
-def _held(file: FileReport, dispute: decisions.PendingMerge) -> Decision:
-    pair = Pair(sheets.wiki_title("Incoming from the wiki", file), dispute.base or "", dispute.wiki)
-    why = f"It waits because {'; '.join(dispute.reasons)}. Rejecting keeps the file's text, as a local edit."
+def _held(file: FileReport, pending: decisions.PendingMerge) -> Decision:
+    pair = Pair(sheets.wiki_title("Incoming from the wiki", file), pending.base or "", pending.wiki)
+    why = f"It waits because {'; '.join(pending.reasons)}. Rejecting keeps the file's text, as a local edit."
     return Decision(f"Held change to {file.name}", why, partial(Diff, pair), {"y": "Accept", "x": "Reject"})
 
 
-async def push(app: "WikimemApp", files: Files) -> None:
+async def push(app: BaseApp, files: Files) -> None:
     from .pushing import push_files
 
     await push_files(app, files)
 
 
-async def diff(app: "WikimemApp", files: Files) -> None:
+async def diff(app: BaseApp, files: Files) -> None:
     app.push_screen(DiffScreen(f"Changes to {files[0].name}", partial(sheets.changes, app.workspace, files[0])))
 
 
-async def history(app: "WikimemApp", files: Files) -> None:
-    from .screens.history import HistoryScreen
+async def history(app: BaseApp, files: Files) -> None:
+    from ..screens.history import HistoryScreen
 
     if found := await app.jobs.run(partial(versions, app.workspace, files[0].name)):
         app.push_screen(HistoryScreen(files[0].name, found))
@@ -96,7 +94,7 @@ async def history(app: "WikimemApp", files: Files) -> None:
         app.tell("No versions yet: the first pull records them.")
 
 
-async def own(app: "WikimemApp", files: Files) -> None:
+async def own(app: BaseApp, files: Files) -> None:
     names = [file.name for file in files]
 
     async def suggest() -> list[tuple[str, str]]:
@@ -113,7 +111,7 @@ async def own(app: "WikimemApp", files: Files) -> None:
     await app.push_screen_wait(Ask(f"Owner of {listed(names)}", question, submit, suggest=suggest))
 
 
-async def verify(app: "WikimemApp", files: Files) -> None:
+async def verify(app: BaseApp, files: Files) -> None:
     name, body = files[0].name, files[0].body
     question = "Is this text still right? Your word counts for this very text."
     if await app.push_screen_wait(
@@ -122,9 +120,9 @@ async def verify(app: "WikimemApp", files: Files) -> None:
         await _do(app, partial(decisions.verify, app.workspace, name, body=body), f"Verified {name}.")
 
 
-async def digest(app: "WikimemApp", files: Files) -> None:
-    from ..mirror.actions.digest import owed, save_digest
-    from .screens.writing import Writing
+async def digest(app: BaseApp, files: Files) -> None:
+    from ...mirror.actions.digest import owed, save_digest
+    from ..screens.writing import Writing
 
     file = files[0]
     work = await app.jobs.run(partial(owed, app.workspace, file.name))
@@ -146,7 +144,7 @@ async def digest(app: "WikimemApp", files: Files) -> None:
     await app.push_screen_wait(Writing(f"Update the digest {file.name}", file.name, work.body, beside, save))
 
 
-async def reset(app: "WikimemApp", files: Files) -> None:
+async def reset(app: BaseApp, files: Files) -> None:
     name = files[0].name
     found = await app.jobs.run(partial(compare, app.workspace, [name]))
     if not found or found[0].local in (None, found[0].base, found[0].wiki):
@@ -158,9 +156,9 @@ async def reset(app: "WikimemApp", files: Files) -> None:
         await _do(app, partial(decisions.reset, app.workspace, name), f"{name} has the wiki's text again.")
 
 
-async def link(app: "WikimemApp", files: Files) -> None:
+async def link(app: BaseApp, files: Files) -> None:
     """Without a file, a new one."""
-    from ..mirror.actions import link as links
+    from ...mirror.actions import link as links
     from .browsing import replacements
 
     names = [file.name for file in files]
@@ -182,8 +180,8 @@ async def link(app: "WikimemApp", files: Files) -> None:
         await app.push_screen_wait(Ask(f"Link {names[0]}", question, submit, value=present, suggest=suggest))
 
 
-async def unlink(app: "WikimemApp", files: Files) -> None:
-    from ..mirror.actions import link as links
+async def unlink(app: BaseApp, files: Files) -> None:
+    from ...mirror.actions import link as links
 
     name = files[0].name
     question = "It keeps its text and its owner, and is no longer synced." if files[0].body else "It is forgotten."
@@ -191,8 +189,8 @@ async def unlink(app: "WikimemApp", files: Files) -> None:
         await _do(app, partial(links.unlink, app.workspace, name), f"Unlinked {name}.")
 
 
-async def load(app: "WikimemApp", files: Files) -> None:
-    from ..mirror.actions import link as links
+async def load(app: BaseApp, files: Files) -> None:
+    from ...mirror.actions import link as links
 
     name = files[0].name
     when, told = ("on-demand", "on demand") if files[0].load == "start" else ("start", "at every start")
@@ -201,19 +199,19 @@ async def load(app: "WikimemApp", files: Files) -> None:
         await _pulled(app, report, f"{name} loads {told}.")
 
 
-async def edit(app: "WikimemApp", files: Files) -> None:
-    from .editing import edit_file
+async def edit(app: BaseApp, files: Files) -> None:
+    from ..editing import edit_file
 
     edit_file(app, app.workspace.path(files[0].name))
     await app.reload()
 
 
-async def browse(app: "WikimemApp", files: Files) -> None:
+async def browse(app: BaseApp, files: Files) -> None:
     import webbrowser
     from urllib.parse import unquote
 
-    from ..mirror.convert.markdown import is_page
-    from .editing import with_terminal
+    from ...mirror.convert.markdown import is_page
+    from ..editing import with_terminal
 
     urls: list[str] = []
     for url in dict.fromkeys(link.url for link in files[0].links if link.url):
@@ -227,8 +225,8 @@ async def browse(app: "WikimemApp", files: Files) -> None:
     app.tell(("Opened " if all(opened) else "No browser was found for ") + " ".join(urls))
 
 
-async def login(app: "WikimemApp", files: Files) -> None:
-    from ..mirror.sync.fetch import site_of
+async def login(app: BaseApp, files: Files) -> None:
+    from ...mirror.sync.fetch import site_of
     from .browsing import sign_in
 
     sources = app.workspace.settings.sources
@@ -240,7 +238,7 @@ async def login(app: "WikimemApp", files: Files) -> None:
         app.action_ask_wiki()
 
 
-async def allow(app: "WikimemApp", _: Files) -> None:
+async def allow(app: BaseApp, _: Files) -> None:
     async def submit(text: str) -> None:
         duration = parse_duration(text)
         done = f"Allowed for {text}." if duration else "Nothing is allowed any more."

@@ -41,7 +41,7 @@ class TabContent(NamedTuple):
     tidying: notes.Tidying | None = None
 
 
-class Asked(NamedTuple):
+class TabQuery(NamedTuple):
     workspace: Workspace
     project: str | None
     query: str
@@ -51,7 +51,7 @@ class Tab(NamedTuple):
     name: str
     columns: Sequence[Column]
     empty: str
-    load: Callable[[Asked], TabContent]
+    load: Callable[[TabQuery], TabContent]
     by_project: bool = False
 
 
@@ -84,62 +84,62 @@ def _faults(problems: Sequence[object]) -> str:
     return redact(str(problems[0])) + (f" Tidy lists all {len(problems)}." if problems[1:] else "") if problems else ""
 
 
-def _owed(asked: Asked) -> TabContent:
+def _owed(request: TabQuery) -> TabContent:
     def item(debt: notes.Debt) -> TabRow:
         path, _, line = (debt.place or ":0").rpartition(":")
         cells = ((debt.kind, "bad" if debt.kind == "missed" else "warn"), debt.text)
         about = f"{debt.text}\nFix: {debt.fix}"
         return TabRow(f"{debt.kind} {debt.place}", cells, path or None, range(int(line), int(line) + 1), about)
 
-    return TabContent([item(debt) for debt in notes.debts(asked.workspace, store.now())])
+    return TabContent([item(debt) for debt in notes.debts(request.workspace, store.now())])
 
 
-def _diary(asked: Asked) -> TabContent:
-    days = sorted((path for path in store.listing(asked.workspace) if role_of(path)[0] == "diary"), reverse=True)
+def _diary(request: TabQuery) -> TabContent:
+    days = sorted((path for path in store.listing(request.workspace) if role_of(path)[0] == "diary"), reverse=True)
     days.sort(key=lambda path: "/" in path)
 
     def item(path: str, is_described: bool) -> TabRow:
-        entries = store.load(asked.workspace, [path]).entries if is_described else []
+        entries = store.load(request.workspace, [path]).entries if is_described else []
         cells = (path.removesuffix(".md"), str(len(entries) or ""), redact(entries[0].text) if entries else "")
-        return TabRow(path, cells, store.shown(asked.workspace, path))
+        return TabRow(path, cells, store.shown(request.workspace, path))
 
     return TabContent([item(path, n < _DESCRIBED_DAYS) for n, path in enumerate(days)])
 
 
-def _summaries(asked: Asked) -> TabContent:
+def _summaries(request: TabQuery) -> TabContent:
     def item(entry: Entry) -> TabRow:
         title = (f"checkpoint: {redact(entry.text)}", "warn") if entry.kind == "checkpoint" else redact(entry.text)
         cells = (local_time(entry.at) if entry.at else "", entry.fields.get("by", ""), title)
-        return TabRow(entry.path, cells, store.shown(asked.workspace, entry.path))
+        return TabRow(entry.path, cells, store.shown(request.workspace, entry.path))
 
-    entries = store.load(asked.workspace, store.listing(asked.workspace, "sessions")).entries
+    entries = store.load(request.workspace, store.listing(request.workspace, "sessions")).entries
     return TabContent([item(entry) for entry in entries if entry.kind in ("summary", "checkpoint")])
 
 
-def _records(asked: Asked) -> TabContent:
-    entries, problems = notes.records(asked.workspace, project=asked.project, status="all")
+def _records(request: TabQuery) -> TabContent:
+    entries, problems = notes.records(request.workspace, project=request.project, status="all")
     records = sorted((e for e in entries if e.kind in KINDS and e.project), key=lambda e: (e.project, not e.holds))
     return TabContent(
-        [_item(e, e.project or "", e.kind, _status(e)) for e in records], _faults(problems), asked.project
+        [_item(e, e.project or "", e.kind, _status(e)) for e in records], _faults(problems), request.project
     )
 
 
-def _tasks(asked: Asked) -> TabContent:
-    entries, problems = notes.tasks(asked.workspace, project=asked.project)
+def _tasks(request: TabQuery) -> TabContent:
+    entries, problems = notes.tasks(request.workspace, project=request.project)
     today = store.now().date()
 
     def due(task: Entry) -> tuple[str, str]:
         return (f"{task.due} !", "bad") if task.due and task.due < today else (str(task.due or ""), "")
 
     items = [_item(task, due(task), _status(task), task.project or "") for task in entries]
-    return TabContent(items, _faults(problems), asked.project)
+    return TabContent(items, _faults(problems), request.project)
 
 
-def _timeline(asked: Asked) -> TabContent:
-    project = asked.project or next(iter(projects(asked.workspace)), None)
+def _timeline(request: TabQuery) -> TabContent:
+    project = request.project or next(iter(projects(request.workspace)), None)
     if not project:
         return TabContent()
-    story = notes.timeline(asked.workspace, project)
+    story = notes.timeline(request.workspace, project)
     blockers = [
         _item(
             blocker.entry,
@@ -154,9 +154,9 @@ def _timeline(asked: Asked) -> TabContent:
     return TabContent([*blockers, *reversed(events)], _faults(story.problems), project)
 
 
-def _tidy(asked: Asked) -> TabContent:
-    tidying = notes.tidy(asked.workspace)
-    notes.tidy_seen(asked.workspace)
+def _tidy(request: TabQuery) -> TabContent:
+    tidying = notes.tidy(request.workspace)
+    notes.tidy_seen(request.workspace)
     items = [
         TabRow(
             finding.id,
@@ -170,10 +170,10 @@ def _tidy(asked: Asked) -> TabContent:
     return TabContent(items, tidying=tidying)
 
 
-def _outbox(asked: Asked) -> TabContent:
+def _outbox(request: TabQuery) -> TabContent:
     from ..agent.share.local import note_files
 
-    workspace = asked.workspace
+    workspace = request.workspace
     if not workspace.settings.share:
         return TabContent(remark="Notes stay on this machine. To share them, set share: SOURCE:path in wikimem.yaml.")
     waiting = outbox.waiting(workspace, {str(path): name for name, path in note_files(workspace)})
@@ -182,8 +182,8 @@ def _outbox(asked: Asked) -> TabContent:
     return TabContent([TabRow(path, (path,), path) for path in paths], remark)
 
 
-def _search(asked: Asked) -> TabContent:
-    if not asked.query:
+def _search(request: TabQuery) -> TabContent:
+    if not request.query:
         return TabContent()
     told: list[str] = []
     items = [
@@ -194,15 +194,15 @@ def _search(asked: Asked) -> TabContent:
             range(hit.line, hit.line + hit.text.count("\n") + 1),
             " · ".join(filter(None, (hit.heading, hit.owner and f"owner {hit.owner}"))),
         )
-        for n, hit in enumerate(search(asked.workspace, asked.query, limit=_HITS, tell=told.append))
+        for n, hit in enumerate(search(request.workspace, request.query, limit=_HITS, tell=told.append))
     ]
-    nothing = [] if items else [f"Nothing was found for “{asked.query}”."]
+    nothing = [] if items else [f"Nothing was found for “{request.query}”."]
     more = [f"And {count(len(told) - 2, 'note')} more."] if told[2:] else []
     return TabContent(items, " ".join([*nothing, *told[:2], *more]))
 
 
 _WHAT, _PROJECT, _WHEN = Column("What", 16), Column("Project", 8), Column("When")
-SHELVES = (
+TABS = (
     Tab("Owed", (Column("Kind"), _WHAT), "Nothing is owed.", _owed),
     Tab(
         "Diary",

@@ -6,18 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
-from textual import events
+from textual import events, getters
 from textual.widget import Widget
 
 from ...config.text import printable
+from ..base_app import BaseApp
 from ..wording import Piece, key_hint
-from .base import app_of
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
 class StyledText(Widget):
     """Takes no room while it is empty."""
+
+    app = getters.app(BaseApp)
 
     def __init__(self, *pieces: Piece, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=f"{classes or ''} {'' if pieces else '-empty'}")
@@ -33,7 +35,7 @@ class StyledText(Widget):
         return self._text(self._pieces)
 
     def _text(self, pieces: Iterable[Piece]) -> Text:
-        palette, text = app_of(self).palette, Text()
+        palette, text = self.app.palette, Text()
         for piece in pieces:
             words, tone, key = (*((piece,) if isinstance(piece, str) else piece), "", "")[:3]
             text.append(printable(words), palette[tone] + Style.from_meta({"key": key}) if key else palette[tone])
@@ -41,7 +43,7 @@ class StyledText(Widget):
 
     def on_click(self, event: events.Click) -> None:
         if key := event.style.meta.get("key"):
-            app_of(self).simulate_key(key)
+            self.app.simulate_key(key)
 
 
 class KeyBar(StyledText):
@@ -57,11 +59,11 @@ class KeyBar(StyledText):
         self.set_interval(0.12, self._spin)
 
     def _spin(self) -> None:
-        if self._doing or app_of(self).jobs.doing:
+        if self._doing or self.app.jobs.doing:
             self.refresh()
 
     def render(self) -> Text:
-        doing = self._doing = app_of(self).jobs.doing
+        doing = self._doing = self.app.jobs.doing
         spinner = _SPINNER[int(time.monotonic() * 8) % len(_SPINNER)]
         right = self._text([(f"{spinner} {doing}  " if doing else "", "warn"), *key_hint(self._help_key, "Help")])
         left = Text()

@@ -2,24 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-from ..config.errors import WikimemError
-from ..config.text import listed
-from ..mirror.actions import push
-from ..mirror.report import FileReport
-from .screens.dialogs import Ask
-from .screens.reading import Decision
-from .sheets.diff import Diff, Pair
-from .sheets.files import content
-
-if TYPE_CHECKING:
-    from .app import WikimemApp
+from ...config.errors import WikimemError
+from ...config.text import listed
+from ...mirror.actions import push
+from ...mirror.report import FileReport
+from ..base_app import BaseApp
+from ..screens.dialogs import Ask
+from ..screens.reading import Decision
+from ..sheets.diff import Diff, Pair
+from ..sheets.files import content
 
 _SUMMARY = "Update from wikimem"
 
 
-async def push_files(app: "WikimemApp", files: Sequence[FileReport]) -> None:
+async def push_files(app: BaseApp, files: Sequence[FileReport]) -> None:
     try:
         if len(files) == 1 and files[0].mode == "local":
             await _publish(app, files[0].name)
@@ -29,7 +26,7 @@ async def push_files(app: "WikimemApp", files: Sequence[FileReport]) -> None:
         await app.reload()
 
 
-async def _push(app: "WikimemApp", names: Sequence[str]) -> None:
+async def _push(app: BaseApp, names: Sequence[str]) -> None:
     workspace = app.workspace
     prepared = await app.jobs.run(partial(push.prepare, workspace, names), "Proving the edits")
     if not prepared.files:
@@ -64,7 +61,7 @@ async def _push(app: "WikimemApp", names: Sequence[str]) -> None:
         app.tell(f"Pushed {listed([file.name for file in sendable])}.")
 
 
-async def _publish(app: "WikimemApp", name: str) -> None:
+async def _publish(app: BaseApp, name: str) -> None:
     to = f"{next(iter(app.workspace.settings.sources), 'SOURCE')}:{name}"
 
     async def choose(text: str) -> None:

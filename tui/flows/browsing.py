@@ -2,26 +2,23 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-from ..config.errors import WikimemError
-from ..config.refs import Ref
-from ..mirror import sources
-from ..mirror.actions import login
-from ..mirror.pages import Gone, Page
-from ..mirror.report import FileReport
-from ..mirror.sources.base import Browsable, Deadline, Listed, PageRequest, Site, SourceError
-from ..mirror.sync.fetch import site_of
-from ..mirror.workspace import Workspace
-from .screens.dialogs import Ask
-
-if TYPE_CHECKING:
-    from .app import WikimemApp
+from ...config.errors import WikimemError
+from ...config.refs import Ref
+from ...mirror import sources
+from ...mirror.actions import login
+from ...mirror.pages import Gone, Page
+from ...mirror.report import FileReport
+from ...mirror.sources.base import Browsable, Deadline, Listed, PageRequest, Site, SourceError
+from ...mirror.sync.fetch import site_of
+from ...mirror.workspace import Workspace
+from ..base_app import BaseApp
+from ..screens.dialogs import Ask
 
 PATIENCE = 120
 
 
-async def sign_in(app: "WikimemApp", site: Site) -> bool:
+async def sign_in(app: BaseApp, site: Site) -> bool:
     guard = await app.jobs.run(partial(login.guard_of, site))
     if guard is None:
         fix = "git uses its own ssh key or credential helper." if site.kind == "git" else "Pull again."

@@ -1,0 +1,160 @@
+"""The half of the app that screens and widgets use: the latest report, kept in step with the disk, and the jobs."""
+
+import asyncio
+import os
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from textual.app import App
+
+from ..config.errors import WikimemError
+from ..config.settings import FILE_NAME
+from ..config.text import printable
+from ..mirror.report import Notice, Report
+from ..mirror.workspace import Workspace, open_workspace
+from . import themes
+from .jobs import Jobs, explained
+
+_AGES_EVERY = 30
+
+
+class BaseApp(App[bool]):
+    """Without a `workspace` it starts with the wizard. With a `command`, it returns True once that may start."""
+
+    def __init__(
+        self,
+        root: Path,
+        workspace: Workspace | None = None,
+        report: Report | None = None,
+        *,
+        command: Sequence[str] = (),
+        resolve: str | None = None,
+    ) -> None:
+        no_color = os.environ.pop("NO_COLOR", None)
+        os.environ.update({"NO_COLOR": no_color} if no_color else {})  # An empty one means nothing.
+        super().__init__(ansi_color=True if no_color else None)
+        if no_color is not None:
+            os.environ["NO_COLOR"] = no_color  # Textual takes it away, but an editor or the agent must inherit it.
+        self.root, self.command, self.jobs = root, command, Jobs()
+        self.report = report
+        self.broken: WikimemError | None = None
+        """Why there is no verdict, such as a typing error in the settings."""
+        self._workspace, self._resolve = workspace, resolve
+        self._failures = _own_failures(report) if report else ()
+        self._flows: set[object] = set()
+        self._reading = asyncio.Lock()
+        self._seen: tuple[object, float] = (None, 0)
+        self.animation_level = "none"
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        wanted = themes.PLAIN if no_color else themes.preferred_theme()
+        # Assigning `theme` would have the styles parsed twice before the first paint.
+        self.set_reactive(BaseApp.theme, wanted if wanted in self.available_themes else themes.DARK.name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.set_class(self.current_theme.dark, "-dark-mode", update=False)
+        self.set_class(not self.current_theme.dark, "-light-mode", update=False)
+
+    @property
+    def workspace(self) -> Workspace:
+        assert self._workspace, "Only the wizard runs without a workspace."
+        return self._workspace
+
+    @property
+    def palette(self) -> themes.Palette:
+        return themes.palette_of(self.current_theme)
+
+    @property
+    def notices(self) -> list[tuple[Notice, bool]]:
+        """What is about no one file, and whether it is a failure."""
+        if self.broken or not self.report:
+            return [(Notice(self.broken.problem, self.broken.fix), True)] if self.broken else []
+        down = [Notice(f"{source.name}: {source.error}", source.fix) for source in self.report.sources if source.error]
+        failures = dict.fromkeys((*self._failures, *self.report.errors, *down))
+        return [*((note, True) for note in failures), *((note, False) for note in self.report.notes)]
+
+    def start(self, flow: Callable[..., Awaitable[object]], *arguments: object) -> None:
+        """Run a flow in a worker and show its failure. A key pressed twice runs it once."""
+
+        async def guarded() -> None:
+            try:
+                await flow(*arguments)
+            except Exception as error:
+                failure = explained(error)
+                self.tell(f"{failure.problem}\nFix: {failure.fix}", failed=True)
+            finally:
+                self._flows.discard(flow)
+
+        if flow not in self._flows:
+            self._flows.add(flow)
+            self.run_worker(guarded)
+
+    def tell(self, message: str, *, failed: bool = False) -> None:
+        self.clear_notifications()
+        severity, title, seconds = ("error", "Not done", 15) if failed else ("information", "", 4)
+        self.notify(printable(message), title=title, severity=severity, timeout=seconds, markup=False)
+
+    async def reload(self, after: Report | None = None) -> None:
+        """Read the workspace again. `after` is the report of a run that asked the wiki."""
+        if after:
+            self._failures = _own_failures(after)
+        async with self._reading:
+            try:
+                stats, self._workspace, self.report = await self.jobs.run(partial(_read, self.root))
+                self.broken, self._seen = None, (stats, time.monotonic())
+            except Exception as error:
+                self.broken = explained(error)
+        self.redraw_screens()
+        self.start_if_clean(after)
+
+    def redraw_screens(self) -> None:
+        """Called when the report or the theme has changed."""
+
+    def start_if_clean(self, confirmed: Report | None = None) -> None:
+        """Called whenever the command may have become free to start."""
+
+    async def _follow(self) -> None:
+        if self._workspace:
+            stats, since = self._seen
+            is_due = self.broken or time.monotonic() - since > _AGES_EVERY
+            if is_due or stats != await self.jobs.run(partial(_fingerprint, self._workspace)):
+                await self.reload()
+
+    def action_ask_wiki(self) -> None:
+        self.start(self._ask_wiki)
+
+    async def _ask_wiki(self) -> None:
+        if not self.report:
+            await self.reload()
+        from ..mirror import sync
+
+        ask = partial(sync.refresh, self.workspace, progress=self.jobs.progress)
+        await self.reload(await self.jobs.run(ask, "Asking the wiki"))
+
+
+def _own_failures(report: Report) -> tuple[Notice, ...]:
+    """A source's failure is on record, and ends when anyone reaches it. The others last until the next run."""
+    recorded = {f"{source.name}: {source.error}" for source in report.sources}
+    return tuple(error for error in report.errors if error.message not in recorded)
+
+
+def _read(root: Path) -> tuple[object, Workspace, Report]:
+    from ..mirror import sync  # After the first paint, which thus does not depend on the workspace's size.
+
+    if not (root / FILE_NAME).is_file():  # Or the workspace of a folder above would take its place.
+        raise WikimemError(f"{FILE_NAME} is no longer there.", fix="Put it back, or quit and run: wikimem init")
+    workspace = open_workspace(root)
+    return _fingerprint(workspace), workspace, sync.status(workspace)
+
+
+def _fingerprint(workspace: Workspace) -> object:
+    """Changes whenever the report might."""
+    files = [workspace.memory / f"{name}.md" for name in workspace.files()]
+    stats: dict[Path, tuple[int, ...]] = {}
+    for path in (workspace.root / FILE_NAME, workspace.state / "records.json", *files):
+        with suppress(OSError):
+            found = path.stat()
+            stats[path] = (found.st_mtime_ns, found.st_size, found.st_ino)
+    return stats

@@ -1,0 +1,1 @@
+"""What happens after a key: ask the person, call the core, and show the result."""

@@ -1,0 +1,40 @@
+"""The base of the screens that list files: it binds each remedy's key to its flow."""
+
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from ...mirror.report import FileReport
+from ..remedies import REMEDIES
+from .base import BaseScreen
+
+
+class FileScreen(BaseScreen[None]):
+    """A screen with a selected file, to which every remedy applies."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(remedy.key, f"remedy('{name}')", remedy.label, show=False, tooltip=remedy.command)
+        for name, remedy in REMEDIES.items()
+    ]
+    MAY_LEAVE = True
+
+    def selected(self, remedy: str) -> list[FileReport]:
+        """The files that this remedy is for."""
+        return []
+
+    def action_remedy(self, name: str) -> None:
+        from ..flows import files as flows
+
+        files = self.selected(name)
+        if self.app.broken:
+            self.app.tell(f"{self.app.broken.problem}\nFix: {self.app.broken.fix}", failed=True)
+        elif files or name in ("pull", "link", "login", "allow"):
+            self.app.start(getattr(flows, name), self.app, files)
+
+    def action_details(self) -> None:
+        from .dialogs import show_details
+
+        show_details(self.app)
+
+    def on_screen_resume(self) -> None:
+        self.app.start_if_clean()
