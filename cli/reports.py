@@ -18,7 +18,7 @@ def out_status(report: Report) -> None:
     out()
     if any(file.findings for file in report.files):
         out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)
-        to_pull = [file for file in report.files if any(f.fix.startswith("wikimem pull ") for f in file.findings)]
+        to_pull = [file for file in report.files if any(f.action == "pull" and not f.cause for f in file.findings)]
         if len(to_pull) > 1:
             out(f"To pull all {len(to_pull)} at once: wikimem pull")
         out()
@@ -75,17 +75,13 @@ def out_changes(report: Report, *, done: bool = True) -> None:
 
 
 def say_notes(report: Report, *, failed: bool = False) -> None:
-    """A source's last error is repeated by `status`, which asks no source itself."""
-    told = {error.message for error in report.errors}
-    shown = " ".join(f.message for file in report.files for f in file.findings if f.blocking or f.waived)
+    """Print the report's errors and notes, except those that a blocking finding has already shown."""
+    shown = {f.cause for file in report.files for f in file.findings if f.blocking or f.waived}
     for error in report.errors:
         if failed or error.message not in shown:
             say_error(*error, label=("error: ", "red") if failed else ("note: ", "yellow"))
-    for source in report.sources:
-        message = f"{source.name}: {source.error}"
-        if source.error and message not in told and message not in shown:
-            say_error(message, source.fix, label=("note: ", "yellow"))
-    for note in report.notes:
+    shown |= {error.message for error in report.errors}
+    for note in (*(error for error in report.source_errors if error.message not in shown), *report.notes):
         say_error(*note, label=("note: ", "yellow"))
 
 

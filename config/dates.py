@@ -69,6 +69,10 @@ _TIME = (
 )
 
 
+class AmbiguousDate(InputError):
+    """A date that can be read with the day or the month first."""
+
+
 def parse_date(text: str) -> datetime:
     """A date, with or without a time, in UTC. Without a zone it is taken to be UTC."""
     found, rest = _readings(text)
@@ -81,7 +85,7 @@ def parse_date(text: str) -> datetime:
         raise InputError(f"{shown!r} is not a date.", fix="Write it like 2026-03-05 or 2026-03-05T09:30:00Z.")
     if len(moments) > 1:
         either = " or ".join(day.date().isoformat() for day in found)
-        raise InputError(f"{shown!r} is ambiguous: the day or the month may come first.", fix=f"Write {either}.")
+        raise AmbiguousDate(f"{shown!r} is ambiguous: the day or the month may come first.", fix=f"Write {either}.")
     return moments[0]
 
 

@@ -1,6 +1,39 @@
 """Errors are raised where the cause is known and carry their fix. Front ends only print the two."""
 
 import shlex
+from typing import Literal, Self, TypeAlias, get_args
+
+Action: TypeAlias = Literal[
+    "check", "connect", "digest", "doctor", "init", "link", "log", "login", "own",
+    "pull", "push", "records", "reset", "resolve", "schedule", "search", "share", "show", "status",
+    "tidy", "undo", "unlink", "verify",
+]  # fmt: skip
+"""The commands that a fix can name."""
+
+
+class Fix(str):
+    """The text of a fix, with the command that it advises. Branch on `action`; the text is only for display."""
+
+    action: Action | None
+
+    def __new__(cls, text: str, action: Action | None = None) -> Self:
+        fix = super().__new__(cls, text)
+        fix.action = action
+        return fix
+
+
+def command(action: Action, *arguments: str) -> Fix:
+    """Return a wikimem command line that is safe to paste into a shell."""
+    return Fix(shlex.join(["wikimem", action, *arguments]), action)
+
+
+def action_of(fix: str | None) -> Action | None:
+    return fix.action if isinstance(fix, Fix) else None
+
+
+def stored_fix(text: str) -> Fix:
+    """Read a fix back from the state folder, which keeps only its text. A bare command line regains its action."""
+    return Fix(text, next((action for action in get_args(Action) if text.split()[:2] == ["wikimem", action]), None))
 
 
 class WikimemError(Exception):
@@ -12,6 +45,7 @@ class WikimemError(Exception):
         super().__init__(problem)
         self.problem = problem
         self.fix = fix
+        self.action = action_of(fix)
 
 
 class UsageError(WikimemError):
@@ -29,11 +63,6 @@ class InputError(WikimemError):
 
     def at(self, file: object) -> str:
         return f"{file}:{self.line}: {self.problem}" if self.line else f"{file}: {self.problem}"
-
-
-def command(*words: str) -> str:
-    """A wikimem command line that is safe to paste into a shell."""
-    return shlex.join(["wikimem", *words])
 
 
 def from_os_error(error: OSError) -> WikimemError:

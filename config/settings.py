@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from datetime import timedelta
 from types import MappingProxyType
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from .refs import Ref, SourceSpec
 
 FILE_NAME = "wikimem.yaml"
 
-BLOCKING = ("conflict", "behind", "unconfirmed", "gone", "missing", "held")
-CODES = (*BLOCKING, "ownerless", "review-due", "edited", "oversize")
+BlockingCode: TypeAlias = Literal["conflict", "behind", "unconfirmed", "gone", "missing", "held"]
+Code: TypeAlias = Literal[BlockingCode, "ownerless", "review-due", "edited", "oversize"]
+"""The kinds of finding, worst first."""
+BLOCKING: tuple[Code, ...] = get_args(BlockingCode)
+CODES: tuple[Code, ...] = get_args(Code)
 
 Mode: TypeAlias = Literal["mirror", "digest", "pointer", "local"]
 

@@ -4,21 +4,38 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..config.dates import iso
-from ..config.settings import CODES
+from ..config.errors import Action, action_of
+from ..config.settings import CODES, Code, Mode
+
+
+class Notice(NamedTuple):
+    """A warning or a failure that is not a finding about one file."""
+
+    message: str
+    fix: str | None = None
 
 
 class Finding(NamedTuple):
-    code: str
+    """Something that is wrong with one file."""
+
+    code: Code
     message: str
     fix: str
-    """The command that fixes it."""
+    """For display. To decide what to do, use `action`."""
     blocking: bool = False
     waived: bool = False
     """It would block, but `allow` lets it pass for now."""
     key: str = ""
-    """Tells this occurrence from a later one with the same code."""
+    """Identifies this occurrence, so that a waiver does not cover a later finding with the same code."""
     can_block: bool = True
     """False for a digest that is behind but still within its grace."""
+    cause: str | None = None
+    """The failure of a source or a read that the message repeats, so that it need not be shown twice."""
+
+    @property
+    def action(self) -> Action | None:
+        """The command that fixes it, if one does."""
+        return action_of(self.fix)
 
 
 class PageLink(NamedTuple):
@@ -35,8 +52,7 @@ class PageLink(NamedTuple):
 class FileReport(NamedTuple):
     name: str
     path: str
-    mode: str
-    """`mirror`, `digest`, `pointer`, or `local` for a file without a page."""
+    mode: Mode
     load: str
     owner: str | None
     owner_origin: str | None
@@ -44,7 +60,7 @@ class FileReport(NamedTuple):
     links: tuple[PageLink, ...]
     as_of: datetime | None
     checked_at: datetime | None
-    """The last successful look at its stalest source."""
+    """When its least recently confirmed page was last confirmed."""
     changed_at: datetime | None
     verified_at: datetime | None
     body: str
@@ -54,6 +70,14 @@ class FileReport(NamedTuple):
     findings: tuple[Finding, ...]
     loaded: bool = False
     """Loaded at a start, and within the budget."""
+
+    def has(self, *codes: Code) -> bool:
+        return any(finding.code in codes for finding in self.findings)
+
+    @property
+    def owes_digest(self) -> bool:
+        """It is a digest that nobody has written, or that lacks changes to its page."""
+        return self.mode == "digest" and (self.is_outline or self.has("behind"))
 
     @property
     def blocked(self) -> bool:
@@ -66,7 +90,7 @@ class FileReport(NamedTuple):
 
     @property
     def origin(self) -> str:
-        """Its first reference, or what stands for one."""
+        """Its first reference, or a few words if it has none."""
         return self.links[0].ref if self.links else "local only" if self.mode == "local" else "the other files"
 
     @property
@@ -97,11 +121,6 @@ class Change(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class Notice(NamedTuple):
-    message: str
-    fix: str | None = None
-
-
 class Report(NamedTuple):
     at: datetime
     files: tuple[FileReport, ...]
@@ -109,7 +128,7 @@ class Report(NamedTuple):
     budget: int
     changes: tuple[Change, ...] = ()
     notes: tuple[Notice, ...] = ()
-    """Worth knowing, and about no one file."""
+    """Warnings that concern no single file."""
     errors: tuple[Notice, ...] = ()
     """What this run failed to do: a source that did not answer, a file that could not be written."""
 
@@ -119,8 +138,13 @@ class Report(NamedTuple):
         return not any(file.blocked for file in self.files)
 
     @property
+    def source_errors(self) -> list[Notice]:
+        """Each source's recorded failure. Unlike `errors`, it lasts until some run reaches the source."""
+        return [Notice(f"{source.name}: {source.error}", source.fix) for source in self.sources if source.error]
+
+    @property
     def tokens(self) -> int:
-        """Of all files that are meant to load at a start."""
+        """The total size of the files that are meant to load at a start."""
         return sum(file.tokens for file in self.files if file.load == "start")
 
     def to_json(self) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def may_be_rejected(case: FileState) -> bool:
 
 def digests_owed(report: Report, snapshot: Snapshot) -> Iterator[str]:
     for file in report.files:
-        if file.mode != "digest" or not (file.is_outline or any(f.code == "behind" for f in file.findings)):
+        if not file.owes_digest:
             continue
         try:
             work = digest.owed(snapshot.workspace, file.name, snapshot)

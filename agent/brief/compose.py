@@ -136,9 +136,8 @@ def warnings(report: Report) -> str:
             if finding not in doubts(file):
                 by_code[finding.code].append(file.name)
     items = [f"{code}: {line_for_agent(', '.join(names), 200)}" for code, names in by_code.items()]
-    failed = [f"{source.name}: {source.error}" for source in report.sources if source.error]
-    told = " ".join(finding.message for file in report.files for finding in doubts(file))
-    others = dict.fromkeys([*failed, *(note.message for note in (*report.errors, *report.notes))])
+    told = {finding.cause for file in report.files for finding in doubts(file)}
+    others = dict.fromkeys(note.message for note in (*report.source_errors, *report.errors, *report.notes))
     items += [line_for_agent(note, 240).rstrip(".") for note in others if note not in told]
     return f"Warnings: {'; '.join(items)}." if items else ""
 

@@ -34,11 +34,10 @@ def owed_next(report: Report) -> str:
     """The last line of every result about the files."""
     steps: list[str] = []
     for file in report.files:
-        codes = {finding.code for finding in file.findings}
         doubts = compose.doubts(file)
-        if file.mode == "digest" and (file.is_outline or "behind" in codes):
+        if file.owes_digest:
             steps.append(f"`read` {file.name}, then `update` that digest")
-        elif any(finding.fix.startswith(command("pull")) for finding in doubts):
+        elif any(finding.action == "pull" for finding in doubts):
             steps.append(f"`pull`, for {file.name}")
         elif doubts:
             steps.append(f"ask a person about {file.name} ({doubts[0].code}; fix: {line_for_agent(doubts[0].fix)})")

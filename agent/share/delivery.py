@@ -145,7 +145,7 @@ class _Exchange:
         try:
             self.repository.commit_and_push(files, f"Share notes of {self.author}", self.deadline, expected=expected)
         except SourceError as error:
-            if "wikimem push" in error.fix:  # That advice is for a wiki's pages.
+            if error.action == "push":  # That advice is for a wiki's pages.
                 error.fix = "Ask for write access, or set the source's ref in wikimem.yaml to an unprotected branch."
             raise
         return True

@@ -126,4 +126,4 @@ def out_pulled(report: Report, names: set[str], *, done: bool = True) -> None:
 def exit_code(report: Report, names: set[str], *, done: bool = True) -> int:
     mended = {change.name for change in report.changes if not done}
     chosen = [file for file in report.files if (not names or file.name in names) and file.name not in mended]
-    return int(bool(report.errors) or any(finding.code == "conflict" for file in chosen for finding in file.findings))
+    return int(bool(report.errors) or any(file.has("conflict") for file in chosen))

@@ -88,9 +88,9 @@ def _proposal(setup: Setup, located: Located, address: str) -> list[Pick]:
             picks = setup.propose(located, Deadline(_PATIENCE))
     except SourceError as error:  # Its own fix may name a source or a command that needs a workspace.
         fix = error.fix
-        if isinstance(error, SignInError) and fix.startswith("wikimem login"):
+        if error.action == "login":
             fix = f"{command('login', without_password(address))}, then run init again."
-        elif "wikimem doctor" in fix or "wikimem pull" in fix:
+        elif error.action in ("doctor", "pull"):
             fix = "Check the address and the network, then run init again."
         raise WikimemError(f"{without_password(located.url)}: {error.problem}", fix=fix) from None
     if not picks:

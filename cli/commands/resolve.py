@@ -39,7 +39,7 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
     workspace = open_workspace()
     if file is None:
         report = sync.status(workspace)
-        waiting = [one.name for one in report.files if any(f.code in ("conflict", "held") for f in one.findings)]
+        waiting = [one.name for one in report.files if one.has("conflict", "held")]
         if not waiting:
             raise UsageError("No file was named, and none has a conflict or a held change.", fix=command("check"))
         raise UsageError(f"Name the file. These wait: {', '.join(waiting)}.", fix=command("resolve", waiting[0]))

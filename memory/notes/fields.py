@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import date, datetime, time
 
-from ...config.dates import leading_days, parse_date
+from ...config.dates import AmbiguousDate, leading_days, parse_date
 from ...config.errors import InputError
 from ...config.text import printable
 from .model import ID, LINK_TYPES, Link
@@ -131,9 +131,10 @@ def split_stamp(text: str) -> tuple[str | None, str]:
         head = text[: gap.start()].strip("*[]:,")
         try:
             parse_date(head)
-        except InputError as error:
-            if "ambiguous" not in error.problem:
-                continue
+        except AmbiguousDate:
+            pass
+        except InputError:
+            continue
         return head, re.sub(r"^[-–—] ", "", text[gap.end() :])
     return None, text
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ...config import credentials
-from ...config.errors import WikimemError, command, from_os_error
+from ...config.errors import WikimemError, action_of, command, from_os_error
 from ...config.refs import is_url, without_password
 from ..sync.run import pull
 from ..workspace import Workspace
@@ -45,7 +45,7 @@ def _state(workspace: Workspace) -> Diagnosis:
 
 
 def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
-    """Asks the source exactly as a check would, and writes nothing."""
+    """Ask the source exactly as a check would, and write nothing."""
     settings = workspace.settings
     source, subject = settings.sources[name], f"source {name}"
     own = {
@@ -61,9 +61,10 @@ def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
         Workspace(workspace.root, settings._replace(files=linked, unlisted="ignore")), dry_run=True, timeout=20
     )
     where = f"{source.kind} at {without_password(source.url)}"
-    failures = [error for error in report.errors if error.message.startswith(f"{name}: ")]
+    unreadable = {f.cause for file in report.files for f in file.findings if f.code == "missing"}
+    failures = [error for error in report.errors if error.message not in unreadable]
     for error in failures:
-        fix = _last_resort(source.url) if error.fix and command("doctor") in error.fix else error.fix
+        fix = _last_resort(source.url) if action_of(error.fix) == "doctor" else error.fix
         yield Diagnosis("fail", subject, f"{where}: {error.message.removeprefix(f'{name}: ')}", fix)
     if not failures:
         yield Diagnosis("ok", subject, f"{where} answered in {time.monotonic() - started:.1f} s.")
@@ -72,7 +73,7 @@ def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
 
 
 def _last_resort(url: str) -> str:
-    """For errors whose own fix is to run `doctor`."""
+    """Return advice for an error whose own fix, to run `doctor`, would go round in a circle."""
     if not is_url(url):
         return "Check that the url in wikimem.yaml is right, and that you can read it."
     from ..sources.net import parse_url

@@ -119,8 +119,7 @@ def _summary(report: Report) -> str:
 
 
 def _general(report: Report) -> list[Notice]:
-    sources = (Notice(f"{source.name}: {source.error}", source.fix) for source in report.sources if source.error)
-    return list(dict.fromkeys((*report.errors, *sources, *report.notes)))
+    return list(dict.fromkeys((*report.errors, *report.source_errors, *report.notes)))
 
 
 def _findings(group: Group) -> list[Notice]:

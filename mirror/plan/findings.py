@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from datetime import UTC, datetime, timedelta
 
 from ...config.durations import brief_age
-from ...config.errors import command
+from ...config.errors import command, stored_fix
 from ...config.text import text_hash
 from ..report import Finding
 from ..state.parts import Part
@@ -52,7 +52,7 @@ def _content(case: FileState, now: float) -> Iterator[Finding]:
     name, plan, found = case.spec.name, case.plan, case.found
     key = " ".join(hashes(plan.wiki))
     if found.error:
-        yield Finding("missing", found.error.problem, found.error.fix, key="unreadable")
+        yield Finding("missing", found.error.problem, found.error.fix, key="unreadable", cause=found.error.problem)
         return
     if merge := case.contested:
         places = "one place" if len(merge.conflicts) == 1 else f"{len(merge.conflicts)} places"
@@ -110,9 +110,10 @@ def _confirmation(case: FileState, now: float, confirmed: Container[str]) -> Ite
             why = f"{part.ref} was last confirmed {_age(at, now)} ago; max_age is {brief_age(limit)}."
         else:
             continue
-        message = f"{why} {part.ref.source}: {error[0]}" if error else why
-        fix = error[1] if error else command("pull", case.spec.name)
-        yield Finding("unconfirmed", message, fix, key=" ".join(str(p.ref) for p in case.parts))
+        cause = f"{part.ref.source}: {error[0]}" if error else None
+        fix = stored_fix(error[1]) if error else command("pull", case.spec.name)
+        key = " ".join(str(p.ref) for p in case.parts)
+        yield Finding("unconfirmed", f"{why} {cause}" if cause else why, fix, key=key, cause=cause)
         return
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
-from ...config.errors import WikimemError
+from ...config.errors import Fix, WikimemError
 from ..pages import Gone, Page
 
 
@@ -52,7 +52,8 @@ class Deadline:
 
     def missed(self) -> SourceError:
         return SourceError(
-            f"no answer within {self.seconds:.3g} s.", fix="Check the network, or wait longer: wikimem pull"
+            f"no answer within {self.seconds:.3g} s.",
+            fix=Fix("Check the network, or wait longer: wikimem pull", "pull"),
         )
 
 

@@ -24,7 +24,7 @@ import httpx
 import truststore
 
 from ...config import credentials
-from ...config.errors import command
+from ...config.errors import Fix, command
 from ...config.text import MAX_BYTES
 from .base import Deadline, SignInError, Site, SourceError, TooLarge
 
@@ -286,7 +286,7 @@ def wait_out(reply: Reply, attempt: int, deadline: Deadline) -> None:
     if attempt > _MAX_RETRIES or seconds >= deadline.left:
         raise SourceError(
             f"{reply.url.host} is limiting requests and asks for a pause of {seconds:.0f} s.",
-            fix="The next run goes on from here: wikimem pull",
+            fix=Fix("The next run goes on from here: wikimem pull", "pull"),
         )
     time.sleep(seconds)
 
@@ -331,7 +331,9 @@ def _exchange(
                 f"the certificate of {url.host} is not trusted.",
                 fix="Add your certificate authority to the system's store, or name its file in SSL_CERT_FILE.",
             ) from None
-        raise SourceError(f"{url.host} cannot be reached.", fix="Check the network or VPN: wikimem doctor") from None
+        raise SourceError(
+            f"{url.host} cannot be reached.", fix=Fix("Check the network or VPN: wikimem doctor", "doctor")
+        ) from None
     except (httpx.HTTPError, httpx.InvalidURL, zlib.error, OSError, UnicodeError):
         raise SourceError(f"the reply from {url.host} was cut off or malformed.", fix=command("doctor")) from None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ....config.errors import from_os_error
+from ....config.errors import Fix, from_os_error
 from ....config.text import bytes_hash, one_line, text_hash
 from ....memory.disk import create_whole, drop_drafts, locked, write_whole
 from ...pages import CONVERTER, Gone, Page
@@ -56,7 +56,9 @@ class Folder:
             require_text(path, rendered.page)
             present = [file for file, text in rendered.includes.items() if text is not None]
             if not all(map(tree.is_settled, [path, *present])):
-                raise PageFault(f"{one_line(path)} is still being written.", fix="Try again in a moment: wikimem pull")
+                raise PageFault(
+                    f"{one_line(path)} is still being written.", fix=Fix("Try again in a moment: wikimem pull", "pull")
+                )
             if want.known and path == earlier and _is_cut_off(rendered, want.known):
                 raise PageFault(
                     f"{one_line(path)} breaks off in the middle, as if half-written.",

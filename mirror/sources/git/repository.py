@@ -21,7 +21,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ....config.errors import from_os_error
+from ....config.errors import Fix, from_os_error
 from ....config.text import MAX_BYTES, one_line
 from ....memory.disk import Busy, locked
 from ..base import Deadline, PageChanged, SourceError
@@ -233,7 +233,9 @@ class Repository:
                 raise SourceError(f"{branch} is the wiki's own branch.", fix="Choose another name for the branch.")
             there = self.tip(deadline, ref) if branch in self.branches else None
         elif own and not own.ref.startswith("refs/heads/"):
-            raise SourceError(f"{own.name} is not a branch.", fix="Propose the change instead: wikimem push --branch")
+            raise SourceError(
+                f"{own.name} is not a branch.", fix=Fix("Propose the change instead: wikimem push --branch", "push")
+            )
         elif not own and not self.ref and self.branches:
             raise self.no_branch()
         else:
@@ -320,7 +322,7 @@ class Repository:
         reason = result.err if "remote:" in result.err else _text(result.out).rpartition("\t")[2]
         return SourceError(
             f"the server refused the push to {Tip(ref, '').name}: {remote.said(self._url, reason)}.",
-            fix="If the branch is protected, propose the change instead: wikimem push --branch",
+            fix=Fix("If the branch is protected, propose the change instead: wikimem push --branch", "push"),
         )
 
     def _healing(self, action: Callable[[], _T], deadline: Deadline) -> _T:
@@ -345,7 +347,7 @@ class Repository:
                 raise SourceError(known.problem, fix=known.fix) from None
         raise SourceError(
             f"git cannot keep a copy of the repository: {trouble}.",
-            fix="Check the free disk space, and that git is 2.32 or newer: wikimem doctor",
+            fix=Fix("Check the free disk space, and that git is 2.32 or newer: wikimem doctor", "doctor"),
         )
 
     def _call(self, words: Sequence[str]) -> GitCommand:

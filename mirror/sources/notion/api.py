@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx
 
+from ....config.errors import Fix
 from ..base import Deadline, SignInError, Site, SourceError
 from ..hosted import expected_shape, pasted, read_json, root_of
 from ..net import Reply, Web, bearer, is_secure_transport
@@ -111,7 +112,7 @@ class NotionApi:
         if wait >= deadline.require():
             raise SourceError(
                 f"at {RATE:.3g} requests a second, which is all that Notion allows, the time ran out.",
-                fix="The next run goes on from here: wikimem pull",
+                fix=Fix("The next run goes on from here: wikimem pull", "pull"),
             )
         time.sleep(wait)
         self._allowance -= 1

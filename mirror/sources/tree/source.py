@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from ....config.errors import InputError
+from ....config.errors import Fix, InputError
 from ....config.text import bytes_hash, decode, normalize, one_line
 from ...pages import Page
 from ..base import Deadline, PageFault
@@ -103,7 +103,7 @@ class Tree(ABC):
             raise PageFault(f"{one_line(path)} is not a Markdown page.", fix="Link a Markdown file instead.")
         data = self.read(path)
         if data is None:
-            raise PageFault(f"{one_line(path)} vanished while it was read.", fix="Try again: wikimem pull")
+            raise PageFault(f"{one_line(path)} vanished while it was read.", fix=Fix("Try again: wikimem pull", "pull"))
         return text_of(path, data)
 
     def find(self, name: str, earlier: str | None = None, revision: str | None = None) -> tuple[str | None, bool]:
