@@ -71,8 +71,7 @@ class BaseApp(App[bool]):
         """What is about no one file, and whether it is a failure."""
         if self.broken or not self.report:
             return [(Notice(self.broken.problem, self.broken.fix), True)] if self.broken else []
-        down = [Notice(f"{source.name}: {source.error}", source.fix) for source in self.report.sources if source.error]
-        failures = dict.fromkeys((*self._failures, *self.report.errors, *down))
+        failures = dict.fromkeys((*self._failures, *self.report.errors, *self.report.source_errors))
         return [*((note, True) for note in failures), *((note, False) for note in self.report.notes)]
 
     def start(self, flow: Callable[..., Awaitable[object]], *arguments: object) -> None:
@@ -135,9 +134,8 @@ class BaseApp(App[bool]):
 
 
 def _own_failures(report: Report) -> tuple[Notice, ...]:
-    """A source's failure is on record, and ends when anyone reaches it. The others last until the next run."""
-    recorded = {f"{source.name}: {source.error}" for source in report.sources}
-    return tuple(error for error in report.errors if error.message not in recorded)
+    """Return the errors to show until the next run. A source's recorded failure is left out: it may end sooner."""
+    return tuple(error for error in report.errors if error not in report.source_errors)
 
 
 def _read(root: Path) -> tuple[object, Workspace, Report]:

@@ -37,12 +37,11 @@ REMEDIES = {
 
 
 def remedy_for(file: FileReport, finding: Finding) -> Remedy:
-    """The one that does what the finding's own fix says."""
-    program, verb = [*finding.fix.split(), "", ""][:2]
-    if finding.code == "oversize" and verb == "link":
+    """Return the remedy that carries out the finding's fix."""
+    if finding.code == "oversize" and finding.action == "link":
         return REMEDIES["load"]._replace(label="Load on demand")
     if finding.code == "held":
         return REMEDIES["resolve"]._replace(label="Accept or reject")
-    if program == "wikimem" and verb.rstrip(",") in REMEDIES:
-        return REMEDIES[verb.rstrip(",")]
+    if finding.action in REMEDIES:
+        return REMEDIES[finding.action]
     return REMEDIES["pull" if finding.code == "unconfirmed" and file.links else "edit"]

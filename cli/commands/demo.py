@@ -1,11 +1,11 @@
 """demo."""
 
+import shlex
 import tempfile
 from pathlib import Path
 
 import click
 
-from ...config.errors import command
 from ...mirror import sync
 from ...mirror.actions.demo import build_demo
 from ..output import say
@@ -28,4 +28,4 @@ def demo(folder: Path | None) -> None:
         out_status(sync.status(workspace))
         say()
     say(f"The demo is in {workspace.root}, with the wiki's pages in wiki/. Next:")
-    say("  ", command("-C", str(workspace.root), *([] if has_screen() else ["diff"])))
+    say("  ", shlex.join(["wikimem", "-C", str(workspace.root), *([] if has_screen() else ["diff"])]))
