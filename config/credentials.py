@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .errors import WikimemError
+from .stored import read_json
 
 _SERVICE = "wikimem"
 
@@ -99,10 +100,7 @@ def _from_environment(host: str) -> str | None:
 
 def _keyring_hosts() -> set[str]:
     """Opening a keyring is slow and may prompt, so it is opened only for the hosts that `login` recorded."""
-    try:
-        return set(json.loads((user_folder() / "logins.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return set()
+    return read_json(user_folder() / "logins.json", set[str]) or set()
 
 
 def _record(hosts: set[str]) -> None:

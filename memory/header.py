@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
+from ..config import stored
 from ..config.dates import iso, parse_date
 from ..config.errors import InputError
 from ..config.owners import owner_of
@@ -148,40 +149,37 @@ def _header(node: yaml.MappingNode, first_line: int) -> Header:
             raise
     as_of = values.get("as_of")
     return Header(
-        owner_of(values.get("owner")), str(as_of) if as_of else None, verified_at, _stamp(values.get("mirror"))
+        owner_of(values.get("owner")), str(as_of) if as_of else None, verified_at, _sync_metadata(values.get("mirror"))
     )
 
 
-def _stamp(value: Value | None) -> SyncMetadata:
-    """A damaged stamp names no base, which makes the file's next merge a cautious one."""
+def _sync_metadata(value: Value | None) -> SyncMetadata:
+    """Read the `mirror` key. If its parts are damaged it names no base, so the next merge is a cautious one."""
     if not isinstance(value, dict):
         return SyncMetadata()
     try:
-        parts = tuple(_mark(part) for part in value.get("parts", ()))
-    except (KeyError, ValueError):
+        parts = tuple(_base_ref(part) for part in value.get("parts", ()))
+    except stored.BAD_SHAPE:
         parts = ()
-    return SyncMetadata(parts, *(str(value.get(key, "")) for key in SyncMetadata._fields[1:]))
+    return stored.SYNC_METADATA.load(SyncMetadata, {key: str(item) for key, item in value.items()} | {"parts": parts})
 
 
-def _mark(value: Value) -> BaseRef:
-    if not isinstance(value, dict):
+def _base_ref(value: Value) -> BaseRef:
+    if not isinstance(value, dict) or not re.fullmatch("[0-9a-f]{20}", str(value["hash"])):
         raise ValueError(value)
-    field = {key: str(item) for key, item in value.items()}
-    if not re.fullmatch("[0-9a-f]{20}", field["hash"]):
-        raise ValueError(value)
-    at = iso(datetime.fromisoformat(field["at"])) if field.get("at") else ""
-    numbers = int(field["lines"]), int(field["converter"])
-    rest = at, field.get("id", ""), int(field.get("sequence", 0))
-    return BaseRef(field["ref"], field.get("revision", ""), field["hash"], *numbers, *rest)
+    texts = {"revision": ""} | {key: str(item) for key, item in value.items()}
+    return stored.BASE_REF.load(
+        BaseRef, texts, lines=int, converter=int, sequence=int, at=lambda at: at and iso(datetime.fromisoformat(at))
+    )
 
 
 def _values(header: Header) -> dict[str, Value | None]:
-    def filled(record: BaseRef | SyncMetadata) -> dict[str, Value]:
-        return {key: str(value) for key, value in record._asdict().items() if value}
+    def filled(values: dict[str, object]) -> dict[str, Value]:
+        return {key: str(value) for key, value in values.items() if value}
 
-    mirror = filled(header.stamp)
+    mirror = filled(stored.SYNC_METADATA.dump(header.stamp))
     if header.stamp.parts:
-        mirror["parts"] = [filled(mark) for mark in header.stamp.parts]
+        mirror["parts"] = [filled(stored.BASE_REF.dump(part)) for part in header.stamp.parts]
     verified_at = iso(header.verified_at) if header.verified_at else None
     return {"owner": header.owner, "as_of": header.as_of, "verified_at": verified_at, "mirror": mirror or None}
 

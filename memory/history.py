@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from ..config import stored
 from ..config.errors import InputError
 from ..config.text import bytes_hash, decode
 from .blobs import Blobs
@@ -95,7 +96,7 @@ class History:
 
 def _line(version: Version) -> bytes:
     """The newline comes first, so that a line torn by a crash cannot swallow the next one."""
-    return b"\n" + json.dumps(version._asdict()).encode()
+    return b"\n" + json.dumps(stored.VERSION.dump(version)).encode()
 
 
 def _read(path: Path) -> list[Version]:
@@ -105,8 +106,8 @@ def _read(path: Path) -> list[Version]:
         return []
     versions: list[Version] = []
     for line in lines:
-        with suppress(ValueError, TypeError):
-            version = Version(**json.loads(line))
+        with suppress(*stored.BAD_SHAPE):
+            version = stored.VERSION.load(Version, json.loads(line))
             words = version.file, version.hash, version.why, version.note
             if 0 <= version.at < _YEAR_3000 and all(type(word) is str for word in words):
                 versions.append(version)

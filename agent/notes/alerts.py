@@ -1,12 +1,12 @@
 """What is owed. Silence becomes an alert, for a while: whatever outlasts that is left to `tidy`."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from ...config.stored import read_json
 from ...config.text import count, one_line
 from ...memory.notes.model import Entry, FormatProblem
 from ...memory.secrets import redact
@@ -161,10 +161,7 @@ def _mtime(workspace: Workspace, thing: Entry | FormatProblem) -> float:
 
 def last_tidy(workspace: Workspace) -> tuple[float, int]:
     """When the listing was last made, and how many findings nobody has looked at."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        result = json.loads((workspace.state / TIDY_RESULT).read_bytes())
-        return float(result["at"]), int(result["unseen"])
-    return 0, 0
+    return read_json(workspace.state / TIDY_RESULT, lambda it: (float(it["at"]), int(it["unseen"]))) or (0, 0)
 
 
 def _untidy(workspace: Workspace, now: datetime) -> Iterator[Debt]:

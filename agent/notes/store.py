@@ -11,12 +11,14 @@ from stat import S_ISLNK, S_ISREG
 from typing import NamedTuple
 
 from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.stored import read_json
 from ...config.text import MAX_BYTES, decode, one_line
 from ...memory.disk import inside, locked, write_whole
 from ...memory.notes.fields import start_of
 from ...memory.notes.model import CLOSED, KINDS, Entry, FormatProblem, is_archived, new_id
 from ...memory.notes.read import parse, role_of
 from ...memory.notes.write import encoded
+from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
 
 _NEVER = 1e12
@@ -138,9 +140,8 @@ def lately(workspace: Workspace, now: datetime, days: int) -> Notes:
     Diaries and summaries are picked by name. For other files a cache keeps the last moment that each speaks of.
     """
     start, cache = now.timestamp() - days * 86400, workspace.state / "notes-cache.json"
-    known: dict[str, list[float]] = {}
-    with suppress(OSError, ValueError, TypeError, AttributeError):
-        known = {path: [float(a), float(b), float(c)] for path, (a, b, c) in json.loads(cache.read_bytes()).items()}
+    cached = read_json(cache, lambda rows: {path: [float(a), float(b), float(c)] for path, (a, b, c) in rows.items()})
+    known = cached or {}
     first_day, folder = str((now - timedelta(days + 1)).date()), os.fspath(workspace.notes)
     stats: dict[str, list[float]] = {}
     paths: list[str] = []
@@ -262,7 +263,7 @@ def _prepare_for_git(workspace: Workspace) -> None:
 
 
 def announce(workspace: Workspace, path: str) -> None:
+    """Put a changed file in the outbox. A failure is harmless, since a delivery finds every changed file itself."""
     if workspace.settings.share and path != "sessions/index.md":
-        from ..share import enqueue
-
-        enqueue(workspace, workspace.notes / path)
+        with suppress(OSError, WikimemError):
+            outbox.add(workspace, str(workspace.notes / path))

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from ...config import stored
 from ...config.credentials import user_folder
 from ...config.errors import UsageError
 from ...config.settings import FILE_NAME
@@ -28,7 +29,7 @@ class Destination(NamedTuple):
 
     @property
     def key(self) -> str:
-        return bytes_hash(json.dumps(self).encode())
+        return bytes_hash(json.dumps(stored.DESTINATION.row(self)).encode())
 
 
 def destination(workspace: Workspace) -> Destination:
@@ -52,7 +53,7 @@ def is_given(to: Destination) -> bool:
 
 def give(to: Destination) -> None:
     user_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-    write_whole(_record(to), json.dumps(to._asdict(), indent=2).encode(), mode=0o600)
+    write_whole(_record(to), json.dumps(stored.DESTINATION.dump(to), indent=2).encode(), mode=0o600)
 
 
 def revoke(to: Destination) -> bool:

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from ...config import stored
 from ...memory.disk import write_whole
 from .plan import Memo
 
@@ -17,7 +18,7 @@ class Ledger:
         """For each file of the server, what its copy here was made from."""
         self.branch = ""
         """What the workspace had checked out."""
-        with suppress(FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
+        with suppress(FileNotFoundError, *stored.BAD_SHAPE):
             self._saved = path.read_bytes()
             found = json.loads(self._saved)
             if found["scope"] == scope:
@@ -33,9 +34,9 @@ class Ledger:
 
 
 def _row(memo: Memo) -> list[str]:
-    return [*(" ".join(sorted(keys)) for keys in memo[:-1]), memo.settled]
+    *sets, settled = stored.SHARE_MEMO.row(memo)
+    return [*(" ".join(sorted(keys)) for keys in sets), settled]
 
 
 def _memo(row: list[str]) -> Memo:
-    mine, seen, parked, dropped = (frozenset(keys.split()) for keys in row[:-1])
-    return Memo(mine, seen, parked, dropped, row[-1])
+    return stored.SHARE_MEMO.load_row(Memo, [*(frozenset(keys.split()) for keys in row[:-1]), row[-1]])

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from ...config import stored
 from ...config.settings import BLOCKING
 from ...config.text import count
 from ...memory.disk import write_whole
@@ -26,7 +26,7 @@ class Problem(NamedTuple):
     detail: str
 
 
-Problems: TypeAlias = dict[tuple[str, str], Problem]
+Problems = dict[tuple[str, str], Problem]
 
 
 def alert(workspace: Workspace) -> None:
@@ -36,7 +36,7 @@ def alert(workspace: Workspace) -> None:
         return
     path = workspace.make_state() / "alerts.json"
     report = sync.status(workspace)
-    told, untold = _load(path)
+    told, untold = stored.read_json(path, _load) or (Problems(), Problems())
     now = _problems(report, told | untold)
     new = {key: problem for key, problem in now.items() if key not in told}
     over = {key: problem for key, problem in (told | untold).items() if key not in now}
@@ -81,12 +81,10 @@ def _capped(lines: list[str]) -> list[str]:
     return [*lines[:_MOST_LINES], f"… and {more} more: wikimem report"] if more > 0 else lines
 
 
-def _load(path: Path) -> tuple[Problems, Problems]:
-    with suppress(FileNotFoundError, ValueError, TypeError):
-        told, untold = ({(row[0], row[1]): Problem(*row) for row in rows} for rows in json.loads(path.read_bytes()))
-        return told, untold
-    return {}, {}
+def _load(lists: list[list[list[str]]]) -> tuple[Problems, Problems]:
+    told, untold = ({(row[0], row[1]): stored.PROBLEM.load_row(Problem, row) for row in rows} for rows in lists)
+    return told, untold
 
 
 def _save(path: Path, told: Problems, untold: Problems) -> None:
-    write_whole(path, json.dumps([list(told.values()), list(untold.values())]).encode())
+    write_whole(path, json.dumps([list(map(stored.PROBLEM.row, one.values())) for one in (told, untold)]).encode())

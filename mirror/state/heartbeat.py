@@ -4,11 +4,11 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
+from ...config import stored
 from ...config.durations import brief_age
 from ...config.errors import command
 from ...memory.disk import Busy, locked, write_whole
@@ -76,39 +76,39 @@ def awake_clock() -> float:
     return time.monotonic()
 
 
-_Record = TypeVar("_Record", Pulse, Installed)
-
-
 def _path(workspace: Workspace, kind: type[Pulse | Installed]) -> Path:
-    return folder(workspace) / f"{kind.__name__.lower()}.json"
+    return folder(workspace) / ("pulse.json" if kind is Pulse else "installed.json")
 
 
 def save(workspace: Workspace, record: Pulse | Installed) -> None:
+    if isinstance(record, Pulse):
+        values = stored.PULSE.dump(record) | {"failures": [stored.FAILURE.row(one) for one in record.failures]}
+    else:
+        values = stored.INSTALLED.dump(record)
     workspace.make_state()
-    write_whole(_path(workspace, type(record)), json.dumps(record._asdict()).encode())
+    write_whole(_path(workspace, type(record)), json.dumps(values).encode())
 
 
 def erase(workspace: Workspace, kind: type[Pulse | Installed]) -> None:
     _path(workspace, kind).unlink(missing_ok=True)
 
 
-def _load(workspace: Workspace, kind: type[_Record]) -> _Record | None:
-    with suppress(OSError, ValueError, TypeError):
-        record = kind(**json.loads(_path(workspace, kind).read_bytes()))
-        if isinstance(record, Pulse):
-            return record._replace(failures=[Failure(*failure) for failure in record.failures])
-        return record
-    return None
+def _pulse(workspace: Workspace) -> Pulse | None:
+    def failures(rows: list[list[object]]) -> list[Failure]:
+        return [stored.FAILURE.load_row(Failure, row) for row in rows]
+
+    return stored.read_json(_path(workspace, Pulse), lambda item: stored.PULSE.load(Pulse, item, failures=failures))
 
 
 def health(workspace: Workspace) -> Health:
-    pulse, installed = _load(workspace, Pulse), _load(workspace, Installed)
+    pulse = _pulse(workspace)
+    installed = stored.read_json(_path(workspace, Installed), lambda item: stored.INSTALLED.load(Installed, item))
     if pulse and not pulse.stopped and _is_alive(workspace, pulse):
         return Health("hung" if _is_hung(pulse) else "running", pulse, installed)
     if installed:
         return Health("starting" if time.time() < installed.starts_by else "down", pulse, installed)
     if pulse and not pulse.stopped:
-        pulse = _load(workspace, Pulse)  # It may have stopped cleanly between the two looks.
+        pulse = _pulse(workspace)  # It may have stopped cleanly since the first read.
     return Health("none" if not pulse else "stopped" if pulse.stopped else "dead", pulse, None)
 
 

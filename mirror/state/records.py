@@ -1,11 +1,12 @@
 """What this machine has learnt: a record per page, a memo per file, and the waivers. One JSON file, replaced whole."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...config import stored
 from ...config.errors import WikimemError
 from ...config.refs import Ref, SourceSpec
 from ...config.text import bytes_hash
@@ -87,10 +88,10 @@ class Records:
         """Damaged records are no records: then nothing is confirmed, and the next look starts afresh."""
         records = Records()
         own = _read(folder)
-        stored = own or (_read(borrowed) if borrowed else None)
-        if stored:
-            records.pages = {key: _page_record(item) for key, item in stored["pages"].items()}
-            records.files = {name: _file_memo(item) for name, item in stored["files"].items()}
+        state = own or (_read(borrowed) if borrowed else None)
+        if state:
+            records.pages = {key: _page_record(item) for key, item in state["pages"].items()}
+            records.files = {name: _file_memo(item) for name, item in state["files"].items()}
         if own:
             records.waivers, records.swept_at = own["waivers"], own["swept_at"]
         else:
@@ -148,42 +149,42 @@ def _read(folder: Path) -> Any:
     return None
 
 
+_KEYS: dict[object, stored.Keys] = {
+    PageRecord: stored.PAGE_RECORD,
+    Page: stored.PAGE,
+    Declared: stored.DECLARED,
+    PartRecord: stored.PART_RECORD,
+    Seen: stored.SEEN,
+    FileMemo: stored.FILE_MEMO,
+    Base: stored.BASE,
+    BaseRef: stored.BASE_REF,
+}
+
+
 def _plain(value: Any) -> Any:
-    """Named tuples as objects without their default values, so that fields can be added later."""
+    """Return `value` as JSON data. Records leave out the fields that have their default."""
     if isinstance(value, str | int | float) or value is None:
         return value
     if isinstance(value, datetime):
         return value.isoformat()
-    if hasattr(value, "_asdict"):
-        defaults = value._field_defaults
-        return {k: _plain(v) for k, v in value._asdict().items() if k not in defaults or defaults[k] != v}
+    if keys := _KEYS.get(value.__class__):
+        value = keys.dump(value, defaults=False)
     if hasattr(value, "items"):
         return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value]
 
 
-def _revived(item: dict[str, Any], times: Iterable[str] = (), lists: Iterable[str] = ()) -> dict[str, Any]:
-    return (
-        item
-        | {key: datetime.fromisoformat(item[key]) for key in times if key in item}
-        | {key: tuple(item[key]) for key in lists if key in item}
-    )
+def _reader(kind: Callable[..., Any], /, **readers: Callable[[Any], object]) -> Callable[[Any], Any]:
+    return lambda item: _KEYS[kind].load(kind, item, **readers)
 
 
-def _page_record(item: dict[str, Any]) -> PageRecord:
-    if "page" in item:
-        page = _revived(item["page"], ("as_of", "mtime"), ("disabled",))
-        declared = _revived(page.pop("declared", {}), ("review_by", "reviewed_at"), ("suggestions",))
-        item["page"] = Page(**page, declared=Declared(**declared))
-    item["parts"] = [
-        PartRecord(**part | {"seen": tuple(Seen(BaseRef(**seen["mark"]), seen["changed"]) for seen in part["seen"])})
-        for part in item.get("parts", ())
-    ]
-    return PageRecord(**_revived(item, lists=("error", "parts", "superseded")))
+def _each(read: Callable[[Any], object]) -> Callable[[Any], object]:
+    return lambda items: tuple(map(read, items))
 
 
-def _file_memo(item: dict[str, Any]) -> FileMemo:
-    bases = tuple(
-        Base(base["hash"], tuple(BaseRef(**mark) for mark in base["marks"])) for base in item.pop("bases", ())
-    )
-    return FileMemo(**item, bases=bases)
+_time = datetime.fromisoformat
+_declared = _reader(Declared, suggestions=tuple, review_by=_time, reviewed_at=_time)
+_page = _reader(Page, as_of=_time, mtime=_time, declared=_declared, disabled=tuple)
+_part = _reader(PartRecord, seen=_each(_reader(Seen, mark=_reader(BaseRef))))
+_page_record = _reader(PageRecord, page=_page, error=tuple, parts=_each(_part), superseded=tuple)
+_file_memo = _reader(FileMemo, bases=_each(_reader(Base, marks=_each(_reader(BaseRef)))))
