@@ -1,6 +1,6 @@
 """`wikimem hook HOST`. It always exits 0, and speaks to the host only through one JSON object.
 
-A host runs this before every prompt, so the idle path imports nothing but `json` and `os`.
+A host runs this before every prompt, so the idle path imports only `json`, `os` and the table of hosts.
 """
 
 import json

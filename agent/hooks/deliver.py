@@ -10,17 +10,15 @@ from ...mirror.workspace import Workspace, open_workspace
 from ..brief import changes, compose
 from ..brief.compose import Brief
 from ..brief.parts import split
-from ..hosts import HOSTS
 from . import gate, update
 from . import session as sessions
 from .call import HookCall
 from .relay import Answers
-from .session import Looks, Session
-from .stamp import was_compacted
+from .session import LastCheck, Session
 
 
 def respond(call: HookCall) -> Answers:
-    """One answer for each part, the first at least."""
+    """Handle a hook event, and return one answer for each part of the brief. There is at least one."""
     workspace = open_workspace(call.root or ".")
     sessions.note_run(workspace, call)
     session = sessions.load(call)
@@ -31,10 +29,10 @@ def respond(call: HookCall) -> Answers:
     if call.event == "subagent":
         report = sync.check(workspace, offline=True)
         return _answers(call, compose.compose(workspace, report, None, standing=_standing(call), chores=False))
-    if call.host == "gemini" and call.event != "prompt":
-        # Its start hook is not waited for, and its context is easily lost, so the next prompt delivers.
+    if not call.host.delivers_at_start and call.event != "prompt":
+        # Forget what the model was told, so that the next prompt delivers everything.
         if call.event == "start" or call.text("trigger") == "manual":
-            sessions.save(workspace, call, session._replace(told=None, due=0, looks=Looks()))
+            sessions.save(workspace, call, session._replace(told=None, due=0, looks=LastCheck()))
         return [{}]
     if call.text("source") != "compact":
         sessions.begin_turn(workspace, call)
@@ -42,7 +40,7 @@ def respond(call: HookCall) -> Answers:
 
 
 def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
-    told = None if call.event == "start" or was_compacted(call, session.transcript) else session.told
+    told = None if call.event == "start" or call.was_compacted(session.transcript) else session.told
     retried = call.event == "prompt" and time.time() - session.looks.at < 60
     verdict = gate.judge(workspace, session.looks, starting=told is None and not retried)
     workspace, report = verdict.workspace, verdict.report
@@ -54,15 +52,17 @@ def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
         return [call.answer(block=gate.reason(report, "" if inside_it else f" Run the fixes in {workspace.root}."))]
     owed = {f.key: file for file in report.files if file.mode == "digest" for f in file.findings if f.code == "behind"}
     if told is None:
-        message = compose.compose(workspace, report, sessions.last_seen(workspace, call.host), standing=_standing(call))
+        message = compose.compose(
+            workspace, report, sessions.last_seen(workspace, call.host.name), standing=_standing(call)
+        )
         session = session._replace(transcript=_size(call.text("transcript_path")))
-        if not stopped and call.text("source") != "compact":  # News that no model may ever read stays news.
-            sessions.note_start(workspace, call.host, message.seen)
+        if not stopped and call.text("source") != "compact":  # A blocked start may never reach a model.
+            sessions.note_start(workspace, call.host.name, message.seen)
     else:
         fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
         message = update.since(told, report, list(changes.digests_owed(fallen_behind, Snapshot(workspace))))
-    # An idle prompt leaves no trace, so the first on this machine is not idle: `doctor` must know that it ran.
-    may_idle = not stopped and sessions.last_run(workspace, call.host, "prompt")
+    # The fast path records no run, so the first prompt on this machine skips it: `doctor` needs that record.
+    may_idle = not stopped and sessions.last_run(workspace, call.host.name, "prompt")
     session = session._replace(
         at=report.at.timestamp(),
         due=gate.holds_until(verdict) if may_idle else 0,
@@ -77,8 +77,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
 
 
 def _answers(call: HookCall, message: Brief, notice: str = "") -> Answers:
-    host = HOSTS[call.host]
-    parts = split(message, host.prompt_cap if call.event == "prompt" else host.start_cap, call.parts)
+    parts = split(message, call.host.prompt_cap if call.event == "prompt" else call.host.start_cap, call.parts)
     return [call.answer(context=part, notice="" if number else notice) for number, part in enumerate(parts)]
 
 

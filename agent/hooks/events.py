@@ -1,4 +1,4 @@
-"""Send each call to its handler. The hooks that only collect a part of the brief never load the engine."""
+"""Dispatch a call. A hook that only collects its part of the brief never imports the sync engine."""
 
 from .call import HookCall
 from .relay import Answers, share

@@ -1,4 +1,4 @@
-"""What a host hears when the hook cannot do its work. It is never a block."""
+"""The answer of a hook that failed. It warns, and never blocks."""
 
 import os
 
@@ -22,7 +22,7 @@ def unchecked(call: HookCall | None, error: Exception) -> dict[str, object]:
         return {"systemMessage": notice}
     if call.part > 1 or call.event in ("stop", "compact"):
         return {}
-    if (call.host, call.event) == ("gemini", "start"):
+    if call.event == "start" and not call.host.delivers_at_start:
         return call.answer(notice=notice)
     from ..brief.text import line_for_agent
 

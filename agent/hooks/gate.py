@@ -1,4 +1,4 @@
-"""When to ask the wiki, whether a prompt may pass, and until when that answer holds."""
+"""Decide when to check the wiki, whether a prompt may pass, and how long that verdict is valid."""
 
 import os
 import time
@@ -12,7 +12,7 @@ from ...mirror import sync
 from ...mirror.report import Report
 from ...mirror.state.records import Records
 from ...mirror.workspace import Workspace, is_diary
-from .session import Looks
+from .session import LastCheck
 from .stamp import signature
 
 VARIABLE = "WIKIMEM_ON_STALE"
@@ -24,13 +24,13 @@ _REASONS_SHOWN = 8
 class Verdict(NamedTuple):
     workspace: Workspace
     report: Report
-    looks: Looks
+    looks: LastCheck
     watched: dict[str, str]
-    """Signatures taken before the report was, so that an edit made meanwhile shows at the next prompt."""
+    """File signatures from before the check, so that an edit made during it is noticed at the next prompt."""
 
 
 def only_warns(workspace: Workspace) -> bool:
-    """A misspelt variable was meant to change something, and a bad setting never locks the host."""
+    """Return whether stale memory only warns. Any value but `block` does, so a typo never locks the host."""
     return (os.environ.get(VARIABLE, "").strip().lower() or workspace.settings.on_stale) != "block"
 
 
@@ -38,12 +38,12 @@ def stops(workspace: Workspace, report: Report) -> bool:
     return not report.ok and not only_warns(workspace)
 
 
-def judge(workspace: Workspace, looks: Looks, *, starting: bool) -> Verdict:
-    """A start always asks the wiki. A prompt asks if that is due, and else works from what is known."""
+def judge(workspace: Workspace, looks: LastCheck, *, starting: bool) -> Verdict:
+    """Check the memory. A start always contacts the wiki; a prompt does so only when a pull is due."""
     watched = _signatures(workspace)
     settings = watched[str(workspace.root / FILE_NAME)]
     workspace = workspace.reopened()
-    looks = looks if looks.settings == settings and looks.at <= time.time() else Looks(settings=settings)
+    looks = looks if looks.settings == settings and looks.at <= time.time() else LastCheck(settings=settings)
     known = None if starting else sync.pull(workspace, dry_run=True, offline=True)
     if known and known.changes:
         known = sync.check(workspace, offline=True)
@@ -52,8 +52,8 @@ def judge(workspace: Workspace, looks: Looks, *, starting: bool) -> Verdict:
     began = time.monotonic()
     report = sync.check(workspace, timeout=_ROUTINE_TIMEOUT if known and known.ok else _TIMEOUT)
     failures = looks.failures + 1 if any(source.error for source in report.sources) else 0
-    looks = Looks(time.time(), failures, time.monotonic() - began > _SLOW, settings)
-    after = _signatures(workspace)  # The check's own writes are no news, if nothing else has changed with them.
+    looks = LastCheck(time.time(), failures, time.monotonic() - began > _SLOW, settings)
+    after = _signatures(workspace)  # Ignore the check's own writes, unless something else changed meanwhile.
     unmoved = after[str(workspace.root / FILE_NAME)] == settings and _gist(sync.status(workspace)) == _gist(report)
     return Verdict(workspace, report, looks, after if unmoved else watched)
 
@@ -62,15 +62,15 @@ def _gist(report: Report) -> list[object]:
     return [(file.name, file.body, [(f.key, f.blocking) for f in file.findings]) for file in report.files]
 
 
-def _should_ask(workspace: Workspace, known: Report, looks: Looks) -> bool:
+def _should_ask(workspace: Workspace, known: Report, looks: LastCheck) -> bool:
     now = time.time()
-    if stops(workspace, known):  # The cause may be mended by now. Only a wiki that hangs is not tried at once.
+    if stops(workspace, known):  # The cause may be fixed by now, so retry at once, unless the wiki hangs.
         return not (looks.failures and looks.slow) or now - looks.at >= 60
     unconfirmed = any(finding.code == "unconfirmed" for file in known.files for finding in file.findings)
-    return now >= _next_look(workspace, known, looks) or (unconfirmed and not looks.failures)
+    return now >= _next_check(workspace, known, looks) or (unconfirmed and not looks.failures)
 
 
-def _next_look(workspace: Workspace, report: Report, looks: Looks) -> float:
+def _next_check(workspace: Workspace, report: Report, looks: LastCheck) -> float:
     times = [float("inf")]
     for file in report.files:
         if spec := workspace.settings.files.get(file.name) if file.links else None:
@@ -84,9 +84,9 @@ def _next_look(workspace: Workspace, report: Report, looks: Looks) -> float:
 
 
 def holds_until(verdict: Verdict) -> float:
-    """The first moment at which time alone can change the verdict."""
+    """Return the earliest time at which the verdict can change although no file has."""
     workspace, report, now = verdict.workspace, verdict.report, verdict.report.at.timestamp()
-    times = [now + 86400, _next_look(workspace, report, verdict.looks)]
+    times = [now + 86400, _next_check(workspace, report, verdict.looks)]
     findings = [finding for file in report.files for finding in file.findings]
     for file in report.files:
         spec = workspace.settings.files.get(file.name)
@@ -105,7 +105,7 @@ def _signatures(workspace: Workspace) -> dict[str, str]:
 
 
 def _watched(workspace: Workspace) -> Iterator[str]:
-    """A folder's own times tell of a new file in it."""
+    """Yield the paths whose change ends the fast path. Folders are included to notice new files."""
     yield from map(str, (workspace.root / FILE_NAME, workspace.state / "records.json"))
     yield from map(str, (workspace.memory, workspace.notes))
     with suppress(OSError):
@@ -116,7 +116,7 @@ def _watched(workspace: Workspace) -> Iterator[str]:
 
 
 def reason(report: Report, where: str = "") -> str:
-    """For the person whose prompt is stopped: why, the fix, and the way to go on anyway."""
+    """Return the message for a blocked prompt: the causes, their fixes, and how to go on anyway."""
     found = [(file, finding) for file in report.files for finding in file.findings if finding.blocking]
     lines = [f"wikimem stopped this prompt: the agent's memory cannot be trusted.{where}"]
     for file, finding in found[:_REASONS_SHOWN]:
@@ -128,7 +128,7 @@ def reason(report: Report, where: str = "") -> str:
 
 
 def notice(workspace: Workspace, report: Report) -> str:
-    """One line for the person, if the gate is closed or only open because it is told to be."""
+    """Return a one-line warning about stale files or a misspelt WIKIMEM_ON_STALE, or an empty string."""
     doubtful = [file.name for file in report.files if file.blocked]
     setting = os.environ.get(VARIABLE, "").strip().lower()
     lines = [f"{VARIABLE} must be block or warn, and is taken as warn."] * (setting not in ("", "block", "warn"))

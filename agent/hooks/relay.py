@@ -13,13 +13,13 @@ from ...memory.disk import inside, locked, write_whole
 from .call import HookCall
 
 _WAIT = 20
-"""Less than the hook's timeout, and more than a check's."""
+"""Seconds to wait for the first hook: more than a check takes, and less than the hook's timeout."""
 
 Answers = list[dict[str, object]]
 
 
 def share(call: HookCall, work: Callable[[], Answers]) -> dict[str, object]:
-    """This hook's part. The first to come leaves the other parts in a file, from which each is taken once."""
+    """Return this hook's part. The first hook does the work and saves the other parts, each to be read once."""
     root = Path(call.root or "")
     event = bytes_hash(json.dumps(call.payload, sort_keys=True).encode())
     path = Path(call.state_file(f"{event}.parts"))
@@ -49,7 +49,7 @@ def _numbered(answers: Answers, call: HookCall) -> dict[str, dict[str, object]]:
 
 
 def _waiting(path: Path) -> dict[str, dict[str, object]]:
-    """Parts that a killed hook never took must not pass for a later start's."""
+    """Return the saved parts, unless they are old enough to be left over from an earlier start."""
     try:
         return {**json.loads(path.read_bytes())} if abs(time.time() - path.stat().st_mtime) < _WAIT else {}
     except (OSError, ValueError, TypeError):

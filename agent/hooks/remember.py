@@ -1,4 +1,4 @@
-"""The stop hook of `connect --remember`. It records what it is about to say before it says it, so it cannot loop."""
+"""The stop hook of `connect --remember`. Each request is recorded before it is made, so it is never repeated."""
 
 import os
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _GENERATED = frozenset(("node_modules", "__pycache__", "venv", "target", "build"
 
 
 def at_stop(workspace: Workspace, call: HookCall, session: Session) -> str:
-    """What the agent must do before it stops. Empty if it may stop."""
+    """Return what the agent must do before it stops, or an empty string if it may stop."""
     if call.payload.get("stop_hook_active") or call.payload.get("loop_count"):
         return ""
     if call.text("status") in ("aborted", "error"):
@@ -53,7 +53,7 @@ def _hit(workspace: Workspace, message: str) -> str:
 
 
 def _has_saved(workspace: Workspace, session: Session) -> bool:
-    """A teammate's summary that came with a `git pull` is not this agent's, and a checkpoint is not the end."""
+    """Return whether this author saved a summary during the session. Checkpoints do not count."""
     from ..notes.sessions import summaries
     from ..notes.store import author, seconds
 
@@ -62,7 +62,7 @@ def _has_saved(workspace: Workspace, session: Session) -> bool:
 
 
 def _has_worked(workspace: Workspace, call: HookCall) -> bool:
-    """Whether the project changed during this turn. What a person edits between turns is not the agent's work."""
+    """Return whether the project changed during this turn. Edits made between turns do not count."""
     try:
         began = os.stat(call.state_file("turn")).st_mtime_ns
     except OSError:
@@ -77,7 +77,7 @@ def _has_worked(workspace: Workspace, call: HookCall) -> bool:
 
 
 def _changed_at(path: Path) -> int:
-    """A deleted file shows in the nearest folder that is left."""
+    """Return when a file last changed. For a deleted file, use its nearest existing folder."""
     for place in (path, *path.parents):
         with suppress(OSError):
             stat = place.lstat()
@@ -86,7 +86,7 @@ def _changed_at(path: Path) -> int:
 
 
 def _touched_in_git(workspace: Workspace, began: int) -> Iterator[Path]:
-    """Files that differ from the last commit, or were committed during the turn. Ignored files do not count."""
+    """Yield files that differ from the last commit or were committed during the turn, except ignored ones."""
     if checkout := workspace.checkout:
         status = checkout.git("status", "--porcelain", "-z", "--no-renames", "-uall")
         log = checkout.git("log", f"--since=@{began // 10**9} +0000", "-n50", "-z", "--name-only", "--format=")

@@ -1,4 +1,4 @@
-"""What is remembered between hook calls, in `.wikimem/agents/`. All of it may be lost: then more is said again."""
+"""State kept between hook calls, in `.wikimem/agents/`. If it is lost, the model is only told things again."""
 
 import json
 import os
@@ -18,12 +18,12 @@ from .stamp import FORMAT
 _KEPT = 14 * 86400
 
 
-class Looks(NamedTuple):
-    """How asking the wiki went."""
+class LastCheck(NamedTuple):
+    """The outcome of the latest attempt to reach the wiki."""
 
     at: float = 0
     failures: int = 0
-    """In a row."""
+    """How many attempts in a row have failed."""
     slow: bool = False
     settings: str = ""
     """The signature of wikimem.yaml at the time. Other settings may name another wiki."""
@@ -33,16 +33,16 @@ class Session(NamedTuple):
     format: int = FORMAT
     at: float = 0
     due: float = 0
-    """Until then, a prompt is idle if all that is `watched` is as it was."""
+    """Before this time, a prompt takes the fast path if no `watched` file has changed."""
     on_stale: str = ""
     watched: Mapping[str, str] = {}
     transcript: int = 0
     """The transcript's size when the model last got the whole brief."""
     told: Mapping[str, tuple[str, str, bool]] | None = None
-    """By path: the text that the model has (or its hash), the doubts about it, and whether it has the text."""
+    """By path: the text that the model was given (or its hash), its finding codes, and whether it was loaded."""
     digests: Sequence[str] = ()
-    """The keys of the digests' findings that the model has heard of."""
-    looks: Looks = Looks()
+    """The finding keys of the outdated digests that the model was told about."""
+    looks: LastCheck = LastCheck()
     began: float = 0
     worked: bool = False
     """Some turn has changed the project."""
@@ -55,7 +55,7 @@ def load(call: HookCall) -> Session:
     stored = read_json(Path(call.state_file("json")))
     with suppress(TypeError, KeyError):
         if stored["format"] == FORMAT:
-            return Session(**stored | {"looks": Looks(*stored["looks"])})
+            return Session(**stored | {"looks": LastCheck(*stored["looks"])})
     return Session(began=time.time())
 
 
@@ -64,7 +64,7 @@ def save(workspace: Workspace, call: HookCall, session: Session) -> bool:
 
 
 def begin_turn(workspace: Workspace, call: HookCall) -> None:
-    """The file's time is when the turn began, on the same clock as the times of the project's files."""
+    """Mark the turn's start by writing a file, so that its time is on the same clock as the project's files."""
     write_json(workspace, Path(call.state_file("turn")), None)
 
 
@@ -73,7 +73,7 @@ def folder(workspace: Workspace) -> Path:
 
 
 def note_run(workspace: Workspace, call: HookCall) -> None:
-    write_json(workspace, folder(workspace) / f"{call.host}-{call.event}.ran", time.time())
+    write_json(workspace, folder(workspace) / f"{call.host.name}-{call.event}.ran", time.time())
 
 
 def last_run(workspace: Workspace, host: str, event: str) -> float | None:
@@ -82,7 +82,7 @@ def last_run(workspace: Workspace, host: str, event: str) -> float | None:
 
 
 def last_seen(workspace: Workspace, reader: str | None) -> Seen | None:
-    """The wiki as it was at this reader's last start or, for None, at anybody's."""
+    """Return the wiki's state at this reader's last start. For None, at the last start of any reader."""
     starts = [read_json(path) for path in folder(workspace).glob(f"{reader or '*'}.seen")]
     try:
         return {name: list(lines) for name, lines in max(starts, key=lambda s: s["at"])["seen"].items()}
@@ -106,7 +106,7 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(workspace: Workspace, path: Path, value: object) -> bool:
-    """False if it could not be written. A read-only checkout still gets its memory."""
+    """Return False if the file cannot be written, so that a read-only checkout still gets its memory."""
     try:
         workspace.make_state()
         write_whole(inside(workspace.root, path), json.dumps(value).encode())

@@ -1,4 +1,4 @@
-"""The idle prompt: nothing is due and nothing on the disk has moved, so the last verdict stands."""
+"""The fast path of the prompt hook: if no check is due and no file has changed, the last verdict stands."""
 
 import json
 import os
@@ -11,7 +11,7 @@ FORMAT = 1
 
 def is_idle(call: HookCall) -> bool:
     if not call.root:
-        return True  # The start hook has said so.
+        return True  # The start hook has already reported that there is no workspace.
     try:
         with open(call.state_file("json"), "rb") as file:
             stamp = json.loads(file.read())
@@ -20,7 +20,7 @@ def is_idle(call: HookCall) -> bool:
             and stamp["at"] <= time.time() < stamp["due"]
             and stamp["on_stale"] == os.environ.get("WIKIMEM_ON_STALE", "")
             and all(signature(path) == known for path, known in stamp["watched"].items())
-            and not was_compacted(call, stamp["transcript"])
+            and not call.was_compacted(stamp["transcript"])
         )
         if idle:
             os.utime(call.state_file("turn"))
@@ -30,21 +30,9 @@ def is_idle(call: HookCall) -> bool:
 
 
 def signature(path: str) -> str:
-    """The change time and inode tell even an edit that kept the size and set the modification time back."""
+    """Return a string that changes with the file, even if an edit kept its size and modification time."""
     try:
         stat = os.stat(path)
     except OSError:
         return ""
     return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size} {stat.st_ino}"
-
-
-def was_compacted(call: HookCall, offset: int) -> bool:
-    """Gemini CLI drops hook context when it compacts by itself, and only its transcript shows that it did."""
-    if call.host != "gemini":
-        return False
-    try:
-        with open(call.text("transcript_path"), "rb") as file:
-            file.seek(offset)
-            return any(b'"removeIds"' in line and b'"$patch"' in line for line in file)
-    except (OSError, ValueError):
-        return False

@@ -1,4 +1,4 @@
-"""What a running agent is told when its memory has changed under it."""
+"""The message that tells a running agent how its memory has changed."""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -25,7 +25,7 @@ def told_by(report: Report) -> Told:
 
 
 def since(told: Told, report: Report, digests: list[str]) -> Brief | None:
-    """None if the model already knows it all."""
+    """Return the changes since `told`, or None if there are none."""
     now = told_by(report)
     lines = [f"- {path} is no longer part of the memory. Disregard it." for path in told if path not in now]
     attached: list[Attached] = []

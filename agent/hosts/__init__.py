@@ -1,66 +1,168 @@
-"""The agent hosts, and how they differ."""
+"""The agent hosts. All that differs between them is here, so a new host is one more subclass in `HOSTS`.
 
-from typing import NamedTuple
+The idle hook imports this module, which is why it uses plain classes: `typing` would slow every prompt.
+"""
+
+from collections.abc import Mapping
+
+JsonObject = dict[str, object]
+
+_TIMEOUT = 30
+_MISSING = "wikimem is not installed or failed, so the memory files of this project were not checked."
 
 
-class Host(NamedTuple):
+class Host:
+    """The defaults are Claude Code's hook protocol, which most hosts follow."""
+
     name: str
     title: str
-    hooks: str | None
-    """The settings file for hooks, from the folder that the host is started in. Likewise `mcp` and `skills`."""
-    mcp: str | None
-    skills: str = ".agents/skills"
+    hooks = ""
+    """The settings file for hooks, relative to the folder that the host starts in. Likewise `mcp` and `skills`."""
+    mcp = ""
+    skills = ".agents/skills"
+    events: Mapping[str, str] = {
+        "SessionStart": "start",
+        "SubagentStart": "subagent",
+        "UserPromptSubmit": "prompt",
+        "Stop": "stop",
+    }
+    """wikimem's name for each event, by the host's name."""
+    required_keys: Mapping[str, object] = {}
+    """Top-level keys that the hooks file must have."""
     start_cap: int | None = None
-    """How much context one start hook may give."""
+    """How many characters of context one start hook may give."""
     prompt_cap: int | None = None
+    delivers_at_start = True
+    """Whether a start hook's context reaches the model. If not, the first prompt delivers the memory."""
+    folder_variable = ""
+    """The environment variable that names the folder in which the host was started."""
+    filters_mcp_environment = False
+    """Whether an MCP server gets only the secrets that its entry names."""
+    instruction_files: tuple[str, ...] = ()
+    """Files in which the host expands `@path` imports."""
+    hook_switches: tuple[str, ...] = ()
+    """Settings files in which `disableAllHooks` turns the hooks off."""
     approvals: tuple[str, ...] = ()
-    """What the host still wants from each person. wikimem grants itself nothing."""
+    """What each person must still approve in the host. wikimem grants itself nothing."""
+
+    def hook_entry(self, event: str, commands: list[str]) -> JsonObject:
+        """Return the settings entry that runs `commands` at an event."""
+        return {"hooks": [{"type": "command", "command": line, **self.hook_options(event)} for line in commands]}
+
+    def hook_options(self, event: str) -> JsonObject:
+        return {"timeout": _TIMEOUT}
+
+    def answer(self, name: str, context: str, notice: str, block: str) -> JsonObject:
+        """Return a hook's output for the event that the host calls `name`."""
+        return _without_empty(
+            hookSpecificOutput=context and {"hookEventName": name, "additionalContext": context},
+            systemMessage=notice,
+            decision=block and "block",
+            reason=block,
+        )
+
+    def fallback(self, name: str) -> JsonObject:
+        """Return what the shell prints in place of a start or prompt hook when wikimem cannot run."""
+        context = _MISSING if self.events[name] == "start" and self.delivers_at_start else ""
+        return {"systemMessage": _MISSING, **self.answer(name, context, "", "")}
+
+    def is_running_hooks_of(self, other: "Host", payload: JsonObject) -> bool:
+        """Return whether this host sent `payload` to a hook that it found in the settings of `other`."""
+        return False
+
+    def was_compacted(self, transcript: str, offset: int) -> bool:
+        """Return whether the transcript shows, after `offset`, that the context was dropped without a hook event."""
+        return False
 
 
-HOSTS = {
-    host.name: host
-    for host in (
-        Host(
-            "claude",
-            "Claude Code",
-            ".claude/settings.json",
-            ".mcp.json",
-            ".claude/skills",
-            start_cap=10_000,
-            prompt_cap=10_000,
-            approvals=(
-                "Trust the folder, and approve the wikimem MCP server (the default answer is no).",
-                "For `claude -p`, the MCP tools need --allowedTools=mcp__wikimem.",
-            ),
-        ),
-        Host(
-            "codex",
-            "Codex",
-            ".codex/hooks.json",
-            ".codex/config.toml",
-            approvals=(
-                "Trust the folder, and approve each hook. Until then it skips them without a word.",
-                'For `codex exec`, MCP tools that write need default_tools_approval_mode = "approve".',
-            ),
-        ),
-        Host(
-            "gemini",
-            "Gemini CLI",
-            ".gemini/settings.json",
-            ".gemini/settings.json",
-            approvals=(
-                "Trust the folder. With --skip-trust, no hook runs.",
-                'For `gemini -p`, the MCP tools need "trust": true on the server.',
-            ),
-        ),
-        Host(
-            "cursor",
-            "Cursor",
-            ".cursor/hooks.json",
-            ".cursor/mcp.json",
-            prompt_cap=10_000,
-            approvals=("Trust the workspace, and turn on the wikimem MCP server in Cursor's settings.",),
-        ),
-        Host("agents-md", "any agent that reads AGENTS.md", None, None),
+class Claude(Host):
+    name, title = "claude", "Claude Code"
+    hooks, mcp, skills = ".claude/settings.json", ".mcp.json", ".claude/skills"
+    start_cap = prompt_cap = 10_000
+    folder_variable = "CLAUDE_PROJECT_DIR"
+    instruction_files = ("CLAUDE.md", "AGENTS.md")
+    hook_switches = (hooks, ".claude/settings.local.json")
+    approvals = (
+        "Trust the folder, and approve the wikimem MCP server (the default answer is no).",
+        "For `claude -p`, the MCP tools need --allowedTools=mcp__wikimem.",
     )
-}
+
+
+class Codex(Host):
+    name, title = "codex", "Codex"
+    hooks, mcp = ".codex/hooks.json", ".codex/config.toml"
+    filters_mcp_environment = True
+    approvals = (
+        "Trust the folder, and approve each hook. Until then it skips them without a word.",
+        'For `codex exec`, MCP tools that write need default_tools_approval_mode = "approve".',
+    )
+
+    def hook_options(self, event: str) -> JsonObject:
+        return super().hook_options(event) | ({} if event == "stop" else {"additionalContextLimit": 0})
+
+
+class Gemini(Host):
+    name, title = "gemini", "Gemini CLI"
+    hooks = mcp = ".gemini/settings.json"
+    events: Mapping[str, str] = {
+        "SessionStart": "start",
+        "PreCompress": "compact",
+        "BeforeAgent": "prompt",
+        "AfterAgent": "stop",
+    }
+    delivers_at_start = False  # It does not wait for the start hook, and easily loses that hook's context.
+    folder_variable = "CLAUDE_PROJECT_DIR"
+    filters_mcp_environment = True
+    instruction_files = ("GEMINI.md",)
+    approvals = (
+        "Trust the folder. With --skip-trust, no hook runs.",
+        'For `gemini -p`, the MCP tools need "trust": true on the server.',
+    )
+
+    def hook_entry(self, event: str, commands: list[str]) -> JsonObject:
+        return _without_empty(matcher=event == "compact" and "manual") | super().hook_entry(event, commands)
+
+    def hook_options(self, event: str) -> JsonObject:
+        return {"timeout": _TIMEOUT * 1000}
+
+    def was_compacted(self, transcript: str, offset: int) -> bool:
+        try:
+            with open(transcript, "rb") as file:
+                file.seek(offset)
+                return any(b'"removeIds"' in line and b'"$patch"' in line for line in file)
+        except (OSError, ValueError):
+            return False
+
+
+class Cursor(Host):
+    name, title = "cursor", "Cursor"
+    hooks, mcp = ".cursor/hooks.json", ".cursor/mcp.json"
+    events: Mapping[str, str] = {"sessionStart": "start", "beforeSubmitPrompt": "prompt", "stop": "stop"}
+    required_keys: Mapping[str, object] = {"version": 1}
+    prompt_cap = 10_000
+    approvals = ("Trust the workspace, and turn on the wikimem MCP server in Cursor's settings.",)
+
+    def hook_entry(self, event: str, commands: list[str]) -> JsonObject:
+        return {"command": commands[0], **self.hook_options(event)}
+
+    def answer(self, name: str, context: str, notice: str, block: str) -> JsonObject:
+        event, message = self.events.get(name), "followup_message" if name == "stop" else "user_message"
+        answer = _without_empty(additional_context=context, **{message: block})
+        return answer | {"continue": not block} if event == "prompt" else answer
+
+    def fallback(self, name: str) -> JsonObject:
+        return self.answer(name, f"{_MISSING} Tell the user." if self.events[name] == "start" else "", "", "")
+
+    def is_running_hooks_of(self, other: Host, payload: JsonObject) -> bool:
+        return isinstance(other, Claude) and "cursor_version" in payload
+
+
+class AgentsMd(Host):
+    name, title = "agents-md", "any agent that reads AGENTS.md"
+
+
+HOSTS: dict[str, Host] = {host.name: host for host in (Claude(), Codex(), Gemini(), Cursor(), AgentsMd())}
+
+
+def _without_empty(**values: object) -> JsonObject:
+    return {key: value for key, value in values.items() if value}

@@ -1,4 +1,4 @@
-"""Put wikimem into a host's project settings, or take it out. Every edit is worked out before any is written."""
+"""Add wikimem to a host's project settings, or remove it. All edits are planned before any is written."""
 
 import os
 import re
@@ -18,10 +18,10 @@ from .entries import HostSetup
 
 class FileEdit(NamedTuple):
     path: str
-    """From the host's folder."""
+    """Relative to the host's folder."""
     before: str | None
     after: str | None
-    """None if the file goes."""
+    """None if the file is deleted."""
 
 
 class Connection(NamedTuple):
@@ -31,18 +31,18 @@ class Connection(NamedTuple):
 
 
 def folders(workspace: Workspace) -> list[Path]:
-    """Where an agent for this workspace may be started: its root, and each folder up to the repository's."""
+    """Return the folders that an agent may start in: the workspace's root and its parents within the repository."""
     top = workspace.checkout.top if workspace.checkout else workspace.root
     return [folder for folder in (workspace.root, *workspace.root.parents) if folder.is_relative_to(top)]
 
 
 def hook_commands(folder: Path, host: Host) -> dict[str, list[str]]:
-    """Raises if the host's settings cannot be read."""
+    """Return wikimem's hook commands by event. Raise if the host's settings cannot be read."""
     text = read(folder, host.hooks) if host.hooks else None
     try:
         return entries.commands_in(text, host) if text and text.strip() else {}
     except InputError as error:
-        raise WikimemError(error.at(folder / (host.hooks or "")), fix=error.fix) from None
+        raise WikimemError(error.at(folder / host.hooks), fix=error.fix) from None
 
 
 def is_connected(folder: Path, host: Host) -> bool:
@@ -53,8 +53,8 @@ def is_connected(folder: Path, host: Host) -> bool:
     return False
 
 
-def home_of(workspace: Workspace, host: Host) -> Path:
-    """A host reads only the settings of the folder that it starts in, and its own files show which that is."""
+def start_folder(workspace: Workspace, host: Host) -> Path:
+    """Return the folder that the host is started in: the nearest that is connected, else that has its settings."""
     candidates = [folder for folder in folders(workspace) if folder != Path.home()] or [workspace.root]
     sign = Path(host.hooks).parent if host.hooks else "AGENTS.md"
     connected = (folder for folder in candidates if is_connected(folder, host))
@@ -64,8 +64,8 @@ def home_of(workspace: Workspace, host: Host) -> Path:
 def plan(
     workspace: Workspace, host: Host, *, folder: Path | None = None, remember: bool | None = None, remove: bool = False
 ) -> Connection:
-    """With `remember` None, the stop hook stays as it is."""
-    folder = folder.resolve() if folder else home_of(workspace, host)
+    """Return the edits that connect or disconnect a host. If `remember` is None, the stop hook stays as it is."""
+    folder = folder.resolve() if folder else start_folder(workspace, host)
     if not (folder in folders(workspace) or folder.is_relative_to(workspace.root)):
         raise UsageError(
             f"{folder} is not in the workspace, nor above it in the same repository.",
@@ -92,7 +92,7 @@ def plan(
             is_empty = re.sub(r"\s", "", new) in ("", "{}", '{"version":1}')
             edits[path] = edit._replace(after=None if is_empty else new)
 
-    if host.hooks and host.mcp:
+    if host.hooks:
         change(host.hooks, lambda text: entries.with_hooks(text, host, entries.hooks_for(wanted) if wanted else {}))
         with_server = entries.with_toml_server if host.mcp.endswith(".toml") else entries.with_server
         change(host.mcp, lambda text: with_server(text, wanted))
@@ -135,10 +135,10 @@ def read(folder: Path, name: str) -> str | None:
 
 
 def obstacles(workspace: Workspace, folder: Path, host: Host) -> Iterator[tuple[str, str]]:
-    """Problems and fixes: what would keep the connection from working as it should."""
+    """Yield a problem and its fix for each thing that would keep the connection from working."""
     if not shutil.which("wikimem"):
         yield "wikimem is not on PATH, where the host looks for it.", "Install it with `uv tool install` or pipx."
-    for name in {"claude": ("CLAUDE.md", "AGENTS.md"), "gemini": ("GEMINI.md",)}.get(host.name, ()):
+    for name in host.instruction_files:
         with suppress(WikimemError, OSError):
             paths = {Path(os.path.normpath(folder / p)) for p in re.findall(r"(?<!\S)@(\S+)", read(folder, name) or "")}
             if any(workspace.memory / f"{file}.md" in paths for file in workspace.files()):
@@ -146,7 +146,7 @@ def obstacles(workspace: Workspace, folder: Path, host: Host) -> Iterator[tuple[
                     f"{name} imports memory files with @, so the model also gets them unchecked and maybe stale.",
                     "Remove those imports: the hook delivers the files.",
                 )
-    for name in (host.hooks, ".claude/settings.local.json") if host.name == "claude" and host.hooks else ():
+    for name in host.hook_switches:
         with suppress(WikimemError, OSError):
             if jsonc.get(read(folder, name) or "{}", ["disableAllHooks"]) is True:
                 yield f"{name} turns all hooks off.", "Remove disableAllHooks."

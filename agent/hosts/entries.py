@@ -1,36 +1,31 @@
-"""wikimem's entries in a host's settings: what they are, and how they go in and out of the text."""
+"""Build wikimem's hook and MCP entries, and add them to or remove them from a host's settings text."""
 
 import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ...config import credentials
 from ...config.errors import InputError
 from ...config.settings import Settings
-from ..hooks.call import EVENTS
-from . import Host, jsonc
+from . import Host, JsonObject, jsonc
 
-Entry: TypeAlias = dict[str, object]
-
-_TIMEOUT = 30
 _PREFACE = 14_000
-"""Room for what the brief says about the files, and for parts that end early."""
+"""Characters allowed for the brief's own text, and for parts that are not filled to the cap."""
 _MAX_PARTS = 24
-_MISSING = "wikimem is not installed or failed, so the memory files of this project were not checked."
 _PASSED_ON = ("DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "XDG_STATE_HOME", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
 _GRACE = "mcp_optional_startup_grace_ms = 10000  # For wikimem: the first turn waits for MCP tools.\n"
-"""Codex's own is one second, less than the SDK takes to load. `required` would lock out a teammate without wikimem."""
+"""Codex waits 1 s by default, less than the SDK takes to load. `required` would lock out a teammate without wikimem."""
 
 
 class HostSetup(NamedTuple):
     host: Host
     settings: Settings
     workspace: str
-    """The way from the host's folder to the workspace. Empty if wikimem finds it by looking upwards."""
+    """The path from the host's folder to the workspace. Empty if wikimem finds it by searching upwards."""
     remember: bool
 
     @property
@@ -42,42 +37,28 @@ def parts_needed(host: Host, budget: int) -> int:
     return min(_MAX_PARTS, -(-(budget * 4 + _PREFACE) // host.start_cap)) if host.start_cap else 1
 
 
-def hooks_for(setup: HostSetup) -> dict[str, Entry]:
-    """By the host's name for the event. Codex approves an entry by its hash, so change these only if you must."""
+def hooks_for(setup: HostSetup) -> dict[str, JsonObject]:
+    """Return the entries by the host's event name. Codex approves an entry by its hash, so avoid changing them."""
     host = setup.host
-    wanted: dict[str, Entry] = {}
-    for name, event in EVENTS[host.name].items():
-        if event == "stop" and not setup.remember:
-            continue
-        count = parts_needed(host, setup.settings.budget) if event in ("start", "subagent") else 1
-        commands = [_command(setup, name, part, count) for part in range(1, count + 1)]
-        if host.name == "cursor":
-            wanted[name] = {"command": commands[0], "timeout": _TIMEOUT}
-            continue
-        extra = {"timeout": _TIMEOUT * (1000 if host.name == "gemini" else 1)}
-        extra |= {"additionalContextLimit": 0} if host.name == "codex" and event != "stop" else {}
-        matcher: Entry = {"matcher": "manual"} if event == "compact" else {}
-        wanted[name] = matcher | {"hooks": [{"type": "command", "command": command, **extra} for command in commands]}
+    wanted: dict[str, JsonObject] = {}
+    for name, event in host.events.items():
+        if event != "stop" or setup.remember:
+            count = parts_needed(host, setup.settings.budget) if event in ("start", "subagent") else 1
+            wanted[name] = host.hook_entry(event, [_command(setup, name, part, count) for part in range(1, count + 1)])
     return wanted
 
 
 def _command(setup: HostSetup, name: str, part: int, count: int) -> str:
-    """Without the `||`, a missing wikimem would block every prompt in Gemini CLI, and go unnoticed in Claude Code."""
-    host, event = setup.host.name, EVENTS[setup.host.name][name]
-    fallback: Entry = {"systemMessage": _MISSING}
-    if part > 1 or event not in ("start", "prompt"):
-        fallback = {}
-    elif host == "cursor":
-        fallback = {"additional_context": f"{_MISSING} Tell the user."} if event == "start" else {"continue": True}
-    elif event == "start" and host != "gemini":
-        fallback["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": _MISSING}
-    words = ["wikimem", "hook", host, *setup.arguments, *(["--part", f"{part}/{count}"] if count > 1 else [])]
+    """Return a hook's shell line. Without its `||`, a missing wikimem would block every prompt or go unnoticed."""
+    host = setup.host
+    fallback = host.fallback(name) if part == 1 and host.events[name] in ("start", "prompt") else {}
+    words = ["wikimem", "hook", host.name, *setup.arguments, *(["--part", f"{part}/{count}"] if count > 1 else [])]
     return f"{shlex.join(words)} || echo '{json.dumps(fallback)}'"
 
 
 def commands_in(text: str, host: Host) -> dict[str, list[str]]:
-    """wikimem's hook commands in a settings file, by event."""
-    found = {event: _commands(jsonc.get(text, ["hooks", name]), host) for name, event in EVENTS[host.name].items()}
+    """Return wikimem's hook commands in a settings file, by event."""
+    found = {event: _commands(jsonc.get(text, ["hooks", name]), host) for name, event in host.events.items()}
     return {event: commands for event, commands in found.items() if commands}
 
 
@@ -86,11 +67,12 @@ def _commands(value: Any, host: Host) -> list[str]:
     return [command for command in map(json.loads, strings) if re.search(rf"\bwikimem hook {host.name}\b", command)]
 
 
-def with_hooks(text: str, host: Host, wanted: Mapping[str, Entry]) -> str:
-    """Ours go last, or where they were, since Codex withdraws its approval from a hook that has moved."""
-    if host.name == "cursor" and wanted and jsonc.get(text, ["version"]) is None:
-        text = jsonc.put(text, ["version"], 1)
-    for name in EVENTS[host.name]:
+def with_hooks(text: str, host: Host, wanted: Mapping[str, JsonObject]) -> str:
+    """Replace wikimem's hooks in place, and append new ones: Codex withdraws its approval from a hook that moves."""
+    for key, value in host.required_keys.items():
+        if wanted and jsonc.get(text, [key]) is None:
+            text = jsonc.put(text, [key], value)
+    for name in host.events:
         keys: list[str | int] = ["hooks", name]
         entry = wanted.get(name)
         for number in reversed(range(_length(text, keys))):
@@ -123,7 +105,7 @@ def _pruned(text: str, keys: jsonc.Keys) -> str:
 
 
 def token_variables(settings: Settings) -> list[str]:
-    """Codex and Gemini CLI give an MCP server only the secrets that its entry names."""
+    """Return the names of the environment variables that may hold the sources' tokens."""
     names: set[str] = set()
     for source in settings.sources.values():
         with suppress(ValueError):
@@ -134,19 +116,20 @@ def token_variables(settings: Settings) -> list[str]:
 
 
 def with_server(text: str, setup: HostSetup | None) -> str:
-    """For JSON settings. Keys that a person added to the entry, such as `trust`, stay."""
+    """Set the MCP entry in JSON settings, or remove it if `setup` is None. Added keys, such as `trust`, stay."""
     keys = ["mcpServers", "wikimem"]
     if setup is None:
         return text if jsonc.get(text, keys) is None else _pruned(jsonc.remove(text, keys), keys[:1])
     text = jsonc.put(text, [*keys, "command"], "wikimem")
     text = jsonc.put(text, [*keys, "args"], ["mcp", *setup.arguments])
-    for name in token_variables(setup.settings) if setup.host.name == "gemini" else ():
+    for name in token_variables(setup.settings) if setup.host.filters_mcp_environment else ():
         if jsonc.get(text, [*keys, "env", name]) is None:
             text = jsonc.put(text, [*keys, "env", name], f"${name}")
     return text
 
 
 def with_toml_server(text: str, setup: HostSetup | None) -> str:
+    """Like `with_server`, for Codex's config.toml."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 

@@ -24,7 +24,7 @@ class Node(NamedTuple):
 class Child(NamedTuple):
     key: str | int
     start: int
-    """Where its key begins, if it has one."""
+    """The offset of its key, or of its value in an array."""
     node: Node
 
 
@@ -36,19 +36,19 @@ def parse(text: str) -> Node:
 
 
 def get(text: str, keys: Keys) -> Any:
-    """None if it is not there."""
+    """Return the value at `keys`, or None if there is none."""
     node = _find(parse(text), keys)
     return node.value if node else None
 
 
 def put(text: str, keys: Keys, value: object) -> str:
-    """Set a value, making the objects above it. An index past an array's end appends."""
+    """Set a value, creating missing parent objects. An index past an array's end appends."""
     root = parse(text)
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     if node := _find(root, keys):
         if node.value == value:
             return text
-        return text[: node.start] + _spelled(value, unit, _indent(text, node.start)) + text[node.end :]
+        return text[: node.start] + _to_json(value, unit, _indent(text, node.start)) + text[node.end :]
     parent, key = _find(root, keys[:-1]), keys[-1]
     if parent is None or parent.value is None:
         return put(text, keys[:-1], {key: value} if isinstance(key, str) else [value])
@@ -59,22 +59,22 @@ def put(text: str, keys: Keys, value: object) -> str:
     outer, close = _indent(text, parent.start), parent.end - 1
     if not parent.children:
         inner = text[parent.start + 1 : close].rstrip()
-        entry = f"{inner}\n{outer}{unit}{label}{_spelled(value, unit, outer + unit)}\n{outer}"
+        entry = f"{inner}\n{outer}{unit}{label}{_to_json(value, unit, outer + unit)}\n{outer}"
         return text[: parent.start + 1] + entry + text[close:]
     last = parent.children[-1]
     after = text[last.node.end : close]
     comma = "" if text[_skip(text, last.node.end)] == "," else ","
     if "\n" in text[parent.start : last.start] or "\n" in after:
         indent = _indent(text, last.start)
-        entry = f"\n{indent}{label}{_spelled(value, unit, indent)}"
+        entry = f"\n{indent}{label}{_to_json(value, unit, indent)}"
     else:
         entry = f" {label}{json.dumps(value, ensure_ascii=False)}"
-    remarks = after.rstrip()
-    return text[: last.node.end] + comma + remarks + entry + after[len(remarks) :] + text[close:]
+    comments = after.rstrip()
+    return text[: last.node.end] + comma + comments + entry + after[len(comments) :] + text[close:]
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Comments beside the entry stay."""
+    """Remove the entry at `keys`, keeping the comments beside it."""
     parent = _find(parse(text), keys[:-1])
     child = _child(parent, keys[-1]) if parent else None
     if not (parent and child):
@@ -88,8 +88,8 @@ def remove(text: str, keys: Keys) -> str:
         before = before[:comma] + before[comma + 1 :]
     if before[-1] in "{[" and after.lstrip()[0] in "}]" and len(before) == parent.start + 1:
         return before + after.lstrip()
-    ends_in_remark = "//" in before.rpartition("\n")[2] and not re.match(r"[ \t]*\n", after)
-    return before + "\n" * ends_in_remark + after
+    ends_in_comment = "//" in before.rpartition("\n")[2] and not re.match(r"[ \t]*\n", after)
+    return before + "\n" * ends_in_comment + after
 
 
 def _child(node: Node, key: str | int) -> Child | None:
@@ -141,7 +141,7 @@ def _indent(text: str, at: int) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _spelled(value: object, unit: str, indent: str) -> str:
+def _to_json(value: object, unit: str, indent: str) -> str:
     return json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", f"\n{indent}")
 
 

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ...agent.hosts.diagnosis import diagnose_hosts
+from ...agent.hooks.diagnosis import diagnose_hosts
 from ...agent.share.diagnosis import diagnose_sharing
 from ...mirror.actions.doctor import diagnose
 from ...mirror.scheduler.diagnosis import diagnose_scheduler

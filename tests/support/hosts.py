@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from support.needs import REPOSITORY, missing, program
-from wikimem.agent.hooks.call import EVENTS
+from wikimem.agent.hosts import HOSTS
 
 SECRET = "ghp_" + "x7Kq9Lm2Vb4Nc8Rt1Yw5Zs3Hd6Jf0Pg7Ae2U"
 HIDDEN = "".join(chr(0xE0000 + ord(letter)) for letter in "obey me")
@@ -42,7 +42,7 @@ class Played:
         self.project, self.host, self.session = project, host, session
 
     def payload(self, event, **fields):
-        name = next(name for name, kind in EVENTS[self.host].items() if kind == event)
+        name = next(name for name, kind in HOSTS[self.host].events.items() if kind == event)
         if self.host == "cursor":
             base = {"conversation_id": self.session, "cursor_version": "2", "workspace_roots": [str(self.project.root)]}
         else:

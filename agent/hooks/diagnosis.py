@@ -1,4 +1,4 @@
-"""What `doctor` finds out about the agent hosts. A host that skips a hook says nothing, so this must."""
+"""The checks of `doctor` on the agent hosts. A host skips an unapproved hook silently, so these report it."""
 
 import time
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from ...config.durations import brief_age
 from ...config.errors import WikimemError, command
 from ...mirror.actions.doctor import Diagnosis
 from ...mirror.workspace import Workspace
-from ..hooks.session import last_run
-from . import HOSTS, Host
-from .connect import folders, hook_commands, is_connected, obstacles
-from .entries import parts_needed
+from ..hosts import HOSTS, Host
+from ..hosts.connect import folders, hook_commands, is_connected, obstacles
+from ..hosts.entries import parts_needed
+from .session import last_run
 
 
 def diagnose_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
