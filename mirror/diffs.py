@@ -20,7 +20,7 @@ UNSPACED = "\u2e80-\u2fdf\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U0
 
 
 def opcodes(a: Sequence[str], b: Sequence[str]) -> list[Opcode]:
-    """Steps that turn `a` into `b`, in difflib's shape. A stretch that costs too much is one "replace"."""
+    """Return the steps from `a` to `b`, as difflib does. A stretch too costly to align is one "replace"."""
     steps: list[Opcode] = []
     i = j = 0
     for x, y, size in [*sorted(_common_runs(a, b)), (len(a), len(b), 0)]:
@@ -127,7 +127,7 @@ def _word() -> re.Pattern[str]:
 
 
 def words(text: str) -> list[str]:
-    """Words, spaces and signs, which join to give `text`. No number, accent or emoji is cut."""
+    """Split into words, spaces and punctuation, without loss. Numbers, accents and emoji stay whole."""
     return _word().findall(text)
 
 
@@ -165,7 +165,7 @@ def _word_pieces(old: str, new: str) -> Iterator[tuple[int, str]]:
 
 
 def _bounded_lines(text: str) -> list[str]:
-    """Lines, of which the last holds all the rest when there are too many."""
+    """Split into lines. Past the limit, the last item holds all the rest."""
     *whole, rest = text.split("\n", _MAX_LINES)
     return [line + "\n" for line in whole] + ([rest] if rest else [])
 

@@ -12,7 +12,7 @@ CONVERTER = 1
 
 
 class Declared(NamedTuple):
-    """What a page, or its wiki, says about who answers for it and when it is due."""
+    """The owner and review dates that a page, or its wiki, declares."""
 
     owner: str | None = None
     """The page's own declaration, or the wiki's owner field."""
@@ -26,7 +26,7 @@ class Declared(NamedTuple):
     reviewed_at: datetime | None = None
     """When the page says that it was last reviewed."""
     withdrawn: str | None = None
-    """How the page disowns itself, as a clause: `it redirects to https://...`."""
+    """Why the page says that it no longer applies, as a clause: `it redirects to https://...`."""
 
 
 class Page(NamedTuple):
@@ -34,21 +34,21 @@ class Page(NamedTuple):
 
     title: str
     text: str
-    """Markdown, tidied (`config.text.tidy`). The same revision gives the same bytes on every machine."""
+    """Markdown, after `config.text.normalize`. The same revision gives the same bytes on every machine."""
     revision: str
     """The wiki's name for this revision, or else the hash of its source. The same on every machine."""
     id: str = ""
-    """What survives a rename, where the wiki has such a thing."""
+    """An id that survives a rename, if the wiki has one."""
     url: str | None = None
     """Where a person reads it."""
     as_of: datetime | None = None
-    """The wiki's own time for the revision. An mtime is none."""
+    """The wiki's own time for the revision, never a file's mtime."""
     mtime: datetime | None = None
     """A hint for `review-due` where there is no `as_of`. Never written to a header."""
     author: str | None = None
     declared: Declared = Declared()
     disabled: tuple[str, ...] = ()
-    """Those of the page's owner and `Wanted.people` whose accounts the wiki reports as disabled."""
+    """Which of the page's owner and `PageRequest.people` have a disabled account on the wiki."""
     sequence: int | None = None
     """A number that only rises for this `id`, where the wiki has one. A lower one is a lagging replica."""
     section: str | None = None
@@ -56,7 +56,7 @@ class Page(NamedTuple):
     moved_to: str | None = None
     """The page's present name, if it is no longer the one asked for."""
     memo: Mapping[str, Any] = MappingProxyType({})
-    """JSON that the source wants back at its next look: includes, ETags. Kept on this machine only."""
+    """JSON that the source gets back at its next fetch: includes, ETags. Kept on this machine only."""
 
 
 class Gone(NamedTuple):
@@ -67,7 +67,7 @@ class Gone(NamedTuple):
 
 
 class Unpushable(WikimemError):
-    """An edit cannot be put into the page's source with proof. Nothing was written."""
+    """An edit cannot be written into the page's source so that it converts back correctly. Nothing was written."""
 
     def __init__(self, problem: str, *, fix: str, line: str | None = None) -> None:
         super().__init__(problem, fix=fix)

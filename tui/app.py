@@ -49,7 +49,7 @@ class WikimemApp(BaseApp):
         self.exit()
 
     def start_if_clean(self, confirmed: Report | None = None) -> None:
-        """Never from under a dialog or an editor, which may hold a person's text."""
+        """Exit to start the command once nothing blocks, unless a dialog or an editor is open."""
         report = confirmed or self.report
         is_idle = isinstance(self.screen, BaseScreen) and self.screen.MAY_LEAVE
         if self.command and report and report.ok and not self.broken and is_idle:

@@ -34,7 +34,7 @@ class BaseApp(App[bool]):
         resolve: str | None = None,
     ) -> None:
         no_color = os.environ.pop("NO_COLOR", None)
-        os.environ.update({"NO_COLOR": no_color} if no_color else {})  # An empty one means nothing.
+        os.environ.update({"NO_COLOR": no_color} if no_color else {})  # An empty NO_COLOR counts as unset.
         super().__init__(ansi_color=True if no_color else None)
         if no_color is not None:
             os.environ["NO_COLOR"] = no_color  # Textual takes it away, but an editor or the agent must inherit it.
@@ -68,7 +68,7 @@ class BaseApp(App[bool]):
 
     @property
     def notices(self) -> list[tuple[Notice, bool]]:
-        """What is about no one file, and whether it is a failure."""
+        """Return the notices that are not about one file, each with whether it is a failure."""
         if self.broken or not self.report:
             return [(Notice(self.broken.problem, self.broken.fix), True)] if self.broken else []
         failures = dict.fromkeys((*self._failures, *self.report.errors, *self.report.source_errors))
@@ -139,16 +139,16 @@ def _own_failures(report: Report) -> tuple[Notice, ...]:
 
 
 def _read(root: Path) -> tuple[object, Workspace, Report]:
-    from ..mirror import sync  # After the first paint, which thus does not depend on the workspace's size.
+    from ..mirror import sync  # Imported after the first paint.
 
-    if not (root / FILE_NAME).is_file():  # Or the workspace of a folder above would take its place.
+    if not (root / FILE_NAME).is_file():  # Otherwise a parent folder's workspace would be opened.
         raise WikimemError(f"{FILE_NAME} is no longer there.", fix="Put it back, or quit and run: wikimem init")
     workspace = open_workspace(root)
     return _fingerprint(workspace), workspace, sync.status(workspace)
 
 
 def _fingerprint(workspace: Workspace) -> object:
-    """Changes whenever the report might."""
+    """Return a value that changes whenever the settings, the records or a memory file do."""
     files = [workspace.memory / f"{name}.md" for name in workspace.files()]
     stats: dict[Path, tuple[int, ...]] = {}
     for path in (workspace.root / FILE_NAME, workspace.state / "records.json", *files):

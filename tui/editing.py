@@ -1,4 +1,4 @@
-"""A person's own text: editing it outside the app, and keeping it when it cannot be used."""
+"""Editing text in $EDITOR, and keeping a draft when the text cannot be saved."""
 
 import os
 from collections.abc import Callable

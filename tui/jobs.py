@@ -27,7 +27,7 @@ class Jobs:
         self._pages = f" {done}/{total}"
 
     async def run(self, work: Callable[[], T], doing: str = "") -> T:
-        """`doing` announces work that waits for a wiki. Quitting abandons such work, and waits for any other."""
+        """Run `work` in a thread. `doing` labels work that waits for a wiki, which quitting abandons."""
         future = Future[T]()
 
         def carry_out() -> None:
@@ -57,7 +57,7 @@ class Jobs:
 
 
 def explained(error: Exception) -> WikimemError:
-    """A fault of our own must not take down a screen that holds somebody's text."""
+    """Turn any exception into an error with a fix, so that a bug cannot close a screen with unsaved text."""
     if isinstance(error, WikimemError):
         return error
     if isinstance(error, OSError):

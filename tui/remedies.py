@@ -7,7 +7,7 @@ from ..mirror.report import FileReport, Finding
 
 class Remedy(NamedTuple):
     name: str
-    """Its function in `flows`."""
+    """The name of its function in `flows.files`."""
     key: str
     label: str
     command: str

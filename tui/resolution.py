@@ -1,4 +1,4 @@
-"""The resolver's state: one choice for each conflict, and the way back. It draws nothing and writes nothing."""
+"""The resolver's state: one choice for each conflict, and undo. It draws nothing and writes nothing."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -28,7 +28,7 @@ class Resolution:
         return self.choices.count(None)
 
     def text_of(self, n: int) -> str:
-        """An open conflict shows the local text, as the file does."""
+        """Return the text chosen for conflict `n`, or the local text if it is still open."""
         choice = self.choices[n]
         return choice.text if choice else self.conflicts[n].local
 
@@ -40,7 +40,7 @@ class Resolution:
         self.at = (self.at + step) % len(self.conflicts)
 
     def take(self, how: How) -> bool:
-        """False if there is no such text, as for a conflict without a suggestion."""
+        """Choose a text for the current conflict. Return False if it has none such, as without a suggestion."""
         text: str | None = getattr(self.conflict, how)
         if text is not None:
             self._choose(Choice(how, text))

@@ -28,7 +28,7 @@ class TabRow(NamedTuple):
     cells: Sequence[str | tuple[str, str]]
     path: str | None = None
     lines: range = range(0)
-    """Those to point at. Without any, the whole file is meant."""
+    """The lines to highlight. Empty for the whole file."""
     about: str = ""
     """Stands above the preview."""
 

@@ -1,4 +1,4 @@
-"""Themes, and the tones in which text is drawn. A tone only ever repeats what a sign or a word already says."""
+"""Themes, and the named styles (tones) of text. Colour only ever repeats what a sign or a word says."""
 
 import os
 from collections.abc import Mapping
@@ -96,7 +96,7 @@ def _palette(paper: str, ink: str, key: str, bad: str, warn: str, good: str) -> 
 
 
 def preferred_theme() -> str:
-    """The last one chosen, or else the one that suits the terminal's background, where it tells."""
+    """Return the theme last chosen, or else the one that suits the terminal's background."""
     with suppress(OSError, ValueError):
         return os.environ.get("TEXTUAL_THEME") or _choice().read_text("utf-8").strip()
     return LIGHT.name if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15") else DARK.name

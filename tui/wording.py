@@ -9,7 +9,7 @@ from ..config.text import count, listed, one_line
 from ..mirror.report import FileReport, Finding, PageLink, Report
 
 Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
-"""A text; with its tone; with its tone and the key that a click on it presses."""
+"""Text, (text, tone), or (text, tone, the key that a click on it presses)."""
 
 
 def key_hint(key: str, label: str) -> list[Piece]:
@@ -53,7 +53,7 @@ def last_edit(links: Sequence[PageLink]) -> str:
 
 
 def verdict(report: Report) -> tuple[str, str]:
-    """The answer, and why."""
+    """Return whether the agent may start, and why, in words."""
     files = sorted(report.files, key=lambda file: file.severity)
     if blocked := [f"{file.name} ({worst_first(file.findings)[0].code})" for file in files if file.blocked]:
         return "✗ Blocked", f"by {listed(blocked)}"

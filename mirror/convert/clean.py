@@ -1,4 +1,4 @@
-"""The last step of every converter: what a reader of the wiki cannot see, an agent does not get."""
+"""The last step of every converter: remove what a reader of the wiki cannot see."""
 
 import re
 from bisect import bisect_right
@@ -51,7 +51,7 @@ def finish(markdown: str) -> str:
 
 
 def unseen(text: str) -> list[str]:
-    """Descriptions, without positions, so that those of two revisions can be compared."""
+    """Describe the invisible text. No positions are given, so that two revisions can be compared."""
     found: list[str] = []
     opener = f"\n{text}".rfind("\n\\<!--")
     if opener > text.rfind("-->"):
@@ -72,7 +72,7 @@ def without_controls(text: str) -> str:
 
 
 def _without_direction_marks(text: str) -> str:
-    """They are needed beside right-to-left text, and stray anywhere else."""
+    """Remove direction marks, except on lines with right-to-left text."""
     if "\u200e" not in text and "\u200f" not in text:
         return text
     return "\n".join(
@@ -88,7 +88,7 @@ def _without_scripts(text: str) -> str:
 
 
 def quote_imports(text: str) -> str:
-    """Agent hosts read `@path` as an order to load that file, except in code."""
+    """Put each `@path` in backticks, since agent hosts otherwise load that file."""
     if "@" not in text:
         return text
     stray = set(re.findall("`+", mask(text)))
@@ -154,7 +154,7 @@ def _without_html(text: str) -> str:
 
 
 def _parts_text(text: str, start: int, end: int) -> bool:
-    """Whether a tag is used, as in `one<p>two`, rather than mentioned, as in `a <p> tag`."""
+    """Whether a tag separates text (`one<p>two`), rather than being mentioned (`a <p> tag`)."""
     return not start or text[start - 1] == "\n" or re.match(r"[\w<*(\[]", text[end : end + 1]) is not None
 
 
@@ -173,7 +173,7 @@ def _closers(tokens: list[re.Match[str]]) -> dict[int, re.Match[str]]:
 
 
 def _as_markdown(tag: str, attributes: dict[str, str], *, closed: bool) -> tuple[str, str] | None:
-    """What stands for a start tag and for its end tag. None if the tag is not one that we translate."""
+    """Return the Markdown for a start tag and its end tag, or None if the tag is not translated."""
     if tag == "img" and attributes:
         source = destination(attributes.get("src", ""), image=True)
         alt = re.sub(r"[\[\]<>`\\\s]+", " ", attributes.get("alt", "")).strip()

@@ -97,7 +97,7 @@ class _Claim(NamedTuple):
 
 
 def declared_in(markdown: str, header: Mapping[str, Value] | None = None) -> Declared:
-    """Read a body, which may still hold its comments, and its header's fields. The header wins."""
+    """Read the owner and dates from a body (comments included) and its header. The header wins."""
     header = header or {}
     nested = [header.get(key) for key in ("extra", "params", "metadata", "freshness")]
     fields = {key.lower(): value for table in nested if isinstance(table, dict) for key, value in table.items()}
@@ -172,7 +172,7 @@ def _value_below(lines: list[str]) -> str:
 
 
 def _table_claims(table: list[str], index: int, section: str) -> Iterator[_Claim]:
-    """Only a table about the page counts: labels down the first of two columns, or across a single row."""
+    """Yield a row's labelled values, if the table is about the page: two columns, or a single row."""
     if index >= len(table):
         return
     size = next((n for n, line in enumerate(table) if not line.startswith("|")), len(table))
@@ -196,7 +196,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _page_wide(claims: list[_Claim]) -> list[_Claim]:
-    """Weakest first. A label that each section repeats is about those sections."""
+    """Return the claims about the whole page, weakest first. Labels that sections repeat are left out."""
     labels = [claim.label for claim in claims if claim.value]
     once = {label for label, count in Counter(labels).items() if count == 1 and re.search("review|author", label)}
     return [claim for claim in reversed(claims) if claim.value and (not claim.section or claim.label in once)]
@@ -217,7 +217,7 @@ def _body_owner(claims: list[_Claim]) -> str | None:
 
 
 def _name(value: str) -> str | None:
-    """A value that names somebody, rather than a sentence about owners."""
+    """Return the owner that `value` names, or None if it is a sentence about owners."""
     value = re.split(r"(?<=\w{3})\. ", value)[0].rstrip(". ").removeprefix("User:")
     value = re.sub(r"^<([^<>]+@[^<>]+)>$", r"\1", value)
     sentence = (
@@ -230,7 +230,7 @@ def _name(value: str) -> str | None:
 
 
 def _date(fields: Mapping[str, Value], keys: tuple[str, ...]) -> datetime | None:
-    """Of two readings the earlier one counts, so that a page is never taken for fresher than it is."""
+    """Return the first date under `keys`. An ambiguous one is read as the earlier day, to err towards stale."""
     for key in keys:
         if isinstance(value := fields.get(key), str) and (days := leading_days(value)):
             return days[0] if key == "ms_date" else min(days)
@@ -286,7 +286,7 @@ def _withdrawn(fields: Mapping[str, Value], lines: list[str]) -> str | None:
 
 
 def _documents_software(fields: Mapping[str, Value], lines: list[str]) -> bool:
-    """On such a page, `deprecated` is a fact about its subject, which an agent had better know."""
+    """Whether the page documents software, so that `deprecated` describes its subject and not the page."""
     title = fields.get("title") or next((line for line in lines[:12] if line.startswith("# ")), "")
     name = str(title).removeprefix("# ")
     if re.match(r"(?i)adr\b|\d|use\b|decision", name):  # A deprecated decision is no longer in force.

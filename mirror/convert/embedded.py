@@ -14,7 +14,7 @@ _GAP = re.compile(r"\n *+\n|\Z")
 
 
 def convert_blocks(text: str) -> str:
-    """Only those that start a line. Other tags are left to `finish`."""
+    """Convert the HTML blocks that start a line. Other tags are left to `finish`."""
     if "<" not in text:
         return text
     masked = mask(text)
@@ -56,13 +56,13 @@ def convert_blocks(text: str) -> str:
 
 
 def _in_list(text: str, start: int) -> bool:
-    """Elsewhere an indent only shows how the HTML nests, and would turn the Markdown into code."""
+    """Whether `start` is in a list item. Elsewhere a kept indent would turn the Markdown into code."""
     above = [line for line in text[max(0, start - 2000) : start].split("\n") if line[:1].strip()]
     return bool(above) and re.match(r"(?:[-*+]|\d+[.)]) ", above[-1]) is not None
 
 
 def _as_html(source: str, masked: str) -> str:
-    """Cells may hold Markdown. Its code and its line structure must outlive HTML's folding of white space."""
+    """Protect the Markdown code and line breaks inside HTML from HTML's folding of white space."""
     pieces: list[str] = []
     position = 0
     for run in _CODE.finditer(masked):

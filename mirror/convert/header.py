@@ -1,4 +1,4 @@
-"""The header of a wiki page. Its reader may be unable to mend it, so a sloppy one is read as far as it goes."""
+"""The front matter of a wiki page. A malformed one is read as far as possible, since the user may not own it."""
 
 import re
 import tomllib
@@ -23,7 +23,7 @@ _USUAL_KEY = re.compile(
 
 
 def split_header(source: str) -> tuple[Fields, str]:
-    """The fields, by `key_of`, and the body. Text between two rules that is no header stays in the body."""
+    """Return the fields (named by `key_of`) and the body. Prose between two `---` lines stays in the body."""
     match = _YAML.match(source, 0, _MAX_HEADER) or _TOML.match(source, 0, _MAX_HEADER)
     if not match:
         return _by_line(_unclosed(source)), source
@@ -106,7 +106,7 @@ def _scalar(text: str) -> str:
 
 
 def _mostly_fields(header: str) -> bool:
-    """Whether broken YAML was still meant as a header: it opens with a field, and prose is the exception."""
+    """Whether invalid YAML was meant as a header: it opens with a field, and most lines are fields."""
     lines = [line for line in header.split("\n") if line.strip()]
     top = [line for line in lines if line[0] not in " \t-#"] or lines
     odd = sum(not _FIELD.match(line) for line in top)
@@ -114,7 +114,7 @@ def _mostly_fields(header: str) -> bool:
 
 
 def _reads_as_header(header: str, fields: Fields) -> bool:
-    """`Warning: never deploy on Friday.` between two rules is valid YAML too."""
+    """Whether valid YAML is a header, rather than prose such as `Warning: never deploy on Friday.`"""
     if header.startswith("\n") and re.search(r"(?m)^#{1,6} ", header):
         return False
     if any(_USUAL_KEY.fullmatch(key) for key in fields):

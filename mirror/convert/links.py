@@ -13,7 +13,7 @@ _VOLATILE = re.compile(r"(?i)(?:token|access_token|tok|expires|exp|_|t|ts|timest
 
 
 def unsigned(url: str, *, image: bool = False) -> str:
-    """Without a signature, which is a credential and differs in each reply. Images also lose tokens and time stamps."""
+    """Remove a signature (a credential that differs in each reply), and an image's tokens and time stamps."""
     if "?" not in url:
         return url
     address, hash_mark, fragment = url.partition("#")

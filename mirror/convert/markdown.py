@@ -101,7 +101,7 @@ class _Expansion:
             text = expand_tags(text, Context(self._fields, partial(self._partial, trail=trail)))
             check_size(text)
             return convert_blocks(text)
-        # Markdown from a partial must not go through the HTML converter, so it waits behind a numbered word.
+        # A partial's Markdown must not go through the HTML converter, so a numbered placeholder stands in.
         waiting: list[str] = []
 
         def later(name: str) -> str | None:
@@ -132,7 +132,7 @@ class _Expansion:
 
 
 def _partial_paths(name: str, page: str) -> list[str]:
-    """Where Middleman, Jekyll, Eleventy and DocFX look, from the page's folder up to the root."""
+    """Return the paths where Middleman, Jekyll, Eleventy and DocFX look for a partial, nearest first."""
     folder, file = posixpath.split(name.lstrip("/~"))
     if "." in file:
         spellings = [posixpath.join(folder, file), posixpath.join("_includes", folder, file)]
@@ -148,7 +148,7 @@ def _partial_paths(name: str, page: str) -> list[str]:
 
 
 def _is_partial(path: str) -> bool:
-    """A page must not pull in whatever else its repository holds, such as `.env`."""
+    """Whether a page may include this file. Others, such as `.env`, must not reach the agent."""
     return is_page(path) or path.endswith((".erb", ".html", ".liquid"))
 
 

@@ -28,7 +28,7 @@ class Heading(NamedTuple):
 
 
 def plain(markdown: str) -> str:
-    """A short piece of inline Markdown as its words."""
+    """Strip the markup from a short piece of inline Markdown."""
     text = re.sub(r"</?(?:b|i|em|strong|u|code|kbd)>", "", _LINK.sub(r"\1", markdown[:2000]))
     return " ".join(_EMPHASIS.sub(lambda match: match[1] or match[2] or "", text).split())
 
@@ -70,7 +70,7 @@ def title_of(text: str) -> str | None:
 
 
 def section(text: str, heading: str) -> str | None:
-    """The heading with all under it, followed by the link definitions that it uses from elsewhere."""
+    """Return the heading and its content, followed by the link definitions that it uses from elsewhere."""
     found = _find(text, heading)
     if found is None:
         return None
@@ -81,7 +81,7 @@ def section(text: str, heading: str) -> str | None:
 
 
 def replace_section(text: str, heading: str, new: str) -> str:
-    """The text with `new` where `section` cut. Borrowed link definitions go back to their own places."""
+    """Replace what `section` returns with `new`. Link definitions from elsewhere are updated in place."""
     found = _find(text, heading)
     if found is None:
         raise InputError(f"it has no section {heading!r}.", fix="Link the file to a heading that the page has.")
@@ -164,7 +164,7 @@ def first_sentence(text: str) -> str:
 
 
 def _safe(text: str) -> str:
-    """Taking the markup off may have uncovered an `@path` or a tag that code had kept harmless."""
+    """Escape any `@path` or tag that stood in code before the markup was stripped."""
     from .clean import finish
 
     return finish(re.sub(r"(?<!\\)<(?=[!/]|\w+ \w+=|script|style)", r"\\<", text))
@@ -190,7 +190,7 @@ def _find(text: str, wanted: str) -> Heading | None:
 
 
 def _slug(title: str) -> str:
-    """What the anchors of all wikis have in common."""
+    """Reduce a title to letters and digits, so that it matches the anchor of any wiki."""
     return re.sub(r"[\W_]+", "", title.casefold())
 
 

@@ -34,18 +34,18 @@ _RAISED = {"sup": ("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "^
 
 
 def _trimmed(html: str) -> str:
-    """Without breaks at its ends, and with one break for several."""
+    """Remove line breaks at the ends, and collapse repeated ones."""
     return _LINE_BREAK.join(part for piece in html.split(_LINE_BREAK) if (part := piece.strip()))
 
 
 def _tight(item: str) -> str:
-    """Editors wrap each item's text in a paragraph, which would put blank lines between the items."""
+    """Unwrap a list item's paragraph, which would put blank lines between the items."""
     wrapped = re.match(r"<(p|div)>((?:[^<]++|</?(?:strong|em|del|br)>)*+)</\1> *+(?=<[uo]l|$)", item)
     return wrapped[2] + item[wrapped.end() :] if wrapped else item
 
 
 def _tidy_inline(html: str) -> str:
-    """Text for one line, where each block has left a NUL at its ends."""
+    """Join blocks, whose ends are marked by NUL, into one line with breaks."""
     return _BREAK.join(part for piece in html.split("\0") if (part := piece.strip()))
 
 
@@ -89,7 +89,7 @@ class Simplifier:
             return f"\0{html}\0"
         if tag == "blockquote":
             self._indent(html)
-        # The writer leaves no blank line above a quote, and so joins two quotes. A paragraph in between makes it.
+        # The writer joins adjacent quotes, unless a paragraph separates them.
         return f"<p>{GAP}</p>" * (tag == "blockquote") + f"<{tag}>{html}</{tag}>"
 
     def _element(self, element: Element) -> str:
@@ -139,12 +139,12 @@ class Simplifier:
     def _container(self, element: Element) -> str:
         outer = self._language
         language = _LANGUAGE.search(element.get("class")) if element.classes else None
-        if language and any(child.tag == "pre" for child in _near(element)):  # Elsewhere `lang-en` is no code.
+        if language and any(child.tag == "pre" for child in _near(element)):  # Elsewhere `lang-en` means English.
             self._language = language[1]
         html = self.inside(element)
         self._language = outer
         if element.tag not in BLOCKS:
-            # Styles, which we do not read, keep neighbouring badges apart.
+            # Only CSS separates adjacent badges, so add a space.
             badge = element.classes and re.search(r"badge|label|status|pill|chip|tag\b|name", element.get("class"))
             return f" {html} " if badge else html or self._icon(element)
         if element.tag != "p" and _NOTICE.search(element.get("class")) and not self._inline:
@@ -276,7 +276,7 @@ class Simplifier:
         width = max(map(len, grid))
         self._count(width * len(grid), 0)
         first = next(row for rows in groups for row in rows)
-        # Labels down the side are no header, and Markdown needs one.
+        # A first column of labels is not a header row, but Markdown requires one.
         if first and first[0].tag == "th" and first[-1].tag != "th":
             grid.insert(0, [])
         padded = [[*row, *[""] * (width - len(row))] for row in grid]
@@ -308,7 +308,7 @@ class Simplifier:
         return [[places.get(place, "") for place in range(max(places, default=0) + 1)] for places in grid]
 
     def _indent(self, html: str) -> None:
-        """The writer copies text once for each quote or list around it, and aborts the process if memory runs out."""
+        """Count nested text against a limit: the writer copies it at each level, and aborts if memory runs out."""
         self._indented += len(html) + 40 * html.count("\n")
         if self._indented > 12_000_000:
             raise too_complex("12 MB in quotes and lists, counted once for each level of nesting")
@@ -321,13 +321,13 @@ class Simplifier:
 
 
 def _near(element: Element) -> Iterator[Element]:
-    """The first few elements inside a wrapper, if nothing but wrappers comes before them."""
+    """Yield the first few descendants, for as long as they are only wrappers."""
     wrappers = ("div", "table", "tbody", "tr", "td", "span", "button", "pre")
     return takewhile(lambda inner: inner.tag in wrappers, islice(element.descendants(), 12))
 
 
 def _code_text(element: Element) -> str:
-    """Highlighters end a line with a newline, a `<br>` or a block of its own."""
+    """Return the text of highlighted code, where a newline, a `<br>` or a block ends a line."""
     pieces: list[str] = []
     stack: list[Element | str | None] = [*reversed(element.children)]  # None stands for the edge of a block.
     while stack:

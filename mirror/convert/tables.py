@@ -15,7 +15,7 @@ def has_rows(element: Element) -> bool:
 
 
 def row_groups(table: Element) -> list[list[list[Element]]]:
-    """Rows of cells, in the groups beyond which no cell spans."""
+    """Return the rows of cells, grouped by `thead`, `tbody` and `tfoot`. No cell spans two groups."""
     groups: list[list[list[Element]]] = [[]]
     for child in table.elements():
         if child.tag == "tr":

@@ -1,4 +1,4 @@
-"""The tags of site generators: ERB, Liquid, Hugo and MDX. The words that a tag holds stay; nothing is run."""
+"""Template tags of site generators (ERB, Liquid, Hugo, MDX). Their text is kept; nothing is run."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -80,12 +80,12 @@ def expand_tags(text: str, context: Context) -> str:
 
 
 def uses_components(text: str) -> bool:
-    """Docusaurus reads its `.md` files as MDX too."""
+    """Whether the text is MDX, as a Docusaurus `.md` file may be."""
     return ("import " in text or "<TabItem " in text) and _USES_COMPONENTS.search(mask(text)) is not None
 
 
 def expand_components(text: str) -> str:
-    """MDX: imports, exports and comments go, and a component leaves its words."""
+    """Remove MDX imports, exports and comments, and replace each component with its text."""
     ended = {name.lower() for name in re.findall(r"</([A-Z][\w.]*+)>", text)}
     edits: list[tuple[int, int, str]] = []
     target = ""
@@ -106,7 +106,7 @@ def expand_components(text: str) -> str:
 
 
 def _spaced(words: str, text: str, end: int) -> str:
-    """A label's last space is needed only where a word follows at once."""
+    """Strip the trailing space of `words`, unless text follows directly at `end`."""
     return words if text[end : end + 1].strip() else words.rstrip(" ")
 
 
@@ -139,7 +139,7 @@ def _field(expression: str, context: Context) -> str | None:
 
 
 def _variable(expression: str, context: Context) -> str | None:
-    """One that we cannot resolve is its own placeholder, and may be plain text."""
+    """Return a template variable's value, or None to leave it as written: it may be plain text."""
     if expression.startswith("generator:"):
         return _placeholder(f"generated content, not included: {expression.partition(':')[2]}")
     if expression in ("site.baseurl", "site.url"):

@@ -35,7 +35,7 @@ _RAW_END = {tag: re.compile(f"(?i)</{tag}[^<>]*+>") for tag in ("script", "style
 _CELLS = names("td th caption")
 _ROWS = _CELLS | {"tr"}
 _GROUPS = _ROWS | {"thead", "tbody", "tfoot"}
-# An opening tag: the open elements that it ends, and those that shield them.
+# For each start tag: the open elements that it closes, and those at which that search stops.
 _IMPLIED_ENDS = {
     **dict.fromkeys(BLOCKS, (names("p head"), BLOCKS)),
     **dict.fromkeys(HEADINGS, (HEADINGS | {"p", "head"}, BLOCKS)),
@@ -80,7 +80,7 @@ class Element:
         return " ".join("".join(node for node in self.walk() if isinstance(node, str)).split())
 
     def opening(self) -> str:
-        """The text, if it is short. Unlike `text`, cheap enough to ask at every level of a deep tree."""
+        """Return the start of the text. Unlike `text`, this is cheap enough to call at every level of a deep tree."""
         return " ".join("".join(node[:2000] for node in islice(self.walk(), 40) if isinstance(node, str)).split())
 
 
@@ -95,7 +95,7 @@ def _attributes(source: str) -> dict[str, str]:
 
 
 def _unescape_value(value: str) -> str:
-    """Only whole entities, as in a browser: `?a=1&copy=2` holds none."""
+    """Unescape only entities that end in `;`, so that `?a=1&copy=2` stays as it is."""
     return re.sub(r"&#?\w{1,32};", lambda match: unescape(match[0]), value) if "&" in value else value
 
 
@@ -159,7 +159,7 @@ def parse(html: str) -> Element:
 
 
 def _closed_depth(open_tags: list[str], tag: str) -> int:
-    """A stray end tag closes nothing, and none reaches out of its table."""
+    """Return how many tags stay open after this end tag. A stray one closes nothing, nor one outside its table."""
     if open_tags[-1] == tag:
         return len(open_tags) - 1
     if tag not in open_tags:

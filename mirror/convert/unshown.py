@@ -1,4 +1,4 @@
-"""The parts of an HTML tree that a reader does not see, and a wiki's own furniture."""
+"""Removes the parts of an HTML tree that a reader does not see, and a wiki's own controls."""
 
 import re
 

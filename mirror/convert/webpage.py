@@ -1,4 +1,4 @@
-"""Where the content of a whole web page is."""
+"""Finds the main content of a whole web page."""
 
 import re
 from itertools import islice
@@ -50,7 +50,7 @@ def redirect_of(elements: list[Element]) -> str | None:
 
 
 def main_content(root: Element) -> Element:
-    """The part of the page that a visitor came for, with its heading. Changes the tree."""
+    """Return the page's main content with its heading, without navigation. Modifies the tree."""
     _apply_styles(root)
     prune(root)
     elements = list(root.descendants())
@@ -73,7 +73,7 @@ def _apply_styles(root: Element) -> None:
         if selectors and (display := re.search(r"display ?: ?(\w+)|visibility ?: ?(hidden)", rules)):
             hides = display[1] in ("none", None)
             for selector in selectors[-1].split(","):
-                if not hides:  # Some state of the page shows it.
+                if not hides:  # Visible in some state of the page.
                     shown |= dict.fromkeys(re.findall(r"[.#][\w-]+", selector), True)
                 elif depth == 0 and len(selectors) == 1:
                     shown.setdefault(selector.strip(), False)
@@ -120,6 +120,6 @@ def _is_furniture(element: Element, size: Size, whole: int, page_level: bool) ->
     named = element.attributes and _FURNITURE.search(f"{element.get('class')} {element.get('id')}")
     if not named or element.tag in HEADINGS or element.tag in ("body", "section", "code"):
         return False
-    if any(child.tag in HEADINGS for child in element.elements()[:2]) or not page_level:  # It may be on that topic.
+    if any(child.tag in HEADINGS for child in element.elements()[:2]) or not page_level:  # It may be the page's topic.
         return size.mostly_links
     return size.text * 2 < whole or size.mostly_links

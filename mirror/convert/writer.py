@@ -28,14 +28,14 @@ def write(html: str) -> str:
 
 
 def literal(markdown: str) -> str:
-    """Markdown that the writer passes on as it is."""
+    """Protect Markdown, so that the writer passes it on unchanged."""
     for character, stand_in in STAND_INS.items():
         markdown = markdown.replace(character, stand_in)
     return markdown
 
 
 def _restore(text: str) -> str:
-    """The writer's output as Markdown. A hard break stays only where a line of the same paragraph follows."""
+    """Turn the stand-ins back into characters. A hard break at the end of a paragraph is dropped."""
     table_rule = rf"(?=[-: ]*+{PIPE}[-: {PIPE}]*+{LINE_END}? *+$)(?=.*-)"
     text = re.sub(rf"(?m)({LINE_END} *+\n[ >]*+){table_rule}", r"\1\\", text)
     text = _without_gaps(text).replace("!" + LINK, "\\!" + LINK).replace(LINK, "[")
@@ -47,7 +47,7 @@ def _restore(text: str) -> str:
 
 
 def _without_gaps(text: str) -> str:
-    """Each quote moves up onto its gap's line, which may hold a bullet."""
+    """Remove the GAP lines, moving each quote up onto the bullet that such a line may hold."""
     if GAP not in text:
         return text
     lines: list[str] = []

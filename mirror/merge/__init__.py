@@ -9,7 +9,7 @@ from .result import Conflict, Merge
 __all__ = ["Conflict", "Merge", "merge_text"]
 
 MAX_LINES = 40_000
-"""Two edited versions of a longer text are not merged."""
+"""The longest text that is merged when both sides edited it."""
 
 _NO_BASE = "the two sides differ, and no earlier version shows which one changed"
 _TOO_LARGE = "the changes are too large to merge safely"
@@ -93,7 +93,7 @@ def _with_suggestions(chunks: Iterable[str | Conflict]) -> Iterator[str | Confli
 
 
 def _combined(conflict: Conflict) -> str | None:
-    """Both sides' edits word by word, if no two of them touch."""
+    """Merge both sides word by word, or return None if their edits touch."""
     base = words(conflict.base)
     edits = {
         (i, i_end, "".join(side[j:j_end]))

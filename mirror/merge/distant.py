@@ -1,4 +1,4 @@
-"""Changes that clash although they are in different places, which a merge by lines lets through."""
+"""Finds conflicts between changes in different places, which a merge by lines would miss."""
 
 import re
 from collections import Counter, defaultdict
@@ -30,9 +30,9 @@ class _Move(NamedTuple):
 def distant_conflicts(
     base: list[Unit], found: list[EditGroup], contested: dict[int, str | None], effort: Effort
 ) -> dict[int, str]:
-    """Reasons, by index in `found`, to contest whole changes.
+    """Return why changes conflict, by their index in `found`.
 
-    `contested` has those that conflict on their own, with the contested text if that is only a part.
+    `contested` holds those already in conflict, each with the text in conflict if that is only a part.
     """
     if len(found) < 2:
         return {}
@@ -88,7 +88,7 @@ def _moves(held: _Held, added: _Places, side: int, contested: dict[int, str | No
     yield from (move(key, removed[key], key, added[key]) for key in added if key in removed)
     left = [(k, held[k][0][key]) for key, at in removed.items() if key not in added for k in at]
     arrived = [(k, held[k][side][key]) for key, at in added.items() if key not in removed for k in at]
-    if len(left) * len(arrived) > _MAX_PAIRS:  # Then look only for what could spoil a clean merge.
+    if len(left) * len(arrived) > _MAX_PAIRS:  # Too many: check only those that could spoil a clean merge.
         left = [(k, old) for k, old in left if old.key not in held[k][other] and k not in contested]
     for k, old in left:
         for m, new in arrived:
@@ -102,7 +102,7 @@ def _moves(held: _Held, added: _Places, side: int, contested: dict[int, str | No
 
 
 def _torn(moves: list[_Move], contested: dict[int, str | None], effort: Effort) -> set[int]:
-    """The ends of a move are decided together, or taking one side would lose or repeat the text."""
+    """Return the changes at the other end of a conflicting move. Deciding one end alone loses or repeats text."""
 
     def is_contested(k: int, unit: Unit) -> bool:
         part = contested.get(k, "")
@@ -124,7 +124,7 @@ def _torn(moves: list[_Move], contested: dict[int, str | None], effort: Effort) 
 
 
 def _statements(units: Sequence[Unit], effort: Effort) -> dict[str, Unit]:
-    """The sentences and lines that say something, unlike a fence, a brace or a tag, which any edit may add."""
+    """Return the meaningful sentences and lines by key, leaving out fences, braces and tags."""
     said: dict[str, Unit] = {}
     for unit in units:
         effort.spend(15)
@@ -145,13 +145,13 @@ def _statements(units: Sequence[Unit], effort: Effort) -> dict[str, Unit]:
 
 
 def _has_kin(unit: Unit, among: dict[str, Unit], own: dict[str, Unit], effort: Effort) -> bool:
-    """Whether another version of the same place has a statement like `unit` that its `own` version lacks."""
+    """Whether `among` has a statement that is similar to `unit` and not in `own`."""
     effort.spend(len(among))
     return any(effort.likeness(kin, unit) >= SIMILAR for key, kin in among.items() if key not in own)
 
 
 def _same_label(base: list[Unit], found: list[EditGroup], effort: Effort) -> Iterator[int]:
-    """Both sides gave one list or table an entry of one name, or defined one link."""
+    """Yield the changes in which both sides add the same label to a list or table, or define the same link."""
     places: dict[tuple[int, str, str], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for k, change in enumerate(found):
         names = [{label(unit) for unit in units} for units in change.units]
@@ -212,7 +212,7 @@ def _links(units: Sequence[Unit], effort: Effort) -> set[str]:
 
 
 def _reshaped(base: list[Unit], found: list[EditGroup]) -> Iterator[int]:
-    """A row written for the old columns would stand under the wrong headings."""
+    """Yield the changes to a table whose columns one side moved while the other wrote rows."""
     tables: list[int] = []
     for i, unit in enumerate(base):
         continues = i and unit.kind in ("row", "divider") and base[i - 1].kind in ("row", "divider")

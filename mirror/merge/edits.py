@@ -1,4 +1,4 @@
-"""What each side did to the base's units, and which of those edits meet."""
+"""Each side's edits to the base's units, grouped where they touch."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ class TooIntricate(Exception):
 
 
 class Effort:
-    """Counts work, at about the cost of reading a character, since a clock would differ between machines."""
+    """Limits work by counting it (about 1 per character read), since a time limit would differ between machines."""
 
     def __init__(self) -> None:
         self.left = _ALLOWANCE
@@ -45,7 +45,7 @@ class Effort:
         return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
     def likeness(self, old: Unit, new: Unit) -> float:
-        """From 0 to 1. From SIMILAR up, `new` is taken for an edited `old`."""
+        """Return a similarity from 0 to 1. At SIMILAR or above, `new` counts as an edited `old`."""
         self.spend(25)
         if old.kind != new.kind:
             return 0
@@ -128,7 +128,7 @@ def _paired(base: list[Unit], hunk: Edit, effort: Effort) -> Iterator[Edit]:
 
 
 def _whole_pairs(old: Sequence[Unit], new: Sequence[Unit], effort: Effort) -> list[tuple[int, int]]:
-    """Pairs, less those where a unit was split in two or joined with its neighbour."""
+    """Return `_pairs` without those where a unit was split in two or joined with its neighbour."""
     pairs = _pairs(old, new, effort)
     paired_old, paired_new = {i for i, _ in pairs}, {j for _, j in pairs}
 
@@ -207,7 +207,7 @@ def _groups(base: list[Unit], edits: list[Edit]) -> list[list[Edit]]:
 
 
 def _unsettles(base: list[Unit], edit: Edit, neighbour: Edit) -> bool:
-    """Whether `edit` takes away the unit that its neighbour's inserted text was written beside."""
+    """Whether `edit` removes or replaces the unit beside which `neighbour` inserts text."""
     if edit.start == edit.end or not neighbour.new or _one_for_one(base, neighbour):
         return False
     if not _one_for_one(base, edit):

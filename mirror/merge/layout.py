@@ -30,7 +30,7 @@ class Disputed(NamedTuple):
 
 
 def pick(base: str, local: str, wiki: str) -> str:
-    """For what is not content: a change beats no change, and the wiki's beats the local one."""
+    """Choose padding or white space: a side that changed it wins, and the wiki if both did."""
     return local if wiki == base else wiki
 
 
@@ -65,7 +65,7 @@ def _version(splits: Sequence[Split], side: int, before: Placed, disputed: list[
 
 
 def _gap(splits: Sequence[Split], left: Placed, right: Placed) -> str:
-    """The white space that a side has between the two; where they are neighbours on no side, the safer one."""
+    """Return the white space that a side has between two items, or a safe default if none has them adjacent."""
     base, local, wiki = (
         split.gaps[a[1]] if a and b and a[1] == b[0] else None
         for split, a, b in zip(splits, left.spans, right.spans, strict=True)
@@ -122,7 +122,7 @@ def whole_lines(chunks: Sequence[Chunk]) -> Iterator[Chunk]:
 
 
 def _closed(conflict: Conflict, sides: list[list[str]]) -> Iterator[Chunk]:
-    """The conflict, less the lines at either end on which both sides agree."""
+    """Yield the conflict, with the lines at its ends on which both sides agree as plain text."""
     base, local, wiki = (lines("".join(side)) for side in sides)
     head = _shared(local, wiki)
     tail = _shared(local[head:][::-1], wiki[head:][::-1])

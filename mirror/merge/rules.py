@@ -1,4 +1,4 @@
-"""Decides each change. The same rules run on a page's blocks, and on the sentences of blocks that both sides edited."""
+"""Merges each change or makes it a conflict: first by blocks, then by sentences where both sides edited a block."""
 
 from collections.abc import Iterator, Sequence
 
@@ -52,7 +52,7 @@ def merge_units(splits: Sequence[Split], effort: Effort) -> tuple[list[Chunk], l
 
 
 def _contested_text(outcome: _Outcome) -> str | None:
-    """The text of the conflicts inside an outcome, or None when all of it is contested."""
+    """Return the text of the conflicts in an outcome, or None if all of it is in conflict."""
     if isinstance(outcome, Disputed):
         return None
     chunks = (chunk for placed in outcome for chunk in placed.chunks)
@@ -60,7 +60,7 @@ def _contested_text(outcome: _Outcome) -> str | None:
 
 
 def _same(splits: Sequence[Split], starts: Sequence[int], count: int) -> list[Placed]:
-    """A run of units whose content is the same in all versions, with the padding of whichever side changed it."""
+    """Merge a run of units that differ only in padding, taking the padding of the side that changed it."""
     if not count:
         return []
     spans = tuple((start, start + count) for start in starts)

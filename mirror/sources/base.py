@@ -29,7 +29,7 @@ class SignInError(SourceError):
 
 
 class PageChanged(SourceError):
-    """The page moved on since it was read. Nothing was written."""
+    """The page was changed after it was read. Nothing was written."""
 
 
 class Deadline:
@@ -44,7 +44,7 @@ class Deadline:
         return max(0.0, self._end - time.monotonic())
 
     def require(self) -> float:
-        """The seconds that are left, if there are any."""
+        """Return the seconds that are left, or raise `SourceError` if there are none."""
         left = self.left
         if not left:
             raise self.missed()
@@ -58,7 +58,7 @@ class Deadline:
 
 
 class Site(NamedTuple):
-    """One entry under `sources:`, and where it may work."""
+    """One entry under `sources:`, and the folders that it may use."""
 
     name: str
     kind: str
@@ -78,11 +78,11 @@ class PageRequest(NamedTuple):
     name: str
     """The page as the settings name it: a path, a title or an id. A glob never gets here."""
     known: Page | None = None
-    """What the last look returned for this name."""
+    """What the last fetch returned for this name."""
     reread: bool = False
     """Read the body again even if the probe shows no change."""
     id: str = ""
-    """`Page.id` from an earlier look, maybe on another machine: finds the page once `name` no longer does."""
+    """`Page.id` from an earlier fetch, maybe on another machine. It finds the page after a rename."""
     people: tuple[str, ...] = ()
     """Owners named outside the page. Report the disabled ones in `Page.disabled`, where that is cheap."""
 
@@ -92,7 +92,7 @@ Answer: TypeAlias = Page | Gone | SourceError
 
 class Source(Protocol):
     def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
-        """Yield `(Wanted.name, answer)` for each page as soon as it is certain, in as few requests as possible.
+        """Yield `(PageRequest.name, answer)` for each page as soon as it is certain, in as few requests as possible.
 
         Yielding `known` confirms it, so only do that when the wiki showed that neither the page nor anything that
         it includes has changed. Yield a `SourceError` for one bad page and raise one for a bad source; what was

@@ -52,7 +52,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
         return None
     found = _PAGE.match(path)
     page = found and (found[3] or f"{found[1]}/{found[2]}")
-    return Located("bookstack", site.url, page)  # An anchor is a cut-off slug, and may name any paragraph.
+    return Located("bookstack", site.url, page)  # The anchor is ignored: it is a truncated slug of any paragraph.
 
 
 class BookStack:
@@ -80,7 +80,7 @@ class BookStack:
             return sorted(islice(found, 300), key=lambda entry: -entry.edits)
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
-        plain = re.sub(r'[{}\[\]"]', " ", words)  # These would be filters.
+        plain = re.sub(r'[{}\[\]"]', " ", words)  # The search reads these characters as filters.
         with expected_shape(self.web):
             found = self._get("search", deadline, {"query": f"{plain} {{type:page}}", "count": 25})["data"]
             return [Listed(self._name_at(each["url"]) or str(each["id"]), each["name"]) for each in found]
@@ -93,10 +93,10 @@ class BookStack:
 
     def whoami(self, credential: str, deadline: Deadline) -> str:
         BookStack(self.web.site, credential)._prove(deadline)
-        return "the token's user"  # The API has no way to ask who that is.
+        return "the token's user"  # The API cannot tell whose token it is.
 
     def _probe(self, ids: set[int], deadline: Deadline) -> dict[str, Any]:
-        """There is no filter for a set of ids. Each request starts at the lowest that is still open."""
+        """List the pages with these ids. The API only filters by range, so each request starts at the lowest left."""
         rows: dict[str, Any] = {}
         while ids:
             span = {"filter[id:gte]": min(ids), "filter[id:lte]": max(ids), "sort": "+id", "count": _PAGE_SIZE}
@@ -202,7 +202,7 @@ def _goes_by(row: Any, name: str) -> bool:
 
 
 def _name(user: Any) -> str | None:
-    """Of a deleted account there is nothing, or a bare id."""
+    """Return a user's name, or None for a deleted account."""
     match user:
         case {"name": str(name)}:
             return name

@@ -15,7 +15,7 @@ _HOST_FIRST = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*\.[a-z]{2,}(:\d+)?/", re.IGN
 
 
 def detect(address: str, deadline: Deadline, *, root: Path) -> Located:
-    """A relative path starts at the current folder, and comes back as the settings in `root` have to spell it."""
+    """Recognise an address. A relative path starts at the current folder, and is returned relative to `root`."""
     address = address.strip()
     for kind in _BY_ADDRESS:
         if found := module_of(kind).locate(address, None, deadline):

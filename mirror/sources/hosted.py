@@ -16,7 +16,7 @@ from .net import Reply, Web, origin, parse_url, peek
 
 @contextmanager
 def expected_shape(web: Web) -> Generator[None]:
-    """JSON that lacks what its API promises is a bad reply, wherever that comes to light."""
+    """Turn the errors that unexpected JSON causes into a `PageFault`."""
     try:
         yield
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
@@ -24,7 +24,7 @@ def expected_shape(web: Web) -> Generator[None]:
 
 
 def answer_for(web: Web, read: Callable[..., Answer], *arguments: Any) -> Answer:
-    """Return what is wrong with one page, and raise what is wrong with the wiki."""
+    """Call `read`. An error about the one page is returned; an error about the wiki is raised."""
     try:
         with expected_shape(web):
             return read(*arguments)
@@ -85,7 +85,7 @@ def path_on(site: Site, url: httpx.URL) -> str | None:
 
 
 def front_of(url: httpx.URL, deadline: Deadline) -> str:
-    """What a visitor who is not signed in gets to see at `url`."""
+    """Return the page that an anonymous visitor gets at `url`, or "" on failure."""
     try:
         return peek(str(url), deadline).body.decode("utf-8", "replace")
     except SourceError:

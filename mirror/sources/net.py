@@ -49,7 +49,7 @@ class Reply(NamedTuple):
         return self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
     def time(self, header: str = "date") -> datetime | None:
-        """A time by the server's clock."""
+        """Parse a date header, which is by the server's clock."""
         try:
             moment = email.utils.parsedate_to_datetime(self.headers.get(header, ""))
         except (ValueError, OverflowError):
@@ -71,7 +71,7 @@ def bearer(credential: str) -> dict[str, str]:
 
 
 def parse_url(url: str) -> httpx.URL:
-    """Without its `user:password@`, which httpx would send to any host, even over plain http."""
+    """Parse an http(s) URL and drop its `user:password@`, which httpx would send even over plain http."""
     with suppress(httpx.InvalidURL, UnicodeError):
         parsed = httpx.URL(url)
         if parsed.scheme in ("http", "https") and _HOST.fullmatch(parsed.host) and 0 <= (parsed.port or 0) < 2**16:
@@ -303,7 +303,7 @@ def _redirected(reply: Reply, count: int) -> httpx.URL:
 def _send(
     method: str, url: httpx.URL, headers: Mapping[str, str], body: Mapping[str, Any], deadline: Deadline, limit: int
 ) -> Reply:
-    """In a thread, since httpx's timeout is per read and covers neither a name lookup nor dripping headers."""
+    """Send in a thread, since httpx's timeout is per read and covers neither DNS nor slow headers."""
     deadline.require()
     [(_, reply)] = concurrently(lambda to: _exchange(method, to, headers, body, deadline, limit), [url], deadline)
     if isinstance(reply, SourceError):
@@ -314,7 +314,7 @@ def _send(
 def _exchange(
     method: str, url: httpx.URL, headers: Mapping[str, str], body: Mapping[str, Any], deadline: Deadline, limit: int
 ) -> Reply:
-    """Messages are our own, since the library's may quote a URL's password and query."""
+    """Make one request. Errors get our own messages, since httpx's may quote a URL's password and query."""
     # Plain http to this machine may carry a credential, which a proxy would get in the clear.
     client = _client(proxied=url.scheme == "https" or not _is_loopback(url))
     try:
@@ -339,7 +339,7 @@ def _exchange(
 
 
 def _read(response: httpx.Response, deadline: Deadline, limit: int) -> bytes:
-    """httpx inflates without bound and accepts a truncated gzip stream, so this does the inflating."""
+    """Read and decompress the body within `limit`. httpx sets no bound, and accepts truncated gzip."""
     host = response.url.host
     encoding = response.headers.get("content-encoding", "").strip().lower()
     if encoding not in ("", "identity", "gzip", "x-gzip", "deflate"):

@@ -100,7 +100,7 @@ class Outline:
         return Outline(self.web.site, credential)._prove(deadline)
 
     def _listed(self, ids: list[str], deadline: Deadline) -> dict[str, Any]:
-        """Older servers ignore the filter and list other documents. Whatever is missing is asked for singly."""
+        """List documents by id. Older servers ignore the filter, so the caller asks for missing ones singly."""
         if len(ids) < 2:
             return {}
         only = [{"field": "documentId", "operator": "in", "value": ids}]
@@ -141,7 +141,7 @@ class Outline:
         )
 
     def _named(self, name: str, deadline: Deadline) -> Any:
-        """A word such as `Onboarding` may be a title or an id."""
+        """Find a document by id, or else by title: a word such as `Onboarding` may be either."""
         slug = _SLUG.fullmatch(name)
         identifier = name if _UUID.fullmatch(name) else slug and slug[1]
         if identifier and (document := self._find("documents.info", deadline, id=identifier)):
@@ -151,7 +151,7 @@ class Outline:
         return match and self._find("documents.info", deadline, id=match["id"])
 
     def _is_suspended(self, name: str, seen: dict[str, bool], deadline: Deadline) -> bool:
-        """Only an administrator's key is shown suspended accounts. A namesake who is active counts."""
+        """Whether every account of this name is suspended. Only an administrator's key can see that."""
         if name not in seen:
             handle = name.removeprefix("@")
             users: list[Any] = []
@@ -166,7 +166,7 @@ class Outline:
         from ..convert.markdown import convert_markdown
 
         def ordinary(found: re.Match[str]) -> str:
-            """A mention, or the lone backslash that stands for an empty paragraph."""
+            """Convert a mention, or the lone backslash that stands for an empty paragraph."""
             label, kind, identifier = found.groups("")
             return f"[{label}]({self.web.base}/doc/{identifier})" if kind == "document" else label
 
@@ -187,7 +187,7 @@ class Outline:
         return read_json(self.web, self._send(method, deadline, body))["data"]
 
     def _find(self, method: str, deadline: Deadline, **body: Any) -> Any:
-        """None if Outline itself says that it is absent or forbidden."""
+        """Call the API, or return None if Outline itself says that the thing is absent or forbidden."""
         reply = self._send(method, deadline, body)
         if reply.status in (403, 404) and reply.media_type == "application/json":
             if method == "documents.info" and b"API key" in reply.body:

@@ -125,7 +125,7 @@ class WikiJs:
         )
 
     def _absent(self, want: PageRequest, deadline: Deadline) -> Gone:
-        """A key was proved along with the list. A guest must also be told that the page is not just hidden."""
+        """Report a page as gone. For a guest, first check that it is not merely hidden."""
         if not self.web.credential:
             where = (
                 want.known.url.removeprefix(self.web.base) if want.known and want.known.url else "/" + quote(want.name)
@@ -135,7 +135,7 @@ class WikiJs:
         return Gone("it was deleted, or you may not read it")
 
     def _page(self, row: Any, url: str, deadline: Deadline) -> Page:
-        """The download needs only `read:source`. The API's own `single` demands the right to manage the page."""
+        """Download a page, which needs only `read:source`. The API's `single` needs the right to manage it."""
         reply = self._download(url.removeprefix(self.web.base), deadline)
         if reply.status == 403:
             raise PageFault(
@@ -156,14 +156,14 @@ class WikiJs:
         return self.web.request("GET", f"{self.web.base}/d{path}", deadline)
 
     def _inactive(self, deadline: Deadline) -> set[str]:
-        """Empty unless the key may list users. A namesake who is active counts."""
+        """Return the names whose accounts are all inactive. Empty unless the key may list users."""
         names: dict[bool, set[str]] = {True: set(), False: set()}
         for user in _at(self._ask(_USERS, deadline)[0], "users", "list") or ():
             names[user["isActive"]] |= {user["name"].casefold(), user["email"].casefold()}
         return names[False] - names[True]
 
     def _ask(self, query: str, deadline: Deadline, **variables: Any) -> tuple[Any, str]:
-        """The data and the errors. A malformed key is served as a guest, which only asking for `profile` reveals."""
+        """Return a query's data and errors. A malformed key is served as a guest, which only `profile` reveals."""
         body = {"query": query, "variables": variables}
         reply = self.web.request("POST", f"{self.web.base}/graphql", deadline, json=body, limit=32 * 2**20)
         errors = ""
@@ -200,7 +200,7 @@ def _entry(row: Any) -> Listed:
 
 
 def _named(rows: list[Any], name: str, before: Any) -> Any:
-    """Where several fit, as translations do, the one that was read before stays."""
+    """Find a page by path, id or title. Of several, such as translations, keep the one read `before`."""
     path = name.strip("/")
     for found in (
         [row for row in rows if path in (_path(row), row["path"])],

@@ -1,4 +1,4 @@
-"""Markdown as a flat list of blocks, with its spelling left behind."""
+"""Markdown as a flat list of blocks, without differences of notation such as `*` or `-` bullets."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -82,7 +82,7 @@ def links_in(runs: Sequence[Run]) -> list[InlineStyle]:
 
 
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A footnote of one word would pass for a link definition."""
+    """Parse a link definition, unless it is a footnote, which looks like one if it has one word."""
     at = state.bMarks[start] + state.tShift[start]
     return not state.src.startswith("[^", at) and reference(state, start, end, silent)
 
@@ -169,12 +169,12 @@ def parse(markdown: str) -> list[Block]:
 
 
 def _checkbox(spelling: str, runs: Inline) -> re.Match[str] | None:
-    """Escaped brackets are text, and `[x]` may be a link."""
+    """Match a list item's checkbox. Escaped brackets and an `[x]` link are not one."""
     return _TASK.match(runs[0].text) if runs and not runs[0].marks and re.match(r"\[[ xX]\]", spelling) else None
 
 
 def joined(runs: Sequence[Run]) -> Inline:
-    """Neighbours under the same marks as one run, and no empty ones."""
+    """Join adjacent runs that have the same marks, and drop empty ones."""
     grouped = groupby((run for run in runs if run.text), key=lambda run: run.marks)
     return tuple(Run(plain(list(same)), marks) for marks, same in grouped)
 
@@ -189,7 +189,7 @@ def _spaced(text: str) -> str:
 
 
 def _unlinked(run: Run) -> Run:
-    """An address is the same thing bare or in angle brackets."""
+    """Drop the link mark from an address that links to itself, so that `<URL>` equals a bare URL."""
     if (
         run.marks
         and run.marks[0] in (InlineStyle("link", run.text), InlineStyle("link", f"mailto:{run.text}"))
@@ -226,7 +226,7 @@ def _flat(tokens: Sequence[Token]) -> Iterator[Run]:
 
 
 def readings(blocks: Sequence[Block]) -> list[str]:
-    """Each block's key, and whether it opens a quote: a paragraph inside a callout is not one below it."""
+    """Return each block's key, marked if it opens a quote, so that one quote differs from two."""
     opens = [not n or block.group != blocks[n - 1].group for n, block in enumerate(blocks)]
     return [block.key + ">" * (new and block.path.startswith(">")) for block, new in zip(blocks, opens, strict=True)]
 

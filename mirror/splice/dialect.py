@@ -92,18 +92,18 @@ class Dialect:
     bullet: re.Pattern[str] | None = None
     """Matches a list item's prefix, which a new item copies from its neighbour."""
     gap = "\n\n"
-    """What parts two blocks, other than items of one list and rows of one table."""
+    """What separates two blocks, other than items of one list and rows of one table."""
 
     def scan(self, source: str) -> Iterable[Span]:
-        """All that is not ordinary text, in order and without overlaps."""
+        """Yield all that is not ordinary text, in order and without overlaps."""
         return ()
 
     def text(self, text: str) -> str:
-        """Text as a person would type it. The first try."""
+        """Write text as a person would type it. This is tried first."""
         return text
 
     def literal(self, text: str) -> str:
-        """Text that cannot be taken for markup. The second try."""
+        """Write text so that it cannot be read as markup. This is tried second."""
         return self.text(text)
 
     def raw(self, text: str) -> str:
@@ -120,7 +120,7 @@ class Dialect:
         return None
 
     def respelled(self, text: str, was: str, links: Sequence[InlineStyle]) -> str:
-        """`text`, which replaces `was`, with the `links` of `was` spelled as they were there: relative, as a rule."""
+        """Return `text`, which replaces `was`, with the `links` of `was` written as before (usually relative)."""
         return text
 
     def tick(self, source: str, item: PlacedBlock, done: bool) -> Patch | None:
@@ -215,7 +215,7 @@ class Dialect:
 
 
 class Unwritable(Exception):
-    """The markup has no way to say this."""
+    """The markup cannot express this."""
 
 
 def _required(text: str | None) -> str:

@@ -12,7 +12,7 @@ from .layout import WORD, SourceMap
 
 _LARGEST_PAIRING = 10_000
 _SAME_PLACE = 0.4
-"""What a pair is worth without a shared word. Two such pairs outweigh a poor match, but not a good one."""
+"""The score of a pair that shares no word. Two such pairs outweigh a poor match, but not a good one."""
 
 
 class BlockEdit(NamedTuple):

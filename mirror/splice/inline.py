@@ -19,7 +19,7 @@ def _tokens(runs: Inline) -> list[Run]:
 
 
 class CellEdit:
-    """One cell before and after. Its methods raise `Unwritable` when they see no way."""
+    """One cell before and after an edit. Its methods raise `Unwritable` if the edit cannot be written."""
 
     def __init__(self, layout: SourceMap, block: int, cell: int, new: Inline) -> None:
         self.layout, self.dialect, self.block = layout, layout.dialect, block
@@ -32,7 +32,7 @@ class CellEdit:
         self.changes = [(i, i2, j, j2) for tag, i, i2, j, j2 in found if tag != "equal"]
 
     def patches(self, *, literal: bool, wide: bool) -> list[Patch]:
-        """Edit in place. Where that cannot be, or if `wide`, write the formatted stretch around an edit anew."""
+        """Edit in place. If that fails, or if `wide`, rewrite the formatted stretch around each edit."""
         patches: list[Patch] = []
         for stretch, changes in self._stretches():
             if not wide or self.code:
@@ -72,7 +72,7 @@ class CellEdit:
         return at + offset - self.words[number].start
 
     def _range(self, i: int, i2: int) -> tuple[int, int]:
-        """What the source shows for old tokens, which must be just these words."""
+        """Return the range of `SourceMap.shown` for old tokens `i:i2`. It must hold just these words."""
         shown, start, end = self.layout.shown, self.offsets[i], self.offsets[i2]
         first, last = self._at(start), self._at(end - 1)
         if self.old[i].text.isspace() and (left := self._at(start - 1)) is not None:
@@ -157,7 +157,7 @@ class CellEdit:
         return "" if lead.strip() else lead.removesuffix(own)
 
     def _with_marks(self, start: int, end: int) -> tuple[int, int]:
-        """The source of shown text, with the inline markup that touches it."""
+        """Return the source range of shown text, widened to the inline markup that touches it."""
         layout, pieces = self.layout, self.layout.pieces
         first, last = layout.index(start), layout.index(end - 1)
         low, high = layout.start_of(start), layout.end_of(end)

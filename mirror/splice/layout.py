@@ -68,17 +68,17 @@ class SourceMap:
         return [Word(*match.span(), None if n is None else self._offsets[n]) for match, n in found]
 
     def lacks(self, block: int, cell: int) -> bool:
-        """Whether a cell has words that are not its own in the source: generated, or repeated from a merged cell."""
+        """Whether a cell has words that its source lacks: generated, or repeated from a merged cell."""
         text = plain(self.blocks[block].cells[cell])
         return any(word.at is None and text[word.start].isalnum() for word in self.words(block, cell))
 
     def bars(self, row: PlacedBlock) -> list[Piece]:
-        """What parts a row's cells, in markups that use one character for it."""
+        """Return a row's cell separators, in markups that use one character for them."""
         pieces = self.pieces[bisect_left(self._starts, row.start) : bisect_left(self._starts, row.end)]
         return [piece for piece in pieces if piece.role == "block" and self.source[piece.start : piece.end] in "|^"]
 
     def index(self, at: int) -> int:
-        """Of the piece that shows the character at `at`."""
+        """Return the index of the piece that shows the character at `at`."""
         return bisect_right(self._ats, at) - 1
 
     def start_of(self, at: int) -> int:
@@ -100,7 +100,7 @@ class SourceMap:
         return PlacedBlock(block, *self.dialect.extent(self.source, start, end, block))
 
     def spares(self, patch: Patch, blocks: range) -> bool:
-        """Whether all that `patch` drops is markup, or words that the reader saw in `blocks`."""
+        """Whether `patch` deletes nothing but markup and the visible words of `blocks`."""
         if patch.start == patch.end:
             return True
         own = range(self._first[blocks.start], self._first[blocks.stop])
@@ -146,7 +146,7 @@ def _paired(a: Sequence[str], b: Sequence[str]) -> dict[int, int]:
 
 
 def _matches(a: Sequence[str], b: Sequence[str]) -> Iterator[tuple[int, int, int]]:
-    """Equal stretches, a window at a time: one diff of a long page would run out of its allowance."""
+    """Yield equal stretches, a window at a time, since one diff of a long page would exceed its effort limit."""
     i = j = 0
     while i < len(a) and j < len(b):
         steps = opcodes(a[i : i + _WINDOW], b[j : j + _WINDOW])

@@ -1,4 +1,4 @@
-"""Try candidates until the page converts to what the user wrote, or say which line stands in the way."""
+"""Tries candidate edits until the page converts to what the user wrote, or names the line that prevents it."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -41,7 +41,7 @@ def splice(source: str, old: str, new: str, dialect: Dialect, render: Callable[[
 
     layout = SourceMap(source, before, dialect)
     options = [ways(layout, after, edit) for edit in edits]
-    # An edit with no way of its own may still come true with another, as the rows of a merged cell do.
+    # An edit that cannot be written may still result from another, as in the rows of a merged cell.
     chosen = [next(option, ()) for option in options]
     failed = list(range(len(edits)))
     merged: Block | None = None
@@ -89,7 +89,7 @@ def compose(markdown: str, dialect: Dialect, render: Callable[[str], str]) -> st
 
 
 def _rendered(render: Callable[[str], str], candidate: str) -> str:
-    """A candidate that the converter cannot read has failed like any other."""
+    """Render a candidate. One that the converter refuses gets a text that matches nothing."""
     try:
         return render(candidate)
     except InputError:
@@ -137,7 +137,7 @@ def _renumbered(before: Sequence[Block], after: Sequence[Block]) -> int | None:
 
 
 def _merged_cell(layout: SourceMap, after: Sequence[Block], edit: BlockEdit) -> Block | None:
-    """The table's header, if the edit parts a cell from an equal neighbour and the source has their text only once."""
+    """Return the table's header if the edit changes only one copy of a merged cell, else None."""
     if len(edit.old) != 1 or len(edit.new) != 1:
         return None
     blocks, number = layout.blocks, edit.old.start

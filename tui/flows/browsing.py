@@ -34,7 +34,7 @@ async def sign_in(app: BaseApp, site: Site) -> bool:
 
 
 def find_pages(site: Site, words: str) -> list[Listed]:
-    """Without `words`, the pages most worth having."""
+    """Search for `words`, or without any, list the pages most worth linking."""
     source = sources.connect(site)
     if not isinstance(source, Browsable):
         return []
@@ -52,7 +52,7 @@ def read_page(site: Site, name: str) -> Page:
 
 
 def replacements(workspace: Workspace, name: str, files: Sequence[FileReport]) -> list[tuple[list[str], str]]:
-    """Whole sets of references for a file, in each of which another page stands for the one that is gone."""
+    """Suggest (references, page title) for a file, each with another page in place of the one that is gone."""
     links = [link for file in files for link in file.links]
     gone = " ".join(finding.key for file in files for finding in file.findings if finding.code == "gone")
     old = next((link for link in links if link.ref in gone), links[0] if links else None)

@@ -1,4 +1,4 @@
-"""What happens after a remedy's key: ask the person, call the core, say what came of it."""
+"""The flow of each remedy, as a function of the same name."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -157,7 +157,7 @@ async def reset(app: BaseApp, files: Files) -> None:
 
 
 async def link(app: BaseApp, files: Files) -> None:
-    """Without a file, a new one."""
+    """Link the selected file to a page, or add a new file if none is given."""
     from ...mirror.actions import link as links
     from .browsing import replacements
 

@@ -32,20 +32,20 @@ class BaseScreen(Screen[T]):
         self.add_class("-wide" if self.app.size.width >= WIDE else "-narrow", update=False)
 
     def keys(self) -> list[Binding]:
-        """The described bindings, this class's own first."""
+        """Return the bindings that have a description, this class's own first."""
         classes = type(self).__mro__[: type(self).__mro__.index(BaseScreen)]
         bindings = (binding for cls in classes for binding in vars(cls).get("BINDINGS", ()))
         return [binding for binding in bindings if isinstance(binding, Binding) and binding.description]
 
     def hints(self) -> Sequence[tuple[str, str]]:
-        """For the footer, the most useful first."""
+        """Return (key, label) pairs for the footer, the most useful first."""
         return [(binding.key.partition(",")[0], binding.description) for binding in self.keys() if binding.show]
 
     def redraw(self) -> None:
         """Called when there is a new report."""
 
     async def may_discard(self) -> bool:
-        """A screen that holds unsaved work asks first."""
+        """Whether the screen may close. One that holds unsaved work asks first."""
         return True
 
     def action_back(self) -> None:
@@ -56,7 +56,7 @@ class BaseScreen(Screen[T]):
             self.close()
 
     def close(self, result: T | None = None) -> None:
-        """Also closes whatever was opened on top while this screen was waiting for a job."""
+        """Close this screen, and any that was opened on top while it waited for a job."""
         while self in self.app.screen_stack[:-1]:
             self.app.screen.dismiss()
         if self in self.app.screen_stack:

@@ -130,7 +130,7 @@ class NotesScreen(BaseScreen[None]):
             request = TabQuery(self.app.workspace, self._project, self._words)
             found = await self.app.jobs.run(partial(tab.load, request), "Reading")
         except WikimemError as error:
-            self._project = None  # It may be the one that is no longer there.
+            self._project = None  # The project may no longer exist.
             found = TabContent(remark=f"{error.problem} Fix: {error.fix}")
         finally:
             if asking == self._asking and self.is_attached:
@@ -173,7 +173,7 @@ class NotesScreen(BaseScreen[None]):
             self.app.start(self._next_project)
 
     async def _next_project(self) -> None:
-        """After the last comes none, which is all of them, or for a timeline the first."""
+        """Select the next project. After the last comes None: all projects, or for a timeline the first."""
         names = [None, *await self.app.jobs.run(partial(projects, self.app.workspace), "Reading"), None]
         shown = self._found.project
         self._project = names[names.index(shown) + 1] if shown in names else None

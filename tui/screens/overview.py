@@ -47,7 +47,7 @@ class Overview(FileScreen):
         Binding("enter", "fix", "Fix the worst finding", show=False),
         Binding("f", "filter", "Filter"),
         Binding("m", "notes", "Notes, tasks and search", show=False, tooltip="wikimem search, tasks, tidy"),
-        Binding("slash", "search", "Search", priority=True),  # Or text typed right behind it would act as keys.
+        Binding("slash", "search", "Search", priority=True),  # Or text typed right after it would act as keys.
         Binding("space", "mark", "Mark, to own or push several", show=False),
         Binding("1", "tab(0)", "Show the content", show=False, tooltip="wikimem show FILE"),
         Binding("2", "tab(1)", "Show the changes", show=False, tooltip="wikimem diff FILE"),
@@ -66,7 +66,7 @@ class Overview(FileScreen):
         self._filter, self._words = next(iter(FILTERS)), ""
         self._me: Sequence[str] = ()
         self._tab: int | None = None
-        """Until a person picks one, it is the changes for a file that has any."""
+        """The chosen tab. Until there is one, a file with changes shows those."""
         self._files: dict[str, FileReport] = {}
         self._search: Input | None = None
         self._table = Table(*_COLUMNS, id="files")

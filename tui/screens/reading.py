@@ -53,7 +53,7 @@ class DiffScreen(BaseScreen[None]):
 
 
 class Decision(BaseScreen[str]):
-    """Returns the key of the answer. What is shown never changes, so that it is what is decided on."""
+    """Shows a fixed text to decide on, and returns the key of the answer."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "back", "Cancel")]
 

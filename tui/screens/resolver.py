@@ -142,7 +142,7 @@ class Resolver(BaseScreen[bool]):
             await self._catch_up(latest)
 
     async def _catch_up(self, latest: PendingMerge | None) -> bool:
-        """True if the file or the wiki has moved on from what is on screen."""
+        """Return whether the file or the wiki has changed from what is on screen."""
         shown = self._dispute
         if latest and (latest.raw, latest.marks, latest.kind) == (shown.raw, shown.marks, shown.kind):
             return False

@@ -1,4 +1,4 @@
-"""The queue of everything that needs a person, worst first. At the gate, only of what blocks."""
+"""The queue of findings that need a person, worst first. At the gate, only those that block."""
 
 import shlex
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from .file_screen import FileScreen
 
 
 def queue(report: Report, *, only_blocking: bool) -> dict[str, tuple[FileReport, Finding]]:
-    """A digest that is still its generated outline is work owed, although no finding says so."""
+    """Return the findings to review, by key. A digest that is still a generated outline gets one too."""
     items = [(file, finding) for file in report.files for finding in file.findings]
     items.sort(key=lambda item: (not item[1].blocking, CODES.index(item[1].code)))
     for file in report.files:

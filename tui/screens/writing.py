@@ -1,4 +1,4 @@
-"""A text to write, beside what it is about: a digest and its page, or one conflict and its sides."""
+"""An editor beside a reference text: a digest and its page, or one conflict and its sides."""
 
 from collections.abc import Awaitable, Callable
 from typing import ClassVar
@@ -39,7 +39,7 @@ class Writing(BaseScreen[bool]):
 
     @property
     def _written(self) -> str:
-        """The area shows control characters as signs, which must not replace them in a text that nobody touched."""
+        """Return the edited text, or the original if untouched, since the area replaces control characters."""
         return self._text if self._area.text == printable(self._text) else self._area.text
 
     def compose(self) -> ComposeResult:

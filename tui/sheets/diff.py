@@ -29,7 +29,7 @@ def changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[list[Spans], 
 
 
 def _spans(pieces: Sequence[tuple[int, str]], side: int, texts: Sequence[str]) -> list[Spans]:
-    """A line that is new from end to end needs no marks."""
+    """Return the changed ranges in each line of one side. A line that is entirely new gets none."""
     lines: list[list[tuple[int, int]]] = [[]]
     at = 0
     for sign, piece in pieces:

@@ -20,7 +20,7 @@ def wiki_title(what: str, file: FileReport) -> str:
 
 @lru_cache(maxsize=4)
 def changes(workspace: Workspace, file: FileReport, folded: bool) -> Sheet:
-    """Incoming changes, then local ones. Whenever the disk changes, the app has another `workspace`."""
+    """Show incoming changes, then local ones. A new `workspace` is what makes a viewer load them again."""
     from ...mirror.actions.history import compare
     from .diff import Diff, Pair
     from .rows import message

@@ -78,6 +78,6 @@ class MarkdownSheet(NamedTuple):
 
 
 def _drops_text(markdown: Markdown) -> bool:
-    """Rich leaves out HTML, `<name>` included, and the agent would still read it."""
+    """Whether the text has HTML, even `<name>`, which Rich would hide although the agent reads it."""
     tokens = (token for block in markdown.parsed for token in (block, *(block.children or ())))
     return any(token.type in ("html_block", "html_inline") for token in tokens)

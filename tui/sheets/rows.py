@@ -29,7 +29,7 @@ Row: TypeAlias = tuple[RowCell, ...]
 
 
 class RowGroup(NamedTuple):
-    """Rows of one shape. Measuring them takes only their texts, so a row is made when it comes on screen."""
+    """Rows of one shape. They are measured by their texts, and built only when they come on screen."""
 
     columns: Sequence[Sequence[str]]
     gutter: int
@@ -111,7 +111,7 @@ def wrap(text: str, width: int) -> list[int]:
 
 
 def shown_lines(text: str) -> list[str]:
-    """Safe to draw. A tab becomes a sign, so that a change from spaces to a tab can be seen."""
+    """Split into lines that are safe to draw. Tabs become arrows, so that they differ from spaces."""
     return printable(text).replace("\t", "→   ").removesuffix("\n").split("\n") if text else []
 
 

@@ -16,7 +16,7 @@ from ..base_app import BaseApp
 
 
 def entitle(widget: Widget, title: str, subtitle: str = "") -> None:
-    """A plain `str` would be read as markup."""
+    """Set a widget's border titles as plain text; a `str` would be read as markup."""
     widget.border_title = Content(one_line(title)) if title else None
     widget.border_subtitle = Content(one_line(subtitle)) if subtitle else None
 

@@ -17,7 +17,7 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
 class StyledText(Widget):
-    """Takes no room while it is empty."""
+    """Text made of styled pieces. It takes no room while it is empty."""
 
     app = getters.app(BaseApp)
 
@@ -47,7 +47,7 @@ class StyledText(Widget):
 
 
 class KeyBar(StyledText):
-    """As many of the screen's keys as fit, and what is being waited for."""
+    """The footer: as many of the screen's keys as fit, and the running job."""
 
     ALLOW_SELECT = False
 

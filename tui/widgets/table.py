@@ -18,7 +18,7 @@ from .base import Lines
 class Column(NamedTuple):
     title: str
     least: int | None = None
-    """How narrow it may get. None keeps it whole, and 0 drops it when room is short."""
+    """The least width. None never shrinks the column, and 0 drops it when room is short."""
     right: bool = False
 
 
@@ -52,7 +52,7 @@ class Table(Lines):
         return self._keys[self.cursor] if self._keys else None
 
     def fill(self, rows: Sequence[Row], *, at: str | None = None) -> None:
-        """The cursor goes to `at`, or stays with its row, or else stays where it is."""
+        """Replace the rows. The cursor goes to `at`, or follows its row, or else stays where it is."""
         was, place = self.current, self.cursor
         self._keys = [row.key for row in rows]
         self._cells = [

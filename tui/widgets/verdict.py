@@ -1,4 +1,4 @@
-"""The answer on top of a screen, and what is said about no one file or about the selected one."""
+"""The verdict at the top of a screen, the notices below it, and the text of a finding."""
 
 from ...config.text import one_line
 from ...mirror.report import FileReport, Finding

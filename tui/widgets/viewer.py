@@ -23,7 +23,7 @@ class Viewer(Lines):
     ]
 
     def __init__(self, *, id: str | None = None, delay: float = 0) -> None:
-        """With a `delay`, a held arrow key does not load every row that it passes."""
+        """`delay` postpones loading, so that a held arrow key does not load every row that it passes."""
         super().__init__(id=id)
         self._delay, self._doing = delay, ""
         self._load: Callable[[], Sheet] | None = None

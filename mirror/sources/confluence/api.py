@@ -1,4 +1,4 @@
-"""What Confluence Cloud and Data Center must each answer, and the requests that they make alike."""
+"""The interface that Confluence Cloud and Data Center implement, and the requests that they share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -50,12 +50,11 @@ class ConfluenceApi(ABC):
 
     @property
     def root(self) -> str:
-        """Where requests go."""
         return self.base
 
     @abstractmethod
     def by_ids(self, ids: Sequence[str], deadline: Deadline, *, bodies: bool = False) -> dict[str, Record]:
-        """From the database, trashed pages included. An id that this reader cannot see is absent."""
+        """Read pages by id, trashed ones included, without the search index. Unreadable ones are left out."""
 
     @abstractmethod
     def by_title(self, space: str | None, title: str, deadline: Deadline) -> list[Record]: ...
@@ -83,7 +82,7 @@ class ConfluenceApi(ABC):
         return {}
 
     def whoami(self, deadline: Deadline) -> str:
-        """Prove the credential. Confluence may answer a bad one as it answers a guest."""
+        """Check the credential and return the account's name. Confluence may treat a bad one as a guest."""
         reply = self.request("GET", "/rest/api/user/current", deadline)
         if reply.status == 404:
             raise self.web.refused()
@@ -113,7 +112,7 @@ class ConfluenceApi(ABC):
         return self.web.read_json(reply)
 
     def get_if_there(self, path: str, query: Any, deadline: Deadline, *, absent: Sequence[int] = (404,)) -> Any:
-        """None if Confluence itself, and not some proxy's error page, says that there is no such thing."""
+        """GET JSON, or return None if Confluence itself (not a proxy's error page) says that it does not exist."""
         reply = self.request("GET", path, deadline, params=query)
         return None if reply.status in absent and "json" in reply.media_type else self.web.read_json(reply)
 
@@ -133,7 +132,7 @@ class ConfluenceApi(ABC):
         raise self.malformed()
 
     def written(self, reply: Reply, what: str) -> Any:
-        """The reply to a write. `what` is a phrase: `edit "Team rules"`."""
+        """Return the JSON reply to a write, or raise its error. `what` is a phrase: `edit "Team rules"`."""
         if reply.status == 409:
             raise changed()
         if reply.status in (403, 404):
@@ -150,7 +149,7 @@ class ConfluenceApi(ABC):
 
     @contextmanager
     def reading(self) -> Generator[None]:
-        """JSON of another shape than the API's is a failed source."""
+        """Turn the errors that unexpected JSON causes into a `SourceError`."""
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
@@ -170,7 +169,7 @@ def moment(text: str) -> datetime:
 
 
 def account(name: str, disabled: bool) -> Account:
-    """Confluence adds a person's state to their name, which would change every page that mentions them."""
+    """Strip suffixes such as "(Deactivated)", which would change every page that mentions the person."""
     plain = name.removesuffix(" (Unlicensed)").removesuffix(" (Deactivated)").removesuffix(" (Deleted)")
     return Account(plain, disabled or name.endswith((" (Deactivated)", " (Deleted)")))
 

@@ -43,7 +43,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 
 def gateway_for(host: str) -> str | None:
-    """Where a scoped token works. A credential for any host that is not Atlassian's never goes there."""
+    """Return the API gateway for scoped tokens, or None for a host that is not Atlassian's."""
     return "https://api.atlassian.com" if host.endswith((".atlassian.net", ".jira.com")) else None
 
 
@@ -72,7 +72,7 @@ class Cloud(ConfluenceApi):
 
     @cached_property
     def _tenant(self) -> str | None:
-        """The site's id at the gateway, if the last good sign-in went that way."""
+        """Return the site's id at the gateway, if the last successful sign-in used the gateway."""
         with suppress(OSError, ValueError):
             base, tenant = self._route_file.read_text(encoding="utf-8").split()
             if self._gateway and self.web.credential and base == self.base and _CLOUD_ID.fullmatch(tenant):
@@ -84,7 +84,7 @@ class Cloud(ConfluenceApi):
         return f"{self._gateway}/ex/confluence/{self._tenant}/wiki" if self._tenant else self.base
 
     def whoami(self, deadline: Deadline) -> str:
-        """Nothing in a token shows whether it has scopes, so one that is refused is tried the other way."""
+        """Try both the site and the gateway, since a token does not show whether it is scoped."""
         try:
             return super().whoami(deadline)
         except SignInError as error:
@@ -95,7 +95,7 @@ class Cloud(ConfluenceApi):
             if self._tenant == before:
                 raise
         name = super().whoami(deadline)
-        with suppress(OSError):  # It only saves requests.
+        with suppress(OSError):  # The file is only a cache.
             write_whole(self._route_file, f"{self.base} {self._tenant or ''}\n".encode())
         return name
 
@@ -181,7 +181,7 @@ class Cloud(ConfluenceApi):
         return self._space_ids[key]
 
     def _space_key(self, entry: Any, deadline: Deadline) -> str:
-        """A page's link shows the key, which saves a request."""
+        """Return the key of a page's space, from its link if possible, which saves a request."""
         space = str(int(entry["spaceId"]))
         if shown := re.match(r"/spaces/([^/]+)/", entry.get("_links", {}).get("webui") or ""):
             return unquote(shown[1])
@@ -208,4 +208,4 @@ class Cloud(ConfluenceApi):
 
 
 class _LacksScope(SignInError):
-    """The gateway knows the token."""
+    """The token is valid, but lacks a scope."""

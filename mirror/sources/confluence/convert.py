@@ -1,4 +1,4 @@
-"""Confluence's storage format as Markdown. Its own elements are said again in plain HTML, which is then converted."""
+"""Confluence's storage format as Markdown. Its elements are first rewritten as plain HTML."""
 
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
@@ -72,7 +72,7 @@ def _markdown(html: str, place: Place) -> str:
 
 
 class _Job:
-    """Limits hold for a page together with all that it includes."""
+    """State shared by a page and its includes, so that the limits cover them together."""
 
     def __init__(self, names: Names, include: Include) -> None:
         self.names, self.include = names, include
@@ -157,7 +157,7 @@ class _Writer:
 
     def _table(self, table: Element) -> str:
         cells = [each for each in table.descendants() if each.tag in ("td", "th")]
-        if len(cells) == 1 and not child(table, "caption"):  # A frame around its content.
+        if len(cells) == 1 and not child(table, "caption"):  # A table of one cell is only a frame.
             return f"<div>{self.inside(cells[0])}</div>"
         if self.job.below_table is not None:
             return f"<table>{self.inside(table)}</table>"
@@ -199,7 +199,7 @@ class _Writer:
         return f'<img src="{escape(url)}" alt="{escape(alt)}">{caption}'
 
     def _extension(self, extension: Element) -> str:
-        """A Cloud element. Its fallback says the same a second time."""
+        """Convert a Cloud (ADF) element or its fallback, never both, since they repeat each other."""
         node, fallback = child(extension, "ac:adf-node"), child(extension, "ac:adf-fallback")
         known = node and node.get("type") in ("decision-list", "panel")
         if fallback and fallback.text() and not known:

@@ -56,7 +56,7 @@ class DataCenter(ConfluenceApi):
                         self._knows_ids = False
                         break
                     found[page.id] = page
-                if self._knows_ids and not found and self.web.credential:  # Spare a guest a request for each.
+                if self._knows_ids and not found and self.web.credential:  # Skipped for a guest, to save requests.
                     self.whoami(deadline)
             for absent in (each for each in batch if each not in found):
                 entry = self.get_if_there(f"{_CONTENT}/{absent}", query, deadline)
@@ -78,7 +78,7 @@ class DataCenter(ConfluenceApi):
     def version(self, page: str, number: int, deadline: Deadline) -> str | None:
         query = {"status": "historical", "version": number, "expand": "body.storage,version"}
         entry = self.get_if_there(f"{_CONTENT}/{page}", query, deadline)
-        if entry is None:  # The newest version is not historical.
+        if entry is None:  # The newest version is not served as `historical`.
             entry = self.get_if_there(f"{_CONTENT}/{page}", {"expand": query["expand"]}, deadline)
         with self.reading():
             return storage_of(entry) if entry and entry["version"]["number"] == number else None

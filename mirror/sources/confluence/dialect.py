@@ -60,7 +60,7 @@ class _Node:
 
 
 def is_well_formed(source: str) -> bool:
-    """The converter forgives what Confluence would reject or repair."""
+    """Whether the tags balance. The converter accepts markup that Confluence would reject or repair."""
     open_tags: list[str] = []
     for token in tokens(source):
         if token.kind == "open":
@@ -84,7 +84,7 @@ def _tree(source: str) -> _Node:
 
 
 class Storage(Dialect):
-    """For one source."""
+    """The dialect of one page's source."""
 
     renders = 16
     line_break = "<br />"
@@ -94,7 +94,7 @@ class Storage(Dialect):
         self._source, self._place, self._shown = source, place, shown
         self._root = _tree(source)
         self._links: dict[str, str] = {}
-        """How the page itself starts a link to each address, so that a page link stays one."""
+        """The page's own opening markup for each link address, so that a page link stays a page link."""
 
     def scan(self, source: str) -> Iterator[Span]:
         for node in self._root.children:
@@ -188,7 +188,7 @@ class Storage(Dialect):
         return self._blocks(blocks, 0)
 
     def _blocks(self, blocks: Sequence[Block], depth: int) -> str:
-        """Blocks that stand inside the first `depth` steps of their paths."""
+        """Write blocks whose first `depth` enclosing lists or quotes are already open."""
         parts: list[str] = []
         for (step, rows, _), grouped in groupby(
             blocks, lambda b: (b.path[depth : depth + 1], _in_table(b, depth), b.group)
@@ -252,7 +252,7 @@ class Storage(Dialect):
         *,
         literal: bool,
     ) -> Iterator[Sequence[Patch]]:
-        """As far outside of macros as the neighbours allow."""
+        """Yield the places to insert, those furthest outside of macros first."""
         spots: list[tuple[_Node | None, int]] = []
         if after:
             near = self._around(after.start, after.end)
@@ -276,7 +276,7 @@ class Storage(Dialect):
         return ([patch] for _, patch in ways)
 
     def _into(self, holder: _Node, blocks: Sequence[Block]) -> str | None:
-        """`blocks` as children of `holder`, if they can be."""
+        """Write `blocks` as children of `holder`, or return None if it cannot hold them."""
         path = holder.path
         if not all(block.path.startswith(path) for block in blocks):
             return None
@@ -290,12 +290,12 @@ class Storage(Dialect):
             fits = all((item[0].task is not None) == (holder.tag == "ac:task-list") for item in items)
             return "".join(self._item(item, len(path)) for item in items) if fits else None
         new_item = any(block.kind == "item" and block.path == path for block in blocks)
-        with suppress(Unwritable):  # They may go on with a list that stands further inside.
+        with suppress(Unwritable):  # They may continue a list that is nested deeper.
             return self._blocks(blocks, len(path)) if holder.tag in _HOLD_BLOCKS and not new_item else None
         return None
 
     def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Iterator[Sequence[Patch]]:
-        """A list or table goes with its last item."""
+        """Delete the blocks, and any list or table that this leaves empty."""
         going = {self._around(each.start, each.end): each for each in blocks}
         patches = [Patch(each.start, each.end, "") for each in blocks]
         whole = {node for node, each in going.items() if (node.start, node.end) == (each.start, each.end)}
@@ -330,7 +330,7 @@ class Storage(Dialect):
                     yield [*gone, *way]
 
     def _cells(self, row: _Node, old: Block, new: Block) -> list[Patch]:
-        """Write anew those cells that changed, if they are empty or hold only text."""
+        """Rewrite the cells that changed, which must be empty or hold only text."""
         cells = [each for each in row.children if each.tag in ("td", "th")]
         if len(cells) != len(old.cells):
             raise Unwritable
@@ -351,7 +351,7 @@ class Storage(Dialect):
 
 
 def _is_bare_code(macro: _Node) -> bool:
-    """Whether Markdown says all that there is to say about this macro, so that it may go with its text."""
+    """Whether this is a code macro with no settings that Markdown hides, so that it may be deleted."""
     settings = {each.name for each in macro.children if each.tag == "ac:parameter"}
     return macro.name == "code" and settings <= {"language", "breakoutMode", "breakoutWidth"}
 
@@ -369,7 +369,7 @@ def _in_table(block: Block, depth: int) -> bool:
 
 
 def _items(blocks: Sequence[Block], depth: int) -> list[list[Block]]:
-    """Each item of a list, with what stands under it."""
+    """Group blocks by list item, each with its nested blocks."""
     items: list[list[Block]] = []
     for block in blocks:
         if block.kind == "item" and len(block.path) == depth:

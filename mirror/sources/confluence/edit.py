@@ -10,7 +10,7 @@ from .dialect import Storage, is_well_formed
 
 
 def edit_storage(source: str, old: str, new: str, place: Place, render: Callable[[str], str]) -> str:
-    """`source`, which `render` converts to `old`, changed where it must be to give `new`. Raises `Unpushable`."""
+    """Edit `source` so that `render` gives `new` instead of `old`. Raises `Unpushable`."""
     strict = is_well_formed(source)
 
     def proof(candidate: str) -> str:

@@ -1,4 +1,4 @@
-"""Confluence's emoticons as characters. A tick or a cross in a table is a fact."""
+"""Confluence's emoticons as characters, since a tick or a cross in a table carries meaning."""
 
 import re
 

@@ -20,7 +20,7 @@ class Place(NamedTuple):
 
     @property
     def url(self) -> str:
-        """Without the title, so that a rename leaves the text as it is."""
+        """Return the address by id, which a rename does not change."""
         return f"{self.base}/pages/viewpage.action?pageId={quote(self.id)}"
 
     def page_url(self, space: str, title: str) -> str:

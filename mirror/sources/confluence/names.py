@@ -20,7 +20,7 @@ def is_id(name: str) -> bool:
 
 
 def readings(name: str) -> list[tuple[str | None, str]]:
-    """`CI/CD` is the page CD in the space CI or, failing that, a title."""
+    """Return each (space, title) that a name may mean: `CI/CD` is CD in the space CI, or else a title."""
     space, slash, title = name.partition("/")
     return [(space, title), (None, name)] if slash and title and _KEY.fullmatch(space) else [(None, name)]
 
@@ -30,7 +30,7 @@ def fits(name: str, page: Record) -> bool:
 
 
 def name_of(page: str, space: str, title: str) -> str:
-    """A title, unless a reference would take part of it for a section or a glob."""
+    """Return `SPACE/Title`, or the id if part of the title would read as a section or a glob."""
     return f"{space}/{title}" if _KEY.fullmatch(space) and not set(title) & set("#*?[") else page
 
 
@@ -40,7 +40,7 @@ def space_of(pattern: str) -> str | None:
 
 
 def matches(pattern: str, page: Record) -> bool:
-    """A space is the only folder, so `*` matches a slash in a title."""
+    """Match a glob. A space is the only folder, so `*` also matches a slash in a title."""
     if "/" in pattern:
         return fnmatchcase(f"{page.space}/{page.title}", pattern)
     return fnmatchcase(page.title, pattern)
@@ -55,7 +55,7 @@ class Address(NamedTuple):
     """Whether nothing but Confluence has such an address."""
 
     def within(self, site: Site, base: str) -> Located | None:
-        """`base` is that of `site`."""
+        """Return the page that this address names on `site`, whose base URL is `base`, or None."""
         same = self.page and self.base.casefold() == base.casefold()
         return Located(site.kind, site.url, self.page, self.section) if same else None
 
@@ -92,7 +92,7 @@ def _page(route: str, query: dict[str, str]) -> tuple[str | None, str]:
 
 
 def _section(fragment: str, title: str) -> str | None:
-    """Cloud's anchors are `Heading-text`, and Data Center's `PageTitle-Headingtext`."""
+    """Return the heading in an anchor: `Heading-text` on Cloud, `PageTitle-Headingtext` on Data Center."""
     if not fragment or re.match(r"comments?\b|:~:", fragment):
         return None
     prefix = "".join(title.split()) + "-"

@@ -21,7 +21,7 @@ def properties_in(tables: list[str]) -> Fields:
 
 
 def _pairs(root: Element) -> Iterator[tuple[Element, Element]]:
-    """Labels stand in the first column, or else in the first row."""
+    """Yield (label, value) cells. The labels are in the first column, or else in the first row."""
     rows = [row.elements() for row in root.descendants() if row.tag == "tr"]
     if len(rows) == 2 and all(cell.tag == "th" for cell in rows[0]) and all(cell.tag == "td" for cell in rows[1]):
         yield from zip(rows[0], rows[1], strict=False)
@@ -30,7 +30,7 @@ def _pairs(root: Element) -> Iterator[tuple[Element, Element]]:
 
 
 def _value(cell: Element) -> str:
-    """The people mentioned, if there are any. A placeholder names nobody."""
+    """Return the people that a cell mentions, or else its text without placeholders."""
     people = [each.text().removeprefix("@") for each in cell.descendants() if "data-person" in each.attributes]
     lines = [each.text() for each in cell.descendants() if each.tag == "p"] or [cell.text()]
     return ", ".join(line for line in people or lines if line and "Not mirrored: " not in line)

@@ -1,4 +1,4 @@
-"""One job's reading of a Confluence site: which pages moved, and what they say now."""
+"""Fetching from a Confluence site: which pages changed, and their new text."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ _GONE = {"trashed": "it is in the trash", "archived": "it is archived", "draft":
 
 
 class SiteReader:
-    """Remembers what the wiki said, so it must not outlive its job."""
+    """Caches the wiki's replies, so it must be used for one job only."""
 
     def __init__(self, api: ConfluenceApi, deadline: Deadline) -> None:
         self.api, self.deadline = api, deadline
@@ -43,7 +43,7 @@ class SiteReader:
         yield from self._read(unread)
 
     def prove(self, *, again: bool = False) -> None:
-        """What a guest is shown would pass for deleted pages and missing includes."""
+        """Check the sign-in, since pages hidden from a guest would look deleted."""
         if self.api.web.credential and (again or not self._proved):
             self.api.whoami(self.deadline)
         self._proved = True
@@ -57,7 +57,7 @@ class SiteReader:
         return self.api.by_title(space, title, self.deadline)
 
     def convert(self, record: Record, body: str, versions: Mapping[str, int] | None = None) -> "Conversion":
-        """`versions` holds included pages to earlier versions."""
+        """Convert a body. `versions` pins included pages to earlier versions."""
         return Conversion(self, record, body, versions or {})
 
     def accounts(self, ids: Sequence[str]) -> dict[str, Account]:
@@ -83,7 +83,7 @@ class SiteReader:
         return record.body
 
     def _probe(self, ids: Sequence[str]) -> dict[str, Record]:
-        """With a good sign-in and no page missing, one request."""
+        """Read the pages' metadata. That is one request, unless the sign-in fails or a page is missing."""
         try:
             probed = self.api.by_ids(ids, self.deadline)
         except SignInError:
@@ -106,7 +106,7 @@ class SiteReader:
         named: list[Record] = []
         for space, title in readings(want.name):
             found = self.titled(space, title)
-            # A title alone was settled on one space. A namesake elsewhere is another team's page.
+            # A bare title stays with the space where it was first found. The same title elsewhere is another page.
             named += [page for page in found if space or not earlier or page.space == home]
             if any(page.status == "current" for page in named):
                 break
@@ -170,7 +170,7 @@ class SiteReader:
         owner, author = people.get(record.owner_id or ""), people.get(record.author_id or "")
         declared = result.declared._replace(owner=result.declared.owner or (owner.name if owner else None))
         revision = "+".join([str(record.version), *(f"{part.id}.{part.version}" for part in parts[1:])])
-        if live := [self.body(part) for part in parts if part.kind == "live"]:  # Their version may stand still.
+        if live := [self.body(part) for part in parts if part.kind == "live"]:  # A live doc changes between versions.
             revision += "~" + bytes_hash("".join(live).encode("utf-8", "replace"))[:8]
         return Page(
             title=record.title,
@@ -193,7 +193,7 @@ class SiteReader:
         )
 
     def _disabled(self, want: PageRequest, declared: Declared, shown: Sequence[Account]) -> tuple[str, ...]:
-        """An owner may be a list, which counts as disabled once all of its people are."""
+        """Return the owners whose accounts are disabled. A list of people counts once all of them are."""
         owners = list(dict.fromkeys(each for each in (declared.owner, *want.people) if each))
         names = {owner: [part.strip().lstrip("@") for part in owner.split(",")] for owner in owners}
         state: dict[str, bool] = {}
@@ -246,7 +246,7 @@ class Conversion:
 
 
 def _seen(want: PageRequest) -> Mapping[str, Any]:
-    """What the last look saw of the page and its includes, by id."""
+    """Return the `_mark` of the page and of its includes at the last fetch, by id."""
     return want.known.memo.get("seen", {}) if want.known else {}
 
 
@@ -255,7 +255,7 @@ def _ids(want: PageRequest) -> list[str]:
 
 
 def _shown(pages: Sequence[Record]) -> Record | None:
-    """The page that an include of their title shows."""
+    """Of pages with one title, return the one that an include shows."""
     return next((page for status in ("current", "archived") for page in pages if page.status == status), None)
 
 
@@ -264,7 +264,7 @@ def _time(record: Record) -> int:
 
 
 def _mark(record: Record) -> list[Any]:
-    """All that a probe shows. A move or a new owner need not make a version."""
+    """Return the metadata that reveals a change. A move or a new owner need not make a new version."""
     return [record.version, _time(record), record.status, record.space, record.title, record.owner_id]
 
 

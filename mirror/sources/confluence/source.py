@@ -82,7 +82,7 @@ class Confluence:
         return Draft(name, page, _Edit(record, body, text))
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
-        """Reads once more. The version guards against neither an inline comment nor a move to the trash."""
+        """Read again, then save: the version check misses an inline comment and a move to the trash."""
         edit: _Edit = draft.payload
         now = _current(SiteReader(self._api, deadline), draft.page)
         if (now.version, now.when) != (edit.read.version, edit.read.when):

@@ -82,7 +82,7 @@ class DokuWikiApi:
         return Malformed(self.web.url.host)
 
     def account(self, deadline: Deadline) -> str | None:
-        """Prove the credential, if there is one. The wiki takes a wrong password for a guest without saying so."""
+        """Check the credential, if any, and return its account. The wiki silently treats a wrong one as a guest."""
         credential = self.web.credential
         if credential and not self._account:
             if not is_secure_transport(self.web.url):
@@ -107,7 +107,7 @@ class DokuWikiApi:
         return self.web.request("GET", f"{self.base}doku.php", deadline, params=query)
 
     def export(self, name: str, deadline: Deadline) -> bytes | Gone:
-        """A page's source without the API. Whatever goes wrong, the wiki answers with a web page."""
+        """Download a page's source without the API. Every failure comes back as an HTML page."""
         reply = self._page(deadline, id=name, do="export_raw")
         if reply.status == 200 and reply.media_type == "text/plain":
             if not reply.body.strip():

@@ -91,7 +91,7 @@ class _Page:
                 self.flow(line)
 
     def spend(self, size: int) -> None:
-        """Merged cells and deep nesting repeat text."""
+        """Count output against the size limit, since merged cells and deep nesting repeat text."""
         self.room -= size
         if self.room < 0:
             raise InputError("as Markdown it is larger than the limit of 5 MiB.", fix="Split the page.")
@@ -131,7 +131,7 @@ class _Page:
         self.marker = _marker(sign, count + 1)
 
     def flow(self, line: Line) -> None:
-        """Text, and the code blocks and boxes that interrupt it."""
+        """Write a line's text, and the code blocks and boxes that interrupt it."""
         pieces: list[StyledRun] = []
 
         def flush() -> None:

@@ -72,7 +72,7 @@ class DokuWikiDialect(Dialect):
             yield Span(start, end, "keep", " " if token.name in ("note", "box", "hidden") else None)
 
     def renderer(self, original: str) -> Callable[[str], str]:
-        """The API has no preview, so the converter gives the proof. It forgives a stray `//` or `**`, which would
+        """The API has no preview, so the converter checks candidates. It forgives a stray `//` or `**`, which would
         restyle the rest of the real page, so a candidate that adds one proves nothing."""
         allowed = _strays(original)
         return lambda source: dokuwiki_to_markdown(source, self.links) if _strays(source) <= allowed else ""

@@ -27,7 +27,7 @@ _INCLUDES = {"page": "Included page", "section": "Included section"}
 
 
 def clean_id(name: str) -> str:
-    """The id that the wiki is likely to make of a name. Accents and slashes depend on its settings, so they stay."""
+    """Normalise a name to a page id. Accents and slashes are kept, since they depend on the wiki's settings."""
     words = re.sub(r"(?:[^\w:./\u0300-\u1fff-]|_)+", "_", name.lower().replace(";", ":"))
     return ":".join(part for piece in words.split(":") if (part := piece.strip("._-")))
 
@@ -35,7 +35,7 @@ def clean_id(name: str) -> str:
 class LinkTarget(NamedTuple):
     label: str
     url: str | None
-    """None where it leads nowhere that we can name; the label then says what it was."""
+    """None if the address cannot be worked out; the label then shows the target as written."""
     image: bool = False
     written: bool = False
     """Whether the label is the author's own."""
@@ -52,7 +52,7 @@ class Links(NamedTuple):
         return f"{self.base}doku.php?id={quote(self.page if page is None else page, safe=':/')}"
 
     def resolve(self, name: str) -> str:
-        """An id as written on this page, from the wiki's root."""
+        """Return the absolute id for an id as written on this page."""
         namespace = self.page.rpartition(":")[0]
         if name.startswith("~"):
             name = f"{self.page}:{name[1:]}"
@@ -67,7 +67,7 @@ class Links(NamedTuple):
         return clean_id(":".join(parts)) + ":" * name.endswith(":")
 
     def link(self, inner: str) -> LinkTarget:
-        """Of `[[inner]]`."""
+        """Return the target of `[[inner]]`."""
         target, _, label = (part.strip() for part in inner.partition("|"))
         link = self._target(target)
         if label.startswith("{{") and label.endswith("}}"):
@@ -98,7 +98,7 @@ class Links(NamedTuple):
         return LinkTarget(label, destination(url + (f"#{clean_id(anchor)}" if anchor else "")))
 
     def media(self, inner: str) -> LinkTarget:
-        """Of `{{inner}}`, which plugins use too."""
+        """Return the target of `{{inner}}`, which is media or a plugin's tag."""
         target, _, label = (part.strip() for part in inner.partition("|"))
         if plugin := _SHORTCUT.fullmatch(target):
             name, rest = plugin[1].lower(), plugin[2].strip()
@@ -115,7 +115,7 @@ class Links(NamedTuple):
         elif _FILE.search(file := file.partition("#")[0]):
             url = f"{self.base}lib/exe/fetch.php?media={quote(self.resolve(file), safe=':/')}"
         else:
-            return LinkTarget("{{" + inner + "}}", None)  # No file: a template variable in a command, as a rule.
+            return LinkTarget("{{" + inner + "}}", None)  # Not a file: usually a template variable in a command.
         return LinkTarget(label or ("" if image else re.split("[:/]", file)[-1]), url, image, bool(label))
 
     def placeholder(self, what: str) -> LinkTarget:

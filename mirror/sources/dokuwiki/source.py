@@ -25,7 +25,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class _Entry(NamedTuple):
-    """A page in a listing. Several saves can share a second, so the hash belongs to the revision."""
+    """A page in a listing. Several saves can share a second, so the revision includes the hash."""
 
     id: str
     second: int
@@ -75,7 +75,7 @@ class DokuWiki:
                     yield want.name, error
 
     def _listing(self, ids: Sequence[str], deadline: Deadline) -> dict[str, _Entry]:
-        """The server reads every page that it lists, so this names the narrowest namespace and depth."""
+        """List the narrowest namespace that holds `ids`, since the server reads every page that it lists."""
         levels = zip(*(page.split(":")[:-1] for page in ids), strict=False)
         namespace = ":".join(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
         options = {"hash": True, "depth": max(page.count(":") for page in ids) + 1}
@@ -106,7 +106,7 @@ class DokuWiki:
         return self._converted(entry.id, source, entry.revision)._replace(as_of=as_of, author=author)
 
     def _read(self, name: str, entry: _Entry | None, deadline: Deadline) -> tuple[_Entry, str, str | None] | Gone:
-        """Only text that has the listed hash is the page: for a missing one the wiki sends its template."""
+        """Return (entry, source, author). The hash is checked, since the wiki sends a template for a missing page."""
         for _ in range(3):
             info = self._info(name, deadline)
             if isinstance(info, Gone):
@@ -159,7 +159,7 @@ class DokuWiki:
         return [_listed(entry) for entry in own[:_MOST_PROPOSED]]
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
-        """The wiki's index holds the text of pages, not their names."""
+        """Search page names as well as the wiki's index, which holds only their text."""
         terms = re.findall(r"[^\W_]+", words.lower())
         if not terms:
             return []
@@ -168,7 +168,7 @@ class DokuWiki:
         return list({page.name: page for page in (*named, *found)}.values())[:_MOST_PROPOSED]
 
     def _browse(self, deadline: Deadline, method: str, *arguments: Any) -> list[dict[str, Any]]:
-        """A guest's listing would pass for a wiki with fewer pages."""
+        """Call a listing method. Raise if it is empty only because a guest may not read the wiki."""
         account = self.api.account(deadline)
         found = self.api.records(deadline, method, *arguments)
         if not found and not account and self._rights("start", deadline) < 1:
@@ -260,7 +260,7 @@ class DokuWiki:
 
     @contextmanager
     def _locked(self, name: str, deadline: Deadline) -> Generator[str, None, None]:
-        """The API takes no base revision, so the wiki's edit lock is the only guard. Yields the page's id."""
+        """Hold the wiki's edit lock and yield the page's id. The API has no other guard against a lost edit."""
         locks = self.api.call(deadline, "dokuwiki.setLocks", {"lock": [name], "unlock": []})
         locked = self.api.record(locks, "locked")["locked"]
         if not locked:
@@ -286,7 +286,7 @@ def _id_of(name: str, known: Page | None) -> str:
 
 
 def _hash(data: bytes) -> str:
-    """As in the wiki's listings."""
+    """Hash a source as the wiki's listings do."""
     return hashlib.md5(data.strip(b" \t\n\r\0\x0b"), usedforsecurity=False).hexdigest()
 
 

@@ -27,7 +27,7 @@ _INLINE = re.compile(
     re.MULTILINE,
 )
 _SIGN = re.compile(r"[\n*_'%<\[{\\|^~]|://|//|\(\(|\)\)")
-"""Each match of `_INLINE` has one of these, after a URL's scheme at most. It is far quicker to look for."""
+"""A quick test for where `_INLINE` can match: each match starts with one of these, or with a URL's scheme."""
 _IN_MONO = re.compile(r"''(?!')|%%|<nowiki>|\n")
 _STYLED_MONO = re.compile(r"\*\*[^*]+\*\*|//[^/]+//|\[\[[^\s\]][^\]]*\]\]")
 _CLOSERS = {"%%": "%%", "<nowiki>": "</nowiki>", "[[": "]]", "{{": "}}"}
@@ -71,7 +71,7 @@ class _Lexer:
         self._open_tags: dict[str, int] = {}
 
     def find(self, needle: str, at: int) -> int:
-        """Remembered, or a page of openers without closers would take quadratic time."""
+        """`str.find` with a cache, without which a page of unclosed markup takes quadratic time."""
         asked, found = self._found.get(needle, (len(self.source) + 1, -1))
         if at < asked or 0 <= found < at:
             found = self.source.find(needle, at)
@@ -134,7 +134,7 @@ class _Lexer:
         return [] if kind == "glob" else [Token(kind, start, end, name=text)]
 
     def monospace(self, start: int, body: int) -> list[Token]:
-        """The wiki formats text inside it too, which mangles globs and paths. Here it is taken as typed."""
+        """Read monospace text literally. The wiki formats inside it, which mangles globs and paths."""
         if start < self._unclosed_mono:
             return []
         inside: list[Token] = []
@@ -177,7 +177,7 @@ class _Lexer:
 
 
 def _paired(tokens: list[Token]) -> list[Token]:
-    """Styles and footnotes as `on` and `off`. One without a partner is text, and so is a bar inside a pair."""
+    """Pair style and footnote tokens as `on` and `off`. An unpaired one is text, as is a bar inside a pair."""
     waiting: dict[str, int] = {}
     for number, token in enumerate(tokens):
         if token.kind not in ("style", "footnote"):

@@ -49,7 +49,7 @@ def _no_block(line: str) -> str:
 
 
 def inline(pieces: Sequence[StyledRun]) -> str:
-    """Without the spaces and line breaks at its ends."""
+    """Write styled text as Markdown, without the spaces and line breaks at its ends."""
     shown = [
         n for n, piece in enumerate(pieces) if piece.text.strip() and piece != StyledRun("<br>", piece.styles, True)
     ]
@@ -80,7 +80,7 @@ def _styled(pieces: Sequence[StyledRun], styles: Sequence[str]) -> str:
 
 
 def _flanks(inside: str, outside: str) -> bool:
-    """Whether Markdown takes a sign between these two characters for emphasis."""
+    """Whether Markdown reads a `*` or `~` between these two characters as emphasis."""
     return outside not in ("*", "~") and (inside.isalnum() or not outside.isalnum())
 
 

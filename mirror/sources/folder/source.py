@@ -113,7 +113,7 @@ class Folder:
                 if tree.read(path) != before:
                     raise changed(path)
                 file = tree.root / tree.real_path(path)
-                if not os.access(file, os.W_OK):  # Replacing it would work, against its owner's wish.
+                if not os.access(file, os.W_OK):  # An atomic replace would ignore the read-only flag.
                     raise SourceError(f"{one_line(path)} is read-only.", fix="Ask for the right to edit it.")
                 drop_drafts(file)
                 write_whole(file, after)
@@ -122,7 +122,7 @@ class Folder:
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
         tree = FolderTree(self.site, deadline)
-        tree.require_pages()  # An empty one may be the place where a drive is not mounted.
+        tree.require_pages()  # An empty folder may be an unmounted drive.
         path, data = new_page(tree, name, name, text)
         file = tree.root / tree.real_path(path)
         try:
@@ -135,7 +135,7 @@ class Folder:
 
 
 def _is_cut_off(rendered: Rendered, known: Page) -> bool:
-    """Whether the file is the earlier one, ending inside its header or in the middle of a line."""
+    """Whether the file is the known page, truncated inside its header or in the middle of a line."""
     source, text = rendered.source, rendered.page.text.rstrip()
     if known.memo.get("header") and source.startswith(("--", "++")) and not has_header(source):
         return known.text.strip().rpartition("\n")[2] not in text and "\n\n" not in source

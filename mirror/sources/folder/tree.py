@@ -1,4 +1,4 @@
-"""A folder on this machine, read without ever leaving it."""
+"""Reads a folder on this machine, never following a path out of it."""
 
 import os
 import posixpath
@@ -115,7 +115,7 @@ class FolderTree(Tree):
         return data
 
     def stamp(self, path: str) -> str | None:
-        """What a later look compares. An mtime can stay the same through an edit, so this is the content."""
+        """Return the file's hash, for the next fetch to compare. An mtime can stay the same through an edit."""
         try:
             data = self.read_owner_file(path)
         except PageFault:

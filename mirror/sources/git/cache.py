@@ -51,7 +51,7 @@ class Cache:
         self._sweep()
 
     def discard(self) -> None:
-        """Start afresh, unless another process already has since this one last looked."""
+        """Replace the cache with an empty one, unless another process has just done so."""
         with locked(self.folder / "lock"):
             if self._get("generation") == self._generation:
                 self._set_aside(self.path)
@@ -98,7 +98,7 @@ def _ref_file(ref: str) -> str:
 
 
 def _force(remove: Callable[..., object], path: str, _: object) -> None:
-    """git's objects are read-only, which stops their removal on Windows."""
+    """Delete a read-only file, as git's objects are, which Windows otherwise refuses."""
     if remove is os.unlink and not os.path.islink(path):
         os.chmod(path, stat.S_IWRITE)
         os.unlink(path)

@@ -14,7 +14,7 @@ from .repository import Repository
 # With -c, a merge lists only the files that it changed against every parent.
 _LOG = ("log", "-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--format=%x01%H %at %an")
 FEW_PAGES = 16
-"""For more, matching paths costs git more than listing every change."""
+"""With more pages than this, git lists every change faster than it filters by path."""
 _MOST_PATH_BYTES = 8000
 _MOST_COUNTED = 5000
 _MOST_COMPARED = 1000
@@ -54,7 +54,7 @@ def _moment(seconds: str) -> datetime | None:
 
 
 def _limited_to(paths: Sequence[str]) -> list[str]:
-    """Naming the paths is faster, and with --full-history gives the same commits in the same order."""
+    """Return the `git log` arguments that filter by `paths`, if they fit. --full-history keeps the order."""
     fits = sum(len(path) + 1 for path in paths) < _MOST_PATH_BYTES
     return ["--full-history", "--", *paths] if fits else ["--"]
 

@@ -40,7 +40,7 @@ class Forge(NamedTuple):
         if self.is_wiki:
             route = {"gitlab": "-/wikis", "gitea": "wiki/raw"}.get(self.family, "wiki")
             return f"{self.web}/{route}/{quoted(path)}"
-        # All three lead from `tree` to a file, so that serves where the host's name does not tell which it is.
+        # All three hosts redirect `tree` to a file, so it also works for an unknown host.
         route = {"github": "blob", "gitlab": "-/blob", "gitea": "src"}.get(self.family, "tree")
         return f"{self.web}/{route}/{quoted(ref)}/{quoted(path)}"
 
@@ -86,7 +86,7 @@ def _family(name: str, path: str) -> str:
 
 
 def host_of(url: str) -> Forge | None:
-    """The same answer for a repository's ssh and https addresses. None where it has no web address to derive."""
+    """Derive the web address from an ssh or https clone URL, or return None if there is none."""
     parts = _parts(url)
     if not parts or parts[0] not in ("ssh", "http", "https"):
         return None
@@ -115,7 +115,7 @@ def is_same(url: str, other: str) -> bool:
 
 
 def recognise(address: str, ref: str | None) -> Located | None:
-    """A clone URL, or the web address of a page. `ref` tells where a branch name with slashes ends."""
+    """Recognise a clone URL or a page's web address. `ref` tells where a branch name with slashes ends."""
     parts = _parts(address)
     if not parts:
         return None

@@ -27,7 +27,7 @@ _NETWORK = re.compile(
 
 
 def checked_url(url: str, root: Path) -> str:
-    """`url` as git should get it: a known transport, or an absolute path."""
+    """Return `url` for git, as a known transport or an absolute path. Raises `SourceError` for any other."""
     scheme, is_url, rest = url.partition("://")
     remote = SCP.fullmatch(url)
     if (
@@ -51,7 +51,7 @@ def checked_ref(ref: str) -> str:
 
 
 def public(text: str) -> str:
-    """Without the credentials in its URLs. Over http even a lone user name may be a token."""
+    """Remove the credentials from the URLs in `text`. Over http even a lone user name may be a token."""
 
     def without(found: re.Match[str]) -> str:
         user = f"{found[2].partition(':')[0]}@" if found[1] == "ssh" else ""
@@ -61,7 +61,7 @@ def public(text: str) -> str:
 
 
 def said(url: str, stderr: str) -> str:
-    """What git or the server gave as the reason."""
+    """Return the reason that git or the server gave, without credentials."""
     if found := _USERINFO.match(url):
         secrets = found[2].split(":", 1)[found[1] == "ssh" :]
         for secret in {spelling for part in secrets[-1:] for spelling in (part, unquote(part)) if spelling}:

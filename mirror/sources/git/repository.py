@@ -166,7 +166,7 @@ class Repository:
         return hashlib.new(self._cache.hash_name, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
     def ask(self, words: Sequence[str], deadline: Deadline) -> bytes:
-        """The output of a command that reads fetched history."""
+        """Run a git command on the fetched history and return its output."""
         return self._healing(lambda: self._local(words, deadline), deadline)
 
     def is_ancestor(self, commit: str, of: str, deadline: Deadline) -> bool:
@@ -183,7 +183,7 @@ class Repository:
         return self._healing(attempt, deadline)
 
     def tidy_up(self, deadline: Deadline) -> None:
-        """Each fetch leaves a pack. Joining them can wait for a run with time to spare."""
+        """Repack, if there are many packs (each fetch leaves one) and there is time to spare."""
         if self._cache.pack_count() > _MOST_PACKS and deadline.left > 5:
             with suppress(Busy, SourceError, OSError), locked(self._folder / "repack.lock", wait=0):
                 call = self._call(["repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index"])
@@ -215,11 +215,11 @@ class Repository:
                 return None
             commit = self._commit(parent, changes, blobs, message, deadline)
             words = ["push", "--porcelain", "--no-thin", "--no-follow-tags", "--recurse-submodules=no"]
-            # The lease only narrows: the commit is a child of `at`, so nothing is ever forced away.
+            # This never force-pushes: the commit is a child of `at`, and the lease only adds a check.
             result = self._online([*words, f"--force-with-lease={ref}:{at}", _REMOTE, f"{commit}:{ref}"], deadline)
             if not result.code:
                 return commit
-            tried.append(at)  # While the branch keeps moving, others are winning and our turn will come.
+            tried.append(at)  # While the branch keeps moving, others' pushes are succeeding, so keep trying.
             if tried.count(at) > 5 or not _RACE.search(_text(result.out) + result.err):
                 raise self._rejection(ref, result)
             time.sleep(min(random.uniform(0, 0.05 * len(tried)), deadline.left))
@@ -245,7 +245,7 @@ class Repository:
         return ref, there.commit if there else "", parent.commit if parent else None
 
     def no_branch(self) -> SourceError:
-        """Why `tip` found nothing."""
+        """Return the error that explains why `tip` found no branch."""
         if not self.branches:
             return SourceError("the repository is empty.", fix="Push its pages, or correct the url in wikimem.yaml.")
         what = f"no branch or tag called {one_line(self.ref)}" if self.ref else "no default branch"
@@ -309,7 +309,7 @@ class Repository:
         return _text(result.out).strip()
 
     def _identity(self, deadline: Deadline) -> tuple[dict[str, str], list[str]]:
-        """Who the user is in the workspace, whose repository may set that for itself."""
+        """Return the user's git identity and signing flag, as configured in the workspace."""
         words = ["config", "-z", "--type=bool-or-str", "--get-regexp", r"^(user\.(name|email)|commit\.gpgsign)$"]
         rows = _text(run(GitCommand(words, None, self._root, as_user=True), deadline).out).split("\0")
         settings = {key: value for key, _, value in (row.partition("\n") for row in rows if row)}
@@ -326,7 +326,7 @@ class Repository:
         )
 
     def _healing(self, action: Callable[[], _T], deadline: Deadline) -> _T:
-        """Do `action`, over a new cache if need be."""
+        """Run `action`, retrying with a rebuilt cache if the cache is damaged."""
         trouble = ""
         for attempt in range(4):
             try:
@@ -368,7 +368,7 @@ class Repository:
     def _online(
         self, words: Sequence[str], deadline: Deadline, data: bytes = b"", settings: Mapping[str, str] | None = None
     ) -> Result:
-        """Silently first, even with a person there: only a silent git can be ended with all its children."""
+        """Run git against the remote, with prompts only on a retry: a git that prompts cannot be killed whole."""
         call = self._call(words)._replace(online=True, settings={**self._remote(), **(settings or {})})
         result = run(call, deadline, data)
         if result.code and self._interactive and remote.wants_person(result.err):

@@ -1,4 +1,4 @@
-"""Running the user's own git: bounded by a deadline, silent, and blind to any checkout that we were started in."""
+"""Runs the user's own git with a deadline, without prompts, and ignoring any surrounding checkout."""
 
 import atexit
 import os
@@ -30,7 +30,7 @@ _SETTINGS = {
     "maintenance.auto": "false",
     "fetch.writeCommitGraph": "false",
     "fetch.prune": "false",
-    "http.lowSpeedLimit": "1",  # Should we be killed outright, a git that waits on a hung server still ends.
+    "http.lowSpeedLimit": "1",  # So that a git waiting on a hung server ends even if this process is killed.
     "http.lowSpeedTime": "300",
 }
 _running: set["subprocess.Popen[bytes]"] = set()
@@ -43,7 +43,7 @@ class Result(NamedTuple):
 
 
 class GitCommand(NamedTuple):
-    """One command. Unless it is `online`, it can reach nothing, so a missing blob is never fetched on the quiet."""
+    """One git command. Unless `online`, it has no network, so it never fetches a missing blob by itself."""
 
     words: Sequence[str]
     git_dir: Path | None
@@ -109,7 +109,7 @@ def _started(call: GitCommand, stdin: int, stderr: int) -> Generator["subprocess
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """git's transport is a child of its own, which would outlive it and hold the connection."""
+    """Kill git and its children. The transport would otherwise live on and hold the connection."""
     if process.returncode is not None:
         return
     with suppress(OSError):
@@ -118,12 +118,12 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
         else:
             os.killpg(process.pid, signal.SIGKILL)
     with suppress(OSError):
-        process.kill()  # One that may prompt leads no group.
+        process.kill()  # A git that may prompt has no process group of its own.
 
 
 @atexit.register
 def _kill_all() -> None:  # pyright: ignore[reportUnusedFunction]
-    """A look runs in a daemon thread, which gets no chance to clean up."""
+    """Kill every running git at exit: a fetch runs in a daemon thread, which cannot clean up."""
     for process in list(_running):
         _kill(process)
 

@@ -45,7 +45,7 @@ class Git:
         return GitTree(self.site, self.repository, tip, deadline)
 
     def _setting(self, tip: Tip) -> list[object]:
-        """All but the files that a page's text depends on."""
+        """Return what a page's text depends on, apart from its files."""
         return [CONVERTER, self.site.name, public(self.site.url), tip.ref]
 
     def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
@@ -102,7 +102,7 @@ class Git:
         return rendered.page._replace(id=path, moved_to=path if moved else None, memo=memo)
 
     def _commits(self, tree: GitTree, pages: dict[str, Page]) -> dict[str, Commit]:
-        """Even an unchanged page may have a new commit, after a revert or a force-push. Only new history is read."""
+        """Return each page's last commit, which a revert or force-push can change even for unchanged text."""
         tip, deadline = tree.tip.commit, tree.deadline
         found: dict[str, Commit] = {}
         for seen in {page.memo["tip"] for page in pages.values() if "tip" in page.memo}:

@@ -65,7 +65,7 @@ class GitTree(Tree):
         return data
 
     def stamps(self, paths: Iterable[str]) -> dict[str, str | None]:
-        """The blob of each file, and of what it leads to."""
+        """Return the blob id of each file and of each symlink's target."""
         files = list(paths)
         for path in list(files):
             try:

@@ -37,7 +37,7 @@ class Website:
                 return known
             reply = self._web.request(
                 "GET", url, deadline, headers=_ASKING
-            )  # It was another page that had not changed.
+            )  # That "not modified" was about another page.
         if reply.status in (404, 410) and net.origin(reply.url) == net.origin(url):
             return Gone(f"the server answers with HTTP {reply.status}")
         self._web.require_success(reply)
@@ -57,7 +57,7 @@ class Website:
         return "Enter USER:PASSWORD for HTTP Basic authentication, or a TOKEN to be sent as a bearer token."
 
     def whoami(self, credential: str, deadline: Deadline) -> str:
-        """A folder may have no page of its own, so this can only show that the credential is not turned away."""
+        """Check only that the credential is not refused, since the site's folder may have no page of its own."""
         from .read import is_sign_in
 
         web = net.Web(self._web.site, credential=credential)
@@ -83,12 +83,12 @@ def _address(base: httpx.URL, name: str) -> httpx.URL:
 
 
 def _place(url: httpx.URL) -> str:
-    """Without the query, which after a redirect may hold a signature."""
+    """Remove the query, which after a redirect may hold a signature."""
     return str(url.copy_with(query=None, fragment=None))
 
 
 def _conditions(reply: net.Reply) -> dict[str, str]:
-    """A time in whole seconds proves nothing about a page that changed in the second in which it was read."""
+    """Return the next conditional request's headers. A time is not used if the page changed as it was read."""
     etag, modified, now = reply.headers.get("etag", ""), reply.time("last-modified"), reply.time()
     settled = modified and now and (now - modified).total_seconds() >= 2
     made_of_the_time = modified and f"{int(modified.timestamp()):x}" in etag  # As nginx does.

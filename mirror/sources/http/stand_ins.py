@@ -49,7 +49,7 @@ _MARGINS = names("aside nav header footer dialog")
 
 
 class _Glance(NamedTuple):
-    """What a person takes in at first sight."""
+    """The parts of a page that show whether it is a sign-in or error page."""
 
     labels: list[str]
     """The parts of the title and of the first heading, in lower case."""
@@ -59,7 +59,7 @@ class _Glance(NamedTuple):
     """It has the length or the structure of a real page."""
     inputs: list[Element]
     asks_password: bool
-    """Other than in a box in the margin, such as any page of a site may have."""
+    """Whether it has a password field, other than in a sidebar's login box."""
     leads_to: str
     """Where its forms and its redirect go."""
 

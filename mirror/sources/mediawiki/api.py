@@ -45,7 +45,7 @@ def endpoint_by_name(url: httpx.URL) -> httpx.URL | None:
 
 
 def endpoint_in(page: net.Reply) -> httpx.URL | None:
-    """Every page names the API, even a sign-in page. The host stays the one that served it."""
+    """Return the API address that every page links to, even a sign-in page, on the host that served it."""
     link = _EDIT_URI.search(page.body)
     if not link:
         return None
@@ -95,7 +95,7 @@ class MediaWikiApi:
                 return
 
     def call(self, action: str, deadline: Deadline, **fields: object) -> Json:
-        """The reply, signed in if there is a credential. A session that has ended is renewed once."""
+        """Call the API, signed in if there is a credential. An expired session is renewed once."""
         fields |= {"action": action, "maxlag": 5, "assert": "user" if self.signs_in else None}
         ended = None
         while True:
@@ -124,7 +124,7 @@ class MediaWikiApi:
             return self._cookies
 
     def _sign_in(self, credential: str, deadline: Deadline) -> str:
-        if net.origin(self.endpoint(deadline)) != net.origin(self.web.url):  # The password goes in a body.
+        if net.origin(self.endpoint(deadline)) != net.origin(self.web.url):  # The body holds the password.
             raise self._moved()
         user, _, password = credential.partition(":")
         data, first = self._exchange({"action": "query", "meta": "tokens", "type": "login"}, None, deadline)
@@ -177,7 +177,7 @@ class MediaWikiApi:
         )
 
     def require_sign_in(self) -> None:
-        """Or a public wiki would take the edit under an IP address."""
+        """Raise without a credential, since a public wiki would save the edit under an IP address."""
         if not self.signs_in:
             raise self.web.refused()
 

@@ -13,7 +13,7 @@ _MACHINERY = {2, 6, 8, 10, 14, 828}  # Users, files, messages, templates, catego
 
 
 def best(api: MediaWikiApi, deadline: Deadline) -> list[Listed]:
-    """Links are counted here, since Special:MostLinkedPages is empty on a wiki that never fills its cache."""
+    """Return the most linked pages. Links are counted here, as Special:MostLinkedPages is often empty."""
     data = api.query(
         deadline,
         meta="siteinfo",
@@ -83,7 +83,7 @@ def matching(api: MediaWikiApi, glob: str, deadline: Deadline) -> list[Listed]:
 
 
 def search(api: MediaWikiApi, words: str, deadline: Deadline) -> list[Listed]:
-    """Titles first. Each search engine lacks one mode or another, and refuses some queries."""
+    """Search titles, then text. A mode that the wiki's search engine refuses is skipped."""
     if not words.strip():
         return []
     titles = _titles(api.query(deadline, list="prefixsearch", pssearch=words, pslimit=20).get("prefixsearch", ()))

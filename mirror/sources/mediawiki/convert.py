@@ -11,6 +11,6 @@ _FRENCH_SPACE = re.compile("&#160;(?=[?:;!%»›])|(?<=[«‹])&#160;")
 
 
 def rendered_to_markdown(html: str, *, url: str, article_path: str) -> str:
-    """A link reads the same before and after its target is created, which no probe would notice."""
+    """Convert HTML. A red link is written as a normal one, since no probe notices when its target is created."""
     html = _RED_LINK.sub(lambda link: f'href="{escape(article_path).replace("$1", link[1])}"', html)
     return html_to_markdown(_FRENCH_SPACE.sub(" ", _TOOLTIP.sub(r"\1", html)), base_url=url)

@@ -109,7 +109,7 @@ class Wikitext(Dialect):
         return "----" if block.kind == "rule" else None
 
     def write(self, blocks: Sequence[Block], *, literal: bool = False, beside: tuple[Block, str] | None = None) -> str:
-        """Rows that begin with a header are a whole table, which needs its brackets."""
+        """Write blocks, wrapping rows that begin with a header in `{|` and `|}`."""
         start = next((n for n, block in enumerate(blocks) if block.kind == "row" and block.level), None)
         if start is None:
             return super().write(blocks, literal=literal, beside=beside)

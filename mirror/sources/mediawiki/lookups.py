@@ -1,4 +1,4 @@
-"""What one look has learnt about a MediaWiki's titles and accounts, so that nothing is asked twice."""
+"""Caches a MediaWiki's titles and accounts during one fetch, so that nothing is asked twice."""
 
 import re
 import unicodedata
@@ -66,7 +66,7 @@ class Lookups:
         self.article_path = "/wiki/$1"
         self.watermark: str | None = None
         """Names the newest edit of any template and the newest log entry (deletions, moves, imports), as of the
-        first request. While it stands, no template has changed."""
+        first request. While it is unchanged, no template has changed."""
         self._first = True
 
     def ask(self, titles: Iterable[str], accounts: Iterable[str] = (), *, sources: bool = False) -> None:
@@ -94,7 +94,7 @@ class Lookups:
         return entries
 
     def by_revision(self, number: int) -> Json:
-        """An entry with that revision's source, or an empty one."""
+        """Return the page entry with that revision's source, or an empty entry."""
         return self._query(revids=number, **_SOURCE).get("pages", [{}])[0]
 
     def _ask(self, titles: Sequence[str], accounts: Sequence[str], properties: Json) -> None:

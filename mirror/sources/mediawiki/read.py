@@ -52,7 +52,7 @@ def render(lookups: Lookups, entry: Json, source: str, *, unsaved: bool = False)
 def read(
     lookups: Lookups, stale: Sequence[tuple[PageRequest, TitleTarget]]
 ) -> Iterator[tuple[PageRequest, TitleTarget, Page | SourceError]]:
-    """One request for the sources, one for the templates and likely owners, and one to render each page."""
+    """Read the changed pages: one request for sources, one for templates and owners, and one to render each."""
     entries = {found.page["pageid"]: found.page for _, found in stale}
     entries |= lookups.by_id([id for id, entry in entries.items() if not source_of(entry)], sources=True)
     lookups.ask(
@@ -97,7 +97,7 @@ def _page(lookups: Lookups, entry: Json) -> Page:
 
 
 def _render_with_templates(lookups: Lookups, entry: Json, source: str) -> ParsedPage:
-    """Each template's revision must be known before the parse, or an edit in between would never be noticed."""
+    """Render until every template's revision was known beforehand, so that no edit to one goes unnoticed."""
     for _ in range(4):
         known = lookups.titles.copy()
         rendered = render(lookups, entry, source)
@@ -109,7 +109,7 @@ def _render_with_templates(lookups: Lookups, entry: Json, source: str) -> Parsed
 
 
 def _last_edit(lookups: Lookups, entry: Json) -> Json:
-    """Moving or protecting a page adds a minor revision with the same text, which is no news."""
+    """Return the last revision that changed the text, skipping those of a move or a protection."""
     edit: Json = entry["revisions"][0]
     if edit.get("minor") and edit.get("parentid") and edit.get("sha1"):
         history = lookups.api.query(
@@ -128,6 +128,6 @@ def _last_edit(lookups: Lookups, entry: Json) -> Json:
 
 
 def _likely_owners(entry: Json) -> list[str]:
-    """A guess that saves a request: the real owner is known only after rendering."""
+    """Guess the owners from the source, to save a request. The real owner is known only after rendering."""
     source = (source_of(entry) or {}).get("content", "")
     return [name.removeprefix("User:").strip(" .") for name in _AFTER_OWNER.findall(source)[:2]]

@@ -1,4 +1,4 @@
-"""MediaWiki, through its action API. A look at unchanged pages is one request."""
+"""MediaWiki, through its action API. Fetching unchanged pages takes one request."""
 
 import json
 import re
@@ -52,7 +52,7 @@ class MediaWiki:
                 yield want.name, self._with_metadata(page, want, found, lookups) if isinstance(page, Page) else page
 
     def _with_metadata(self, page: Page, want: PageRequest, found: TitleTarget, lookups: Lookups) -> Page:
-        """`page` with all that can change while its text does not."""
+        """Add the metadata that can change while the page's text does not."""
         people = _accounts(page, want)
         lookups.ask((), (account for accounts in people.values() for account in accounts))
         known = want.known
@@ -76,7 +76,7 @@ class MediaWiki:
 
     @contextmanager
     def _well_formed(self) -> Generator[None]:
-        """Whatever answers at that address may send any JSON at all."""
+        """Turn the errors that unexpected JSON causes into a `SourceError`."""
         try:
             yield
         except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -145,7 +145,7 @@ class MediaWiki:
 def _probe(wanted: Sequence[PageRequest], trusted: Sequence[Page], lookups: Lookups) -> None:
     titles = [want.name for want in wanted] + [page.moved_to for page in trusted if page.moved_to]
     templates = [title for page in trusted for title in page.memo.get("templates", ())]
-    if len({*titles, *templates}) > BATCH:  # The watermark may vouch for them, and save a request.
+    if len({*titles, *templates}) > BATCH:  # An unchanged watermark confirms the rest, which saves a request.
         templates = [title for page in trusted for title in page.memo.get("transcluded", ())]
     accounts = (name for want in wanted for names in _accounts(want.known, want).values() for name in names)
     lookups.ask([*titles, *templates], accounts, sources=not trusted)
@@ -158,7 +158,7 @@ def _doubtful_templates(page: Page, lookups: Lookups) -> list[str]:
 
 
 def _is_current(known: Page, found: TitleTarget, lookups: Lookups) -> bool:
-    """`touched` would be simpler, but it stays stale after a template's edit until the job queue has run."""
+    """Whether the page and its templates are unchanged. `touched` is no use: it waits for the job queue."""
     templates = known.memo.get("templates", {})
     return (known.memo.get("revision"), known.url) == (found.revision, found.page["canonicalurl"]) and all(
         lookups.titles[title].revision == revision for title, revision in templates.items() if title in lookups.titles
@@ -168,7 +168,7 @@ def _is_current(known: Page, found: TitleTarget, lookups: Lookups) -> bool:
 def _find(
     wanted: Sequence[PageRequest], lookups: Lookups
 ) -> Iterator[tuple[PageRequest, TitleTarget | Gone | SourceError]]:
-    """A name comes first. A page that was moved without leaving a redirect is found by its id."""
+    """Find each page by name, or by id if it was moved without a redirect."""
     lost: list[tuple[PageRequest, str]] = []
     for want in wanted:
         found = lookups.titles[want.name]
@@ -243,7 +243,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
     page = net.peek(address, deadline)
     endpoint = endpoint_in(page)
     if site:
-        # Behind a single sign-on nothing names the API, and the address has to speak for itself.
+        # Behind single sign-on no page names the API, so it is guessed from the address.
         endpoint = endpoint or endpoint_by_name(url)
         ours = MediaWikiApi(site).endpoint(deadline)
         if (endpoint.path != ours.path) if endpoint else not url.path.startswith("/wiki/"):
@@ -257,7 +257,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 
 def _title_in(url: httpx.URL, endpoint: httpx.URL, page: net.Reply) -> str:
-    """Only the wiki knows the shape of its short addresses, so its page is asked before `/wiki/` is assumed."""
+    """Return the title that `url` names. For a short address the served page is read before `/wiki/` is assumed."""
     folder = endpoint.path.removesuffix("api.php")
     bare = url.path.rstrip("/") + "/" in ("/", "/wiki/", folder, f"{folder}api.php/", f"{folder}index.php/")
     if "title" in url.params:
@@ -271,7 +271,7 @@ def _title_in(url: httpx.URL, endpoint: httpx.URL, page: net.Reply) -> str:
 
 
 def _title_shown(html: str) -> str:
-    if '"wgCanonicalSpecialPageName":"Badtitle"' in html:  # A private wiki's sign-in page, which leads back.
+    if '"wgCanonicalSpecialPageName":"Badtitle"' in html:  # A private wiki's sign-in page has the title in `returnto`.
         back = re.search(r'[?;]returnto=([^&"]+)', html)
         return unquote_plus(back[1]) if back and "Badtitle" not in back[1] else ""
     for key in ("wgRedirectedFrom", "wgPageName"):

@@ -1,4 +1,4 @@
-"""Notion's API at its own pace, and the names that its pages go by."""
+"""Notion's API, with its rate limit, and the names of its pages."""
 
 import json
 import re
@@ -35,7 +35,7 @@ def bare(identifier: str) -> str:
 
 
 def name_of(title: str, identifier: str) -> str:
-    """As in a page's address: the title is for people, and the id decides."""
+    """Return `Title-words-ID`, as in a page's address. Only the id identifies the page."""
     return "-".join([*re.findall(r"[^\W_]+", title[:60]), bare(identifier)])
 
 
@@ -56,7 +56,7 @@ class NotionApi:
         self._account: str | None = None
 
     def send(self, method: str, path: str, deadline: Deadline, *, query: Any = None, body: Any = None) -> Reply:
-        if not self._ours:  # Or the settings could have any other site's credential sent to Notion.
+        if not self._ours:  # Otherwise the settings could send another site's credential to Notion.
             raise SourceError(
                 f"{self.web.url.host} is not an address of Notion.", fix=f"Set the url in wikimem.yaml to {HOME}."
             )
@@ -91,7 +91,7 @@ class NotionApi:
             options["start_cursor"] = listing["next_cursor"]
 
     def account(self, deadline: Deadline) -> str:
-        """Proves the token."""
+        """Check the token and return its account's name."""
         if self._account is None:
             with expected_shape(self.web):
                 user = self.read(self.send("GET", "users/me", deadline))
@@ -128,5 +128,5 @@ def error_of(reply: Reply) -> tuple[str, str]:
 
 
 def is_absent(reply: Reply) -> bool:
-    """An id of another kind, such as a database's where a page's is expected, is a validation error."""
+    """Whether Notion says that there is no such object. An id of the wrong kind is a validation error."""
     return reply.status in (400, 404) and error_of(reply)[0] in ("object_not_found", "validation_error")

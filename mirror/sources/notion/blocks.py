@@ -129,7 +129,7 @@ def _own(kind: str, body: Any, identifier: str, here: str) -> str:
 
 
 def _file(what: str, body: Any, here: str) -> str:
-    """A hosted file's address is signed and lasts an hour, so the link goes to its block."""
+    """Link to a file. A hosted file's address expires in an hour, so its block is linked instead."""
     url: str = body.get(body.get("type"), {}).get("url", "")
     name = plain(body.get("caption", ())).strip() or body.get("name") or unquote(urlsplit(url).path.rpartition("/")[2])
     return link(f"{what}: {name}" if name else what, url if url and body["type"] == "external" else here)

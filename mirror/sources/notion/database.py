@@ -13,7 +13,7 @@ _BOOKKEEPING = {"title", "verification", "button", "created_time", "created_by",
 
 
 def title_of(page: Any) -> str:
-    """Of a page, a database or a data source."""
+    """Return the title of a page, a database or a data source."""
     titles = (each["title"] for each in page.get("properties", {}).values() if each["type"] == "title")
     return " ".join(plain(page["title"] if "title" in page else next(titles, ())).split()) or "Untitled"
 
@@ -76,7 +76,7 @@ def _owner(kind: str, value: Any) -> str:
 
 
 def _person(user: Any) -> str:
-    """A connection that may not read user information gets only the id."""
+    """Return a user's name, or part of the id if the connection may not read user information."""
     return user.get("name") or user.get("person", {}).get("email") or f"Notion user {user['id'][:8]}"
 
 
@@ -128,5 +128,5 @@ def _value(kind: str, value: Any, row: str, titles: Mapping[str, str]) -> str:
 
 
 def _untitled(field: Any) -> Any:
-    """A rolled-up title is another row's, so it must not link to this one."""
+    """Turn a rolled-up title into plain text: it is another row's, so it must not link to this one."""
     return {"type": "rich_text", "rich_text": field["title"]} if field["type"] == "title" else field

@@ -60,7 +60,7 @@ class Markup(Dialect):
         *,
         literal: bool,
     ) -> Iterator[Sequence[Patch]]:
-        """Tags may close and open between the two neighbours, so each line between them is a place to try."""
+        """Try each line between the two neighbours, since tags may close and open there."""
         first, last = after.end if after else -1, before.start - 1 if before else len(source.rstrip("\n"))
         places = [first, *(at for at in range(first + 1, last) if source[at] == "\n"), last]
         for at in dict.fromkeys(places if source.strip() else [-1]):
@@ -92,7 +92,7 @@ class Markup(Dialect):
             yield [Patch(start, end, self._written(new, literal, path, _shift(source, old[0])))]
 
     def _written(self, blocks: Sequence[Block], literal: bool, path: str, shift: int) -> str:
-        """`path` is that of the block above, and `shift` the depth of what the blocks stand in."""
+        """Write blocks as markup. `path` is that of the block above; `shift` adds levels of indent."""
         lines: list[str] = []
         in_table = False
         for number, block in enumerate(blocks):
@@ -141,7 +141,7 @@ def _tabs(line: str) -> int:
 
 
 def _shift(source: str, near: PlacedBlock) -> int:
-    """How deep the things are nested that Markdown does not show, such as columns."""
+    """Return how many levels of indent come from what Markdown does not show, such as columns."""
     line = source[near.start : near.end]
     return max(0, _tabs(line) - _depth(near.block) + line.lstrip("\t").startswith(">"))
 
@@ -161,7 +161,7 @@ def _without(source: str, start: int, end: int) -> Patch:
 
 
 def _spans(source: str, start: int, end: int) -> Iterator[Span]:
-    """Of one line, or of one piece of code or sealed element."""
+    """Yield the spans of one line, code block or sealed element."""
     at = start + _tabs(source[start:end])
     text = source[at:end]
     if "\n" in text and FENCE.match(text.partition("\n")[0]):

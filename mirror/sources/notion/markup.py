@@ -70,7 +70,7 @@ def _block(kind: str, **body: Any) -> dict[str, Any]:
 
 
 def _belongs(tag: str, parent: Any) -> bool:
-    """Some tags hold only certain others, and a toggle's summary comes first."""
+    """Whether `parent` may hold `tag`. Some hold only certain tags, and a toggle's summary comes first."""
     kind: str = parent["type"]
     if tag == "summary":
         return kind == "toggle" and not parent["children"]

@@ -96,12 +96,12 @@ def _once(part: str, text: str) -> bool:
 
 
 def _lasting(line: str) -> bool:
-    """A file's address is signed anew in each export, and an unknown block cannot be written back."""
+    """Whether a line can serve as context. File addresses change in each export; unknown blocks cannot be sent."""
     return not line.lstrip("\t").startswith(("![", "<file", "<pdf", "<audio", "<video", "<unknown"))
 
 
 def _carried_over(old: str, new: str, seen: str) -> str:
-    """The edit from `old` to `new`, made in `seen`, which differs from `old` where the export is not understood."""
+    """Apply the edit from `old` to `new` to `seen`, which is `old` as read from the export."""
     if seen == old:
         return new
     before, after, result = old.split("\n"), new.split("\n"), seen.split("\n")
@@ -111,7 +111,7 @@ def _carried_over(old: str, new: str, seen: str) -> str:
         if tag == "equal":
             continue
         shift = next((shift for start, end, shift in same if start <= i and i2 <= end), None)
-        if shift is None or doubtful.intersection(before[i:i2]):  # A twin of such a line may be matched wrongly.
+        if shift is None or doubtful.intersection(before[i:i2]):  # A duplicate of such a line may be matched wrongly.
             line = next(filter(None, after[j:j2] + before[i:i2]), None)
             raise Unpushable("this line holds something that cannot be written back.", fix=_ELSEWHERE, line=line)
         result[i + shift : i2 + shift] = after[j:j2]

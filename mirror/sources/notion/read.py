@@ -34,12 +34,12 @@ class Export(NamedTuple):
     taken: datetime | None
 
     def vouches_for(self, edited: str) -> bool:
-        """An `<unknown>` block hides its content, so there the page's time must help, once its minute is over."""
+        """Whether the export can confirm the page. With an `<unknown>` block, the last edit's minute must be over."""
         return "<unknown" not in self.source or bool(self.taken and self.taken - moment(edited) >= _SETTLED)
 
 
 def export(api: NotionApi, page: str, deadline: Deadline) -> Export | None:
-    """None if Notion does not offer one."""
+    """Return the page's Markdown export, or None if Notion does not offer one."""
     reply = api.send("GET", f"pages/{page}/markdown", deadline)
     if reply.status in (400, 403, 404) and error_of(reply)[0]:
         return None
@@ -81,7 +81,7 @@ class SavedListings:
 
 
 class Reader:
-    """One look. What several pages include is read once."""
+    """Reads pages during one fetch. What several of them include is read once."""
 
     def __init__(self, api: NotionApi, deadline: Deadline) -> None:
         self.api, self.deadline = api, deadline
@@ -147,7 +147,7 @@ class Reader:
 
 
 def include_of(block: Any) -> str | None:
-    """Names the content that can change without the page that shows it."""
+    """Return the key of content that a block includes from elsewhere, which can change without the page."""
     if block.get("type") == "child_database":
         return f"board:{bare(block['id'])}"
     original = block.get("synced_block", {}).get("synced_from")
@@ -155,7 +155,7 @@ def include_of(block: Any) -> str | None:
 
 
 def digest_of(included: Any) -> str:
-    """Hosted files are left out: their addresses differ in every reply."""
+    """Hash included content, without the signatures of file addresses, which differ in every reply."""
 
     def lasting(node: dict[str, Any]) -> Any:
         return node["url"].partition("?")[0] if "expiry_time" in node else node

@@ -136,7 +136,7 @@ class Notion:
         return page._replace(moved_to=name_of(page.title, page.id) if moved else None)
 
     def _head(self, identifier: str, deadline: Deadline, *, database: bool = False) -> Any:
-        """An address does not say whether it is a page's or a database's."""
+        """Read an id as a page and as a database, since an address does not say which it is."""
         for kind in ("databases", "pages") if database else ("pages", "databases"):
             if found := self.api.find(f"{kind}/{identifier}", deadline):
                 return found
@@ -144,7 +144,7 @@ class Notion:
 
     def _page(self, head: Any, want: PageRequest, reader: Reader) -> Page:
         identifier, edited, known = bare(head["id"]), head["last_edited_time"], want.known
-        # Taken before the blocks, so that an edit during the read shows at the next look.
+        # Taken before the blocks, so that an edit during the read shows at the next fetch.
         exported = export(self.api, identifier, reader.deadline)
         state = exported and exported.vouches_for(edited) and [edited, exported.digest, digest_of(head["properties"])]
         if known and state and not want.reread and known.id == identifier and known.memo.get("state") == state:

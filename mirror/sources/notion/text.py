@@ -40,7 +40,7 @@ def parser() -> "MarkdownIt":
 
 
 def address(identifier: str, block: str | None = None) -> str:
-    """Holds no title and no signature, so it is the same in every pull."""
+    """Return the address of a page or block, without a title, so that it is the same in every pull."""
     page = f"{HOME}/{quote(identifier.replace('-', ''), safe='')}"
     return f"{page}#{quote(block.replace('-', ''), safe='')}" if block else page
 
@@ -50,7 +50,7 @@ def plain(rich: Iterable[Any]) -> str:
 
 
 def inline(rich: Iterable[Any], *, breaks: str = "\\\n") -> str:
-    """`breaks` stands for a line break."""
+    """Convert rich text. `breaks` is written for each line break."""
     spans = _joined(map(_span, rich))
     text = _linked(spans)
     if any(span.marks - {"code"} for span in spans) and _shown(text) != _squeezed(span.text for span in spans):
@@ -68,7 +68,7 @@ def escape(text: str) -> str:
 
 
 def words(text: str) -> str:
-    """Any text as part of one line."""
+    """Escape any text for use within one line."""
     return escape(" ".join(text.split()))
 
 
@@ -117,7 +117,7 @@ def _absolute(url: str) -> str | None:
 
 
 def _joined(spans: Iterable[RichText]) -> list[RichText]:
-    """Notion also splits text where only its colour changes. No markup reaches across a line break."""
+    """Join spans that differ only in colour, and split them at line breaks, which no markup may cross."""
     pieces: list[RichText] = []
     for span in spans:
         for number, line in enumerate(_BREAK.split(span.text)):

@@ -48,7 +48,7 @@ def matching_pages(tree: Tree, glob: str) -> list[Listed]:
 
 
 def best_pages(tree: Tree, edits: Mapping[str, int]) -> list[Listed]:
-    """A sidebar's links count, although a sidebar is never proposed."""
+    """Rank the pages by links and edits. A sidebar's links count, although it is never proposed itself."""
     paths = sorted(tree.names.paths, key=lambda path: (-edits.get(path, 0), path.count("/")))[:_MOST_RANKED]
     sources = tree.sources(paths)
     links: Counter[str | None] = Counter()
@@ -65,12 +65,12 @@ def best_pages(tree: Tree, edits: Mapping[str, int]) -> list[Listed]:
 
 
 def _is_aside(page: Listed) -> bool:
-    """Posts, old versions and files like `AUTHORS.md` that no page links to are proposed only for want of others."""
+    """Whether a page ranks last: a post, an old version, or an unlinked file such as `AUTHORS.md`."""
     return bool(_OF_ITS_TIME.search(page.name) or (not page.links and _ABOUT_THE_REPOSITORY.fullmatch(page.name)))
 
 
 def _weight(page: Listed) -> float:
-    """Logarithms, so that neither a bot's edits nor a link in every footer decides alone."""
+    """Score by logarithms, so that neither a bot's edits nor a link in every footer decides alone."""
     return 1.5 * math.log1p(page.links) + math.log1p(page.edits)
 
 

@@ -18,7 +18,7 @@ _OPENING_HEADING = re.compile(r"\A\s*(?:#[ \t]+(\S.*)|(\S.*)\n=+[ \t]*$)", re.MU
 
 
 def is_page(path: str) -> bool:
-    from ...convert import markdown  # An idle look never gets here.
+    from ...convert import markdown  # A fetch of unchanged pages never gets here.
 
     return markdown.is_page(path)
 
@@ -34,12 +34,12 @@ def bare(path: str) -> str:
 
 
 def fold(name: str) -> str:
-    """One spelling for a title and for the file name that any wiki host gives it."""
+    """Normalise a name, so that a title equals the file name that any wiki host gives it."""
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", unquote(name)).casefold()).strip(" /")
 
 
 def under_root(path: str) -> str | None:
-    """`path` in its plain spelling, unless it leaves the root or enters git's own folder."""
+    """Normalise `path`, or return None if it leaves the root or enters `.git`."""
     plain = posixpath.normpath(path.replace("\\", "/").lstrip("/"))
     parts = plain.lower().split("/")
     return None if parts[0] in ("..", ".") or ".git" in parts or "\0" in plain else plain
@@ -73,7 +73,7 @@ def file_title(path: str, *, dashes_are_spaces: bool = False) -> str:
 
 
 def glob_pattern(glob: str) -> re.Pattern[str]:
-    """`*` and `?` stay within a folder; `**` does not."""
+    """Compile a glob. `*` and `?` stay within a folder; `**` does not."""
     wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     glob = re.sub(r"(?:\*\*/)+", "**/", re.sub(r"\*{3,}", "**", glob.removeprefix("./").lstrip("/")))
     return re.compile("".join(wild.get(part) or re.escape(part) for part in re.split(r"(\*\*/|\*\*|\*|\?)", glob)))
@@ -139,7 +139,7 @@ class Names:
         return self._endings.get(fold(bare(name.rstrip("/").removesuffix(".html"))), [])
 
     def by_title(self, name: str) -> list[str]:
-        """A name with an extension is a path, so a namesake in another folder does not stand in for it."""
+        """Return the pages with this file name or title. A name with an extension matches titles only."""
         return (not is_page(name) and self.by_ending(name)) or self._titled.get(fold(name), [])
 
     def linked(self, page: str, target: str) -> str | None:

@@ -60,7 +60,7 @@ def _rules(text: str) -> list[tuple[str, str, list[str]]]:
 
 
 def _matches(pattern: str, parts: tuple[str, ...]) -> bool:
-    """As in .gitignore, except that `dir/*` leaves out subfolders."""
+    """Match as .gitignore does, except that `dir/*` leaves out subfolders."""
     steps = pattern.strip("/").split("/")
     anchored = "/" in pattern.rstrip("/")
     reached = {0} if anchored else set(range(len(parts)))

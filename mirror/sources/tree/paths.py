@@ -15,7 +15,7 @@ def local_path(address: str, start: Path) -> Path:
 
 
 def portable_url(path: Path, workspace: Path) -> str:
-    """Relative for a path in or near the workspace, where teammates are likely to have it too."""
+    """Return `path` for the settings: relative if it is in or beside the workspace, as for teammates too."""
     workspace = Path(os.path.realpath(workspace))
     home = Path(os.path.realpath(os.path.expanduser("~")))
     if path.is_relative_to(workspace) or (len(workspace.parts) > 2 and path.is_relative_to(workspace.parent)):

@@ -58,16 +58,16 @@ class Tree(ABC):
 
     @abstractmethod
     def follow(self, name: str, earlier: str | None, revision: str | None) -> str | None:
-        """Where the page is now that had this name, or this `earlier` path and `revision`."""
+        """Return the present path of the page that had this name, or this `earlier` path and `revision`."""
 
     def expect(self, paths: Iterable[str]) -> None:  # noqa: B027
-        """These files are about to be read."""
+        """Announce files that are about to be read, so that they can be fetched together."""
 
     def read_owner_file(self, path: str) -> bytes | None:
         return self.read(path)
 
     def owner_roots(self) -> list[str]:
-        """Where owner files may start: for each such folder, the way from it down to the root."""
+        """Return, for each folder whose owner files apply, the path from it down to the source's root."""
         return [""]
 
     @cached_property
@@ -87,7 +87,7 @@ class Tree(ABC):
         return {path: title for path, source in sources.items() if (title := written_title(source))}
 
     def sources(self, paths: list[str]) -> dict[str, str]:
-        """Those of the pages that can be read, leaving out symlinks to others of them."""
+        """Return the sources of the readable pages, leaving out symlinks to others among them."""
         self.expect(paths)
         asked = set(paths)
         found: dict[str, str] = {}
@@ -183,7 +183,7 @@ class Tree(ABC):
         return self.address(links[written]) + (suffix[suffix.find("#") :] if "#" in suffix else "")
 
     def _target(self, page: str, written: str) -> str:
-        """A link may be written for a file browser, for a built site, or by a name alone as in a vault."""
+        """Return the file that a link means, whether written as a path, for a built site, or as a bare name."""
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), written)).lstrip("/")
         namesakes = self._by_file_name.get(posixpath.basename(path), [])
         if path in namesakes:
@@ -199,7 +199,7 @@ class Tree(ABC):
         return found
 
     def bearings(self, name: str, path: str, rendered: Rendered) -> dict[str, Any]:
-        """For a page's memo: what it owes to the names of other files."""
+        """Return the memo entries that record how the page's name and links depend on other files' names."""
         return {"listing": self.listing if rendered.links or name != path else None, "links": rendered.links}
 
     def with_same_bearings(self, name: str, path: str, known: Page) -> Page | None:

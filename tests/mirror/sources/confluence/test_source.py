@@ -9,12 +9,11 @@ from support.servers import TOKEN_VARIABLE, Response
 from wikimem.mirror.pages import Gone, Page
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import Deadline, Located, PageRequest, SignInError, Site, SourceError
-from wikimem.mirror.sources.confluence import cloud as confluence
-from wikimem.mirror.sources.confluence import data_center as confluence_dc
+from wikimem.mirror.sources.confluence import cloud, data_center
 from wikis.confluence import SCOPED
 
-cloud = pytest.mark.parametrize("wiki", ["confluence"], indirect=True)
-data_center = pytest.mark.parametrize("wiki", ["confluence-dc"], indirect=True)
+on_cloud = pytest.mark.parametrize("wiki", ["confluence"], indirect=True)
+on_data_center = pytest.mark.parametrize("wiki", ["confluence-dc"], indirect=True)
 
 
 @pytest.fixture(params=["confluence", "confluence-dc"])
@@ -64,7 +63,7 @@ def test_a_server_that_lowers_the_limit_is_paged_through(wiki):
     assert len(connect(wiki.site).pages(soon(), matching="ENG/Page *")) == 20
 
 
-@data_center
+@on_data_center
 def test_a_server_that_ignores_ids_is_asked_page_by_page(wiki):
     known = dict(list(many(wiki, 8).items())[5:])
     wiki.ignores_ids = True
@@ -142,7 +141,7 @@ def test_a_trashed_or_restricted_page_is_gone_until_it_is_back(wiki, change, rea
     assert look(wiki, name, known) == known
 
 
-@cloud
+@on_cloud
 def test_an_archived_page_is_gone(wiki):
     name = wiki.store("Rules", "<p>Ours.</p>", status="archived")
 
@@ -261,7 +260,7 @@ def test_an_include_that_comes_and_goes_is_seen(wiki):
     assert look(wiki, name, there).text == f"[Not mirrored: included page B]({wiki.url}/display/ENG/B)\n"
 
 
-@cloud
+@on_cloud
 def test_a_live_doc_is_read_at_every_look_and_its_empty_body_is_no_text(wiki):
     name = wiki.store("Board", "<p>Port 80.</p>", live=True)
     first = look(wiki, name)
@@ -275,7 +274,7 @@ def test_a_live_doc_is_read_at_every_look_and_its_empty_body_is_no_text(wiki):
     assert "live doc" in look(wiki, name, second).problem
 
 
-@cloud
+@on_cloud
 def test_the_owner_field_is_followed_without_a_new_version(wiki):
     name = wiki.store("Rules", "<p>Ours.</p>", owner="u-dana")
     first = look(wiki, name)
@@ -299,7 +298,7 @@ def test_a_deactivated_owner_in_the_page_properties_is_reported_and_changes_no_t
     assert (second.text, second.disabled) == (first.text, ("Dana Reyes",))
 
 
-@data_center
+@on_data_center
 def test_owners_named_in_the_settings_are_checked_by_user_name(wiki):
     wiki.deactivated.add("u-dana")
 
@@ -331,13 +330,13 @@ def test_listed_names_survive_a_reference_and_search_words_stay_words(wiki):
 
 @pytest.fixture
 def gateway(wiki, monkeypatch):
-    monkeypatch.setattr(confluence, "gateway_for", lambda _: wiki.gateway.url)
+    monkeypatch.setattr(cloud, "gateway_for", lambda _: wiki.gateway.url)
     monkeypatch.setenv(TOKEN_VARIABLE, SCOPED)
     with wiki.gateway:
         yield wiki.gateway
 
 
-@cloud
+@on_cloud
 def test_a_scoped_token_goes_through_the_gateway_and_then_straight_there(wiki, gateway, monkeypatch):
     wiki.most_per_reply = 2
     known = many(wiki, 3)
@@ -351,7 +350,7 @@ def test_a_scoped_token_goes_through_the_gateway_and_then_straight_there(wiki, g
     assert look_all(wiki, known) == known
 
 
-@cloud
+@on_cloud
 def test_a_missing_scope_is_named(wiki, gateway):
     wiki.out_of_scope = "/users-bulk"
 
@@ -362,9 +361,9 @@ def test_a_missing_scope_is_named(wiki, gateway):
 
 
 def test_only_a_credential_for_a_site_of_atlassian_may_go_to_its_gateway():
-    assert confluence.gateway_for("acme.atlassian.net") == "https://api.atlassian.com"
+    assert cloud.gateway_for("acme.atlassian.net") == "https://api.atlassian.com"
     for host in ("wiki.example.org", "atlassian.net.example.org", "notatlassian.net", "127.0.0.1"):
-        assert confluence.gateway_for(host) is None
+        assert cloud.gateway_for(host) is None
 
 
 ADDRESSES = {
@@ -384,7 +383,7 @@ ADDRESSES = {
 
 
 def test_every_form_of_address_names_the_site_and_the_page(wiki):
-    own, other = (confluence, confluence_dc) if wiki.kind == "confluence" else (confluence_dc, confluence)
+    own, other = (cloud, data_center) if wiki.kind == "confluence" else (data_center, cloud)
     for path, (page, section) in ADDRESSES.items():
         for site in (None, wiki.site):
             assert own.locate(wiki.url + path, site, soon()) == Located(wiki.kind, wiki.url, page, section), path
@@ -394,24 +393,24 @@ def test_every_form_of_address_names_the_site_and_the_page(wiki):
 
 
 def test_an_address_of_atlassian_is_recognised_without_a_request(monkeypatch, tmp_path):
-    for module in (confluence, confluence_dc):
+    for module in (cloud, data_center):
         monkeypatch.setattr(module, "peek", lambda *_: pytest.fail("asked the network"))
     site = "https://acme.atlassian.net"
     settings = Site("wiki", "confluence", site, tmp_path, tmp_path)
 
-    assert confluence.locate(site, None, soon()) == Located("confluence", site + "/wiki")
-    assert confluence.locate(site + "/wiki/x/-X8B", settings, soon()).page == "98301"
-    assert confluence.locate(site + "/browse/OPS-1", None, soon()) is None
-    assert confluence_dc.locate(site + "/wiki/spaces/ENG/pages/1", None, soon()) is None
+    assert cloud.locate(site, None, soon()) == Located("confluence", site + "/wiki")
+    assert cloud.locate(site + "/wiki/x/-X8B", settings, soon()).page == "98301"
+    assert cloud.locate(site + "/browse/OPS-1", None, soon()) is None
+    assert data_center.locate(site + "/wiki/spaces/ENG/pages/1", None, soon()) is None
     for address in ("../notes", "http://", "git@example.org:a/b.git", ""):
-        assert confluence.locate(address, None, soon()) is confluence_dc.locate(address, None, soon()) is None
+        assert cloud.locate(address, None, soon()) is data_center.locate(address, None, soon()) is None
 
 
-@data_center
+@on_data_center
 def test_another_site_with_a_similar_address_is_not_taken_for_confluence(wiki):
     wiki.intercept = lambda _: Response(200, "A shop")
 
-    assert confluence_dc.locate(wiki.url + "/display/tv/large", None, soon()) is None
+    assert data_center.locate(wiki.url + "/display/tv/large", None, soon()) is None
 
 
 def test_every_call_is_held_to_the_spec(wiki):

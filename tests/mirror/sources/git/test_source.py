@@ -15,7 +15,6 @@ from support.looks import look, look_at_all, page, push, soon
 from wikimem.mirror.pages import Gone, Unpushable
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import Deadline, Located, PageChanged, PageRequest, SourceError
-from wikimem.mirror.sources.git import repository as git_repository
 from wikimem.mirror.sources.git.hosts import host_of
 from wikimem.mirror.sources.git.repository import Repository
 from wikimem.mirror.sources.git.source import locate
@@ -259,7 +258,7 @@ def test_a_killed_look_leaves_nothing_in_the_way(wiki, site):
 
 
 def test_packs_do_not_pile_up(wiki, site, monkeypatch, commands):
-    monkeypatch.setattr(git_repository, "_MOST_PACKS", 3)
+    monkeypatch.setattr("wikimem.mirror.sources.git.repository._MOST_PACKS", 3)
     wiki.write("unread", "Never fetched.\n")
     for step in range(4):
         push(site, wiki.write("a", f"Draft {step}.\n"), "Draft", "Version")
