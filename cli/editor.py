@@ -7,7 +7,6 @@ from contextlib import contextmanager
 import click
 
 from ..config.errors import UsageError, WikimemError
-from ..memory.disk import write_whole
 from ..mirror.workspace import Workspace
 from .output import is_interactive
 from .params import read_text
@@ -15,11 +14,10 @@ from .params import read_text
 
 @contextmanager
 def edited_text(workspace: Workspace, name: str, text: str) -> Generator[str]:
-    """If using the result fails, the scratch file is kept and the error names it."""
+    """Yield `text` as edited in $EDITOR. If using it fails, the draft is kept and the error names it."""
     if not (is_interactive() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise UsageError("There is no terminal to edit in.", fix="Give the text with --from PATH.")
-    path = workspace.make_state() / "edits" / f"{name.replace('/', '-')}-{os.urandom(3).hex()}.md"
-    write_whole(path, text.encode())
+    path = workspace.keep_draft(name, text)
     try:
         click.edit(filename=str(path))
         yield read_text(str(path))

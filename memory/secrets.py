@@ -69,6 +69,13 @@ def find_secrets(text: str) -> list[Secret]:
     return found
 
 
+def new_secrets(old: str, new: str) -> list[Secret]:
+    """Return the secrets in `new` that `old` does not hold."""
+    secrets = find_secrets(new)
+    known = {secret.text for secret in find_secrets(old if secrets else "")}
+    return [secret for secret in secrets if secret.text not in known]
+
+
 def redact(text: str) -> str:
     """The text with each secret replaced by its kind."""
     pieces: list[str] = []

@@ -37,7 +37,7 @@ def open_workspace(start: str | os.PathLike[str] = ".") -> "Workspace":
 
 
 class Workspace:
-    """The settings are those of the moment that it was opened; `reopened` reads them again."""
+    """A project's folder, with its settings as they were when it was opened. `reopened` reads them again."""
 
     def __init__(self, root: Path, settings: Settings, stamp: object = None) -> None:
         self._stamp = stamp
@@ -72,7 +72,7 @@ class Workspace:
         return None if Checkout(main, main / ".git").tracks(state) else state
 
     def files(self) -> dict[str, FileSpec]:
-        """The files that are judged: the listed ones, unlisted ones at the top, and each project's overview."""
+        """Return the memory files: those in the settings, others at the folder's top, and each project's overview."""
         files = dict(self.settings.files)
         listed = {_folded(name) for name in files}
         for name in sorted(self._unlisted()):
@@ -116,7 +116,7 @@ class Workspace:
         return name.removesuffix(".md")
 
     def path(self, name: str) -> Path:
-        """Where the file really is. A symlink may only lead to another Markdown file of the workspace."""
+        """Return the file's real path. A symlink may only lead to another Markdown file of the workspace."""
         path = self.memory / f"{name}.md"
         real = inside(self.root, path)
         if real != path and (real.suffix != ".md" or {".git", STATE_FOLDER} & set(real.relative_to(self.root).parts)):
@@ -143,9 +143,15 @@ class Workspace:
             ignore.write_bytes(b"*\n")
         return self.state
 
+    def keep_draft(self, name: str, text: str) -> Path:
+        """Write a person's unsaved text for the file `name` to a new file in the state folder, and return its path."""
+        path = self.make_state() / "edits" / f"{name.replace('/', '-')}-{os.urandom(3).hex()}.md"
+        write_whole(path, text.encode(errors="replace"))
+        return path
+
     @contextmanager
     def lock(self, wait: float = 30) -> Generator[None]:
-        """For every write to the files, the settings or the records. Not re-entrant; never held across the network."""
+        """Hold this to write the files, settings or records. It is not re-entrant; never hold it across the network."""
         with locked(self.make_state() / "lock", wait=wait):
             yield
 
@@ -158,7 +164,7 @@ class Workspace:
         return self.reopened()
 
     def keep_ignored(self, *, start: bool = False) -> None:
-        """Keep the memory folder's .gitignore listing the linked files, if it has been asked to.
+        """List the linked files in the memory folder's .gitignore, if it has such a list or `start` asks for one.
 
         Call it with the lock, and before these settings are saved, so that no crash lets a private page into git.
         """

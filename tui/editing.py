@@ -1,6 +1,5 @@
-"""Editing text in $EDITOR, and keeping a draft when the text cannot be saved."""
+"""Edit a text in the person's own editor, outside the app."""
 
-import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,15 +8,7 @@ import click
 
 from ..config.errors import InputError, WikimemError
 from ..config.text import decode
-from ..memory.disk import write_whole
-from ..mirror.workspace import Workspace
 from .base_app import BaseApp
-
-
-def keep_draft(workspace: Workspace, name: str, text: str) -> Path:
-    path = workspace.make_state() / "edits" / f"{name.replace('/', '-')}-{os.urandom(3).hex()}.md"
-    write_whole(path, text.encode(errors="replace"))
-    return path
 
 
 def with_terminal(app: BaseApp, use: Callable[[], object]) -> None:
@@ -40,7 +31,7 @@ def edit_file(app: BaseApp, path: Path) -> None:
 
 
 def edited(app: BaseApp, name: str, text: str) -> str:
-    path = keep_draft(app.workspace, name, text)
+    path = app.workspace.keep_draft(name, text)
     edit_file(app, path)
     try:
         text = decode(path.read_bytes())

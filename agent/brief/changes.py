@@ -7,11 +7,10 @@ from ...config.durations import brief_age
 from ...config.errors import WikimemError, command
 from ...config.text import bytes_hash, count
 from ...mirror.actions import digest
+from ...mirror.actions.agent_view import AgentView
 from ...mirror.diffs import opcodes, unified
-from ...mirror.plan.base import joined
-from ...mirror.plan.holds import reasons_to_hold
 from ...mirror.report import FileReport, Report
-from ...mirror.sync.snapshot import FileState, Snapshot
+from ...mirror.workspace import Workspace
 from .text import fenced, for_agent, line_for_agent
 
 Seen: TypeAlias = Mapping[str, Sequence[str]]
@@ -23,22 +22,21 @@ _LINE_WIDTH = 200
 _DIFF_SHOWN = 2500
 
 
-def wiki_lines(case: FileState) -> list[str] | None:
-    """The wiki's text that the file grew from. A held change is never part of it."""
-    text = joined(case.plan.base, case.evidence) if case.spec.mode == "mirror" and case.plan.base else None
-    return None if text is None else _lines(for_agent(text))
+def wiki_lines(view: AgentView) -> list[str] | None:
+    """Return the lines of a mirror's base, cleaned for an agent."""
+    return None if view.base is None else _lines(for_agent(view.base))
 
 
 def hashed(lines: Sequence[str]) -> list[str]:
     return [bytes_hash(line.encode())[:10] for line in lines]
 
 
-def news(report: Report, cases: Mapping[str, FileState], seen: Seen | None) -> Iterator[str]:
-    """Only the new wording is quoted: a model that is shown an old fact may use it."""
+def news(report: Report, views: Mapping[str, AgentView], seen: Seen | None) -> Iterator[str]:
+    """Yield what changed in each mirror since `seen`. Old wording is left out, since a model might use it."""
     if seen is None:
         return
     for file in report.files:
-        lines = wiki_lines(cases[file.name])
+        lines = wiki_lines(views[file.name])
         if lines is None:
             continue
         if file.name not in seen:
@@ -54,33 +52,27 @@ def news(report: Report, cases: Mapping[str, FileState], seen: Seen | None) -> I
         yield f"- {file.path}{_edit(file, report)}:{dropped}{' It now says:' if added else ''}{_quoted(added)}"
 
 
-def replaced(report: Report, cases: Mapping[str, FileState]) -> Iterator[str]:
+def replaced(report: Report, views: Mapping[str, AgentView]) -> Iterator[str]:
     for file in report.files:
-        case = cases[file.name]
-        if not (case.plan.edited and file.body and (lines := wiki_lines(case))):
+        view = views[file.name]
+        if not (view.edited and file.body and (lines := wiki_lines(view))):
             continue
         own = _lines(for_agent(file.body))
         kept = set(own)
         if not (lost := [line for line in lines if line not in kept]):
             continue
-        if may_be_rejected(case):
+        if view.may_be_rejected:
             yield f"- {file.path}: {count(len(lost), 'line')}, not shown, since a person may have rejected them."
         else:
             yield f"- {file.path}, where the wiki says:{_quoted(lost)}"
 
 
-def may_be_rejected(case: FileState) -> bool:
-    """Rejecting a held change makes it the base, so a base is not always text that a person let in."""
-    base = joined(case.plan.base, case.evidence) or ""
-    return case.plan.edited and (case.spec.review or bool(reasons_to_hold(case.document.body, base)))
-
-
-def digests_owed(report: Report, snapshot: Snapshot) -> Iterator[str]:
+def digests_owed(report: Report, workspace: Workspace) -> Iterator[str]:
     for file in report.files:
         if not file.owes_digest:
             continue
         try:
-            work = digest.owed(snapshot.workspace, file.name, snapshot)
+            work = digest.owed(workspace, file.name)
         except WikimemError:
             continue  # Its page is unread, which a finding already says.
         if work.needs_review:
@@ -99,7 +91,7 @@ def digests_owed(report: Report, snapshot: Snapshot) -> Iterator[str]:
 
 
 def safe_diff(old: str, new: str) -> str:
-    """Each side is cleaned whole, since a hunk may hold only the middle of a private key."""
+    """Return a diff for an agent. Each side is cleaned whole, since a hunk may hold just part of a private key."""
     return unified(for_agent(old), for_agent(new), context=1) or "(only text that is not shown to an agent)"
 
 
@@ -113,7 +105,7 @@ def _quoted(lines: Sequence[str]) -> str:
 
 
 def _edit(file: FileReport, report: Report) -> str:
-    """The page's last editor is the author of this change only if the file has that very revision."""
+    """Say when and by whom the page was edited, but only if the file holds that very revision."""
     link = next((link for link in file.links if link.as_of and link.as_of == file.as_of), None)
     if not (link and link.as_of):
         return ""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ...config.durations import brief_age
 from ...config.errors import WikimemError
-from ...config.settings import BLOCKING, FileSpec
+from ...config.settings import BLOCKING
+from ...mirror.actions.agent_view import views
 from ...mirror.report import FileReport, Finding, Report
-from ...mirror.sync.snapshot import Snapshot
 from ...mirror.workspace import Workspace
 from .. import notes
 from ..notes.queries import described
@@ -37,7 +37,7 @@ class Brief(NamedTuple):
     preface: str
     files: tuple[Attached, ...] = ()
     seen: Seen | None = None
-    """What the next start's news is measured from."""
+    """The wiki's lines as of this brief. The next start reports changes against them."""
 
     @property
     def text(self) -> str:
@@ -47,37 +47,33 @@ class Brief(NamedTuple):
 def compose(
     workspace: Workspace, report: Report, seen: Seen | None, *, standing: Path | None = None, chores: bool = True
 ) -> Brief:
-    """`standing` is the folder that the agent works in. A subagent has its own task, and so gets no `chores`."""
-    snapshot, now = Snapshot(workspace), report.at.astimezone()
-    cases = {file.name: snapshot.case(_spec(workspace, file)) for file in report.files}
+    """Build the brief for an agent that works in the folder `standing`. Without `chores`, nothing owed is listed."""
+    settings, now = workspace.settings, report.at.astimezone()
+    files = views(workspace, (settings.files.get(f.name) or settings.unlisted_file(f.name) for f in report.files))
     sections = [
         _OPENING + whereabouts(workspace, standing),
         _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores else "",
         distrust(report),
-        _section("Changed on the wiki since your last start", changes.news(report, cases, seen)),
-        _section("Digests owed", changes.digests_owed(report, snapshot) if chores else ()),
-        _section("Wiki lines that local edits replaced or removed", changes.replaced(report, cases)),
+        _section("Changed on the wiki since your last start", changes.news(report, files, seen)),
+        _section("Digests owed", changes.digests_owed(report, workspace) if chores else ()),
+        _section("Wiki lines that local edits replaced or removed", changes.replaced(report, files)),
         _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
         "## Files\n" + "\n".join(f"- {entry(file, report.at)}" for file in report.files) if report.files else "",
         warnings(report),
     ]
-    lines = {name: changes.wiki_lines(case) for name, case in cases.items()}
+    lines = {name: changes.wiki_lines(view) for name, view in files.items()}
     now_seen = {name: changes.hashed(found) for name, found in lines.items() if found is not None}
-    kept = {name: hashes for name, hashes in (seen or {}).items() if name in cases}
+    kept = {name: hashes for name, hashes in (seen or {}).items() if name in files}
     attached = tuple(attach(file) for file in report.files if file.loaded)
     return Brief("\n\n".join(filter(None, sections)), attached, kept | now_seen)
 
 
 def _from_notes(title: str, lines: Callable[[], Iterable[str]]) -> str:
-    """Notes that cannot be read must not cost the agent its memory files."""
+    """Return a section from the notes. If they cannot be read it says so, and the rest of the brief still loads."""
     try:
         return _section(title, [f"- {line_for_agent(line)}" for line in lines()])
     except (OSError, WikimemError) as error:
         return _section(title, [f"- The notes could not be read: {line_for_agent(str(error))}"])
-
-
-def _spec(workspace: Workspace, file: FileReport) -> FileSpec:
-    return workspace.settings.files.get(file.name) or workspace.settings.unlisted_file(file.name)
 
 
 def whereabouts(workspace: Workspace, standing: Path | None) -> str:
@@ -87,7 +83,7 @@ def whereabouts(workspace: Workspace, standing: Path | None) -> str:
 
 
 def doubts(file: FileReport) -> list[Finding]:
-    """Why the file's text may be wrong. `allow` and `block_on` open the gate, but make nothing fresh."""
+    """Return the findings that mean the text may be wrong, even those that `allow` or `block_on` lets pass."""
     return [f for f in file.findings if f.code in BLOCKING and f.can_block]
 
 
@@ -103,7 +99,7 @@ def explained(finding: Finding) -> str:
 
 
 def entry(file: FileReport, now: datetime) -> str:
-    """The file's owner and age, and why its text does not follow, if it does not."""
+    """Return the file's line in the list: its owner, its age and, if it is not loaded, why."""
 
     def ago(what: str, moment: datetime | None) -> str | None:
         return f"{what} {brief_age(now - moment)} ago" if moment else None
@@ -149,7 +145,7 @@ def attach(file: FileReport) -> Attached:
 
 
 def _section(title: str, items: Iterable[str]) -> str:
-    """Bounded, so that the files are never crowded out by what is said about them."""
+    """Return a titled list, cut to a size that leaves room for the files themselves."""
 
     def within(items: list[str]) -> Iterator[str]:
         size = 0

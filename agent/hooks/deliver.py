@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 from ...mirror import sync
-from ...mirror.sync.snapshot import Snapshot
 from ...mirror.workspace import Workspace, open_workspace
 from ..brief import changes, compose
 from ..brief.compose import Brief
@@ -60,7 +59,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
             sessions.note_start(workspace, call.host.name, message.seen)
     else:
         fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
-        message = update.since(told, report, list(changes.digests_owed(fallen_behind, Snapshot(workspace))))
+        message = update.since(told, report, list(changes.digests_owed(fallen_behind, workspace)))
     # The fast path records no run, so the first prompt on this machine skips it: `doctor` needs that record.
     may_idle = not stopped and sessions.last_run(workspace, call.host.name, "prompt")
     session = session._replace(

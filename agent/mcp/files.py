@@ -1,24 +1,15 @@
-"""What an agent may do with the memory files: look, compare, and save an edit without undoing anybody's."""
+"""The MCP tools for the memory files: status, pull, read, diff and update."""
 
-from ...config.errors import UsageError, WikimemError, command
-from ...config.text import text_hash
-from ...memory.secrets import find_secrets
+from ...config.errors import WikimemError, command
 from ...mirror import sync
 from ...mirror.actions import digest
-from ...mirror.actions.resolve import body_of, transaction
-from ...mirror.convert.clean import unseen
-from ...mirror.merge import merge_text
-from ...mirror.plan.base import joined, joined_hash
+from ...mirror.actions.agent_view import AgentView, views
+from ...mirror.actions.update import save_edit, version_of
 from ...mirror.report import Report
-from ...mirror.sync.apply import header_for, write
-from ...mirror.sync.snapshot import FileState, Snapshot
 from ...mirror.workspace import Workspace
 from ..brief import compose
-from ..brief.changes import REVIEWED, may_be_rejected, safe_diff
+from ..brief.changes import REVIEWED, safe_diff
 from ..brief.text import fenced, for_agent, line_for_agent
-
-_SHOWN = 12
-_READ_AGAIN = "Call `read` again, and make your edit on that text."
 
 
 def status(report: Report) -> str:
@@ -31,7 +22,7 @@ def status(report: Report) -> str:
 
 
 def owed_next(report: Report) -> str:
-    """The last line of every result about the files."""
+    """Return what the agent should do next, as the last line of every result about the files."""
     steps: list[str] = []
     for file in report.files:
         doubts = compose.doubts(file)
@@ -59,7 +50,7 @@ def read(workspace: Workspace, name: str) -> str:
     name = workspace.file(name).name
     report = sync.status(workspace)
     file = next(file for file in report.files if file.name == name)
-    version, lacking = text_hash(file.body)[:_SHOWN], ""
+    version, lacking = version_of(file.body), ""
     if file.mode == "digest" and file.body:
         try:
             work = digest.owed(workspace, name)
@@ -88,28 +79,26 @@ def _lacking(work: digest.Owed) -> str:
 
 
 def diff(workspace: Workspace, name: str) -> str:
-    case = Snapshot(workspace).case(workspace.file(name))
-    if case.found.error:
-        raise case.found.error
-    if case.spec.mode == "digest":
-        lines = [_lacking(digest.owed(workspace, case.spec.name))]
-    elif case.spec.mode == "mirror":
-        lines = _differences(case)
+    spec = workspace.file(name)
+    view = views(workspace, [spec])[spec.name]
+    if view.error:
+        raise view.error
+    if spec.mode == "digest":
+        lines = [_lacking(digest.owed(workspace, spec.name))]
+    elif spec.mode == "mirror":
+        lines = _differences(view)
     else:
-        lines = [f"{case.spec.name} mirrors no page, so there is nothing to compare it with."]
+        lines = [f"{spec.name} mirrors no page, so there is nothing to compare it with."]
     text = "\n".join(filter(None, lines)) or "No differences from the wiki as it was last seen."
     return f"{text}\n{owed_next(sync.status(workspace))}"
 
 
-def _differences(case: FileState) -> list[str]:
-    """`plan.marks` is the wiki without its held changes."""
-    plan, body = case.plan, case.document.body
-    lines = ["A change on the wiki waits for a person, and is not shown."] * bool(plan.held)
-    if case.found.sides:
+def _differences(view: AgentView) -> list[str]:
+    body, base, wiki = view.body, view.base, view.wiki
+    lines = ["A change on the wiki waits for a person, and is not shown."] * view.held
+    if view.has_git_conflict:
         return [*lines, "git left a conflict in the file, so it cannot be compared."]
-    base = joined(plan.base, case.evidence) if plan.base else None
-    wiki = joined(plan.marks, case.evidence) if plan.marks else None
-    if may_be_rejected(case):
+    if view.may_be_rejected:
         return [*lines, "The file differs from wiki text that a person may have rejected, which is not shown."]
     if wiki is not None and wiki != (body if base is None else base):
         lines += "Changes on the wiki that the file lacks:", fenced(safe_diff(base or body, wiki), "diff")
@@ -120,65 +109,11 @@ def _differences(case: FileState) -> list[str]:
 
 def update(workspace: Workspace, name: str, text: str, version: str) -> str:
     spec = workspace.file(name)
-    if spec.mode == "pointer":
-        raise UsageError(f"{spec.name} is generated, so an edit would not last.", fix="Update a file that it lists.")
-    read_hash, _, revision = version.strip().partition(":")
-    with transaction(workspace) as snapshot:
-        case = snapshot.case(spec)
-        body = _merged(snapshot, case, text, read_hash)
-        if spec.mode != "digest" and body != case.document.body:
-            write(snapshot, case, header_for(case, body, case.plan.base), body, "updated")
-    if spec.mode == "digest":
-        if not revision:
-            raise UsageError("That version does not name the page that the digest covers.", fix=_READ_AGAIN)
-        digest.save_digest(workspace, spec.name, body, revision)
-    merged = " It had changed since you read it, and both changes were kept." * (
-        text_hash(case.document.body)[:_SHOWN] != read_hash
-    )
+    had_changed = save_edit(workspace, spec, text, version, shown=for_agent)
+    merged = " It had changed since you read it, and both changes were kept." * had_changed
     after = {
         "mirror": f" The wiki lacks this edit until a person runs `{command('push', spec.name)}`.",
         "digest": f" Ask a person to read it and run `{command('verify', spec.name)}`.",
     }.get(spec.mode, "")
     saved = f"Saved {workspace.shown(spec.name)}.{merged}{after} To edit it again, `read` it first."
     return f"{saved}\n{owed_next(sync.status(workspace))}"
-
-
-def _merged(snapshot: Snapshot, case: FileState, text: str, read_hash: str) -> str:
-    """The agent's edit, carried over from the text that it was shown to the text that is there now."""
-    name, present = case.spec.name, case.document.body
-    if case.found.error:
-        raise case.found.error
-    if case.found.sides or case.contested:
-        raise WikimemError(f"{name} has a conflict.", fix=f"Ask a person to run `{command('resolve', name)}`.")
-    if case.spec.mode == "mirror" and not (present and case.plan.base):
-        raise WikimemError(f"{name} has no text from the wiki to edit.", fix="Call `pull`, then `read`.")
-    new = body_of(text, quoting=present)
-    known = {secret.text for secret in find_secrets(present)}
-    if secret := next((secret for secret in find_secrets(new) if secret.text not in known), None):
-        problem = f"Line {secret.line} holds a secret ({secret.kind}), so nothing was written."
-        raise WikimemError(problem, fix="Say where the secret is kept instead.")
-    if hidden := unseen(new):
-        raise WikimemError(f"A reader could not see all of the text: {hidden[0]}.", fix="Take that out.")
-    # What was hidden from the agent counts as the other side's edit, and so stays in the file.
-    merge = merge_text(for_agent(_as_read(snapshot, case, read_hash)), new, present)
-    if merge.conflicts:
-        problem = f"Your edit touches text in {name} that has changed since you read it, or that is not shown to you."
-        raise WikimemError(f"{problem} Nothing was written.", fix=_READ_AGAIN)
-    earlier = {base.hash for base in case.evidence.bases()} - {
-        joined_hash(case.plan.base, case.evidence),
-        text_hash(present),
-    }
-    if case.spec.mode == "mirror" and text_hash(merge.text) in earlier:
-        raise WikimemError("That is an earlier text of the wiki's page, and would undo a pull.", fix=_READ_AGAIN)
-    return merge.text
-
-
-def _as_read(snapshot: Snapshot, case: FileState, read_hash: str) -> str:
-    if text_hash(case.document.body)[:_SHOWN] == read_hash:
-        return case.document.body
-    for version in reversed(snapshot.history.versions(case.spec.name)):
-        document = snapshot.history.document(version)
-        if document and text_hash(document.body)[:_SHOWN] == read_hash:
-            return document.body
-    problem = f"{case.spec.name} is not at that version, and no such version is known. Nothing was written."
-    raise WikimemError(problem, fix=_READ_AGAIN)

@@ -4,18 +4,11 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from ...config.errors import InputError
-from ...config.refs import Ref
 from ...config.text import MAX_BYTES, decode
 from ...memory.disk import inside
-from ...memory.header import Header
-from ...mirror.plan.owners import find_owner
-from ...mirror.state.parts import Part
-from ...mirror.state.records import is_listing
-from ...mirror.sync.snapshot import FileState, Snapshot
-from ...mirror.sync.verdict import verdict
+from ...mirror.actions.searchable import Standing, searchable
 from ...mirror.workspace import STATE_FOLDER, Workspace
 
 TEAM = f"{STATE_FOLDER}/team/"
@@ -25,30 +18,18 @@ UNSETTLED = ""
 _CLOCK_STEP = 2_500_000_000  # Nanoseconds. FAT keeps times to two seconds.
 
 
-class Standing(NamedTuple):
-    """What the core knows of a judged file or a page."""
-
-    owner: str | None = None
-    stale: bool = False
-    url: str | None = None
-    copies: tuple[str, ...] = ()
-    """The files that may hold the same text, and then stand for it."""
-
-
 class Corpus:
     """Texts go by name: a file's path from the workspace's root, or a page's reference."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._survey = Snapshot(workspace)
-        self._standing: dict[str, Standing] = {}
-        self._pages: dict[str, str] = {}
+        self._standing, self._pages, self._page_text = searchable(workspace)
         self._notes = _prefix(workspace.root, workspace.notes)
         self.stamps: dict[str, str] = {}
         """By name, a value that changes whenever the text does."""
         for folder in _outermost({workspace.memory, workspace.notes, workspace.state / "team"}):
             self._walk(str(inside(workspace.root, folder)), _prefix(workspace.root, folder))
-        self._judge()
+        self.stamps |= self._pages
 
     def is_page(self, name: str) -> bool:
         return name in self._pages
@@ -69,7 +50,7 @@ class Corpus:
 
     def read(self, name: str) -> str:
         if self.is_page(name):
-            text = self._survey.blobs.text(self._pages[name])
+            text = self._page_text(self._pages[name])
             if text is None:
                 raise InputError("its text is missing from this machine's store.", fix="wikimem pull")
             return text
@@ -110,60 +91,6 @@ class Corpus:
         real, root = Path(os.path.realpath(link)), self.workspace.root
         private = real.is_relative_to(root) and {".git", STATE_FOLDER} & set(real.relative_to(root).parts)
         return real.suffix == ".md" and real.is_relative_to(root) and not private
-
-    def _judge(self) -> None:
-        snapshot = self._survey
-        cases = [snapshot.case(spec) for spec in self.workspace.files().values()]
-        # A page's record has its newest text, also while that waits for a person.
-        kept_out = {part.key for case in cases for part in case.parts if _is_kept_out(case, part)}
-        names: dict[str, str] = {}
-        for case, file in zip(cases, verdict(snapshot, cases).files, strict=True):
-            self._standing[file.path] = Standing(file.owner, any(f.blocking or f.waived for f in file.findings))
-            for part in self._pages_of(case):
-                record = part.record
-                if part.key in kept_out or not (record.page and record.text):
-                    continue
-                name = names.setdefault(part.key, str(part.ref._replace(section=None)))
-                age = abs(snapshot.now - (record.checked_at or 0))
-                stale = bool(record.gone) or age > case.spec.max_age.total_seconds()
-                declared = find_owner(case.spec._replace(owner=None), Header(), [part], None, informed=True)
-                known = self._standing.get(name, Standing())
-                self._standing[name] = Standing(
-                    declared.name or known.owner or file.owner,
-                    stale or known.stale,
-                    record.page.url,
-                    (*known.copies, file.path),
-                )
-                self.stamps[name] = self._pages[name] = record.text
-
-    def _pages_of(self, case: FileState) -> Iterator[Part]:
-        """A pointer links the pages that its listing names."""
-        for part in case.parts:
-            if not is_listing(part.key):
-                yield part
-                continue
-            from ...mirror.plan.index import is_listed
-
-            source, site = part.ref.source, f"{part.key[:8]}:"
-            listing = self._survey.blobs.text(part.record.text) or ""
-            for key, record in self._survey.records.pages.items():
-                name = key.removeprefix(site)
-                if key.startswith(site) and record.page and is_listed(listing, source, name, record.page):
-                    yield Part(Ref(source, name), key, record, (), None)
-
-
-def _is_kept_out(case: FileState, part: Part) -> bool:
-    """With `review`, a person has seen only what the mirror holds. What they rejected stays out too."""
-    if case.spec.mode != "mirror":
-        return False
-    if case.plan.edited:
-        from ..brief.changes import may_be_rejected
-
-        if may_be_rejected(case):
-            return True
-    taken = {mark.hash for mark in case.plan.marks}
-    unjudged = bool(case.found.error)
-    return case.spec.review or unjudged or (bool(case.plan.held) and not (part.mark and part.mark.hash in taken))
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:

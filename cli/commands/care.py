@@ -7,7 +7,8 @@ import click
 from ...config.durations import brief_age, parse_duration
 from ...config.errors import UsageError, command
 from ...config.owners import owner_of
-from ...mirror.actions import resolve
+from ...mirror.actions import vouch
+from ...mirror.actions.owners import set_owner
 from ...mirror.workspace import open_workspace
 from ..output import say
 from ..params import examples, file_argument, parsed_by
@@ -33,7 +34,7 @@ def own(words: tuple[str, ...]) -> None:
         names += [workspace.file(file).name for file in files[1:]]
     except UsageError as error:
         raise UsageError(error.problem, fix=f"{_QUOTE} {error.fix}") from None
-    resolve.own(workspace, files, owner)
+    set_owner(workspace, files, owner)
     if owner_of(owner):
         say(f"{owner_of(owner)} answers for {', '.join(names)}.")
     else:
@@ -49,7 +50,7 @@ def verify(files: tuple[str, ...]) -> None:
     """
     workspace = open_workspace()
     for name in [workspace.file(file).name for file in files]:
-        resolve.verify(workspace, name)
+        vouch.verify(workspace, name)
         say(f"Verified {name}.")
 
 
@@ -62,7 +63,7 @@ def allow(duration: timedelta) -> None:
 
     Only on this machine. It is logged, the agent is told which files are doubtful, and new findings still block.
     """
-    waived = resolve.allow(open_workspace(), duration)
+    waived = vouch.allow(open_workspace(), duration)
     if not duration:
         say("Nothing is allowed any more.")
     elif waived:

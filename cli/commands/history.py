@@ -8,8 +8,8 @@ import click
 from ...config.errors import UsageError, WikimemError, command
 from ...config.moments import parse_moment
 from ...memory.history import Version
-from ...mirror.actions import resolve
-from ...mirror.actions.history import text_of, version_named, versions
+from ...mirror.actions import revert
+from ...mirror.actions.history import present_texts, text_of, version_named, versions
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import out, out_table, say
 from ..params import examples, file_argument, parsed_by
@@ -69,23 +69,8 @@ def show(file: str | None, at: datetime | None, prefix: str | None, header: bool
         out(text, end="" if file else "\n")
 
 
-def _present(workspace: Workspace, file: str | None, *, header: bool) -> dict[str, str]:
-    from ...config.text import decode
-    from ...mirror.sync.snapshot import Snapshot
-
-    snapshot = Snapshot(workspace)
-    present = {s.name: snapshot.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
-    if file and (error := next(iter(present.values())).error):
-        raise error
-    return {
-        workspace.shown(name): decode(f.raw) if header or f.sides else f.document.body
-        for name, f in present.items()
-        if f.raw and not f.error
-    }
-
-
 def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, header: bool) -> dict[str, str]:
-    """By their path from the root."""
+    """Return the texts by their path from the root: as they were at `at`, or else as they are."""
     from ...agent.notes.past import memory_at, notes_at, path_of
 
     if at:
@@ -93,7 +78,7 @@ def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, he
     else:
         texts, problems = notes_at(workspace, None, file and path_of(workspace, file))
         if not (file and (texts or problems)):
-            texts = _present(workspace, file, header=header) | texts
+            texts = present_texts(workspace, file, header=header) | texts
     for problem in problems:
         say(("warning: ", "yellow"), str(problem))
     if file and not texts and not (workspace.root / path_of(workspace, file)).exists():
@@ -115,5 +100,5 @@ def undo(file: str, prefix: str | None) -> None:
     It then counts as a local edit, which the next pull leaves alone. Undoing again goes further back.
     """
     workspace = open_workspace()
-    version = resolve.undo(workspace, file, version_named(workspace, file, prefix) if prefix else None)
+    version = revert.undo(workspace, file, version_named(workspace, file, prefix) if prefix else None)
     say(f"{version.file} has its text of {_when(version)} again (version {version.hash[:7]}).")

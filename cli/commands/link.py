@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ...mirror.actions import link as links
+from ...mirror.actions.link import link_file, unlink_file
 from ...mirror.workspace import open_workspace
 from ..output import progress, say
 from ..params import examples, file_argument
@@ -31,7 +31,7 @@ def link(file: str, refs: tuple[str, ...], mode: str | None, load: str | None) -
     """
     workspace = open_workspace()
     with progress() as show:
-        report = links.link(workspace, file, refs, mode=mode, load=load, progress=show)
+        report = link_file(workspace, file, refs, mode=mode, load=load, progress=show)
     spec = workspace.reopened().file(file)
     linked = f"Linked {spec.name} to {', '.join(map(str, spec.refs))}" if spec.refs else f"Set {spec.name}"
     say(f"{linked} ({spec.mode}{', on demand' if spec.load == 'on-demand' else ''}).")
@@ -48,5 +48,5 @@ def unlink(file: str) -> None:
     """
     workspace = open_workspace()
     name = workspace.file(file).name
-    kept = name in links.unlink(workspace, name).files()
+    kept = name in unlink_file(workspace, name).files()
     say(f"{name} is local only." if kept else f"{name} is no longer a memory file.")

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from ...config.errors import UsageError, WikimemError
-from ...mirror.actions import push as pushing
+from ...config.errors import UsageError
+from ...mirror.actions.push import BRANCH, SUMMARY, prepare, publish, publishable, send_all, send_to_branch
 from ...mirror.workspace import Workspace, open_workspace
 from ..difftext import out_diff
 from ..output import is_interactive, out, say, say_error
@@ -27,11 +27,11 @@ from ..params import examples, file_argument
     "--branch",
     metavar="[NAME]",
     is_flag=False,
-    flag_value="wikimem-edits",
+    flag_value=BRANCH,
     help="Propose them on a git branch instead (wikimem-edits).",
 )
 @click.option("--to", metavar="SOURCE:PAGE", help="Publish a local-only file as this new page.")
-@click.option("--message", "-m", metavar="TEXT", default="Update from wikimem", help="The edit's summary on the wiki.")
+@click.option("--message", "-m", metavar="TEXT", default=SUMMARY, help="The edit's summary on the wiki.")
 def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, to: str | None, message: str) -> None:
     """Send local edits to the wiki.
 
@@ -45,49 +45,37 @@ def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, t
             )
         _publish(workspace, files[0], to, message, dry_run=dry_run, yes=yes)
         return
-    prepared = pushing.prepare(workspace, files, dry_run=dry_run)
-    failed = bool(prepared.refused)
+    prepared = prepare(workspace, files, dry_run=dry_run)
+    failed = bool(prepared.refused) or any(edit.by_hand for _, edit in prepared.edits)
     for refusal in prepared.refused:
         say_error(*refusal)
-    for outgoing in prepared.files:
-        for edit in outgoing.edits:
-            out((f"{outgoing.name} -> {edit.ref}", "bold"))
-            out_diff(edit.page.text, edit.text)
-            if not edit.draft:
-                failed = True
-                out(f"{edit.ref.source} cannot guard a write, so make this edit there: {edit.page.url or edit.ref}")
-            out()
-    sendable = [outgoing for outgoing in prepared.files if any(edit.draft for edit in outgoing.edits)]
+    for name, edit in prepared.edits:
+        out((f"{name} -> {edit.ref}", "bold"))
+        out_diff(edit.page.text, edit.text)
+        out(f"{edit.by_hand}\n" if edit.by_hand else "")
     if not (prepared.files or failed):
         say("Nothing to push.")
-    if sendable and not dry_run:
+    if prepared.sendable and not dry_run:
         _ask(yes)
         if branch:
-            pushing.send_to_branch(workspace, sendable, branch, message)
-            say(f"Proposed on the branch {branch}. The edits stay local until it is merged.")
+            say(send_to_branch(workspace, prepared, branch, message))
         else:
-            for outgoing in sendable:
-                failed |= not _sent(workspace, outgoing, message)
+            for name, error in send_all(workspace, prepared, message):
+                if error:
+                    failed = True
+                    say_error(error.problem, error.fix)
+                else:
+                    say(f"Pushed {name}.")
     sys.exit(int(failed))
 
 
-def _sent(workspace: Workspace, outgoing: pushing.Outgoing, message: str) -> bool:
-    try:
-        pushing.send(workspace, outgoing, message)
-    except WikimemError as error:
-        say_error(error.problem, error.fix)
-        return False
-    say(f"Pushed {outgoing.name}.")
-    return True
-
-
 def _publish(workspace: Workspace, file: str, to: str, message: str, *, dry_run: bool, yes: bool) -> None:
-    ref, body = pushing.publishable(workspace, file, to)
+    ref, body = publishable(workspace, file, to)
     out((f"{file} -> {ref} (a new page)", "bold"))
     out(body)
     if not dry_run:
         _ask(yes)
-        spec = pushing.publish(workspace, file, ref, body, message).file(file)
+        spec = publish(workspace, file, ref, body, message).file(file)
         say(f"Published {spec.name}. It now mirrors {spec.refs[0]}.")
 
 

@@ -6,8 +6,8 @@ import click
 
 from ...config.errors import UsageError, WikimemError, command
 from ...mirror import sync
-from ...mirror.actions import resolve as decisions
-from ...mirror.actions.resolve import PendingMerge, Side
+from ...mirror.actions import conflicts, revert
+from ...mirror.actions.conflicts import PendingMerge, Side
 from ...mirror.workspace import open_workspace
 from ..difftext import out_diff
 from ..editor import edited_text
@@ -44,53 +44,53 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
             raise UsageError("No file was named, and none has a conflict or a held change.", fix=command("check"))
         raise UsageError(f"Name the file. These wait: {', '.join(waiting)}.", fix=command("resolve", waiting[0]))
     name = workspace.file(file).name
-    dispute = decisions.pending_merge(workspace, name)
-    if dispute is None:
+    pending = conflicts.pending_merge(workspace, name)
+    if pending is None:
         if path:
             raise WikimemError(f"{name} has nothing to settle, so {path} was not used.", fix="Edit the file itself.")
         report = sync.pull(workspace, [name], offline=True)
         say(f"{name} has no conflict and no held change{' left' if report.changes else ''}.")
         return
     if edit:
-        with edited_text(workspace, name, dispute.take(take) if take else _with_markers(dispute)) as text:
-            decisions.settle(workspace, dispute, text)
+        with edited_text(workspace, name, pending.take(take) if take else _with_markers(pending)) as text:
+            conflicts.resolve(workspace, pending, text)
     elif path or take:
-        decisions.settle(workspace, dispute, dispute.take(take) if take else read_text(path or "-"))
+        conflicts.resolve(workspace, pending, pending.take(take) if take else read_text(path or "-"))
     elif has_screen():
         open_app(workspace, sync.status(workspace), resolve=name)
-        if decisions.pending_merge(workspace.reopened(), name):
+        if conflicts.pending_merge(workspace.reopened(), name):
             say(f"{name} is not settled yet.")
             sys.exit(1)
     else:
-        _show(dispute)
+        _show(pending)
         sys.exit(1)
     after = next(one for one in sync.status(workspace.reopened()).files if one.name == name)
-    if dispute.kind != "git" and after.body == dispute.local:  # An undo would go to an older text, without the edits.
+    if pending.kind != "git" and after.body == pending.local:  # An undo would go to an older text, without the edits.
         say(f"Settled {name}. It keeps its text. To take the wiki's after all: {command('reset', name)}")
     else:
         say(f"Settled {name}. To take it back: {command('undo', name)}")
     out_findings([file for file in sync.status(workspace).files if file.name == name and file.blocked], warnings=False)
 
 
-def _with_markers(dispute: PendingMerge) -> str:
-    """For a scratch file. The memory file never holds markers."""
-    blocks = [f"<<<<<<< local\n{c.local}=======\n{c.wiki}>>>>>>> wiki\n" for c in dispute.merge.conflicts]
-    return dispute.merge.settle(blocks)
+def _with_markers(pending: PendingMerge) -> str:
+    """Return the merge with git-style conflict markers, for a draft. The memory file never holds markers."""
+    blocks = [f"<<<<<<< local\n{c.local}=======\n{c.wiki}>>>>>>> wiki\n" for c in pending.merge.conflicts]
+    return pending.merge.settle(blocks)
 
 
-def _show(dispute: PendingMerge) -> None:
-    take = command("resolve", dispute.name, "--take")
-    if dispute.kind == "held":
-        out((f"{dispute.name}: held, because {'; '.join(dispute.reasons)}", "bold"))
-        out_diff(dispute.base or "", dispute.wiki)
+def _show(pending: PendingMerge) -> None:
+    take = command("resolve", pending.name, "--take")
+    if pending.kind == "held":
+        out((f"{pending.name}: held, because {'; '.join(pending.reasons)}", "bold"))
+        out_diff(pending.base or "", pending.wiki)
         say(f"\nAccept it: {take} wiki\nReject it: {take} local")
         return
-    for number, conflict in enumerate(dispute.merge.conflicts, 1):
-        out((f"{dispute.name}: conflict {number} of {len(dispute.merge.conflicts)}: {conflict.reason}", "bold"))
+    for number, conflict in enumerate(pending.merge.conflicts, 1):
+        out((f"{pending.name}: conflict {number} of {len(pending.merge.conflicts)}: {conflict.reason}", "bold"))
         for side, text in (("base", conflict.base), ("wiki", conflict.wiki), ("local", conflict.local)):
             for n, line in enumerate(text.strip("\n").split("\n") if text.strip() else ["(nothing)"]):
                 out((f"  {side if n == 0 else '':<6}| ", "cyan"), line)
-    say(f"\nDecide: {take} wiki|local|both, or {command('resolve', dispute.name, '--edit')}")
+    say(f"\nDecide: {take} wiki|local|both, or {command('resolve', pending.name, '--edit')}")
 
 
 @click.command(epilog=examples("wikimem reset rules"))
@@ -104,6 +104,6 @@ def reset(file: str) -> None:
     name = workspace.file(file).name
     with progress() as show:
         report = sync.refresh(workspace, [name], timeout=10, progress=show)
-    changed = decisions.reset(workspace, name)
+    changed = revert.reset(workspace, name)
     say_notes(report._replace(files=(), errors=()))
     say(f"Reset {name}. To take it back: {command('undo', name)}" if changed else f"{name} has no local edits.")

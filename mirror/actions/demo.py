@@ -8,7 +8,7 @@ from ...config.settings import FILE_NAME
 from ..sync.run import pull, refresh
 from ..workspace import Workspace, open_workspace
 from .digest import save_digest
-from .resolve import verify
+from .vouch import verify
 
 _SETTINGS = """\
 version: 1

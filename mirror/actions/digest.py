@@ -9,7 +9,7 @@ from ..plan.base import joined
 from ..sync.apply import header_for, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .resolve import body_of, transaction
+from .transaction import body_of, transaction
 
 _SHOWN = 8
 
@@ -23,7 +23,7 @@ class Owed(NamedTuple):
     """The page as it was when the digest was written. None if nobody has written it, or that text is lost."""
     wiki: str
     revision: str
-    """Names `wiki`. Saving takes it back, so that a change made meanwhile is still owed."""
+    """Identifies `wiki`. Pass it to `save_digest`, so that a change made meanwhile is still owed."""
     needs_review: bool
     """The page has changes that only a person may see, since review is on for the file."""
 
@@ -32,8 +32,8 @@ class Owed(NamedTuple):
         return self.base != self.wiki
 
 
-def owed(workspace: Workspace, name: str, snapshot: Snapshot | None = None) -> Owed:
-    case = _digest(snapshot or Snapshot(workspace), name)
+def owed(workspace: Workspace, name: str) -> Owed:
+    case = _digest(Snapshot(workspace), name)
     plan, document = case.plan, case.document
     wiki = joined(plan.wiki, case.evidence)
     if not wiki or len(plan.wiki) < len(case.parts):
@@ -45,7 +45,7 @@ def owed(workspace: Workspace, name: str, snapshot: Snapshot | None = None) -> O
 
 
 def save_digest(workspace: Workspace, name: str, text: str, revision: str | None) -> None:
-    """The digest now covers the page at `revision`, and is `review-due` until a person verifies it."""
+    """Save `text` as the digest of the page at `revision`. It is `review-due` until a person verifies it."""
     body = body_of(text)
     with transaction(workspace) as snapshot:
         case = _digest(snapshot, name)
@@ -69,7 +69,7 @@ def _digest(snapshot: Snapshot, name: str) -> FileState:
 
 
 def _marks(case: FileState, revision: str) -> Sequence[BaseRef]:
-    """Of several texts with one wiki revision (an include changed), the oldest is meant."""
+    """Return the base that `revision` names. If several texts share it (an include changed), take the oldest."""
     names = revision.strip().split("-") if len(case.parts) > 1 else [revision.strip()]
     marks: list[BaseRef] = []
     for part, name in zip(case.parts, names, strict=False):

@@ -1,4 +1,4 @@
-"""A file beside its base and the wiki, and beside its own past."""
+"""Compare a file with its base and the wiki, and read its earlier versions."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -17,7 +17,7 @@ from ..workspace import Workspace
 class Comparison(NamedTuple):
     name: str
     base: str | None
-    """None if nothing shows what the file grew from."""
+    """None if the file's base is unknown."""
     local: str | None
     """None unless the file is a mirror, since no other body is an edit of the base."""
     wiki: str
@@ -25,7 +25,7 @@ class Comparison(NamedTuple):
 
 
 def compare(workspace: Workspace, names: Iterable[str] = ()) -> list[Comparison]:
-    """For linked files whose pages have been read. No network."""
+    """Return a comparison for each linked file whose pages this machine has read. Uses no network."""
     snapshot = Snapshot(workspace)
     comparisons: list[Comparison] = []
     for spec in [workspace.file(name) for name in names] or workspace.files().values():
@@ -36,12 +36,25 @@ def compare(workspace: Workspace, names: Iterable[str] = ()) -> list[Comparison]
     return comparisons
 
 
+def present_texts(workspace: Workspace, file: str | None, *, header: bool) -> dict[str, str]:
+    """Return the text of `file`, or of every readable memory file, by its path from the root."""
+    snapshot = Snapshot(workspace)
+    present = {s.name: snapshot.read(s) for s in ([workspace.file(file)] if file else workspace.files().values())}
+    if file and (error := next(iter(present.values())).error):
+        raise error
+    return {
+        workspace.shown(name): decode(f.raw) if header or f.sides else f.document.body
+        for name, f in present.items()
+        if f.raw and not f.error
+    }
+
+
 def history_of(workspace: Workspace) -> History:
     return History(workspace.state / "history", Blobs(workspace.state / "texts"))
 
 
 def versions(workspace: Workspace, name: str | None = None) -> list[Version]:
-    """Oldest first. A file that has since been removed still has its versions."""
+    """Return the versions, oldest first. A file that has since been removed still has its versions."""
     history = history_of(workspace)
     if name is None:
         return history.everything()
@@ -56,12 +69,12 @@ def version_named(workspace: Workspace, name: str, prefix: str) -> Version:
 
 
 def versions_at(workspace: Workspace, name: str | None, moment: datetime) -> list[Version]:
-    """The version that each file had at that time."""
+    """Return the version that each file had at that time."""
     return list({v.file: v for v in versions(workspace, name) if v.at <= moment.timestamp()}.values())
 
 
 def text_of(workspace: Workspace, version: Version, *, header: bool = False) -> str:
-    """The version's body or, if its header is broken or asked for, the whole file."""
+    """Return the version's body or, if its header is broken or asked for, the whole file."""
     data = history_of(workspace).data(version)
     if data is None:
         raise WikimemError(f"Version {version.hash[:7]} is damaged or was deleted.", fix=command("log", version.file))

@@ -1,4 +1,4 @@
-"""Binding files to pages, and letting them go."""
+"""Link a file to wiki pages, or unlink it."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from ...config import settings_file
 from ...config.errors import InputError, UsageError, WikimemError, command
 from ...config.refs import Ref, SourceSpec, is_url, parse_ref, source_of, without_password
 from ...config.settings import FILE_NAME
-from ...config.settings_file import Change as Setting
 from ...config.text import decode
 from ...config.yamlread import Value
 from ...memory.header import SyncMetadata
@@ -23,10 +22,10 @@ from ..sync.fetch import site_of
 from ..sync.run import Progress, pull, refresh
 from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
-from .resolve import transaction
+from .transaction import transaction
 
 
-def link(
+def link_file(
     workspace: Workspace,
     file: str,
     addresses: Sequence[str],
@@ -40,7 +39,7 @@ def link(
     A page that does not exist is refused before anything is written. An unreachable one is linked all the same.
     """
     name = _name(workspace, file)
-    changes: list[Setting] = []
+    changes: list[settings_file.Change] = []
     if addresses:
         known = dict(workspace.settings.sources)
         refs: list[Value] = [str(_ref(workspace, address, known, mode)) for address in addresses]
@@ -66,8 +65,8 @@ def link(
     return report._replace(errors=tuple(dict.fromkeys((*asked.errors, *report.errors))))
 
 
-def unlink(workspace: Workspace, file: str) -> Workspace:
-    """The file keeps its text and its owner, and becomes local only. One that does not exist is forgotten."""
+def unlink_file(workspace: Workspace, file: str) -> Workspace:
+    """Make the file local only, with its text and owner. A file that does not exist is dropped from the settings."""
     spec = workspace.file(file)
     case = Snapshot(workspace).case(spec)
     if case.found.error:
@@ -105,7 +104,7 @@ def _name(workspace: Workspace, file: str) -> str:
 
 
 def _ref(workspace: Workspace, address: str, known: dict[str, SourceSpec], mode: str | None) -> Ref:
-    """Adds to `known` the source that the address needs, if it is a new one."""
+    """Return the reference for an address, and add its source to `known` if that is new."""
     address = address.strip()
     if not is_url(address):
         try:

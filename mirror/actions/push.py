@@ -1,6 +1,6 @@
 """Send local edits to the wiki. Every page's edit is spliced and proved before any is saved."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from ...config.errors import InputError, UsageError, WikimemError, command
 from ...config.refs import Ref, is_url, parse_ref
 from ...config.text import normalize, text_hash
 from ...memory.header import BaseRef
-from ...memory.secrets import find_secrets
+from ...memory.secrets import new_secrets
 from .. import sources
 from ..convert.sections import replace_section
 from ..diffs import lines, opcodes
@@ -23,20 +23,28 @@ from ..sync.fetch import as_source_error, site_of
 from ..sync.run import pull, refresh
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .resolve import transaction
+from .transaction import transaction
 
+SUMMARY = "Update from wikimem"
+BRANCH = "wikimem-edits"
 _PATIENCE = 120
 _ATTEMPTS = 3
 
 
 class PageEdit(NamedTuple):
     ref: Ref
-    """Of the whole page."""
+    """Names the whole page, never a section."""
     page: Page
     text: str
-    """The whole page's Markdown, as it is to be."""
+    """The whole page's Markdown after the edit."""
     draft: Draft | None
     """None where the wiki cannot guard a write, so that a person has to make the edit there."""
+
+    @property
+    def by_hand(self) -> str | None:
+        """What to tell the person if they have to make this edit on the wiki themselves."""
+        where = self.page.url or self.ref
+        return None if self.draft else f"{self.ref.source} cannot guard a write, so make this edit there: {where}"
 
 
 class Outgoing(NamedTuple):
@@ -53,6 +61,15 @@ class Outgoing(NamedTuple):
 class Prepared(NamedTuple):
     files: tuple[Outgoing, ...]
     refused: tuple[Notice, ...]
+
+    @property
+    def edits(self) -> list[tuple[str, PageEdit]]:
+        """Every page's edit, with the name of its file."""
+        return [(file.name, edit) for file in self.files for edit in file.edits]
+
+    @property
+    def sendable(self) -> list[Outgoing]:
+        return [file for file in self.files if any(edit.draft for edit in file.edits)]
 
 
 def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = False) -> Prepared:
@@ -84,8 +101,8 @@ def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = 
 
 
 def _is_unpulled(report: Report, name: str) -> bool:
-    """As on a full disk."""
-    return any(finding.code == "behind" for file in report.files if file.name == name for finding in file.findings)
+    """Return whether a pull left the file behind, as it does on a full disk."""
+    return any(file.has("behind") for file in report.files if file.name == name)
 
 
 def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:
@@ -121,17 +138,15 @@ def _require_in_step(case: FileState) -> None:
 
 
 def _refuse_secrets(workspace: Workspace, case: FileState, base: str) -> None:
-    known = {secret.text for secret in find_secrets(base)}
-    for secret in find_secrets(case.document.body):
-        if secret.text not in known:
-            where = f"{workspace.shown(case.spec.name)}:{case.document.body_line + secret.line - 1}"
-            raise WikimemError(f"{where}: this is a secret ({secret.kind}), and is never pushed.", fix="Remove it.")
+    for secret in new_secrets(base, case.document.body):
+        where = f"{workspace.shown(case.spec.name)}:{case.document.body_line + secret.line - 1}"
+        raise WikimemError(f"{where}: this is a secret ({secret.kind}), and is never pushed.", fix="Remove it.")
 
 
 def split(bases: Sequence[str], body: str) -> list[str]:
     """Cut an edited body into its parts. An edit belongs to the part that it touches.
 
-    Lines added between two parts join the later one only if no blank line parts them from it.
+    Lines added between two parts join the later one only if no blank line separates them from it.
     """
     old, new = lines("\n".join(bases)), lines(body)
     steps = opcodes(old, new)
@@ -168,19 +183,32 @@ def _page_edit(snapshot: Snapshot, case: FileState, changed: Sequence[tuple[Part
             section = part.ref.section or page.section
             text = replace_section(text, section, piece) if section else piece
         name = part.record.name.partition("\n")[0] or part.ref.page
-        with _speaking_for(part.ref.source):
+        with _source_errors(part.ref.source):
             draft = source.draft(name, page, text, Deadline(_PATIENCE)) if isinstance(source, Writable) else None
     except (Unpushable, InputError) as error:
-        raise _placed(workspace, case, error) from None
+        raise _with_line(workspace, case, error) from None
     return PageEdit(part.ref._replace(section=None), page, text, draft)
 
 
-def _placed(workspace: Workspace, case: FileState, error: Unpushable | InputError) -> WikimemError:
-    """The refusal with the line's number in the memory file."""
+def _with_line(workspace: Workspace, case: FileState, error: Unpushable | InputError) -> WikimemError:
+    """Return the refusal with its line number in the memory file."""
     rows = [row.strip() for row in case.document.body.split("\n")]
     wanted = error.line.strip() if isinstance(error.line, str) else ""
     number = f":{case.document.body_line + rows.index(wanted)}" if wanted and wanted in rows else ""
     return WikimemError(f"{workspace.shown(case.spec.name)}{number}: {error.problem}", fix=error.fix)
+
+
+def send_all(
+    workspace: Workspace, prepared: Prepared, summary: str = SUMMARY
+) -> Iterator[tuple[str, WikimemError | None]]:
+    """Send each file, and yield its name with its failure, if it failed. One file's failure stops no other."""
+    for outgoing in prepared.sendable:
+        try:
+            send(workspace, outgoing, summary)
+        except WikimemError as error:
+            yield outgoing.name, error
+        else:
+            yield outgoing.name, None
 
 
 def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
@@ -193,7 +221,7 @@ def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
             for edit in outgoing.edits:
                 source = _connect(workspace, edit.ref.source)
                 if edit.draft and isinstance(source, Writable):
-                    with _speaking_for(edit.ref.source):
+                    with _source_errors(edit.ref.source):
                         source.save(edit.draft, summary, Deadline(_PATIENCE))
                     saved.append(edit.ref)
             return
@@ -213,7 +241,7 @@ def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
 
 
 def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -> None:
-    """What the wiki now holds becomes base and body of the saved parts, since a wiki may respell what it is sent."""
+    """Read the saved pages again and take their text as base and body, since a wiki may reformat what it is sent."""
     if not saved:
         return
     refresh(workspace, [outgoing.name])
@@ -229,9 +257,9 @@ def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -
             write(snapshot, case, header_for(case, merge.text, marks), merge.text, "pushed")
 
 
-def send_to_branch(workspace: Workspace, files: Sequence[Outgoing], branch: str, summary: str) -> None:
-    """Propose the edits on a git branch. They stay local edits until it is merged."""
-    edits = [edit for outgoing in files for edit in outgoing.edits]
+def send_to_branch(workspace: Workspace, prepared: Prepared, branch: str, summary: str = SUMMARY) -> str:
+    """Propose the edits on a git branch, and return what to tell the person."""
+    edits = [edit for outgoing in prepared.sendable for edit in outgoing.edits]
     targets: dict[str, Branchable] = {}
     for name in dict.fromkeys(edit.ref.source for edit in edits):
         source = _connect(workspace, name)
@@ -240,12 +268,13 @@ def send_to_branch(workspace: Workspace, files: Sequence[Outgoing], branch: str,
         targets[name] = source
     for name, source in targets.items():
         drafts = [edit.draft for edit in edits if edit.draft and edit.ref.source == name]
-        with _speaking_for(name):
+        with _source_errors(name):
             source.propose(drafts, branch, summary, Deadline(_PATIENCE))
+    return f"Proposed on the branch {branch}. The edits stay local until it is merged."
 
 
 def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
-    """The new page's reference and text, if the file can be published there."""
+    """Return the new page's reference and text. Raise if the file cannot be published there."""
     case = Snapshot(workspace).case(workspace.file(name))
     if case.spec.mode != "local":
         raise UsageError(f"{case.spec.name} is not local only.", fix=command("unlink", case.spec.name))
@@ -267,7 +296,7 @@ def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
     return ref, case.document.body
 
 
-def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str) -> Workspace:
+def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str = SUMMARY) -> Workspace:
     """Make a local-only file a new page, and from then on its mirror."""
     case = Snapshot(workspace).case(workspace.file(name))
     name, source = case.spec.name, _connect(workspace, ref.source)
@@ -275,15 +304,14 @@ def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str) 
     if case.document.body != body:
         raise FileChanged(workspace.shown(name))
     try:
-        with _speaking_for(ref.source):
+        with _source_errors(ref.source):
             ref = Ref(ref.source, source.create(ref.page, body, summary, Deadline(_PATIENCE)))
     except Unpushable as error:
-        raise _placed(workspace, case, error) from None
+        raise _with_line(workspace, case, error) from None
     workspace = workspace.change_settings([(("files", name, "from"), str(ref)), (("files", name, "mode"), None)])
     sent = BaseRef(str(ref), "", text_hash(body), body.count("\n"), 1)
-    with transaction(
-        workspace
-    ) as snapshot:  # What was sent is the base, so the page as read back is an ordinary change.
+    # What was sent is the base, so the page as read back is an ordinary change.
+    with transaction(workspace) as snapshot:
         snapshot.blobs.keep(body)
         case = snapshot.case(workspace.file(name))
         write(snapshot, case, header_for(case, case.document.body, [sent]), case.document.body, "published")
@@ -296,7 +324,7 @@ def _connect(workspace: Workspace, name: str) -> Source:
 
 
 @contextmanager
-def _speaking_for(source: str) -> Generator[None]:
+def _source_errors(source: str) -> Generator[None]:
     try:
         yield
     except (Unpushable, InputError):

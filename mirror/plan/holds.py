@@ -2,16 +2,14 @@
 
 from functools import lru_cache
 
-from ...memory.secrets import find_secrets, redact
+from ...memory.secrets import new_secrets, redact
 from ..convert.clean import unseen
 
 
 @lru_cache(maxsize=8)  # The app plans a file again for its table, its preview and its diff.
 def reasons_to_hold(old: str | None, new: str) -> tuple[str, ...]:
     """Clauses that never quote a secret. Only what `new` adds counts, so nobody is asked twice."""
-    secrets = find_secrets(new)
-    known = {secret.text for secret in find_secrets(old if old and secrets else "")}
-    reasons = [f"line {secret.line} adds a secret ({secret.kind})" for secret in secrets if secret.text not in known]
+    reasons = [f"line {secret.line} adds a secret ({secret.kind})" for secret in new_secrets(old or "", new)]
     if unseen(new):
         old_lines = set((old or "").split("\n"))
         added = "\n".join(line for line in new.split("\n") if line not in old_lines)

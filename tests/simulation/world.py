@@ -13,9 +13,8 @@ from wikimem.config.errors import WikimemError
 from wikimem.memory import header
 from wikimem.memory.checkout import Checkout
 from wikimem.mirror import sources, sync
+from wikimem.mirror.actions import conflicts, push, revert
 from wikimem.mirror.actions import digest as digests
-from wikimem.mirror.actions import push
-from wikimem.mirror.actions import resolve as decisions
 
 from . import oracle
 from .desk import Desk, Intent, Look, split
@@ -313,7 +312,7 @@ class World:
 
     def resolve(self, who, file, side):
         desk = self._at(who)
-        shown = decisions.pending_merge(desk.workspace, file)
+        shown = conflicts.pending_merge(desk.workspace, file)
         if not shown or not shown.take(side).strip():
             return False
         for conflict in shown.merge.conflicts:
@@ -321,10 +320,10 @@ class World:
             from_wiki = shown.kind != "git" and side == "wiki"
             refused = tags(conflict.local + conflict.wiki) - taken
             desk.intents[file] = desk.intents[file].plus(set() if from_wiki else taken, refused)
-        self._run(desk, decisions.settle, shown, shown.take(side))
+        self._run(desk, conflicts.resolve, shown, shown.take(side))
         if shown.kind == "held" and side == "local":
             self._chosen(desk, file)
-        left = decisions.pending_merge(desk.workspace, file)
+        left = conflicts.pending_merge(desk.workspace, file)
         require(not left or left.kind != shown.kind, "what was settled stays settled", desk.read(file))
         return True
 
@@ -332,7 +331,7 @@ class World:
         desk = self._at(who)
         old = desk.read(file)
         try:
-            self._run(desk, decisions.reset, file)
+            self._run(desk, revert.reset, file)
         except WikimemError:
             return False
         gone = (tags(old) - tags(desk.read(file))) & desk.intents[file].kept
@@ -342,7 +341,7 @@ class World:
     def undo(self, who, file):
         desk = self._at(who)
         try:
-            self._run(desk, decisions.undo, file)
+            self._run(desk, revert.undo, file)
         except WikimemError:
             return False
         self._chosen(desk, file)

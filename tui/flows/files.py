@@ -9,8 +9,9 @@ from ...config.errors import WikimemError
 from ...config.refs import is_url
 from ...config.text import listed
 from ...mirror import sync
-from ...mirror.actions import resolve as decisions
+from ...mirror.actions import conflicts, revert, vouch
 from ...mirror.actions.history import compare, versions
+from ...mirror.actions.owners import set_owner
 from ...mirror.report import FileReport, Report
 from ..base_app import BaseApp
 from ..filters import identities
@@ -51,7 +52,7 @@ async def resolve(app: BaseApp, files: Files) -> None:
     from ..screens.resolver import Resolver
 
     file = files[0]
-    pending = await app.jobs.run(partial(decisions.pending_merge, app.workspace, file.name))
+    pending = await app.jobs.run(partial(conflicts.pending_merge, app.workspace, file.name))
     if pending is None:
         report = await app.jobs.run(partial(sync.pull, app.workspace, [file.name], offline=True))
         await _pulled(app, report, f"{file.name} has no conflict and no held change.")
@@ -62,14 +63,14 @@ async def resolve(app: BaseApp, files: Files) -> None:
             return
         if answer == "x" or not pending.merge.conflicts:  # Otherwise accepting would overwrite local edits unseen.
             text, done = (pending.take("wiki"), "Accepted") if answer == "y" else (pending.take("local"), "Rejected")
-            await _do(app, partial(decisions.settle, app.workspace, pending, text), f"{done} the change.")
+            await _do(app, partial(conflicts.resolve, app.workspace, pending, text), f"{done} the change.")
             return
     if await app.push_screen_wait(Resolver(pending, file)):
         app.tell(f"Settled {file.name}. Its earlier text is in the history.")
     await app.reload()
 
 
-def _held(file: FileReport, pending: decisions.PendingMerge) -> Decision:
+def _held(file: FileReport, pending: conflicts.PendingMerge) -> Decision:
     pair = Pair(sheets.wiki_title("Incoming from the wiki", file), pending.base or "", pending.wiki)
     why = f"It waits because {'; '.join(pending.reasons)}. Rejecting keeps the file's text, as a local edit."
     return Decision(f"Held change to {file.name}", why, partial(Diff, pair), {"y": "Accept", "x": "Reject"})
@@ -105,7 +106,7 @@ async def own(app: BaseApp, files: Files) -> None:
         return [(name, reasons[name]) for name in dict(offers)]
 
     async def submit(owner: str) -> None:
-        await _do(app, partial(decisions.own, app.workspace, names, owner), f"Owner of {listed(names)}: {owner}")
+        await _do(app, partial(set_owner, app.workspace, names, owner), f"Owner of {listed(names)}: {owner}")
 
     question = "Who answers for it? A person, a team or a channel; `none` removes the setting."
     await app.push_screen_wait(Ask(f"Owner of {listed(names)}", question, submit, suggest=suggest))
@@ -117,7 +118,7 @@ async def verify(app: BaseApp, files: Files) -> None:
     if await app.push_screen_wait(
         Decision(f"Vouch for {name}", question, partial(sheets.content, body), {"y": "Vouch"})
     ):
-        await _do(app, partial(decisions.verify, app.workspace, name, body=body), f"Verified {name}.")
+        await _do(app, partial(vouch.verify, app.workspace, name, body=body), f"Verified {name}.")
 
 
 async def digest(app: BaseApp, files: Files) -> None:
@@ -153,12 +154,12 @@ async def reset(app: BaseApp, files: Files) -> None:
     load = partial(Diff, Pair("Local edits", found[0].base or found[0].wiki, found[0].local or ""))
     question = "The file gets the wiki's text. These edits stay in its history."
     if await app.push_screen_wait(Decision(f"Drop the edits to {name}", question, load, {"y": "Drop them"})):
-        await _do(app, partial(decisions.reset, app.workspace, name), f"{name} has the wiki's text again.")
+        await _do(app, partial(revert.reset, app.workspace, name), f"{name} has the wiki's text again.")
 
 
 async def link(app: BaseApp, files: Files) -> None:
     """Link the selected file to a page, or add a new file if none is given."""
-    from ...mirror.actions import link as links
+    from ...mirror.actions.link import link_file
     from .browsing import replacements
 
     names = [file.name for file in files]
@@ -167,7 +168,7 @@ async def link(app: BaseApp, files: Files) -> None:
         names.append(name)
 
     async def submit(text: str) -> None:
-        work = partial(links.link, app.workspace, names[0], text.split(_AND), progress=app.jobs.progress)
+        work = partial(link_file, app.workspace, names[0], text.split(_AND), progress=app.jobs.progress)
         await _pulled(app, await app.jobs.run(work, "Reading the page"), f"Linked {names[0]}.")
 
     async def suggest() -> list[tuple[str, str]]:
@@ -181,21 +182,21 @@ async def link(app: BaseApp, files: Files) -> None:
 
 
 async def unlink(app: BaseApp, files: Files) -> None:
-    from ...mirror.actions import link as links
+    from ...mirror.actions.link import unlink_file
 
     name = files[0].name
     question = "It keeps its text and its owner, and is no longer synced." if files[0].body else "It is forgotten."
     if await app.push_screen_wait(Confirm(f"Unlink {name}", question, "Unlink")):
-        await _do(app, partial(links.unlink, app.workspace, name), f"Unlinked {name}.")
+        await _do(app, partial(unlink_file, app.workspace, name), f"Unlinked {name}.")
 
 
 async def load(app: BaseApp, files: Files) -> None:
-    from ...mirror.actions import link as links
+    from ...mirror.actions.link import link_file
 
     name = files[0].name
     when, told = ("on-demand", "on demand") if files[0].load == "start" else ("start", "at every start")
     if await app.push_screen_wait(Confirm(f"Load {name} {told}", f"The agent will get it {told}.", "Change it")):
-        report = await app.jobs.run(partial(links.link, app.workspace, name, (), load=when), "Asking the wiki")
+        report = await app.jobs.run(partial(link_file, app.workspace, name, (), load=when), "Asking the wiki")
         await _pulled(app, report, f"{name} loads {told}.")
 
 
@@ -242,7 +243,7 @@ async def allow(app: BaseApp, _: Files) -> None:
     async def submit(text: str) -> None:
         duration = parse_duration(text)
         done = f"Allowed for {text}." if duration else "Nothing is allowed any more."
-        await _do(app, partial(decisions.allow, app.workspace, duration), done)
+        await _do(app, partial(vouch.allow, app.workspace, duration), done)
 
     question = (
         "The agent may start on this machine despite the present findings. This is logged, the agent is told which "

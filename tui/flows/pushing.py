@@ -13,8 +13,6 @@ from ..screens.reading import Decision
 from ..sheets.diff import Diff, Pair
 from ..sheets.files import content
 
-_SUMMARY = "Update from wikimem"
-
 
 async def push_files(app: BaseApp, files: Sequence[FileReport]) -> None:
     try:
@@ -34,14 +32,9 @@ async def _push(app: BaseApp, names: Sequence[str]) -> None:
             raise WikimemError(problem, fix=fix or "wikimem status")
         app.tell(f"{listed(names)}: there is nothing to push.")
         return
-    edits = [(file.name, edit) for file in prepared.files for edit in file.edits]
-    sendable = [file for file in prepared.files if any(edit.draft for edit in file.edits)]
+    edits, sendable = prepared.edits, prepared.sendable
     remarks = ["Only this text changes on the wiki."] if sendable else []
-    remarks += [
-        f"{edit.ref.source} cannot guard a write, so make this edit there: {edit.page.url or edit.ref}"
-        for _, edit in edits
-        if not edit.draft
-    ]
+    remarks += [edit.by_hand for _, edit in edits if edit.by_hand]
     remarks += [refusal.message for refusal in prepared.refused]
     answers = {"y": "Push"} if sendable else {}
     if sendable and all(workspace.settings.sources[edit.ref.source].kind == "git" for _, edit in edits):
@@ -50,15 +43,16 @@ async def _push(app: BaseApp, names: Sequence[str]) -> None:
     answer = await app.push_screen_wait(Decision(f"Push {listed(names)}", "\n".join(remarks), load, answers))
 
     async def propose(branch: str) -> None:
-        await app.jobs.run(partial(push.send_to_branch, workspace, sendable, branch, _SUMMARY), "Pushing")
-        app.tell(f"Proposed on the branch {branch}. The edits stay local until it is merged.")
+        app.tell(await app.jobs.run(partial(push.send_to_branch, workspace, prepared, branch), "Pushing"))
 
     if answer == "b":
-        await app.push_screen_wait(Ask("Propose on a branch", "The branch's name:", propose, value="wikimem-edits"))
+        await app.push_screen_wait(Ask("Propose on a branch", "The branch's name:", propose, value=push.BRANCH))
     elif answer:
-        for file in sendable:
-            await app.jobs.run(partial(push.send, workspace, file, _SUMMARY), f"Pushing {file.name}")
-        app.tell(f"Pushed {listed([file.name for file in sendable])}.")
+        sent = await app.jobs.run(lambda: dict(push.send_all(workspace, prepared)), f"Pushing {listed(names)}")
+        if pushed := [name for name, error in sent.items() if not error]:
+            app.tell(f"Pushed {listed(pushed)}.")
+        for error in filter(None, sent.values()):
+            raise error
 
 
 async def _publish(app: BaseApp, name: str) -> None:
@@ -75,5 +69,5 @@ async def _publish(app: BaseApp, name: str) -> None:
     ref, body = await app.jobs.run(partial(push.publishable, app.workspace, name, to))
     question = f"This becomes the new page {ref}, which the file then mirrors."
     if await app.push_screen_wait(Decision(f"Publish {name}", question, partial(content, body), {"y": "Publish"})):
-        await app.jobs.run(partial(push.publish, app.workspace, name, ref, body, _SUMMARY), "Publishing")
+        await app.jobs.run(partial(push.publish, app.workspace, name, ref, body), "Publishing")
         app.tell(f"Published {name}.")

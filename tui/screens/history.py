@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from ...memory.history import Version
-from ...mirror.actions import resolve
+from ...mirror.actions import revert
 from ...mirror.actions.history import text_of
 from ..sheets import Sheet
 from ..sheets.diff import Diff, Pair
@@ -90,7 +90,7 @@ class HistoryScreen(BaseScreen[None]):
         question = "This is how the file would change. Its present text stays in the history."
         title, load = f"Restore {self._file} of {_when(version)}", partial(Diff, Pair("", present, text))
         if await app.push_screen_wait(Decision(title, question, load, {"y": "Restore"})):
-            await app.jobs.run(partial(resolve.undo, app.workspace, self._file, version))
+            await app.jobs.run(partial(revert.undo, app.workspace, self._file, version))
             self.close()
             app.tell(f"{self._file} has its text of {_when(version)} again.")
             await app.reload()

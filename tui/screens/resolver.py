@@ -10,11 +10,9 @@ from textual.containers import Container
 
 from ...config.text import count
 from ...mirror import sync
-from ...mirror.actions import resolve
-from ...mirror.actions.resolve import PendingMerge
+from ...mirror.actions.conflicts import FileChanged, PendingMerge, pending_merge, resolve
 from ...mirror.report import FileReport
-from ...mirror.sync.apply import FileChanged
-from ..editing import edited, keep_draft
+from ..editing import edited
 from ..resolution import Choice, How, Resolution
 from ..sheets import conflicts
 from ..sheets.diff import Diff, Pair
@@ -137,7 +135,7 @@ class Resolver(BaseScreen[bool]):
             self.app.start(self._follow)
 
     async def _follow(self) -> None:
-        latest = await self.app.jobs.run(partial(resolve.pending_merge, self.app.workspace, self._file.name))
+        latest = await self.app.jobs.run(partial(pending_merge, self.app.workspace, self._file.name))
         if self.app.screen is self and not self._is_writing:
             await self._catch_up(latest)
 
@@ -165,7 +163,7 @@ class Resolver(BaseScreen[bool]):
     def _kept(self, lost: Sequence[Choice]) -> str:
         if not (text := "\n".join(choice.text for choice in lost if choice.how == "edited")):
             return ""
-        path = keep_draft(self.app.workspace, self._file.name, text)
+        path = self.app.workspace.keep_draft(self._file.name, text)
         return f" What you wrote is in {path.relative_to(self.app.root).as_posix()}."
 
     def action_confirm(self) -> None:
@@ -176,14 +174,14 @@ class Resolver(BaseScreen[bool]):
 
     async def _write(self) -> None:
         app, name = self.app, self._file.name
-        look = partial(resolve.pending_merge, app.workspace, name)
+        look = partial(pending_merge, app.workspace, name)
         self._is_writing = True
         try:
             await app.jobs.run(partial(sync.refresh, app.workspace, [name], timeout=5), "Asking the wiki")
             if await self._catch_up(await app.jobs.run(look)):
                 return
             try:
-                await app.jobs.run(partial(resolve.settle, app.workspace, self._dispute, self.state.text))
+                await app.jobs.run(partial(resolve, app.workspace, self._dispute, self.state.text))
             except FileChanged:
                 await self._catch_up(await app.jobs.run(look))
             else:

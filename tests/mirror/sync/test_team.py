@@ -5,8 +5,8 @@ import random
 import pytest
 
 from support.project import Project
+from wikimem.mirror.actions.conflicts import pending_merge
 from wikimem.mirror.actions.digest import owed, save_digest
-from wikimem.mirror.actions.resolve import pending_merge
 
 RULES = "Deploy on Tuesday.\n\nUse port 80.\n\nReviews take a day.\n\nTLS is on.\n"
 

@@ -1,0 +1,74 @@
+"""Show a conflict or a held change to a person, and write what they decide. Neither uses the network."""
+
+from typing import Literal, NamedTuple
+
+from ...config.errors import WikimemError, command
+from ...memory.header import BaseRef
+from ..merge import Merge, merge_text
+from ..plan.base import joined
+from ..plan.git_conflict import digested_as
+from ..sync.apply import FileChanged, header_for, pull_file, write
+from ..sync.snapshot import Snapshot
+from ..workspace import Workspace
+from .transaction import body_of, transaction
+
+Side = Literal["wiki", "local", "both"]
+
+
+class PendingMerge(NamedTuple):
+    """A merge that waits for a person. `resolve` records the wiki text shown here, even if the page has moved on."""
+
+    name: str
+    kind: Literal["conflict", "git", "held"]
+    """For `git`, the merge's wiki side is the branch that was merged in, or the one nearer to the wiki."""
+    merge: Merge
+    reasons: tuple[str, ...]
+    base: str | None
+    local: str
+    wiki: str
+    marks: tuple[BaseRef, ...]
+    raw: bytes | None
+
+    def take(self, side: Side) -> str:
+        """For a held change, `wiki` accepts it and `local` rejects it."""
+        return self.local if self.kind == "held" and side == "local" else self.merge.take(side)
+
+
+def pending_merge(workspace: Workspace, name: str) -> PendingMerge | None:
+    case = Snapshot(workspace).case(workspace.file(name))
+    if case.found.error:
+        raise case.found.error
+    plan, local = case.plan, case.document.body
+    base = joined(plan.base, case.evidence) if plan.base else None
+    if case.git_merge and case.git_merge.conflicts:
+        kind, merge, marks = "git", case.git_merge, case.document.header.stamp.parts
+    elif plan.merge and plan.merge.conflicts:
+        kind, merge, marks = "conflict", plan.merge, plan.marks
+    elif plan.held and (wiki := joined(plan.wiki, case.evidence)):
+        local = plan.body
+        base = (joined(plan.marks, case.evidence) if plan.marks else None) if local else ""
+        kind, merge, marks = "held", merge_text(base, local, wiki), plan.wiki
+    else:
+        return None
+    wiki = joined(marks, case.evidence) or ""
+    return PendingMerge(case.spec.name, kind, merge, plan.held, base, local, wiki, marks, case.found.raw)
+
+
+def resolve(workspace: Workspace, shown: PendingMerge, text: str) -> None:
+    """Write `text` as the body, with the wiki text that was shown as its base. Raise FileChanged if the file moved."""
+    if not text.strip() and not shown.local:
+        raise WikimemError(
+            f"{shown.name} has no text of its own to keep.",
+            fix=f"{command('resolve', shown.name, '--edit')}, or {command('unlink', shown.name)}",
+        )
+    body = body_of(text, quoting=shown.wiki)
+    with transaction(workspace) as snapshot:
+        case = snapshot.case(workspace.file(shown.name))
+        if case.found.raw != shown.raw:
+            raise FileChanged(workspace.shown(shown.name))
+        marks = shown.marks
+        if case.found.sides and case.spec.mode == "digest":
+            marks = digested_as(case.found.sides, case.parts, body).header.stamp.parts
+        case = write(snapshot, case, header_for(case, body, marks), body, "resolved")
+        if shown.kind == "git":
+            pull_file(snapshot, case)

@@ -1,0 +1,89 @@
+"""What search may know of the memory files and of the wiki pages behind them."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ...config.refs import Ref
+from ...memory.header import Header
+from ..plan.owners import find_owner
+from ..state.parts import Part
+from ..state.records import is_listing
+from ..sync.snapshot import FileState, Snapshot
+from ..sync.verdict import verdict
+from ..workspace import Workspace
+from .agent_view import may_be_rejected
+
+
+class Standing(NamedTuple):
+    """The owner and freshness of a memory file or a page."""
+
+    owner: str | None = None
+    stale: bool = False
+    url: str | None = None
+    copies: tuple[str, ...] = ()
+    """The files that may hold the same text, and then stand for it."""
+
+
+class Searchable(NamedTuple):
+    standing: dict[str, Standing]
+    """By a file's path or a page's reference."""
+    pages: dict[str, str]
+    """The hash of each page's text, by its reference."""
+    text: Callable[[str], str | None]
+    """Reads a page's text by that hash."""
+
+
+def searchable(workspace: Workspace) -> Searchable:
+    snapshot = Snapshot(workspace)
+    standing: dict[str, Standing] = {}
+    pages: dict[str, str] = {}
+    cases = [snapshot.case(spec) for spec in workspace.files().values()]
+    # A page's record has its newest text, also while that waits for a person.
+    kept_out = {part.key for case in cases for part in case.parts if _is_kept_out(case, part)}
+    names: dict[str, str] = {}
+    for case, file in zip(cases, verdict(snapshot, cases).files, strict=True):
+        standing[file.path] = Standing(file.owner, any(f.blocking or f.waived for f in file.findings))
+        for part in _pages_of(snapshot, case):
+            record = part.record
+            if part.key in kept_out or not (record.page and record.text):
+                continue
+            name = names.setdefault(part.key, str(part.ref._replace(section=None)))
+            age = abs(snapshot.now - (record.checked_at or 0))
+            stale = bool(record.gone) or age > case.spec.max_age.total_seconds()
+            declared = find_owner(case.spec._replace(owner=None), Header(), [part], None, informed=True)
+            known = standing.get(name, Standing())
+            standing[name] = Standing(
+                declared.name or known.owner or file.owner,
+                stale or known.stale,
+                record.page.url,
+                (*known.copies, file.path),
+            )
+            pages[name] = record.text
+    return Searchable(standing, pages, snapshot.blobs.text)
+
+
+def _pages_of(snapshot: Snapshot, case: FileState) -> Iterator[Part]:
+    """Yield the file's parts or, for a pointer, the pages that its listing names."""
+    for part in case.parts:
+        if not is_listing(part.key):
+            yield part
+            continue
+        from ..plan.index import is_listed
+
+        source, site = part.ref.source, f"{part.key[:8]}:"
+        listing = snapshot.blobs.text(part.record.text) or ""
+        for key, record in snapshot.records.pages.items():
+            name = key.removeprefix(site)
+            if key.startswith(site) and record.page and is_listed(listing, source, name, record.page):
+                yield Part(Ref(source, name), key, record, (), None)
+
+
+def _is_kept_out(case: FileState, part: Part) -> bool:
+    """Return whether the page may hold text that no person has accepted: under review, held or rejected."""
+    if case.spec.mode != "mirror":
+        return False
+    if may_be_rejected(case):
+        return True
+    taken = {mark.hash for mark in case.plan.marks}
+    unjudged = bool(case.found.error)
+    return case.spec.review or unjudged or (bool(case.plan.held) and not (part.mark and part.mark.hash in taken))

@@ -1,0 +1,40 @@
+"""What every action that writes a memory file shares."""
+
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
+
+from ...config.errors import InputError, WikimemError
+from ...config.text import normalize
+from ...memory.header import Document, parse
+from ..plan.git_conflict import split_at_markers
+from ..sync.apply import FileChanged, pull_file, with_index
+from ..sync.snapshot import Snapshot
+from ..workspace import Workspace
+
+
+@contextmanager
+def transaction(workspace: Workspace) -> Generator[Snapshot]:
+    """Yield a snapshot under the workspace's lock. Afterwards regenerate the pointer files and save the records."""
+    with workspace.lock():
+        snapshot = Snapshot(workspace)
+        yield snapshot
+        specs = workspace.files().values()
+        if pointers := [spec for spec in specs if spec.mode == "pointer"]:
+            others = [snapshot.case(spec) for spec in specs if spec.mode != "pointer"]
+            for spec in pointers:
+                with suppress(FileChanged):
+                    pull_file(snapshot, with_index(snapshot, snapshot.case(spec), others))
+        snapshot.save()
+
+
+def body_of(text: str, *, quoting: str = "") -> str:
+    """Return `text` without its header. Refuse it if it is empty, or has more conflict markers than `quoting`."""
+    with suppress(InputError):
+        document = parse(text)
+        text = document.body if document.header != Document().header else text
+    if split_at_markers(text)[2] > split_at_markers(quoting)[2]:
+        line = text.count("\n", 0, text.index("<<<<<<<")) + 1
+        raise WikimemError(f"Line {line} of the text is still a conflict marker.", fix="Settle it and try again.")
+    if not text.strip():
+        raise WikimemError("The text is empty, so nothing was written.", fix="Give the file's whole new text.")
+    return normalize(text)

@@ -1,0 +1,49 @@
+"""A person's word: that a file is still right, or that the agent may start despite the findings."""
+
+from datetime import UTC, datetime, timedelta
+
+from ...config.dates import iso
+from ...config.errors import UsageError, WikimemError, command
+from ...config.text import text_hash
+from ..report import Finding
+from ..sync.apply import FileChanged, write
+from ..sync.snapshot import Snapshot
+from ..sync.verdict import verdict
+from ..workspace import Workspace
+from .transaction import transaction
+
+
+def verify(workspace: Workspace, name: str, *, body: str | None = None) -> None:
+    """Vouch for the file's present body, which must be `body` if that is given."""
+    spec = workspace.file(name)
+    if spec.mode == "pointer":
+        raise UsageError(f"{spec.name} is generated and needs no review.", fix="Verify the files that it lists.")
+    with transaction(workspace) as snapshot:
+        case = snapshot.case(spec)
+        document = case.document
+        if case.found.error:
+            raise case.found.error
+        if case.found.sides or not document.body:
+            raise WikimemError(f"{spec.name} has no whole text to vouch for.", fix=command("pull", spec.name))
+        if body is not None and body != document.body:
+            raise FileChanged(workspace.shown(spec.name))
+        stamp = document.header.stamp._replace(verified=text_hash(document.body), unverified="")
+        header = document.header._replace(verified_at=datetime.fromtimestamp(int(snapshot.now), UTC), stamp=stamp)
+        write(snapshot, case, header, document.body, "verified")
+
+
+def allow(workspace: Workspace, duration: timedelta = timedelta(hours=8)) -> list[tuple[str, Finding]]:
+    """Waive the present findings on this machine, and return those that would block. Zero time ends all waivers."""
+    with workspace.lock():
+        snapshot = Snapshot(workspace)
+        cases = [snapshot.case(spec) for spec in workspace.files().values()]
+        report = verdict(snapshot, cases)
+        until = snapshot.now + duration.total_seconds()
+        snapshot.records.waivers = {f.key: until for file in report.files for f in file.findings if duration}
+        waived = [(file.name, f) for file in report.files for f in file.findings if f.blocking or f.waived]
+        for case in cases:
+            if codes := ", ".join(finding.code for name, finding in waived if name == case.spec.name):
+                note = f"{codes} until {iso(datetime.fromtimestamp(until, UTC))}"
+                snapshot.history.add(case.spec.name, case.found.raw or b"", "allowed", snapshot.now, note=note)
+        snapshot.save()
+    return waived
