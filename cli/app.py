@@ -51,7 +51,7 @@ COMMANDS: dict[str, dict[str, str]] = {
 
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
 _MEANT = {"sync": "pull", "update": "pull", "add": "link", "remove": "unlink", "list": "status", "find": "search"}
-"""What other tools call it."""
+"""Other tools' names for our commands, to suggest the right one."""
 
 
 class _LazyGroup(click.Group):

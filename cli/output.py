@@ -55,7 +55,7 @@ def out_json(value: object) -> None:
 
 
 def out_table(heading: Sequence[str], rows: Sequence[Sequence[Cell]], *, spare: str | None = None) -> None:
-    """On a narrow terminal the widest columns are cut, and the `spare` one is left out if that is not enough."""
+    """Print a table. On a narrow terminal, cut the widest columns, and then leave out the `spare` one."""
     table = [[(title, "dim") for title in heading]]
     table += [
         [(one_line(cell), "") if isinstance(cell, str) else (one_line(cell[0]), cell[1]) for cell in row]
@@ -74,7 +74,7 @@ def out_table(heading: Sequence[str], rows: Sequence[Sequence[Cell]], *, spare: 
 
 
 def _columns() -> int:
-    """0 unless stdout is a terminal that knows its size."""
+    """Return the terminal's width, or 0 if stdout is no terminal or its size is unknown."""
     try:
         return os.get_terminal_size(sys.stdout.fileno()).columns
     except (OSError, ValueError):
@@ -100,7 +100,7 @@ def _width(text: str) -> int:
 
 @contextmanager
 def progress() -> Generator[Callable[[int, int], None]]:
-    """A line on the terminal while sources are slow, gone afterwards."""
+    """Yield a callback that shows a progress line on the terminal. The line is erased afterwards."""
     shown = False
 
     def show(done: int, total: int) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def examples(*lines: str) -> str:
-    """An epilog that click does not re-wrap."""
+    """Return a help epilog that click does not re-wrap."""
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 
@@ -32,10 +32,10 @@ def file_argument(name: str = "file", **options: Any) -> "Callable[[FC], FC]":
     return click.argument(name, shell_complete=complete_files, **options)
 
 
-def parsed_by(parse: Callable[[str], object]) -> Callable[[click.Context, click.Parameter, Any], object]:
-    """A callback that reads an option's text, and reports bad text as wrong usage."""
+def parsed_by(parse: Callable[[Any], object]) -> Callable[[click.Context, click.Parameter, Any], object]:
+    """Return a callback that parses an option's text, and reports bad text as wrong usage."""
 
-    def callback(_: click.Context, __: click.Parameter, text: str | None) -> object:
+    def callback(_: click.Context, __: click.Parameter, text: object) -> object:
         try:
             return None if text is None else parse(text)
         except InputError as error:
@@ -45,7 +45,7 @@ def parsed_by(parse: Callable[[str], object]) -> Callable[[click.Context, click.
 
 
 def read_text(path: str) -> str:
-    """A file that the user named, or standard input for `-`."""
+    """Return the text of a file that the user named, or of standard input for `-`."""
     try:
         if path == "-":
             return decode(sys.stdin.buffer.read(MAX_BYTES + 1))

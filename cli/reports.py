@@ -1,4 +1,4 @@
-"""A report as text."""
+"""Print a report on the terminal."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ def _row(file: FileReport, now: datetime) -> list[Cell]:
 
 
 def out_findings(files: Iterable[FileReport], *, warnings: bool) -> None:
-    """Each finding with its fix. Without `warnings`, those that could not block share one line."""
+    """Print each finding with its fix. Without `warnings`, those that do not block share one line."""
     others: dict[str, list[str]] = defaultdict(list)
     for file in files:
         for finding in file.findings:

@@ -32,8 +32,8 @@ def open_app(
     command: Sequence[str] = (),
     resolve: str | None = None,
 ) -> bool:
-    """True if `command` may start."""
-    gc.disable()  # What is made before the first paint all stays, so looking for garbage there only delays it.
+    """Run the terminal UI, and return whether `command` may start."""
+    gc.disable()  # Importing makes no garbage, so collecting would only delay the first paint.
     from ..tui.app import WikimemApp
 
     gc.freeze()

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ..config.settings import Code
 from ..memory.checkout import Checkout
 from ..mirror.plan.owners import people
 from ..mirror.report import FileReport
 
 
-def _has(*codes: str) -> Callable[[FileReport, Sequence[str]], bool]:
-    return lambda file, _: any(finding.code in codes for finding in file.findings)
+def _has(*codes: Code) -> Callable[[FileReport, Sequence[str]], bool]:
+    return lambda file, _: file.has(*codes)
 
 
 def _is_mine(file: FileReport, me: Sequence[str]) -> bool:

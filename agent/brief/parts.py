@@ -1,4 +1,4 @@
-"""Cut a brief into parts that each pass a host's cap on one hook. What cannot arrive is named."""
+"""Cut a brief into parts that each fit a host's limit on one hook's output, naming any file that is left out."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,12 +9,12 @@ _CUT = "\n\nThe rest of this note did not fit. Run `wikimem brief` to read all o
 
 
 def size(text: str) -> int:
-    """As JavaScript counts a string."""
+    """Return the length in UTF-16 code units, which is how hosts written in JavaScript count."""
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def split(brief: Brief, cap: int | None, count: int) -> list[str]:
-    """At most `count` parts, none over `cap`."""
+    """Return the brief in at most `count` parts, none longer than `cap`."""
     if cap is None or size(brief.text) <= cap:
         return [brief.text]
     room = cap - _LABEL_ROOM
@@ -46,7 +46,7 @@ def _blocks(brief: Brief, sent: Sequence[Attached]) -> list[str]:
 
 
 def _packed(brief: Brief, sent: Sequence[Attached], room: int, count: int) -> list[str]:
-    """Parts end between files if that is possible, and else between lines."""
+    """Return parts that end between files or, if that takes more than `count`, between lines."""
     blocks = _blocks(brief, sent)
     units = [unit for block in blocks for unit in ([block] if size(block) <= room else _lines([block], room))]
     parts = _pack(units, room)

@@ -66,7 +66,7 @@ def _should_ask(workspace: Workspace, known: Report, looks: LastCheck) -> bool:
     now = time.time()
     if stops(workspace, known):  # The cause may be fixed by now, so retry at once, unless the wiki hangs.
         return not (looks.failures and looks.slow) or now - looks.at >= 60
-    unconfirmed = any(finding.code == "unconfirmed" for file in known.files for finding in file.findings)
+    unconfirmed = any(file.has("unconfirmed") for file in known.files)
     return now >= _next_check(workspace, known, looks) or (unconfirmed and not looks.failures)
 
 
@@ -90,7 +90,7 @@ def holds_until(verdict: Verdict) -> float:
     findings = [finding for file in report.files for finding in file.findings]
     for file in report.files:
         spec = workspace.settings.files.get(file.name)
-        if spec and file.checked_at and not any(finding.code == "unconfirmed" for finding in file.findings):
+        if spec and file.checked_at and not file.has("unconfirmed"):
             times.append((file.checked_at + spec.max_age).timestamp())
     if waived := [finding.key for finding in findings if finding.waived]:
         waivers = Records.load(workspace.state).waivers

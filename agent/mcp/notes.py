@@ -35,7 +35,7 @@ _MOST = 20_000
 
 
 def tools(opened: Callable[[], Workspace]) -> tuple[list[Callable[..., str]], list[Callable[..., str]]]:
-    """Those that only read, and those that write."""
+    """Return the tools that only read, and the tools that write."""
 
     def search(query: str) -> str:
         """Search the memory, the notes, teammates' entries and the wiki pages. Do so before you ask a person."""
@@ -102,7 +102,7 @@ def tools(opened: Callable[[], Workspace]) -> tuple[list[Callable[..., str]], li
 
 
 def cited(workspace: Workspace, place: str) -> str | None:
-    """A note or a page, as `PATH` or `PATH:LINE`. Only what a search may show can be read, so no held change."""
+    """Return the note or page at `PATH` or `PATH:LINE`, or None unless search may show it (never a held change)."""
     corpus = Corpus(workspace)
     name, _, line = (place, "", "") if place in corpus.stamps else place.rpartition(":")
     if name not in corpus.stamps or not re.fullmatch(r"\d{0,9}", line):
@@ -171,7 +171,7 @@ def _needed(value: str | None, argument: str, meaning: str) -> str:
 
 
 def _filters(about: str, known: tuple[str, ...]) -> dict[str, str]:
-    """A bare word is a project."""
+    """Parse `key=value; key=value`. A word without a key names the project."""
     pairs = [part.rpartition("=") for part in about.split(";") if part.strip()]
     return _only({key.strip() or "project": value for key, _, value in pairs}, known)
 

@@ -36,7 +36,7 @@ File = Annotated[str, Field(description="A memory file's name or path, such as r
 
 
 def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
-    """The workspace is opened anew for each call, so changed or mended settings count at once."""
+    """Build the server. It opens the workspace anew for each call, so changed settings apply at once."""
     server: MCPServer[None] = MCPServer(
         "wikimem", instructions=INSTRUCTIONS, version=installed_version("wikimem"), log_level="WARNING"
     )

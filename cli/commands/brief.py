@@ -1,5 +1,3 @@
-"""brief."""
-
 import sys
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""own, verify and allow: a person's word about the files."""
+"""The commands own, verify and allow."""
 
 from datetime import timedelta
 

@@ -1,5 +1,3 @@
-"""connect."""
-
 import re
 from pathlib import Path
 

@@ -1,5 +1,3 @@
-"""demo."""
-
 import shlex
 import tempfile
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""diff."""
-
 import click
 
 from ...config.errors import UsageError

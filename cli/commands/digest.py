@@ -1,5 +1,3 @@
-"""digest."""
-
 import click
 
 from ...config.errors import UsageError, command

@@ -1,5 +1,3 @@
-"""doctor."""
-
 import sys
 
 import click

@@ -1,14 +1,13 @@
-"""status, check and pull."""
+"""The commands status, check and pull."""
 
 import sys
 
 import click
 
-from ...config.errors import InputError
 from ...config.settings import CODES
 from ...config.settings_file import choose
 from ...mirror import sync
-from ...mirror.report import Report
+from ...mirror.report import FileReport, Report
 from ...mirror.workspace import open_workspace
 from .. import reports
 from ..output import out, out_json, progress
@@ -16,15 +15,7 @@ from ..params import examples, file_argument, parse_seconds, parsed_by
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 _strict = click.option("--strict", is_flag=True, help="Let every finding block, and ignore `allow`.")
-
-
-def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...] | None:
-    try:
-        return tuple(choose(code, CODES) for item in given for code in item.split(",")) or None
-    except InputError as error:
-        raise click.BadParameter(f"{error.problem} {error.fix}") from None
-
-
+_codes = parsed_by(lambda given: tuple(choose(code, CODES) for item in given for code in item.split(",")) or None)
 _block_on = click.option(
     "--block-on", metavar="CODES", multiple=True, callback=_codes, help="Block on these findings only (a,b or repeat)."
 )
@@ -106,14 +97,12 @@ def pull(files: tuple[str, ...], dry_run: bool, offline: bool, believe: bool, as
 
 
 def out_pulled(report: Report, names: set[str], *, done: bool = True) -> None:
-    """What a pull did, and what it had to leave to a person. No `names` means all files."""
+    """Print what a pull did, and what it had to leave to a person."""
     reports.out_changes(report, done=done)
-    changed = {change.name for change in report.changes if not done}
     left = [
         (file, finding)
-        for file in report.files
+        for file in _chosen(report, names, done)
         for finding in file.findings
-        if (not names or file.name in names) and file.name not in changed
         if finding.code in ("conflict", "held", "gone", "behind")
     ]
     for file, finding in left:
@@ -124,6 +113,10 @@ def out_pulled(report: Report, names: set[str], *, done: bool = True) -> None:
 
 
 def exit_code(report: Report, names: set[str], *, done: bool = True) -> int:
+    return int(bool(report.errors) or any(file.has("conflict") for file in _chosen(report, names, done)))
+
+
+def _chosen(report: Report, names: set[str], done: bool) -> list[FileReport]:
+    """Return the named files, or all if none is named, except those that a dry run would have changed."""
     mended = {change.name for change in report.changes if not done}
-    chosen = [file for file in report.files if (not names or file.name in names) and file.name not in mended]
-    return int(bool(report.errors) or any(file.has("conflict") for file in chosen))
+    return [file for file in report.files if (not names or file.name in names) and file.name not in mended]

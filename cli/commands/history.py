@@ -1,4 +1,4 @@
-"""log, show and undo."""
+"""The commands log, show and undo."""
 
 import time
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""hook. A host's call is dispatched by `main`, before click is imported; this is for people, and for `-C`."""
+"""The hook command for `--help` and `-C`. A host's own call is handled in `main`, before click is imported."""
 
 import sys
 

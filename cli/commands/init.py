@@ -1,5 +1,3 @@
-"""init."""
-
 import sys
 from pathlib import Path
 
@@ -67,7 +65,7 @@ def init(source: str | None, yes: bool, preset: str, untracked: bool) -> None:
 
 
 def _ask_if_nested(root: Path) -> None:
-    """A second workspace would hide the first from every command and hook below it."""
+    """Ask before nesting a workspace, since it hides the outer one from every command and hook run inside it."""
     if outer := next((folder for folder in root.parents if (folder / FILE_NAME).is_file()), None):
         problem = f"This folder belongs to the workspace in {outer}."
         if not is_interactive():

@@ -1,4 +1,4 @@
-"""link and unlink."""
+"""The commands link and unlink."""
 
 import sys
 

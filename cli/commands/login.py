@@ -1,5 +1,3 @@
-"""login."""
-
 import os
 import sys
 from pathlib import Path

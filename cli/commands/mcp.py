@@ -1,5 +1,3 @@
-"""mcp."""
-
 import click
 
 from ..params import examples

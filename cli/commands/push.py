@@ -1,5 +1,3 @@
-"""push."""
-
 import sys
 
 import click

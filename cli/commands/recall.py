@@ -1,4 +1,4 @@
-"""owed, tasks, records, why and timeline."""
+"""The commands owed, tasks, records, why and timeline."""
 
 from typing import TYPE_CHECKING, Any
 

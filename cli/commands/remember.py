@@ -1,4 +1,4 @@
-"""save, note, record and mark."""
+"""The commands save, note, record and mark."""
 
 import json
 from typing import TYPE_CHECKING, Any, cast

@@ -1,5 +1,3 @@
-"""report."""
-
 import json
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""resolve and reset."""
+"""The commands resolve and reset."""
 
 import sys
 

@@ -1,5 +1,3 @@
-"""run."""
-
 import os
 import shutil
 import signal

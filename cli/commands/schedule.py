@@ -1,4 +1,4 @@
-"""schedule run, install, uninstall, status and webhook."""
+"""The commands schedule run, install, uninstall, status and webhook."""
 
 import sys
 from datetime import UTC, datetime, timedelta

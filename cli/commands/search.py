@@ -1,5 +1,3 @@
-"""search."""
-
 import sys
 
 import click

@@ -1,5 +1,3 @@
-"""share."""
-
 import sys
 
 import click

@@ -1,5 +1,3 @@
-"""tidy."""
-
 import click
 
 from ...config.errors import UsageError

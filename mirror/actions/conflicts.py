@@ -10,7 +10,7 @@ from ..plan.git_conflict import digested_as
 from ..sync.apply import FileChanged, header_for, pull_file, write
 from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
-from .transaction import body_of, transaction
+from .transaction import body_of, readable, transaction
 
 Side = Literal["wiki", "local", "both"]
 
@@ -35,9 +35,7 @@ class PendingMerge(NamedTuple):
 
 
 def pending_merge(workspace: Workspace, name: str) -> PendingMerge | None:
-    case = Snapshot(workspace).case(workspace.file(name))
-    if case.found.error:
-        raise case.found.error
+    case = readable(Snapshot(workspace), name)
     plan, local = case.plan, case.document.body
     base = joined(plan.base, case.evidence) if plan.base else None
     if case.git_merge and case.git_merge.conflicts:

@@ -1,4 +1,4 @@
-"""A small wiki and a workspace that has drifted from it, made with the same calls that a team's days would make."""
+"""Build the demo: a small wiki, and a workspace that has drifted from it through ordinary edits and pulls."""
 
 from pathlib import Path
 

@@ -9,7 +9,7 @@ from ..plan.base import joined
 from ..sync.apply import header_for, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .transaction import body_of, transaction
+from .transaction import body_of, readable, transaction
 
 _SHOWN = 8
 
@@ -60,11 +60,9 @@ def save_digest(workspace: Workspace, name: str, text: str, revision: str | None
 
 
 def _digest(snapshot: Snapshot, name: str) -> FileState:
-    case = snapshot.case(snapshot.workspace.file(name))
+    case = readable(snapshot, name)
     if case.spec.mode != "digest":
         raise UsageError(f"{case.spec.name} is not a digest.", fix=command("link", case.spec.name, "--mode", "digest"))
-    if case.found.error:
-        raise case.found.error
     return case
 
 

@@ -28,7 +28,7 @@ _DEFAULTS = "defaults: {max_age: 72h, pull_every: 1h, review_every: 180d, max_li
 
 
 class Setup:
-    """A workspace to be. Only `create` writes anything that lasts."""
+    """Plans a new workspace. Only `create` writes anything that lasts."""
 
     def __init__(self, root: Path, preset: str = "default") -> None:
         self.root = Path(os.path.realpath(root))
@@ -41,7 +41,7 @@ class Setup:
 
     @contextmanager
     def trying(self) -> Generator[None]:
-        """Whatever a source caches meanwhile is removed again if no workspace comes of it."""
+        """On leaving, remove what the sources have cached, unless a workspace was created."""
         state = self.root / STATE_FOLDER
         is_new = not state.exists()
         try:
@@ -56,7 +56,7 @@ class Setup:
 
     @property
     def room(self) -> int:
-        """The budget that the adopted files leave."""
+        """Return how many tokens of the budget the existing files leave free."""
         return self.workspace.settings.budget - sum(map(self._tokens, self.adopted))
 
     def propose(self, located: Located, deadline: Deadline, *, interactive: bool = False) -> list[Pick]:
@@ -64,7 +64,7 @@ class Setup:
         return propose(source, SOURCE_NAME, located, deadline, budget=self.room, taken=self.adopted)
 
     def create(self, located: Located | None, picks: Sequence[Pick] = (), *, untracked: bool = False) -> Workspace:
-        """Without a source, the preset's starter files are written. Nothing is pulled yet."""
+        """Write the settings and, without a source, the preset's starter files. Nothing is pulled yet."""
         files: dict[str, dict[str, Value]] = {}
         if self.preset.has_index and not self._exists("index"):
             cut: list[Value] = [str(pick.refs[0]) for pick in picks if pick.how in ("sections", "digest")]

@@ -22,7 +22,7 @@ from ..sync.fetch import site_of
 from ..sync.run import Progress, pull, refresh
 from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
-from .transaction import transaction
+from .transaction import readable, transaction
 
 
 def link_file(
@@ -67,10 +67,8 @@ def link_file(
 
 def unlink_file(workspace: Workspace, file: str) -> Workspace:
     """Make the file local only, with its text and owner. A file that does not exist is dropped from the settings."""
-    spec = workspace.file(file)
-    case = Snapshot(workspace).case(spec)
-    if case.found.error:
-        raise case.found.error
+    case = readable(Snapshot(workspace), file)
+    spec = case.spec
     if case.found.sides:
         raise WikimemError(f"git left conflict markers in {spec.name}.", fix=command("pull", spec.name))
     keys = [(key,) for key in ("from", "mode")] if case.document.body else [()]

@@ -8,13 +8,13 @@ from ..sources.net import is_secure_transport, parse_url
 
 
 def guard_of(site: Site) -> Authenticating | None:
-    """None for a source that takes no credential from wikimem."""
+    """Return the site's source, or None if it takes no credential from wikimem."""
     source = sources.connect(site)
     return source if isinstance(source, Authenticating) else None
 
 
 def host_of(site: Site) -> str:
-    """The host that the site's credential belongs to."""
+    """Return the host that the site's credential belongs to."""
     url = parse_url(site.url)
     if not is_secure_transport(url):
         raise UsageError(
@@ -25,7 +25,7 @@ def host_of(site: Site) -> str:
 
 
 def sign_in(site: Site, guard: Authenticating, credential: str) -> str:
-    """Returns the account's name."""
+    """Check the credential with the wiki, store it, and return the account's name."""
     credential = credential.strip()
     if not credential:
         raise UsageError("No credential was given.", fix=guard.login_help())

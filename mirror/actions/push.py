@@ -23,7 +23,7 @@ from ..sync.fetch import as_source_error, site_of
 from ..sync.run import pull, refresh
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .transaction import transaction
+from .transaction import readable, transaction
 
 SUMMARY = "Update from wikimem"
 BRANCH = "wikimem-edits"
@@ -107,7 +107,7 @@ def _is_unpulled(report: Report, name: str) -> bool:
 
 def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:
     snapshot = Snapshot(workspace)
-    case = snapshot.case(workspace.file(name))
+    case = readable(snapshot, name)
     _require_in_step(case)
     body, marks = case.plan.body, case.plan.marks
     bases = [case.evidence.text(mark) or "" for mark in marks]
@@ -122,8 +122,6 @@ def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:
 
 def _require_in_step(case: FileState) -> None:
     name, plan = case.spec.name, case.plan
-    if case.found.error:
-        raise case.found.error
     for part in case.parts:
         if part.record.error:
             problem, fix = part.record.error
@@ -275,11 +273,9 @@ def send_to_branch(workspace: Workspace, prepared: Prepared, branch: str, summar
 
 def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
     """Return the new page's reference and text. Raise if the file cannot be published there."""
-    case = Snapshot(workspace).case(workspace.file(name))
+    case = readable(Snapshot(workspace), name)
     if case.spec.mode != "local":
         raise UsageError(f"{case.spec.name} is not local only.", fix=command("unlink", case.spec.name))
-    if case.found.error:
-        raise case.found.error
     if case.found.sides or not case.document.body:
         raise WikimemError(f"{case.spec.name} has no whole text to publish.", fix=command("status"))
     try:

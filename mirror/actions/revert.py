@@ -10,7 +10,7 @@ from ..workspace import Workspace
 from .transaction import transaction
 
 
-def _readable(snapshot: Snapshot, spec: FileSpec) -> FileState:
+def _state_ignoring_errors(snapshot: Snapshot, spec: FileSpec) -> FileState:
     """Return the file's state, treating a file that cannot be parsed as empty. Its bytes still go to the history."""
     found = snapshot.read(spec)
     if found.error and found.raw is None:
@@ -25,7 +25,7 @@ def reset(workspace: Workspace, name: str) -> bool:
         fix = command("digest" if spec.mode == "digest" else "undo", spec.name)
         raise UsageError(f"{spec.name} is not a mirror, so there is no wiki text to go back to.", fix=fix)
     with transaction(workspace) as snapshot:
-        case = _readable(snapshot, spec)
+        case = _state_ignoring_errors(snapshot, spec)
         plan = snapshot.case(spec, DiskFile(case.found.path, case.found.raw, case.document._replace(body=""))).plan
         if not plan.body:
             fix = command("resolve" if plan.held else "pull", spec.name)
@@ -43,7 +43,7 @@ def undo(workspace: Workspace, name: str, to: Version | None = None) -> Version:
     if spec.mode == "pointer":
         raise UsageError(f"{spec.name} is generated, so an undo would not last.", fix=command("log", spec.name))
     with transaction(workspace) as snapshot:
-        case = _readable(snapshot, spec)
+        case = _state_ignoring_errors(snapshot, spec)
         version = to or _previous(snapshot, case)
         old = snapshot.history.document(version) if version else None
         if not (version and old and old.body) or split_at_markers(old.body)[2] > split_at_markers(case.plan.body)[2]:

@@ -1,4 +1,4 @@
-"""Which pages of a wiki make a useful, compact memory."""
+"""Choose the pages of a wiki that make a useful, compact memory."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -41,7 +41,7 @@ class Pick(NamedTuple):
     refs: tuple[Ref, ...]
     title: str = ""
     tokens: int = 0
-    """Of the whole page."""
+    """The size of the whole page."""
     how: Literal["whole", "sections", "digest", "on-demand"] = "whole"
     sections: tuple[str, ...] = ()
     """The sections that would fit, if the page is long."""
@@ -54,13 +54,13 @@ class Pick(NamedTuple):
 
 
 def default_name(title: str) -> str | None:
-    """The default file that a page with this title is, if any."""
+    """Return the default file, such as `rules`, that a page with this title stands for, if any."""
     words = " ".join(word for word in re.findall(r"[^\W_]+", title.casefold()) if word not in _VAGUE.split(", "))
     return next((name for name, fits in _FITS.items() if words in fits.split(", ")), None)
 
 
 def name_for(title: str, taken: Collection[str]) -> str:
-    """A file name for a page: a default one if it fits and is free, or else the page's own."""
+    """Return a file name for a page: a default one if it fits and is free, or else the page's own."""
     used = {name.casefold() for name in taken} | {"index"}
     slug = ""
     for word in re.findall(r"[^\W_]+", re.sub(r"['’]", "", title.casefold())):
@@ -75,7 +75,7 @@ def name_for(title: str, taken: Collection[str]) -> str:
 def propose(
     source: Source, source_name: str, located: Located, deadline: Deadline, *, budget: int, taken: Collection[str]
 ) -> list[Pick]:
-    """Up to six pages that hold real text and would not block a start. A pasted page comes first."""
+    """Return up to six pages that hold real text and would not block a start. A pasted page comes first."""
     pasted = [Listed(located.page, located.page)] if located.page else []
     try:
         listed = source.pages(deadline) if isinstance(source, Browsable) else []
@@ -107,7 +107,7 @@ def propose(
 
 
 def fitted(picks: Sequence[Pick], texts: Sequence[str], budget: int) -> list[Pick]:
-    """Short pages load whole, long ones by sections or on demand. A tenth of the budget is left for growth."""
+    """Choose how each page loads: whole, by sections or on demand. Leave a tenth of the budget for growth."""
     left = budget * 9 // 10 - _INDEX_TOKENS
     result = list(picks)
     loaded = 0
@@ -125,7 +125,7 @@ def fitted(picks: Sequence[Pick], texts: Sequence[str], budget: int) -> list[Pic
 
 
 def _sections_within(text: str, room: int) -> tuple[tuple[str, ...], int]:
-    """The first sections that fit, and their tokens. A section that is too long is offered by its subsections."""
+    """Return the first sections that fit, and their tokens. Of one that is too long, try the subsections."""
     found = headings(text)
     titles = [heading.title.casefold() for heading in found]
     chosen: list[str] = []
@@ -165,7 +165,7 @@ def _usable(source: Source, names: Sequence[str], deadline: Deadline) -> dict[st
 
 
 def _word_count(text: str) -> int:
-    """Of prose: headings and link targets say little. Scripts without spaces count by length."""
+    """Count the words outside headings and link targets. Scripts without spaces count by length."""
     prose = re.sub(r"(?m)^#.*|\]\([^)\n]*\)", "", text[:20_000])
     return sum(1 + len(word) // 12 for word in re.findall(r"[^\W_]+", prose))
 
@@ -178,7 +178,7 @@ def _same_subject(one: Page, other: Page) -> bool:
 
 
 def _default_for(name: str, title: str) -> str | None:
-    """`slack/guidelines.md` with the title "Slack channels" holds the rules for Slack, not the team's."""
+    """Return the default file for a page. `slack/guidelines.md`, titled "Slack channels", is not the team's rules."""
     *folders, file = re.split(r"[/:]", name)
     words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", title.casefold())]
     is_narrower = bool(folders) and folders[-1].casefold().removesuffix("s") in words

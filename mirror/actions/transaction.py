@@ -8,7 +8,7 @@ from ...config.text import normalize
 from ...memory.header import Document, parse
 from ..plan.git_conflict import split_at_markers
 from ..sync.apply import FileChanged, pull_file, with_index
-from ..sync.snapshot import Snapshot
+from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
 
 
@@ -25,6 +25,14 @@ def transaction(workspace: Workspace) -> Generator[Snapshot]:
                 with suppress(FileChanged):
                     pull_file(snapshot, with_index(snapshot, snapshot.case(spec), others))
         snapshot.save()
+
+
+def readable(snapshot: Snapshot, name: str) -> FileState:
+    """Return the file's state, or raise the error that reading it gave."""
+    case = snapshot.case(snapshot.workspace.file(name))
+    if case.found.error:
+        raise case.found.error
+    return case
 
 
 def body_of(text: str, *, quoting: str = "") -> str:

@@ -13,7 +13,7 @@ from ..sync.apply import header_for, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
 from .digest import save_digest
-from .transaction import body_of, transaction
+from .transaction import body_of, readable, transaction
 
 _READ_AGAIN = "Call `read` again, and make your edit on that text."
 
@@ -31,7 +31,7 @@ def save_edit(workspace: Workspace, spec: FileSpec, text: str, version: str, *, 
         raise UsageError(f"{spec.name} is generated, so an edit would not last.", fix="Update a file that it lists.")
     read_hash, _, revision = version.strip().partition(":")
     with transaction(workspace) as snapshot:
-        case = snapshot.case(spec)
+        case = readable(snapshot, spec.name)
         body = _merged(snapshot, case, text, read_hash, shown)
         if spec.mode != "digest" and body != case.document.body:
             write(snapshot, case, header_for(case, body, case.plan.base), body, "updated")
@@ -45,8 +45,6 @@ def save_edit(workspace: Workspace, spec: FileSpec, text: str, version: str, *, 
 def _merged(snapshot: Snapshot, case: FileState, text: str, read_hash: str, shown: Callable[[str], str]) -> str:
     """Return the present body with the agent's edit applied. Raise if that is unsafe or conflicts."""
     name, present = case.spec.name, case.document.body
-    if case.found.error:
-        raise case.found.error
     if case.found.sides or case.contested:
         raise WikimemError(f"{name} has a conflict.", fix=f"Ask a person to run `{command('resolve', name)}`.")
     if case.spec.mode == "mirror" and not (present and case.plan.base):

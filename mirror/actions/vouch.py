@@ -10,7 +10,7 @@ from ..sync.apply import FileChanged, write
 from ..sync.snapshot import Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
-from .transaction import transaction
+from .transaction import readable, transaction
 
 
 def verify(workspace: Workspace, name: str, *, body: str | None = None) -> None:
@@ -19,10 +19,8 @@ def verify(workspace: Workspace, name: str, *, body: str | None = None) -> None:
     if spec.mode == "pointer":
         raise UsageError(f"{spec.name} is generated and needs no review.", fix="Verify the files that it lists.")
     with transaction(workspace) as snapshot:
-        case = snapshot.case(spec)
+        case = readable(snapshot, spec.name)
         document = case.document
-        if case.found.error:
-            raise case.found.error
         if case.found.sides or not document.body:
             raise WikimemError(f"{spec.name} has no whole text to vouch for.", fix=command("pull", spec.name))
         if body is not None and body != document.body:

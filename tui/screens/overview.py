@@ -155,7 +155,7 @@ class Overview(FileScreen):
         self._facts.show(*wording.facts(file, self.app.workspace.settings.budget))
         findings = [piece for finding in wording.worst_first(file.findings) for piece in ("\n", *told(file, finding))]
         self._findings.show(*findings[1:])
-        differs = any(finding.code in ("conflict", "behind", "held", "edited") for finding in file.findings)
+        differs = file.has("conflict", "behind", "held", "edited")
         tab = int(differs) if self._tab is None else self._tab
         self._tabs.show(*(piece for n, name in enumerate(_TABS) for piece in _tab(n, name, n == tab)))
         loads: tuple[Callable[[], Sheet], ...] = (

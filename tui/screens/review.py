@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from ...config.settings import CODES
+from ...config.settings import CODES, Code
 from ...mirror.report import FileReport, Finding, Report
 from .. import wording
 from ..remedies import remedy_for
@@ -21,15 +21,18 @@ from ..widgets.verdict import Notices, VerdictBar, told
 from ..widgets.viewer import Viewer
 from .file_screen import FileScreen
 
+_OUTLINE = cast("Code", "outline")
+"""A row of this queue only: no report has such a finding."""
+
 
 def queue(report: Report, *, only_blocking: bool) -> dict[str, tuple[FileReport, Finding]]:
     """Return the findings to review, by key. A digest that is still a generated outline gets one too."""
     items = [(file, finding) for file in report.files for finding in file.findings]
     items.sort(key=lambda item: (not item[1].blocking, CODES.index(item[1].code)))
     for file in report.files:
-        if file.is_outline and all(finding.code != "behind" for finding in file.findings):
+        if file.is_outline and not file.has("behind"):
             fix = shlex.join(["wikimem", "digest", file.name])
-            items.append((file, Finding("outline", "Nobody has written this digest yet.", fix)))
+            items.append((file, Finding(_OUTLINE, "Nobody has written this digest yet.", fix)))
     return {f"{f.code} {file.name}": (file, f) for file, f in items if f.blocking or not only_blocking}
 
 
