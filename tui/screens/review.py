@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
+from ...config.errors import command
 from ...config.settings import CODES, Code
 from ...mirror.report import FileReport, Finding, Report
 from .. import wording
@@ -31,7 +32,7 @@ def queue(report: Report, *, only_blocking: bool) -> dict[str, tuple[FileReport,
     items.sort(key=lambda item: (not item[1].blocking, CODES.index(item[1].code)))
     for file in report.files:
         if file.is_outline and not file.has("behind"):
-            fix = shlex.join(["wikimem", "digest", file.name])
+            fix = command("digest", file.name)
             items.append((file, Finding(_OUTLINE, "Nobody has written this digest yet.", fix)))
     return {f"{f.code} {file.name}": (file, f) for file, f in items if f.blocking or not only_blocking}
 
