@@ -6,7 +6,6 @@ from typing import NamedTuple
 from ...config.errors import WikimemError
 from ...config.settings import FileSpec
 from ..plan.base import joined
-from ..plan.holds import reasons_to_hold
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
 
@@ -42,6 +41,8 @@ def _view(case: FileState) -> AgentView:
 
 def may_be_rejected(case: FileState) -> bool:
     """Return whether the base may be text that a person rejected: rejecting a held change makes it the base."""
-    return case.plan.edited and (
-        case.spec.review or bool(reasons_to_hold(case.document.body, joined(case.plan.base, case.evidence) or ""))
-    )
+    if not case.plan.edited:
+        return False
+    from ..plan.holds import reasons_to_hold  # Slow to import, and a search seldom needs it.
+
+    return case.spec.review or bool(reasons_to_hold(case.document.body, joined(case.plan.base, case.evidence) or ""))
