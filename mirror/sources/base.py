@@ -4,11 +4,13 @@ An extra ability is another protocol. Every method returns by its deadline or ra
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from ...config.errors import Fix, WikimemError
+from ...config.stored import BAD_SHAPE
 from ..pages import Gone, Page
 
 
@@ -30,6 +32,15 @@ class SignInError(SourceError):
 
 class PageChanged(SourceError):
     """The page was changed after it was read. Nothing was written."""
+
+
+@contextmanager
+def on_bad_shape(error: Callable[[], SourceError]) -> Generator[None]:
+    """Raise `error()` in place of the exceptions that reading unexpected JSON causes."""
+    try:
+        yield
+    except BAD_SHAPE as cause:
+        raise error() from cause
 
 
 class Deadline:

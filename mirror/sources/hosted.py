@@ -1,7 +1,7 @@
 """What the sources with a JSON API and numbered pages have in common."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
@@ -10,17 +10,12 @@ import httpx
 
 from ...config.errors import InputError, command
 from ...config.text import one_line
-from .base import Answer, Deadline, Listed, PageFault, Site, SourceError, TooLarge
+from .base import Answer, Deadline, Listed, PageFault, Site, SourceError, TooLarge, on_bad_shape
 from .net import Reply, Web, origin, parse_url, peek
 
 
-@contextmanager
-def expected_shape(web: Web) -> Generator[None]:
-    """Turn the errors that unexpected JSON causes into a `PageFault`."""
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
-        raise PageFault(f"{web.url.host} sent data of an unexpected shape.", fix=command("doctor")) from error
+def expected_shape(web: Web) -> AbstractContextManager[None]:
+    return on_bad_shape(lambda: PageFault(f"{web.url.host} sent data of an unexpected shape.", fix=command("doctor")))
 
 
 def answer_for(web: Web, read: Callable[..., Answer], *arguments: Any) -> Answer:

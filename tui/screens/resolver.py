@@ -43,10 +43,10 @@ class Resolver(BaseScreen[bool]):
         Binding("enter,ctrl+s", "confirm", "Write the file", show=False),
     ]
 
-    def __init__(self, dispute: PendingMerge, file: FileReport) -> None:
+    def __init__(self, pending: PendingMerge, file: FileReport) -> None:
         super().__init__()
-        self._dispute: PendingMerge = dispute
-        self._file, self.state = file, Resolution(dispute.merge)
+        self._pending: PendingMerge = pending
+        self._file, self.state = file, Resolution(pending.merge)
         self._is_writing = False
         self._heading, self._news = StyledText(classes="heading"), StyledText(classes="lead")
         self._panes = {name: Viewer(id=name) for name in ("wiki", "local", "base", "suggestion", "result")}
@@ -69,7 +69,7 @@ class Resolver(BaseScreen[bool]):
         place = f"  conflict {state.at + 1} of {len(state.conflicts)}: {conflict.reason}"
         self._heading.show((f"Resolve {self._file.name}", "strong"), place)
         choice = state.choices[state.at]
-        theirs = "Other branch" if self._dispute.kind == "git" else "Wiki"
+        theirs = "Other branch" if self._pending.kind == "git" else "Wiki"
         sides = {
             "wiki": (f"w {theirs}", conflict.wiki, conflict.base or conflict.local, "chosen"),
             "local": ("l Local", conflict.local, conflict.base or conflict.wiki, "chosen"),
@@ -141,7 +141,7 @@ class Resolver(BaseScreen[bool]):
 
     async def _catch_up(self, latest: PendingMerge | None) -> bool:
         """Return whether the file or the wiki has changed from what is on screen."""
-        shown = self._dispute
+        shown = self._pending
         if latest and (latest.raw, latest.marks, latest.kind) == (shown.raw, shown.marks, shown.kind):
             return False
         if not latest or not latest.merge.conflicts or (latest.kind == "held" and latest.marks != shown.marks):
@@ -150,7 +150,7 @@ class Resolver(BaseScreen[bool]):
             await self.app.push_screen_wait(TextDialog("Settled elsewhere", [news]))
             self.close(False)
             return True
-        self._dispute = latest
+        self._pending = latest
         self.state, lost = self.state.carried_to(latest.merge)
         made = len(self.state.choices) - self.state.open
         what = "wiki" if latest.marks != shown.marks else "file"
@@ -174,16 +174,16 @@ class Resolver(BaseScreen[bool]):
 
     async def _write(self) -> None:
         app, name = self.app, self._file.name
-        look = partial(pending_merge, app.workspace, name)
+        latest = partial(pending_merge, app.workspace, name)
         self._is_writing = True
         try:
             await app.jobs.run(partial(sync.refresh, app.workspace, [name], timeout=5), "Asking the wiki")
-            if await self._catch_up(await app.jobs.run(look)):
+            if await self._catch_up(await app.jobs.run(latest)):
                 return
             try:
-                await app.jobs.run(partial(resolve, app.workspace, self._dispute, self.state.text))
+                await app.jobs.run(partial(resolve, app.workspace, self._pending, self.state.text))
             except FileChanged:
-                await self._catch_up(await app.jobs.run(look))
+                await self._catch_up(await app.jobs.run(latest))
             else:
                 self.close(True)
         finally:

@@ -1,15 +1,15 @@
 """The interface that Confluence Cloud and Data Center implement, and the requests that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from ....config.errors import command
 from ....config.text import MAX_BYTES
-from ..base import Deadline, PageChanged, Site, SourceError
+from ..base import Deadline, PageChanged, Site, SourceError, on_bad_shape
 from ..net import Reply, Web
 
 BODIES_AT_ONCE = 10
@@ -147,13 +147,8 @@ class ConfluenceApi(ABC):
             )
         return self.web.read_json(reply)
 
-    @contextmanager
-    def reading(self) -> Generator[None]:
-        """Turn the errors that unexpected JSON causes into a `SourceError`."""
-        try:
-            yield
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
-            raise self.malformed() from None
+    def reading(self) -> AbstractContextManager[None]:
+        return on_bad_shape(self.malformed)
 
     def malformed(self) -> SourceError:
         return SourceError(f"{self.web.url.host} sent a reply that is not Confluence's.", fix=command("doctor"))

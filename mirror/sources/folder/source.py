@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 from ....config.errors import Fix, from_os_error
@@ -15,7 +14,7 @@ from ..tree.browse import best_pages, matching_pages, search_pages
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.names import has_header, is_page
 from ..tree.paths import is_bare_repository, local_path, portable_url, repository_of
-from ..tree.source import Rendered, require_text
+from ..tree.source import Rendered, require_text, time_of
 from .tree import SETTLE, FolderTree
 
 
@@ -79,7 +78,7 @@ class Folder:
         return rendered.page._replace(
             revision=bytes_hash(" ".join([own, *partials]).encode()) if partials else own,
             id=f"{own}:{path}",  # The hash finds it after a rename, and the path after an edit that follows one.
-            mtime=_moment(max(tree.mtimes.get(file, 0) for file in (path, *rendered.includes))),
+            mtime=time_of(max(tree.mtimes.get(file, 0) for file in (path, *rendered.includes))),
             memo={
                 "setting": self._setting,
                 "stamps": {file: tree.stamp(file) for file in (path, *rendered.includes, *rendered.owner_files)},
@@ -142,13 +141,6 @@ def _is_cut_off(rendered: Rendered, known: Page) -> bool:
     if source.endswith("\n") or not known.memo.get("ended") or not known.text.startswith(text):
         return False
     return not known.text[len(text) :].startswith("\n")
-
-
-def _moment(seconds: float) -> datetime | None:
-    try:
-        return datetime.fromtimestamp(seconds, UTC)
-    except (OverflowError, OSError, ValueError):
-        return None
 
 
 def _unwritable(error: OSError) -> SourceError:

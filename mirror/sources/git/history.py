@@ -3,12 +3,13 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from ....config.text import one_line
 from ..base import Deadline
 from ..tree.names import is_page
+from ..tree.source import time_of
 from .repository import Repository
 
 # With -c, a merge lists only the files that it changed against every parent.
@@ -40,17 +41,10 @@ def _changes(fields: Iterator[bytes]) -> Iterator[PathChange]:
         row = field.decode("utf-8", "replace").lstrip("\n")
         if row.startswith("\x01"):
             name, seconds, author = row[1:].split(" ", 2)
-            commit = Commit(name, _moment(seconds), one_line(author) or None)
+            commit = Commit(name, time_of(seconds), one_line(author) or None)
         elif row.startswith(":"):
             ids = [word if word.strip("0") else None for word in row.split() if len(word) >= 40]
             yield PathChange(commit, next(fields, b"").decode("utf-8", "surrogateescape"), ids[0], ids[-1])
-
-
-def _moment(seconds: str) -> datetime | None:
-    try:
-        return datetime.fromtimestamp(int(seconds), UTC)
-    except (OverflowError, OSError, ValueError):
-        return None
 
 
 def _limited_to(paths: Sequence[str]) -> list[str]:

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from urllib.parse import unquote_plus
 
 import httpx
@@ -12,7 +12,7 @@ from ....config.errors import command
 from ....config.text import one_line
 from ...pages import Gone, Page
 from .. import net
-from ..base import Answer, Deadline, Draft, Listed, Located, PageRequest, Site, SourceError
+from ..base import Answer, Deadline, Draft, Listed, Located, PageRequest, Site, SourceError, on_bad_shape
 from .api import BATCH, Json, MediaWikiApi, batches, endpoint_by_name, endpoint_in
 from .lookups import Lookups, TitleTarget, is_askable, source_of
 
@@ -30,7 +30,7 @@ class MediaWiki:
         yield from ((want.name, _no_title(want.name)) for want in wanted if not is_askable(want.name))
         self._recall_endpoint(wanted)
         lookups = Lookups(self._api, deadline)
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             for batch in batches([want for want in wanted if is_askable(want.name)]):
                 yield from self._fetch(batch, lookups)
 
@@ -74,18 +74,10 @@ class MediaWiki:
             if url == self._site.url and not self._api.known_endpoint:
                 self._api.known_endpoint = net.parse_url(endpoint)
 
-    @contextmanager
-    def _well_formed(self) -> Generator[None]:
-        """Turn the errors that unexpected JSON causes into a `SourceError`."""
-        try:
-            yield
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
-            raise self._api.malformed() from error
-
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
         from . import browse
 
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             if matching is None:
                 return browse.best(self._api, deadline)
             return browse.matching(self._api, matching, deadline)
@@ -93,7 +85,7 @@ class MediaWiki:
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         from . import browse
 
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             return browse.search(self._api, words, deadline)
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
@@ -104,7 +96,7 @@ class MediaWiki:
         if not number.isdecimal():
             return None
         lookups = Lookups(self._api, deadline)
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             entry = lookups.by_revision(int(number))
             slot = source_of(entry)
             return render(lookups, entry, slot["content"]).text if slot else None
@@ -112,19 +104,19 @@ class MediaWiki:
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         from . import edit
 
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             return Draft(name, page, edit.draft(Lookups(self._api, deadline), page, text))
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
         from . import edit
 
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             edit.save(self._api, draft.page.title, draft.payload, summary, deadline)
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
         from . import edit
 
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             return edit.create(Lookups(self._api, deadline), name, text, summary)
 
     def login_help(self) -> str:
@@ -138,7 +130,7 @@ class MediaWiki:
     def whoami(self, credential: str, deadline: Deadline) -> str:
         api = MediaWikiApi(self._site, credential=credential)
         api.require_sign_in()
-        with self._well_formed():
+        with on_bad_shape(self._api.malformed):
             return api.query(deadline, meta="userinfo")["userinfo"]["name"]
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from ...pages import Declared
+from ..hosted import moment
 from .text import address, date, inline, link, placeholder, plain, table, words
 
 _OWNER = re.compile(r"(?:(?:page|doc|document|content) )?(?:owners?|maintainers?|owned by|dri)", re.I)
@@ -55,10 +56,7 @@ def declared_by(page: Any) -> Declared:
 
 
 def _moment(text: str | None) -> datetime | None:
-    if not text:
-        return None
-    parsed = datetime.fromisoformat(text)
-    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    return moment(text) if text else None
 
 
 def _owner(kind: str, value: Any) -> str:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
@@ -233,6 +234,13 @@ class Tree(ABC):
 
 def _may_include(path: str) -> bool:
     return not any(map(is_hidden, path.split("/"))) and (is_page(path) or path.endswith(_TEMPLATES))
+
+
+def time_of(seconds: float | str) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(float(seconds), UTC)
+    except (OverflowError, OSError, ValueError):
+        return None
 
 
 def split_link(target: str) -> tuple[str, str]:
