@@ -1,7 +1,7 @@
 """Bytes as people save them, and text that is safe to show."""
 
-import codecs
 import hashlib
+import json
 import re
 from collections.abc import Sequence
 
@@ -10,23 +10,16 @@ from .errors import InputError
 MAX_BYTES = 5 * 1024 * 1024
 """The largest page or memory file."""
 
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_LINE_END = re.compile(r"\r\n?|\n")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, or UTF-16 or -32, as text with LF line ends and no BOM. Other encodings are never guessed."""
+    """Return UTF-8, UTF-16 or UTF-32 data as text with LF line ends and no BOM. Raise InputError for any other."""
     if len(data) > MAX_BYTES:
         raise InputError("it is larger than the limit of 5 MiB.", fix="Split it into smaller files.")
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), None) or _unmarked_encoding(data)
     try:
-        text = data.decode(encoding)
+        text = data.decode(_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError("it is not UTF-8 or UTF-16 text.", fix="Save it as UTF-8.", line=line) from None
@@ -37,24 +30,38 @@ def decode(data: bytes) -> str:
 
 
 def encode_like(original: bytes, text: str) -> bytes:
-    """`text` with the encoding, BOM and line ends of `original`."""
-    bom, encoding = next(((bom, name) for bom, name in _BOMS if original.startswith(bom)), (b"", None))
+    """Encode `text` with the encoding and BOM of `original`. Each line keeps its line end, even if they are mixed."""
+    encoding = _encoding(original)
+    old = original.decode(encoding, "replace")
+    body = old.lstrip("\ufeff")
+    old_ends: list[str] = _LINE_END.findall(body)
+    lines = text.split("\n")
+    ends = [max(dict.fromkeys(old_ends), key=old_ends.count, default="\n")] * len(lines)
+    if len(set(old_ends)) > 1:
+        from difflib import SequenceMatcher
+
+        for _, start, stop, new_start, new_stop in SequenceMatcher(None, _LINE_END.split(body), lines).get_opcodes():
+            for at, end in zip(range(new_start, new_stop), old_ends[start:stop], strict=False):
+                ends[at] = end
+        for at in range(1, len(lines)):
+            if ends[at - 1] == "\r" and not lines[at] and ends[at] == "\n":
+                ends[at] = "\r"  # Otherwise the two would read as one CRLF.
+    ends[-1] = ""
+    return (old.removesuffix(body) + "".join(map(str.__add__, lines, ends))).encode(encoding)
+
+
+def _encoding(data: bytes) -> str:
+    """Return a codec that reads and writes a BOM as an ordinary character."""
+    encoding = json.detect_encoding(data)
     if encoding in ("utf-16", "utf-32"):
-        encoding += "-le" if bom[0] == 0xFF else "-be"
-    else:
-        encoding = "utf-8" if encoding else _unmarked_encoding(original)
-    if "\r\n".encode(encoding) in original:
-        text = text.replace("\n", "\r\n")
-    return bom + text.encode(encoding)
-
-
-def _unmarked_encoding(data: bytes) -> str:
-    if b"\0" not in data or len(data) % 2:
+        return encoding + ("-le" if data[0] == 0xFF else "-be")
+    if encoding == "utf-8-sig" or b"\0" not in data or len(data) % 2:
         return "utf-8"
+    # Without a BOM, json judges by the first character alone, and so misses UTF-16 that starts in another alphabet.
     even, odd = data[0::2].count(0), data[1::2].count(0)
-    if min(even, odd) * 10 >= max(even, odd) or max(even, odd) < max(2, len(data) // 20):
-        return "utf-8"  # Stray NULs. In UTF-16 every space and sign has one, always on the same side.
-    return "utf-16-le" if odd > even else "utf-16-be"
+    if max(even, odd) > 10 * min(even, odd) and max(even, odd) >= max(2, len(data) // 20):
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return "utf-8"
 
 
 def normalize(text: str) -> str:

@@ -12,12 +12,11 @@ from typing import NamedTuple
 
 from ...config.errors import InputError, UsageError, WikimemError, command
 from ...config.stored import read_json
-from ...config.text import MAX_BYTES, decode, one_line
+from ...config.text import MAX_BYTES, decode, encode_like, one_line
 from ...memory.disk import inside, locked, write_whole
 from ...memory.notes.fields import start_of
 from ...memory.notes.model import CLOSED, KINDS, Entry, FormatProblem, is_archived, new_id
 from ...memory.notes.read import parse, role_of
-from ...memory.notes.write import encoded
 from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
 
@@ -240,7 +239,7 @@ def change(workspace: Workspace, path: str, edit: Callable[[str], str]) -> None:
     while True:
         try:
             before = raw(workspace, path)
-            after = encoded(before, edit(decode(before)))
+            after = encode_like(before, edit(decode(before)))
         except InputError as error:
             raise WikimemError(error.at(shown(workspace, path)), fix=error.fix) from None
         if len(after) > MAX_BYTES:

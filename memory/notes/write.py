@@ -1,11 +1,9 @@
 """Edits a note file's text. Each function adds or changes the lines that it must, and no others."""
 
 import re
-from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from ...config.text import encode_like
 from . import tables
 from .blocks import BULLET, HeadingLine, ListItem, TableLines, cells, scan
 from .fields import item, with_field
@@ -111,21 +109,6 @@ def cut(text: str, entry: Entry) -> tuple[str, list[str]]:
 
 def appended(text: str, block: Sequence[str]) -> str:
     return _appended(_lines(text), block)
-
-
-def encoded(original: bytes, text: str) -> bytes:
-    """In the file's own encoding. Each line that it had keeps its own ending, even where they are mixed."""
-    if b"\0" in original or b"\r" not in original:
-        return encode_like(original, text)
-    bom = encode_like(original, "")
-    endings: defaultdict[bytes, deque[bytes]] = defaultdict(deque)
-    for line in original.removeprefix(bom).splitlines(keepends=True):
-        body = line.rstrip(b"\r\n")
-        endings[body].append(line[len(body) :])
-    usual = b"\r\n" if b"\r\n" in original else b"\r"
-    return bom + b"".join(
-        line + ((endings[line].popleft() if endings[line] else b"") or usual) for line in text.encode().splitlines()
-    )
 
 
 def _lines(text: str) -> list[str]:

@@ -10,11 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.looks import look, look_at_all, page, push, soon
-from wikimem.config.text import MAX_BYTES, decode
+from wikimem.config.text import MAX_BYTES, decode, encode_like
 from wikimem.mirror.pages import Gone, Page, Unpushable
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import SourceError
-from wikimem.mirror.sources.tree.edit import saved_like
 
 
 @pytest.fixture(params=["folder", "git"])
@@ -169,7 +168,7 @@ def test_an_idle_look_imports_no_converter(wiki, site):
 import pickle, sys
 from wikimem.mirror.sources import base, connect
 site, known = pickle.load(sys.stdin.buffer)
-assert list(connect(site).fetch([base.Wanted("Team rules", known)], base.Deadline(60))) == [("Team rules", known)]
+assert list(connect(site).fetch([base.PageRequest("Team rules", known)], base.Deadline(60))) == [("Team rules", known)]
 heavy = [name for name in sys.modules if name.startswith(("wikimem.mirror.convert", "markdown_it", "httpx"))]
 assert not heavy, heavy
 """
@@ -240,5 +239,5 @@ def test_any_mix_of_line_ends_survives_saving(before, after, encoding):
     data = "".join(map("".join, before)).encode(encoding)
     old, new = decode(data), "\n".join(line for line, _ in after)
 
-    assert saved_like(data, old, old) == data
-    assert decode(saved_like(data, old, new)) == new
+    assert encode_like(data, old) == data
+    assert decode(encode_like(data, new)) == new
