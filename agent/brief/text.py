@@ -2,6 +2,7 @@
 
 import re
 
+from ...mirror.convert import code
 from ...mirror.convert.clean import quote_imports, without_controls
 from ...mirror.plan.holds import safe_to_show
 
@@ -30,5 +31,4 @@ def without_markers(text: str) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+    return code.fenced(text.rstrip(), language)

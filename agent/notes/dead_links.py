@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from ...config.fences import without_blocks
 from ...mirror.workspace import Workspace
 
 _TARGET = re.compile(r"\]\(\s*(?:<([^<>]+)>|((?:[^\s()]|\([^\s()]*\))++))|^ {0,3}\[[^\]^][^\]]*\]:\s+(\S+)\s*$")
@@ -13,14 +14,7 @@ _URL = re.compile(r"https?://(?:[^\s<>()\[\]|\"`]|\([^\s()]*\))++")
 
 def prose(text: str) -> Iterator[tuple[int, str]]:
     """Numbered lines, without code."""
-    fence = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        if fence:
-            fence = "" if line.strip().startswith(fence) else fence
-        elif opened := re.match(r"\s*(`{3,}(?=[^`]*$)|~{3,})", line):
-            fence = opened[1]
-        else:
-            yield number, re.sub(r"`[^`]*`", "", line)
+    return enumerate(re.sub(r"`[^`\n]*`", "", without_blocks(text)).split("\n"), 1)
 
 
 def missing_files(workspace: Workspace, path: str, text: str) -> Iterator[tuple[int, str]]:

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 
+from ...config.fences import without_blocks
 from ...memory.disk import Busy
 from ...mirror.workspace import Workspace
 from .corpus import Corpus
@@ -16,7 +17,7 @@ _BUDGET = 2
 _RARE = 3
 """A question of one word is answered only if at most this many passages have it, or the message says which."""
 
-_CODE = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*"
+_QUOTED = r"(?m)^[ \t]*>.*"
 _SENTENCE_END = r"(?<=[.!?])[*_\"”»)]*\s+|(?<=[。？！])|\n+"
 _OPENING = r"(?:^\W*|[,;:—–] *|\b(?:please|just|kindly|now|and|or|so|then|пожалуйста|просто|и|или) )"
 _REQUEST = (
@@ -53,7 +54,7 @@ _FILLER = """
 
 def questions_in(message: str) -> list[str]:
     """What the end of a message asks of a person, by question mark or by request. Offers and courtesies ask nothing."""
-    prose = re.sub(_CODE, "", message[-20_000:])
+    prose = re.sub(_QUOTED, "", without_blocks(message[-20_000:]))
     asked: list[str] = []
     for sentence in [piece.strip() for piece in re.split(_SENTENCE_END, prose) if piece and piece.strip()][-12:]:
         if len(sentence) > 600 or re.search(f"{_COURTESY}|{_NOT_IN_MEMORY}", sentence, re.IGNORECASE):

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from ...config import fences
 from ...config.text import bytes_hash
 
 Kind: TypeAlias = Literal["header", "heading", "table head", "row", "item", "prose"]
@@ -16,7 +17,6 @@ Kind: TypeAlias = Literal["header", "heading", "table head", "row", "item", "pro
 _HEADER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(?:.*\n)*?---[ \t]*\n")
 _HEADING = re.compile(r"#{1,6}(\s|$)")
 _ITEM = re.compile(r"([-*+]|\d{1,9}[.)])(\s|$)")
-_FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
 _TABLE_RULE = re.compile(r"\|[\s:|-]*-[\s:|-]*")
 
 
@@ -53,17 +53,18 @@ def _pieces(text: str) -> Iterable[tuple[Kind, str, int]]:
     header = _HEADER.match(text)
     pieces: list[tuple[Kind, list[str], int]] = [("header", [header[0]], 1)] if header else []
     lines = [line + "\n" for line in text[header.end() if header else 0 :].split("\n")[:-1]]
-    first, fence = header[0].count("\n") + 1 if header else 1, ""
+    first = header[0].count("\n") + 1 if header else 1
+    fence: fences.Fence | None = None
     for n, line in enumerate(lines):
         last = pieces[-1][0] if pieces else None
         after_gap = not n or not lines[n - 1].strip()
         kind: Kind | None = None
         if fence:
-            fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
+            fence = None if fence.is_closed_by(line) else fence
         elif not line.strip() or (line[0] in " \t" and last in ("item", "prose")):
             pass
-        elif opened := _FENCE.match(line):
-            fence, kind = opened[0], "prose"
+        elif (opened := fences.opening(line)) and not opened.prefix:
+            fence, kind = opened, "prose"
         elif _HEADING.match(line):
             kind = "heading"
         elif _ITEM.match(line):

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...config import fences
+
 BULLET = re.compile(r"([ \t]*)(?:[-*+•–—]|\d{1,4}[.)])[ \t\xa0]+(?=\S)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)|(#{2,6})(\w.*)|()(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*$")
 _RULE = re.compile(r" {0,3}([-*_=])(?: ?\1){2,}\s*$")
 _DELIMITER = re.compile(r"[\s|:]*+-[-\s|:]*+$")
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _MARKER = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
 _COLUMNS = re.compile(r"\s*(?:<!--\s*)?columns:(.*?)(?:-->.*)?$", re.IGNORECASE)
 _PIPE = re.compile(r"(?<!\\)\|")
@@ -53,9 +54,9 @@ def scan(lines: Sequence[str]) -> Blocks:
         line, after, end = lines[n], lines[n + 1] if n + 1 < len(lines) else "", n + 1
         if not line.strip() or _RULE.match(line) or _MARKER.match(line):
             pass
-        elif fence := _FENCE.match(line):
+        elif (fence := fences.opening(line)) and not fence.prefix.strip():
             # One that is never closed is taken for a slip: it must not swallow what is written later.
-            end = next((k + 1 for k in range(end, len(lines)) if lines[k].strip().startswith(fence[1])), end)
+            end = (fence.closing_line(lines, n) or n) + 1
         elif line.lstrip().startswith("<!--"):
             declared_at = n if _COLUMNS.match(line) else declared_at
             end = next((k + 1 for k in range(n, len(lines)) if _ends_comment(lines[k], first=k == n)), end)
@@ -126,7 +127,7 @@ def _item_end(lines: Sequence[str], n: int, indent: int) -> int:
             continue
         if len(line) - len(line.lstrip()) < indent + 2:
             after = lines[k + 1] if k + 1 < len(lines) else ""
-            starts_block = any(p.match(line) for p in (BULLET, _HEADING, _RULE, _FENCE, _MARKER))
+            starts_block = any(p.match(line) for p in (BULLET, _HEADING, _RULE, _MARKER)) or fences.opening(line)
             finished = re.search(r"\| id: \w{6}\s*$", lines[end - 1])
             if k > end or starts_block or finished or line.lstrip().startswith("<!--") or "--" in after[:5]:
                 break

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ...config.errors import InputError
+from ...config.fences import Fence, opening
 from ...config.text import MAX_BYTES
 
 BLOCK = "\x01"
@@ -15,7 +16,6 @@ MAX_MARKS = 100_000
 
 _QUOTES = re.compile(r"(?: {0,3}> ?)++")
 _MARKER = re.compile(r"(?:(?:[-*+]|\d{1,9}[.)]|\[\^[^\]]{1,40}\]:)(?: {1,4}(?! )| |$))++")
-_FENCE = re.compile(r"(?:> ?)*+(`{3,}+(?!.*`)|~{3,}+)")
 _INLINE = re.compile(r"\\[\\`<]|`++|<!--")
 _PARAGRAPH_END = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\x01|<!--))")
 
@@ -86,7 +86,8 @@ def _mask_blocks(text: str, indented: bool) -> str:
     lines = text.split("\n")
     last_closer = text.count("\n", 0, max(text.rfind("-->"), 0))
     indents = [0]  # Where the content of each open list item starts.
-    fence, fence_quoted, fence_indent = "", False, 0
+    fence: Fence | None = None
+    fence_quoted, fence_indent = False, 0
     in_paragraph = in_comment = False
     for number, line in enumerate(lines):
         if in_comment:
@@ -96,12 +97,12 @@ def _mask_blocks(text: str, indented: bool) -> str:
         rest = line[quotes.end() :] if quotes else line
         body = rest.lstrip(" \t")
         indent = len(rest[: len(rest) - len(body)].expandtabs(4))
-        if fence and ((fence_quoted and not quotes) or (body and indent < indents[-1] and body[0] != fence[0])):
-            fence = ""  # Its quote or list item has ended.
+        if fence and ((fence_quoted and not quotes) or (body and indent < indents[-1] and body[0] != fence.marks[0])):
+            fence = None  # Its quote or list item has ended.
         if fence:
             lines[number] = BLOCK * len(line)
-            if body.lstrip("> " if fence_quoted else "").startswith(fence) and indent < fence_indent + 4:
-                fence = fence if body.strip(fence[0] + "> \t") else ""
+            if fence.is_closed_by(body) and indent < fence_indent + 4:
+                fence = None
             continue
         if not body:
             in_paragraph = False
@@ -118,8 +119,8 @@ def _mask_blocks(text: str, indented: bool) -> str:
         elif body.startswith(("!!! ", "??? ", '=== "')):
             indents.append(indent + 4)
         in_paragraph = not body.startswith("#")
-        if opening := _FENCE.match(body):
-            fence, fence_quoted, in_paragraph = opening[1], bool(quotes) or body[0] == ">", False
+        if fence := opening(body):
+            fence_quoted, in_paragraph = bool(quotes) or body[0] == ">", False
             fence_indent = indent if deep else indents[-1]
             lines[number] = BLOCK * len(line)
         elif body.startswith("<!--"):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from ...config import fences
 from ..diffs import UNSPACED
 
 Kind = Literal[
@@ -37,7 +38,7 @@ class Split(NamedTuple):
 
 _START = re.compile(
     r"(?P<prefix>[ \t>]*+)(?:"
-    r"(?P<fence>(?:[-*+] +|\d{1,9}[.)] +)?(?P<ticks>`{3,}+(?=[^`]*+$)|~{3,}+))"
+    rf"(?P<fence>{fences.OPENING})"
     r"|(?P<markup>[-*_=][-*_= \t]{2,}+$|$|</?[A-Za-z][\w-]*+(?:[\s/>]|$)|<[!%]|\{[%{:](?=.*\}\s*$)|:::|!!!|\[!)"
     r"|(?P<bullet>[-*+](?:[ \t]|$))|(?P<step>\d{1,9}[.)](?:[ \t]|$))|(?P<heading>#{1,6}(?:[ \t]|$))"
     r"|(?P<row>\|)|(?P<definition>\[[^\]]{1,999}\]:)|(?P<text>))"
@@ -91,7 +92,7 @@ def blocks(text: str, known: dict[tuple[Kind, str], Unit]) -> Split:
 def _spans(rows: list[str]) -> Iterator[tuple[Kind, int, int]]:
     starts = [_START.match(row) if row and not row.isspace() else None for row in rows]
     header_end = rows.index("---", 1) if rows[:1] == ["---"] and "---" in rows[1:] and ":" in rows[1] else -1
-    fence = ""
+    fence: fences.Fence | None = None
     in_list = False
     last: Kind | None = None
     end = 0
@@ -103,10 +104,9 @@ def _spans(rows: list[str]) -> Iterator[tuple[Kind, int, int]]:
             continue
         row, kind, end = rows[i], _KINDS[found.lastgroup], i + 1
         if fence:
-            closes = kind == "fence" and row[found.end("prefix") :].rstrip() == found["ticks"]
-            kind, fence = ("fence", "") if closes and found["ticks"].startswith(fence) else ("code", fence)
+            kind, fence = ("fence", None) if fence.is_closed_by(row) else ("code", fence)
         elif kind == "fence":
-            fence = found["ticks"]
+            fence = fences.opening(row)
         elif i <= header_end or (not in_list and last in (None, "code") and row.startswith(("    ", "\t"))):
             kind = "code"
         elif "|" in row and _DIVIDER.match(row):

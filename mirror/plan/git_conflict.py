@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from ...config import fences
 from ...config.errors import InputError
 from ...config.text import text_hash
 from ...config.yamledit import assign
@@ -54,8 +55,13 @@ def split_at_markers(text: str) -> tuple[str, str, int]:
 
 
 def fenced_examples(text: str) -> int:
-    """The number of blocks of markers that stand inside code fences."""
-    return sum(split_at_markers(block)[2] for block in re.findall(r"(?ms)^(?:```|~~~).*?^(?:```|~~~)", text))
+    """Count the blocks of markers that stand inside closed code fences.
+
+    An indented or quoted fence does not count: an example in it would be indented too, so git left those markers.
+    """
+    lines = text.split("\n")
+    shown = (lines[start:end] for fence, start, end in fences.blocks(lines) if not fence.prefix and end < len(lines))
+    return sum(split_at_markers("\n".join(block))[2] for block in shown)
 
 
 def sides_of(text: str, staged: dict[int, str]) -> Sides:

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 
+from ...config import fences
 from ..convert.code import code_span, fenced
 from ..diffs import opcodes
 from .blocks import Block, InlineStyle
@@ -11,8 +12,8 @@ from .dialect import Dialect, Span, Unwritable, line_end, line_start
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"'#-]).*?\n\1[ \t]*$", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(
-    r"""(?P<fence>^[ \t>]*(?:`{3,}(?=[^`\n]*$)|~{3,}))[^\n]*
-    |(?P<block>^[ \t]*\|?[ \t]*:?-+:?[ \t]*(?:\|[ \t]*:?-*:?[ \t]*){1,200}$
+    rf"(?P<fence>^[ \t>]*{fences.OPENING})[^\n]*"
+    r"""|(?P<block>^[ \t]*\|?[ \t]*:?-+:?[ \t]*(?:\|[ \t]*:?-*:?[ \t]*){1,200}$
         |^[ \t]*(?:>[ \t]?|(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\][ ])?|\#{1,6}[ \t]){1,20}|^(?:=+|-+)$|\|)
     |(?P<opener><!--|<%|\{%|\{\{)
     |(?P<text>\\[!-/:-@\[-`{-~]|&\#?\w{1,32};)
@@ -25,7 +26,7 @@ _TOKEN = re.compile(
 _CLOSERS = {"<!--": "-->", "<%": "%>", "{%": "%}", "{{": "}}"}
 _TITLE = re.compile(r"""(?m)^title *[:=] *["']?([^\n"'#]*[^\s"'#])""")
 _TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)|\]\[[^\[\]\n]{0,200}\]")
-_FENCE = re.compile(r"[ \t>]*(?:```|~~~)")
+_LINE = re.compile(r"(?m)^.*")
 
 
 class Markdown(Dialect):
@@ -45,9 +46,8 @@ class Markdown(Dialect):
         while match := _TOKEN.search(source, at):
             start, at = match.span()
             found = match[0]
-            if match["fence"]:
-                closing = re.compile(rf"^[ \t>]*{match['fence'].lstrip(' >' + chr(9))}+[ \t]*$", re.MULTILINE)
-                close = closing.search(source, at)
+            if fence := match["fence"] and fences.opening(found):
+                close = next((line for line in _LINE.finditer(source, at) if fence.is_closed_by(line[0])), None)
                 end, after = close.span() if close else (len(source), len(source))
                 yield from (Span(start, at, "block"), Span(at, end, "raw"), Span(end, after, "block"))
                 at = after
@@ -112,7 +112,7 @@ class Markdown(Dialect):
 
     def extent(self, source: str, start: int, end: int, block: Block) -> tuple[int, int]:
         start, end = super().extent(source, start, end, block)
-        if block.kind == "code" and start and _FENCE.match(source, line_start(source, start - 1)):
+        if block.kind == "code" and start and fences.opening(source[line_start(source, start - 1) : start]):
             return line_start(source, start - 1), line_end(source, end + 1)
         if block.kind == "row" and block.level:
             return start, line_end(source, end + 1)
