@@ -21,7 +21,7 @@ _PARAGRAPH_END = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||
 
 
 def check_size(text: str, *, marks: str = "") -> None:
-    """Refuse at once what would take long to convert. `marks` are further characters that cost a step each."""
+    """Refuse a text that is too large to convert quickly. `marks` are more characters to count as markup."""
     fix = "Split the page into smaller ones."
     if len(text) > MAX_BYTES:
         raise InputError("it is larger than the limit of 5 MiB.", fix=fix)
@@ -33,20 +33,20 @@ def check_size(text: str, *, marks: str = "") -> None:
 
 @lru_cache(maxsize=2)
 def mask(text: str, *, indented: bool = True) -> str:
-    """The text at its own length and with its line breaks, code blocks as BLOCK and code spans as SPAN."""
+    """Overwrite code blocks with BLOCK and code spans with SPAN, keeping length and line breaks."""
     if "```" in text or "~~~" in text or "    " in text or "\t" in text:
         text = _mask_blocks(text, indented)
     return _mask_spans(text) if "`" in text else text
 
 
 def rewrite(text: str, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str | None]) -> str:
-    """Like `pattern.sub`, outside code. The match is on the mask, so cut text out by position. None changes nothing."""
+    """Like `pattern.sub`, outside code. `replace` gets a match on the masked text; None keeps the match."""
     edits = [(*match.span(), new) for match in pattern.finditer(mask(text)) if (new := replace(match)) is not None]
     return edited(text, edits)
 
 
 def edited(text: str, edits: list[tuple[int, int, str]]) -> str:
-    """Apply ordered (start, end, new) edits. A line that they leave blank goes, and leaves no double gap."""
+    """Apply ordered (start, end, new) edits, and remove the lines that they leave blank."""
     if not edits:
         return text
     pieces: list[str] = []

@@ -16,7 +16,7 @@ Kind = Literal[
 PROSE = ("text", "bullet", "step", "heading")
 ENTRIES = ("bullet", "row", "definition")
 LONGEST = 50_000
-"""A longer unit is compared whole, and a longer paragraph line by line."""
+"""A unit of more characters is compared whole; such a paragraph is compared line by line."""
 
 
 class Unit(NamedTuple):
@@ -158,7 +158,7 @@ def unpadded(text: str) -> str:
 
 
 def cells(row: str) -> list[str]:
-    """What stands between the pipes, so the first and last are empty in a row that has outer pipes."""
+    """Split a row at its pipes. Outer pipes give an empty first and last cell."""
     return re.split(r"(?<!\\)\|", row) if "\\" in row else row.split("|")
 
 

@@ -22,7 +22,7 @@ _DOCUMENT = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.{0,2000}?-->\s*)?<(!doctype\
 
 
 def is_framed(reply: net.Reply) -> bool:
-    """Whether HTTP itself shows that the reply is whole."""
+    """Whether HTTP would reveal a truncated reply: it has a length, chunks or compression."""
     headers = reply.headers
     compressed = headers.get("content-encoding", "identity").lower() != "identity"
     return compressed or "content-length" in headers or "transfer-encoding" in headers
@@ -35,7 +35,7 @@ def is_sign_in(asked: httpx.URL, reply: net.Reply) -> bool:
 
 
 def _as_html(reply: net.Reply) -> str:
-    """A Markdown page may be about errors, but then it has more than one short line."""
+    """Return HTML to check for an error page. Plain text is checked only if it is one short line."""
     try:
         source = _decoded(reply, _is_html(reply))
     except InputError:
@@ -88,7 +88,7 @@ def _read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) 
     return Page(
         title=title,
         text=text,
-        revision=text_hash(text if is_html else source),  # HTML holds nonces.
+        revision=text_hash(text if is_html else source),  # HTML source holds nonces, so hash its text.
         url=str(asked),
         mtime=modified if modified != reply.time() else None,
         declared=converted.declared,
@@ -97,7 +97,7 @@ def _read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) 
 
 
 def _is_cut(reply: net.Reply, source: str, text: str, is_html: bool, closed: bool, known: Page | None) -> bool:
-    """A cut reply with neither a length nor chunks looks whole to HTTP. So does one that a proxy passed on."""
+    """Whether the reply seems truncated. HTTP misses that without a length or chunks, or behind a proxy."""
     shortened = bool(known and known.text != text and known.text.startswith(text.rstrip()))
     if is_html:
         return not closed and (not is_framed(reply) or bool(known and known.memo.get("closed") and shortened))
