@@ -8,23 +8,23 @@ from ...mirror.plan.holds import safe_to_show
 
 _MARKER = r"(?m)^(?:(?:<{7}|\|{7}|>{7})(?: \S+(?: \(.*\))?)?|={7})(?:\n|\Z)"
 _JOINED_MARKER = r"(?:<{7}|\|{7}|>{7}) \S+ ?|(?<= )={7} "
-"""One that a parser took for a part of a heading or an entry."""
+"""A conflict marker that the notes' parser joined to a heading or an entry."""
 
 
 def for_agent(text: str) -> str:
-    """No secret, no hidden text, and no `@path` that a host would expand. Hand-written files need it as pages do."""
+    """Return the text without secrets or hidden text, and with each `@path` quoted so that no host expands it."""
     return quote_imports(safe_to_show(without_controls(text)))
 
 
 def line_for_agent(text: str, width: int = 600) -> str:
-    """One line, which can neither pose as a part of the brief nor crowd it."""
+    """Return `for_agent(text)` as one short line, so that it cannot pose as a section of the brief."""
     line = " ".join(for_agent(without_markers(text)).split())
     # Joining and cutting can each undo a code span, and so bare a path.
     return quote_imports(line if len(line) <= width else line[: width - 1] + "…")
 
 
 def without_markers(text: str) -> str:
-    """For notes, which no check guards: both sides of a conflict in git stay, and its markers go."""
+    """Remove git's conflict markers and keep both sides. Notes need this, since no check blocks on them."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return text
     return re.sub(_JOINED_MARKER, "", re.sub(_MARKER, "", text))

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import httpx
 
-from ....config.errors import InputError, command
+from ....config.errors import Fix, InputError, command
 from ....config.text import decode, one_line, text_hash
 from ...convert.html import web_page
 from ...convert.markdown import convert_markdown
@@ -82,7 +82,7 @@ def _read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) 
     if _is_cut(reply, source, text, is_html, closed, known):
         raise SourceError(
             f"the reply from {asked.host} for {one_line(asked.path)} looks cut off.",
-            fix="Run wikimem pull again. If the page is whole, have its server send Content-Length.",
+            fix=Fix("Run wikimem pull again. If the page is whole, have its server send Content-Length.", "pull"),
         )
     modified = reply.time("last-modified")
     return Page(
