@@ -11,6 +11,11 @@ from harness import installed, once, race, show
 from wikis import mediawiki
 
 PARAGRAPH = "We deploy {} on Tuesday, once the tests have passed and somebody has read the change.\n\n"
+# The baseline takes wikimem's own savings: httpx without its command line, and no bundle of certificates to load.
+LEAN_GET = (
+    "import sys; sys.modules['httpx._main'] = None; import httpx, ssl, truststore;"
+    "httpx.Client(verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)).get(sys.argv[1]).raise_for_status()"
+)
 # A child inherits its parent's peak memory, so the program is started from a small parent of its own.
 PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
@@ -42,11 +47,11 @@ def start_up(bin_folder, scratch):
         url = wiki.server.url + requests[0].split()[1]
         costs = race(
             check=partial(once, [wikimem, "check"], cwd=root),
-            get=partial(once, [python, "-c", f"import httpx; httpx.get({url!r})"]),
+            get=partial(once, [python, "-c", LEAN_GET, url]),
             status=partial(once, [wikimem, "status"], cwd=root),
             nothing=partial(once, [python, "-c", "pass"]),
         )
-    show("check against a bare GET of the same query", costs["check"], costs["get"], 1.3)
+    show("check against a lean GET of the same query", costs["check"], costs["get"], 1.3)
     show("status against python -c pass", costs["status"], costs["nothing"], 10)
 
 
