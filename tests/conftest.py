@@ -7,6 +7,7 @@ from importlib import import_module
 import pytest
 from hypothesis import settings
 
+from support import needs
 from support.project import Project
 from wikimem.mirror.sources.base import Site
 
@@ -20,6 +21,32 @@ _THE_DEVELOPERS = (
     *("WIKIMEM_TOKEN_", "WIKIMEM_ON_", "WIKIMEM_AUTHOR", "WIKIMEM_WEBHOOK", "WIKIMEM_SEARCH_"),
     *("XDG_", "GIT_", "GITHUB_", "NETRC", "NO_COLOR"),
 )
+_REAL_WIKIS = ("mediawiki", "dokuwiki")
+_QUICK = "not slow and not server"
+
+
+def pytest_configure(config):
+    """Run only the quick tests, unless `-m` or WIKIMEM_TEST_ALL asks for others."""
+    if not config.option.markexpr and not os.environ.get("WIKIMEM_TEST_ALL"):
+        config.option.markexpr = _QUICK
+
+
+def pytest_itemcollected(item):
+    """Of a test that runs on several kinds of wiki, only the cases with a real one need a server."""
+    if hasattr(item, "callspec") and any(value in _REAL_WIKIS for value in item.callspec.params.values()):
+        item.add_marker("server")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    needs.may_start_servers = item.get_closest_marker("server") is not None
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == _QUICK:
+        terminalreporter.write_line(
+            "These were the quick tests. For the others add -m slow or -m server."
+        )
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,8 @@ import pytest
 from support.hosts import SUMMARY, Real
 from support.project import Project
 
+pytestmark = pytest.mark.server
+
 HOSTS = ("claude", "codex", "gemini")
 NAMES = ("rules", "cheatsheet", "projects", "decisions", "pitfalls", "log-format", "glossary")
 

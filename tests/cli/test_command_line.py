@@ -137,6 +137,7 @@ def test_status_and_an_idle_check_load_nothing_heavy(open_wiki, tmp_path):
     assert loaded_by(project, "check") & {*heavy, "httpx"} == {"httpx"}
 
 
+@pytest.mark.server
 def test_login_proves_a_credential_before_it_is_kept(open_wiki, tmp_path, monkeypatch):
     wiki = open_wiki("mediawiki", private=True)
     name = wiki.write("Rules", "Deploy on Tuesday.\n")

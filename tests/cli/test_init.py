@@ -105,6 +105,7 @@ def test_the_openclaw_preset_leaves_the_rest_of_the_folder_alone(empty):
 
 @pytest.mark.parametrize("kind", ["folder", "git"])
 @pytest.mark.parametrize("handbook", ["gds-way", "sourcegraph", "tts-handbook"])
+@pytest.mark.slow
 def test_a_real_handbook_gives_a_useful_memory_in_one_step(empty, tmp_path, handbook, kind):
     copy = Project(
         shutil.copytree(shared_data("handbooks", handbook), tmp_path / "handbook", copy_function=shutil.copyfile)

@@ -15,8 +15,9 @@ import traceback
 from importlib import import_module
 
 PRELOADED = """cli.app cli.commands.gate cli.commands.resolve cli.commands.push cli.commands.init cli.commands.link
-cli.commands.history cli.commands.care memory.swap mirror.pointer mirror.holds mirror.inquiry mirror.splice
-mirror.sources.folder mirror.sources.git mirror.sources.http_read mirror.sources.http mirror.sources.mediawiki"""
+cli.commands.history cli.commands.care memory.swap mirror.plan.index mirror.plan.holds mirror.sync.requests
+mirror.splice mirror.sources.folder.source mirror.sources.git.source mirror.sources.http.read
+mirror.sources.http.source mirror.sources.mediawiki.source"""
 CHANGES = {"os.rename", "os.link", "os.remove", "os.rmdir", "os.chmod", "os.chown", "os.truncate", "subprocess.Popen"}
 
 

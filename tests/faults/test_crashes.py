@@ -8,6 +8,8 @@ from faults import scenes
 from faults.scenes import Saved, assert_recovers, assert_whole, is_kept, visible
 from wikimem.mirror.actions.history import history_of
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = ["pull", "resolve", "push", "undo", "link", "unlink", "init", "starters"]
 CASES = [(name, "kill") for name in COMMANDS] + [("merge", "interrupt"), ("merge", "fail")]
 

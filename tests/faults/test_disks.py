@@ -11,6 +11,8 @@ from faults import scenes
 from faults.scenes import TYPED, Saved, assert_recovers, assert_whole, is_kept, visible
 from support.needs import missing, program
 
+pytestmark = pytest.mark.slow
+
 
 def test_with_real_mounts(tmp_path):
     """A process cannot leave its namespace again, so the tests below run in a pytest of their own."""
@@ -19,6 +21,8 @@ def test_with_real_mounts(tmp_path):
         missing("needs user and mount namespaces")
     options = [
         "-q",
+        "-n0",
+        "-mslow",
         "--tb=short",
         "-p",
         "no:cacheprovider",

@@ -14,6 +14,8 @@ from faults.scenes import RULES, TYPED, Saved, is_kept, publish, visible
 from support.project import COMMAND, Project
 from wikimem.memory.header import parse
 
+pytestmark = pytest.mark.slow
+
 LATE = "- Typed meanwhile.\n"
 
 

@@ -8,6 +8,8 @@ import pytest
 from faults import scenes
 from faults.scenes import RULES, RUNBOOK, Saved, publish, visible
 
+pytestmark = pytest.mark.slow
+
 
 def garbled(data):
     spoilt, chance = bytearray(data or b"x"), random.Random(len(data))

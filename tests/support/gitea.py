@@ -18,6 +18,7 @@ from pathlib import Path
 
 import httpx
 
+from support import needs
 from support.needs import free_port, program
 
 PASSWORD = "wikimem-test-password"
@@ -55,6 +56,7 @@ LEVEL = Warn
 
 class Gitea:
     def __init__(self):
+        needs.server()
         self._program = os.path.realpath(program("gitea"))
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from support import needs
 from support.needs import REPOSITORY, missing, program
 from wikimem.agent.hosts import HOSTS
 
@@ -88,6 +89,7 @@ class Real:
     """The host's own program, headless, in a network namespace that holds only the fake model."""
 
     def __init__(self, host, root, home):
+        needs.server()
         installed = REPOSITORY / "tests" / "agent" / "node_modules" / ".bin"
         self.program = shutil.which(host, path=installed) or shutil.which(host)
         if not self.program:

@@ -9,6 +9,14 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
+may_start_servers = True
+"""False while a test without the `server` marker runs."""
+
+
+def server():
+    """Call before starting a real server or agent CLI, so that none slips into the quick tests."""
+    assert may_start_servers, "This test starts a real server: mark it with @pytest.mark.server."
+
 
 def missing(reason):
     if os.environ.get("WIKIMEM_TEST_ALL"):

@@ -14,6 +14,7 @@ from shutil import which
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from support import needs
 from support.needs import REPOSITORY, free_port, missing
 
 PASSWORD = "wikimem-test-password"
@@ -33,6 +34,7 @@ class WikiServer:
     """A real `mediawiki` or `dokuwiki` in `folder`, which starts empty. Use it in a `with`, or start and stop it."""
 
     def __init__(self, kind, folder, *, private=False):
+        needs.server()
         packages = ("php-cgi", "php-cli", "php-sqlite3", "php-mbstring", kind)
         if not _installed(*packages):
             missing(f"needs the Debian packages {' '.join(packages)}")

@@ -24,6 +24,7 @@ def assert_looks_as_before(ui, name, size):
 
 
 @pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.slow
 def test_a_screen_looks_as_before(demo, scene, size):
     with opened(demo.root, size) as ui:
         assert_looks_as_before(ui.press(*SCENES[scene]), scene, size)

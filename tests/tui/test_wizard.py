@@ -66,6 +66,7 @@ def test_it_can_start_without_a_wiki(empty):
     assert empty.file("rules").body.startswith("# Rules")
 
 
+@pytest.mark.server
 def test_a_private_wiki_asks_for_a_sign_in_and_its_page_opens_in_a_browser(empty, open_wiki, ring, monkeypatch):
     wiki = open_wiki("mediawiki", private=True, signed_in=False)
     wiki.write("Team rules", RULES)

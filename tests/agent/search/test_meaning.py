@@ -84,6 +84,7 @@ def hub(model, monkeypatch):
 
 
 @pytest.mark.parametrize("name", [None, "team/other-model"])
+@pytest.mark.slow
 def test_the_model_is_fetched_once_by_name(project, notes, hub, name):
     if name:
         project.set("search_model", name)
@@ -95,6 +96,7 @@ def test_the_model_is_fetched_once_by_name(project, notes, hub, name):
     assert hub == []
 
 
+@pytest.mark.slow
 def test_without_the_network_words_are_searched_and_it_says_so(project, notes, hub, monkeypatch):
     with monkeypatch.context() as offline:
         offline.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
@@ -139,10 +141,12 @@ def test_without_the_extra_nothing_is_said_unless_meaning_is_asked_for(project, 
     assert "wikimem[semantic]" in project.ok("search", "--meaning", "lunch").stderr
 
 
+@pytest.mark.slow
 def test_recall_by_words_beats_plain_bm25(tmp_path):
     assert recall(shared_data("locomo"), tmp_path, "bm25") == (pytest.approx(46.7, abs=0.1), 786)
     assert recall(shared_data("locomo"), tmp_path, "words")[0] >= 58
 
 
+@pytest.mark.slow
 def test_recall_with_meaning(tmp_path, model):
     assert recall(shared_data("locomo"), tmp_path, "meaning")[0] >= 62

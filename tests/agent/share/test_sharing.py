@@ -139,6 +139,7 @@ class Crash(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_each_entry_arrives_exactly_once_wherever_it_crashes(machine, server):
     """A delivery stops at each of its writes in turn, or right after its push. The entry is then edited."""
     desk, laptop = machine("Dana"), machine("Dana")

@@ -8,6 +8,8 @@ from support.gitea import Gitea
 from support.scheduler import eventually, running
 from support.sharing import Machine
 
+pytestmark = pytest.mark.server
+
 
 @pytest.fixture(scope="module")
 def gitea():

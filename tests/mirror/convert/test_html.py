@@ -84,6 +84,7 @@ ls
 <references />"""
 
 
+@pytest.mark.server
 def test_a_real_mediawiki_page_converts_alike_from_the_api_and_the_browser(open_wiki):
 
     wiki = open_wiki("mediawiki")

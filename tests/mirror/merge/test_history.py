@@ -9,6 +9,8 @@ from bench.merges import git_merge, load, name, our_merge, outcome
 from support.needs import program, shared_data
 from wikimem.config.text import bytes_hash
 
+pytestmark = pytest.mark.slow
+
 # Model-labelled verdicts on each clean merge that differs from what the authors committed, by the hash of its text
 # without white space. Read a new one with `tests/bench/merges.py --show` before adding it.
 SOUND = {

@@ -7,6 +7,8 @@ import pytest
 from support.needs import REPOSITORY
 from wikimem.mirror.merge import MAX_LINES, merge_text
 
+pytestmark = pytest.mark.slow
+
 
 def python(*arguments, **environment):
     run = subprocess.run([sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True)

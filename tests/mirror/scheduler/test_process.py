@@ -50,6 +50,7 @@ def notes(project):
     return " ".join(note["message"] for note in project.run("status", "--json").json["notes"])
 
 
+@pytest.mark.slow
 def test_it_follows_the_wiki_through_an_outage_and_is_reported_when_killed(project, wiki, rules):
     project.set("defaults.pull_every", "1s")
     with running(project) as process:
@@ -98,6 +99,7 @@ def test_a_second_one_exits_1_and_a_clean_stop_is_no_failure(project, rules):
     assert "scheduler" not in project.ok("doctor").stdout
 
 
+@pytest.mark.slow
 def test_settings_are_reloaded_and_broken_ones_are_reported(project, wiki, rules):
     with running(project):
         good = project.settings.read_text()
@@ -120,6 +122,7 @@ def test_a_bad_cron_expression_is_refused_at_the_start(project):
     assert project.run("doctor").exit_code == 1
 
 
+@pytest.mark.slow
 def test_after_a_sleep_it_catches_up_once_and_is_no_failure(project, wiki, rules, tmp_path, later):
     shift = tmp_path / "shift"
     shift.write_text("0")
@@ -148,6 +151,7 @@ def test_a_frozen_process_is_hung(project, rules, monkeypatch):
         assert f"(process {process.pid}) is hung" in notes(project)
 
 
+@pytest.mark.slow
 def test_a_run_that_never_ends_is_hung_and_does_not_delay_a_stop(project, wiki, rules, monkeypatch):
     project.set("defaults.pull_every", "1s")
     asked = threading.Event()
@@ -162,6 +166,7 @@ def test_a_run_that_never_ends_is_hung_and_does_not_delay_a_stop(project, wiki, 
     assert state(project)["state"] == "stopped"
 
 
+@pytest.mark.slow
 def test_it_stays_the_only_one_when_the_state_is_deleted(project, rules):
     with running(project) as process:
         shutil.rmtree(project.root / ".wikimem", ignore_errors=True)

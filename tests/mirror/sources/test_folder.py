@@ -192,6 +192,7 @@ def test_a_folder_near_the_workspace_gets_a_relative_url(tmp_path, monkeypatch):
         assert locate(other, None, soon()) is None
 
 
+@pytest.mark.slow
 def test_one_word_edits_of_real_handbooks_are_accepted_and_damage_nothing():
     tally = sum(handbook_edits(shared_data("handbooks"), 4).values(), Counter())
 

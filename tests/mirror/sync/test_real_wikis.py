@@ -11,6 +11,8 @@ import pytest
 
 from support.project import Project
 
+pytestmark = pytest.mark.server
+
 RULES = "We deploy on Tuesday. Reviews take one day. Rollbacks need no approval.\n"
 
 

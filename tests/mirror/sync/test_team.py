@@ -358,6 +358,7 @@ def test_a_version_with_markers_is_never_restored(wiki, clone):
     assert notes.body == "One.\n"
 
 
+@pytest.mark.slow
 def test_five_teammates_converge_and_keep_every_line(wiki, clone):
     chance = random.Random(5)
     team = [clone(f"mate{n}") for n in range(5)]

@@ -139,6 +139,7 @@ def was(edit):
     return edit.line.replace(edit.replacement, edit.word)
 
 
+@pytest.mark.slow
 def test_nine_in_ten_one_word_edits_of_the_samples_are_accepted_and_none_does_damage():
     """A twentieth of the words, without those of placeholders. The benchmark edits every word."""
     tally = Counter()

@@ -20,6 +20,8 @@ from wikimem.mirror.sources.dokuwiki.links import Links
 from wikimem.mirror.sources.dokuwiki.source import locate
 from wikimem.mirror.splice import parse, splice
 
+pytestmark = pytest.mark.server
+
 SYNTAX = Path("/var/lib/dokuwiki/data/pages/wiki/syntax.txt")
 CLOSED = ["$conf['remote'] = 0;", "$conf['remoteuser'] = 'colleague';"]
 

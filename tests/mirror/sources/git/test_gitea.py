@@ -14,6 +14,8 @@ from wikimem.mirror.sources.base import SignInError, Site, SourceError
 from wikimem.mirror.sources.git.hosts import Forge
 from wikimem.mirror.sources.git.source import locate
 
+pytestmark = pytest.mark.server
+
 NUMBERS = itertools.count()
 TITLES = ["Team rules", "On-call rota", "Правила команды", "C++ / Rust?", "100% done"]
 

@@ -28,7 +28,7 @@ from wikimem.mirror.sources import base, connect
 site = base.Site("wiki", "git", sys.argv[1], Path(), Path(sys.argv[2]))
 print("ready", flush=True)
 sys.stdin.read()
-print(dict(connect(site).fetch([base.Wanted("a.md")], base.Deadline(120)))["a.md"].text, end="")
+print(dict(connect(site).fetch([base.PageRequest("a.md")], base.Deadline(120)))["a.md"].text, end="")
 """
 
 

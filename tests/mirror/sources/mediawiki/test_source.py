@@ -14,6 +14,8 @@ from wikimem.mirror.sources.base import Deadline, Located, PageChanged, PageRequ
 from wikimem.mirror.sources.mediawiki.source import locate
 from wikis.mediawiki import RUNBOOK, TEMPLATES
 
+pytestmark = pytest.mark.server
+
 DENY = """$wgHooks['getUserPermissionsErrors'][] = function ( $title, $user, $action, &$result ) {
     if ( $title->getText() === 'Salaries' ) { $result = 'badaccess-group0'; return false; }
 };"""
