@@ -44,9 +44,7 @@ def pytest_runtest_setup(item):
 
 def pytest_terminal_summary(terminalreporter, config):
     if config.option.markexpr == _QUICK:
-        terminalreporter.write_line(
-            "These were the quick tests. For the others add -m slow or -m server."
-        )
+        terminalreporter.write_line("These were the quick tests. For the others add -m slow or -m server.")
 
 
 @pytest.fixture(autouse=True)
