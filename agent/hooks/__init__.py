@@ -17,7 +17,7 @@ def run(arguments: list[str]) -> int:
         if call.event is None or (call.event == "prompt" and is_idle(call)):
             answer = call.answer()
         else:
-            from .events import handle
+            from .relay import handle
 
             answer = handle(call)
     except Exception as error:  # Whatever went wrong, the host must go on.

@@ -9,25 +9,25 @@ from ...mirror.workspace import Workspace, open_workspace
 from ..brief import changes, compose
 from ..brief.compose import Brief
 from ..brief.parts import split
+from ..hosts import JsonObject
 from . import gate, update
 from . import session as sessions
 from .call import HookCall
-from .relay import Answers
 from .session import LastCheck, Session
 
 
-def respond(call: HookCall) -> Answers:
+def respond(call: HookCall) -> list[JsonObject]:
     """Handle a hook event, and return one answer for each part of the brief. There is at least one."""
     workspace = open_workspace(call.root or ".")
     sessions.note_run(workspace, call)
-    session = sessions.load(call)
+    session, standing = sessions.load(call), Path(call.cwd or ".").resolve()
     if call.event == "stop":
         from .remember import at_stop
 
         return [call.answer(block=at_stop(workspace, call, session))]
     if call.event == "subagent":
         report = sync.check(workspace, offline=True)
-        return _answers(call, compose.compose(workspace, report, None, standing=_standing(call), chores=False))
+        return _answers(call, compose.compose(workspace, report, None, standing=standing, chores=False))
     if not call.host.delivers_at_start and call.event != "prompt":
         # Forget what the model was told, so that the next prompt delivers everything.
         if call.event == "start" or call.text("trigger") == "manual":
@@ -35,10 +35,10 @@ def respond(call: HookCall) -> Answers:
         return [{}]
     if call.text("source") != "compact":
         sessions.begin_turn(workspace, call)
-    return _check(workspace, call, session)
+    return _check(workspace, call, session, standing)
 
 
-def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
+def _check(workspace: Workspace, call: HookCall, session: Session, standing: Path) -> list[JsonObject]:
     told = None if call.event == "start" or call.was_compacted(session.transcript) else session.told
     retried = call.event == "prompt" and time.time() - session.looks.at < 60
     verdict = gate.judge(workspace, session.looks, starting=told is None and not retried)
@@ -47,13 +47,11 @@ def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
     session = session._replace(looks=verdict.looks, told=told, due=0)
     if stopped and call.event == "prompt":
         sessions.save(workspace, call, session)
-        inside_it = Path(call.cwd or ".").resolve().is_relative_to(workspace.root)
+        inside_it = standing.is_relative_to(workspace.root)
         return [call.answer(block=gate.reason(report, "" if inside_it else f" Run the fixes in {workspace.root}."))]
     owed = {f.key: file for file in report.files if file.mode == "digest" for f in file.findings if f.code == "behind"}
     if told is None:
-        message = compose.compose(
-            workspace, report, sessions.last_seen(workspace, call.host.name), standing=_standing(call)
-        )
+        message = compose.compose(workspace, report, sessions.last_seen(workspace, call.host.name), standing=standing)
         session = session._replace(transcript=_size(call.text("transcript_path")))
         if not stopped and call.text("source") != "compact":  # A blocked start may never reach a model.
             sessions.note_start(workspace, call.host.name, message.seen)
@@ -75,13 +73,9 @@ def _check(workspace: Workspace, call: HookCall, session: Session) -> Answers:
     return answers
 
 
-def _answers(call: HookCall, message: Brief, notice: str = "") -> Answers:
+def _answers(call: HookCall, message: Brief, notice: str = "") -> list[JsonObject]:
     parts = split(message, call.host.prompt_cap if call.event == "prompt" else call.host.start_cap, call.parts)
     return [call.answer(context=part, notice="" if number else notice) for number, part in enumerate(parts)]
-
-
-def _standing(call: HookCall) -> Path:
-    return Path(call.cwd or ".").resolve()
 
 
 def _size(path: str) -> int:

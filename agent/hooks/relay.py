@@ -1,9 +1,8 @@
-"""Claude Code caps each hook's text, so a start runs several hooks at once. One does the work for all of them."""
+"""Dispatch a call. Where a host caps each hook's text, a start runs several at once, and one works for all of them."""
 
 import json
 import os
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -15,10 +14,15 @@ from .call import HookCall
 _WAIT = 20
 """Seconds to wait for the first hook: more than a check takes, and less than the hook's timeout."""
 
-Answers = list[dict[str, object]]
+
+def handle(call: HookCall) -> dict[str, object]:
+    if not call.root:
+        missing = "wikimem found no wikimem.yaml for this project, so no memory was loaded. Fix: wikimem init"
+        return call.answer(notice=missing if call.event == "start" and call.part == 1 else "")
+    return _own_part(call) if call.parts > 1 else _all_parts(call)["1"]
 
 
-def share(call: HookCall, work: Callable[[], Answers]) -> dict[str, object]:
+def _own_part(call: HookCall) -> dict[str, object]:
     """Return this hook's part. The first hook does the work and saves the other parts, each to be read once."""
     root = Path(call.root or "")
     event = bytes_hash(json.dumps(call.payload, sort_keys=True).encode())
@@ -31,10 +35,10 @@ def share(call: HookCall, work: Callable[[], Answers]) -> dict[str, object]:
                 open_workspace(root).make_state()
             stack.enter_context(locked(inside(root, Path(call.state_file("lock"))), wait=_WAIT))
         except (OSError, WikimemError):
-            return _numbered(work(), call)[str(call.part)]
+            return _all_parts(call)[str(call.part)]
         waiting = _waiting(path)
         if str(call.part) not in waiting:
-            waiting = _numbered(work(), call)
+            waiting = _all_parts(call)
         answer = waiting.pop(str(call.part))
         with suppress(OSError):
             if waiting:
@@ -44,7 +48,10 @@ def share(call: HookCall, work: Callable[[], Answers]) -> dict[str, object]:
         return answer
 
 
-def _numbered(answers: Answers, call: HookCall) -> dict[str, dict[str, object]]:
+def _all_parts(call: HookCall) -> dict[str, dict[str, object]]:
+    from .deliver import respond  # A hook that only collects its part never loads the sync engine.
+
+    answers = respond(call)
     return {str(n + 1): answers[n] if n < len(answers) else {} for n in range(call.parts)}
 
 

@@ -6,9 +6,10 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...config.errors import WikimemError
+from ...config.stored import read_json
 from ...memory.disk import inside, write_whole
 from ...mirror.workspace import Workspace
 from ..brief.changes import Seen
@@ -52,11 +53,8 @@ class Session(NamedTuple):
 
 
 def load(call: HookCall) -> Session:
-    stored = read_json(Path(call.state_file("json")))
-    with suppress(TypeError, KeyError):
-        if stored["format"] == FORMAT:
-            return Session(**stored | {"looks": LastCheck(*stored["looks"])})
-    return Session(began=time.time())
+    found = read_json(Path(call.state_file("json")), lambda it: Session(**it | {"looks": LastCheck(*it["looks"])}))
+    return found if found and found.format == FORMAT else Session(began=time.time())
 
 
 def save(workspace: Workspace, call: HookCall, session: Session) -> bool:
@@ -77,17 +75,16 @@ def note_run(workspace: Workspace, call: HookCall) -> None:
 
 
 def last_run(workspace: Workspace, host: str, event: str) -> float | None:
-    at = read_json(folder(workspace) / f"{host}-{event}.ran")
-    return at if isinstance(at, float) else None
+    return read_json(folder(workspace) / f"{host}-{event}.ran", float)
 
 
 def last_seen(workspace: Workspace, reader: str | None) -> Seen | None:
     """Return the wiki's state at this reader's last start. For None, at the last start of any reader."""
-    starts = [read_json(path) for path in folder(workspace).glob(f"{reader or '*'}.seen")]
-    try:
-        return {name: list(lines) for name, lines in max(starts, key=lambda s: s["at"])["seen"].items()}
-    except (TypeError, LookupError, ValueError, AttributeError):
-        return None
+    starts = (
+        read_json(path, lambda it: (float(it["at"]), {name: list(lines) for name, lines in it["seen"].items()}))
+        for path in folder(workspace).glob(f"{reader or '*'}.seen")
+    )
+    return max(filter(None, starts), key=lambda start: start[0], default=(0, None))[1]
 
 
 def note_start(workspace: Workspace, reader: str, seen: Seen | None) -> None:
@@ -96,13 +93,6 @@ def note_start(workspace: Workspace, reader: str, seen: Seen | None) -> None:
         for entry in os.scandir(inside(workspace.root, folder(workspace) / "sessions")):
             if time.time() - entry.stat().st_mtime > _KEPT:
                 os.unlink(entry)
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return None
 
 
 def write_json(workspace: Workspace, path: Path, value: object) -> bool:

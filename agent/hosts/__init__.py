@@ -3,11 +3,10 @@
 The idle hook imports this module, which is why it uses plain classes: `typing` would slow every prompt.
 """
 
-from collections.abc import Mapping
+# ruff: noqa: RUF012 (ClassVar needs typing)
 
 JsonObject = dict[str, object]
 
-_TIMEOUT = 30
 _MISSING = "wikimem is not installed or failed, so the memory files of this project were not checked."
 
 
@@ -20,15 +19,11 @@ class Host:
     """The settings file for hooks, relative to the folder that the host starts in. Likewise `mcp` and `skills`."""
     mcp = ""
     skills = ".agents/skills"
-    events: Mapping[str, str] = {
-        "SessionStart": "start",
-        "SubagentStart": "subagent",
-        "UserPromptSubmit": "prompt",
-        "Stop": "stop",
-    }
+    events = {"SessionStart": "start", "SubagentStart": "subagent", "UserPromptSubmit": "prompt", "Stop": "stop"}
     """wikimem's name for each event, by the host's name."""
-    required_keys: Mapping[str, object] = {}
+    required_keys: dict[str, int] = {}
     """Top-level keys that the hooks file must have."""
+    timeout = 30
     start_cap: int | None = None
     """How many characters of context one start hook may give."""
     prompt_cap: int | None = None
@@ -50,16 +45,12 @@ class Host:
         return {"hooks": [{"type": "command", "command": line, **self.hook_options(event)} for line in commands]}
 
     def hook_options(self, event: str) -> JsonObject:
-        return {"timeout": _TIMEOUT}
+        return {"timeout": self.timeout}
 
     def answer(self, name: str, context: str, notice: str, block: str) -> JsonObject:
         """Return a hook's output for the event that the host calls `name`."""
-        return _without_empty(
-            hookSpecificOutput=context and {"hookEventName": name, "additionalContext": context},
-            systemMessage=notice,
-            decision=block and "block",
-            reason=block,
-        )
+        out = context and {"hookEventName": name, "additionalContext": context}
+        return _without_empty(hookSpecificOutput=out, systemMessage=notice, decision=block and "block", reason=block)
 
     def fallback(self, name: str) -> JsonObject:
         """Return what the shell prints in place of a start or prompt hook when wikimem cannot run."""
@@ -104,12 +95,8 @@ class Codex(Host):
 class Gemini(Host):
     name, title = "gemini", "Gemini CLI"
     hooks = mcp = ".gemini/settings.json"
-    events: Mapping[str, str] = {
-        "SessionStart": "start",
-        "PreCompress": "compact",
-        "BeforeAgent": "prompt",
-        "AfterAgent": "stop",
-    }
+    events = {"SessionStart": "start", "PreCompress": "compact", "BeforeAgent": "prompt", "AfterAgent": "stop"}
+    timeout = 30_000  # In milliseconds.
     delivers_at_start = False  # It does not wait for the start hook, and easily loses that hook's context.
     folder_variable = "CLAUDE_PROJECT_DIR"
     filters_mcp_environment = True
@@ -121,9 +108,6 @@ class Gemini(Host):
 
     def hook_entry(self, event: str, commands: list[str]) -> JsonObject:
         return _without_empty(matcher=event == "compact" and "manual") | super().hook_entry(event, commands)
-
-    def hook_options(self, event: str) -> JsonObject:
-        return {"timeout": _TIMEOUT * 1000}
 
     def was_compacted(self, transcript: str, offset: int) -> bool:
         try:
@@ -137,8 +121,8 @@ class Gemini(Host):
 class Cursor(Host):
     name, title = "cursor", "Cursor"
     hooks, mcp = ".cursor/hooks.json", ".cursor/mcp.json"
-    events: Mapping[str, str] = {"sessionStart": "start", "beforeSubmitPrompt": "prompt", "stop": "stop"}
-    required_keys: Mapping[str, object] = {"version": 1}
+    events = {"sessionStart": "start", "beforeSubmitPrompt": "prompt", "stop": "stop"}
+    required_keys = {"version": 1}
     prompt_cap = 10_000
     approvals = ("Trust the workspace, and turn on the wikimem MCP server in Cursor's settings.",)
 

@@ -113,7 +113,7 @@ def _is_html(reply: net.Reply) -> bool:
 
 
 def _decoded(reply: net.Reply, is_html: bool) -> str:
-    """By the BOM, else the header, else `<meta>`, else as UTF-8."""
+    """Decode by the BOM, else the header, else `<meta>`, else as UTF-8. Unlike a browser, never guess or replace."""
     body = reply.body
     declared = re.search(r"""charset\s*=\s*["']?([\w-]+)""", reply.headers.get("content-type", ""), re.I)
     if not declared and is_html:
