@@ -65,7 +65,7 @@ def forget(host: str) -> bool:
 
 
 def session(host: str, url: str, credential: str) -> str | None:
-    """The cookies that this very credential earned at `url`."""
+    """Return the cookies saved when this credential signed in at `url`."""
     with suppress(OSError, ValueError):
         seal, cookies = (_sessions(host) / _digest(url)).read_text(encoding="ascii").split("\n")
         if seal == _digest(cookies + credential):
@@ -74,7 +74,7 @@ def session(host: str, url: str, credential: str) -> str | None:
 
 
 def keep_session(host: str, url: str, credential: str, cookies: str) -> None:
-    """A session that cannot be kept, or is kept only in part, merely costs the next run a sign-in."""
+    """Save a sign-in's cookies. A failure is ignored, since the next run can sign in again."""
     with suppress(OSError, UnicodeError):
         for folder in (user_folder(), _sessions(host).parent, _sessions(host)):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -92,7 +92,7 @@ def _digest(text: str) -> str:
 
 
 def _from_environment(host: str) -> str | None:
-    """`wiki_example.org` would spell the variable of `wiki.example.org`, and settings arrive with a repository."""
+    """Return the host's token. Ambiguous hosts get none: `wiki_example.org` would get `wiki.example.org`'s."""
     if any(part in host for part in ("_", "..", ".-", "-.")) or not host.isascii():
         return None
     return os.environ.get(variable(host), "").strip() or None

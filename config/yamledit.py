@@ -124,7 +124,7 @@ class _Editor:
         return self._offset(node.start_mark)
 
     def _end(self, node: Any) -> int:
-        """A block's own end mark lies beyond the comments that follow it, so this is its last value's."""
+        """Return where the node's last value ends. A block's own end mark would include trailing comments."""
         while isinstance(node, yaml.CollectionNode) and not node.flow_style:
             node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
         return len(self.text[: self._offset(node.end_mark)].rstrip())

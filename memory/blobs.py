@@ -8,7 +8,7 @@ from .disk import SCRATCH, clear_way, write_whole
 
 
 class Blobs:
-    """`keep` only remembers, so that a read-only command can plan like any other. `flush` and `store` write."""
+    """A store by hash. `keep` holds a text in memory, for read-only commands; `flush` and `store` write to disk."""
 
     def __init__(self, folder: Path, borrowed: Path | None = None) -> None:
         self._folder = folder

@@ -35,7 +35,7 @@ class Checkout(NamedTuple):
         return (self.git_dir / common).resolve().parent
 
     def tracks(self, path: Path) -> bool:
-        """Starting git is slow, so it is asked only if its index may hold the name."""
+        """Return whether git tracks `path`. Starting git is slow, so its index is searched for the name first."""
         try:
             index = (self.git_dir / "index").read_bytes()
         except OSError:

@@ -89,7 +89,7 @@ def put_new(draft: Path, path: Path) -> None:
 
 
 def copy_rights(original: Path, draft: Path) -> None:
-    """The owner matters where root, as in a container, writes a person's files."""
+    """Copy the permissions and the owner, which matters when root writes a person's files in a container."""
     old, new = original.stat(), draft.stat()
     if (old.st_mode ^ new.st_mode) & 0o777:
         draft.chmod(old.st_mode & 0o777)

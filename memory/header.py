@@ -66,7 +66,7 @@ class Header(NamedTuple):
 class Document(NamedTuple):
     header: Header = Header()
     body: str = ""
-    """Tidied."""
+    """Normalized."""
     yaml: str = ""
     """The header as it was typed, other people's keys and comments included."""
     body_line: int = 1
@@ -185,7 +185,7 @@ def _values(header: Header) -> dict[str, Value | None]:
 
 
 def _in_order(text: str) -> str:
-    """A header of only our keys has one order, whichever of them came first on this machine."""
+    """Sort a header that has only wikimem's keys, so that every machine writes the same bytes."""
     order = ("owner: ", "as_of: ", "verified_at: ", "mirror: ")
     lines = text.splitlines(keepends=True)
     if not all(line.startswith(order) for line in lines):

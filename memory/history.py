@@ -65,7 +65,7 @@ class History:
         return self._blobs.get(version.hash)
 
     def document(self, version: Version, *, ending: str = "") -> Document | None:
-        """None if the version cannot be read as a memory file, or lacks the `ending`, which is quicker to tell."""
+        """Parse a version. Return None if it is no memory file or does not end with `ending`, a cheap filter."""
         data = self.data(version)
         try:
             text = None if data is None else decode(data)
@@ -74,7 +74,7 @@ class History:
             return None
 
     def expire(self, now: float) -> set[str] | None:
-        """Drop old versions that came whole from the wiki, and return the hashes that are still needed.
+        """Drop old versions that have no local edits, and return the hashes that are still needed.
 
         None if a list is damaged, since it may then have named a text that nothing else holds.
         """

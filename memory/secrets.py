@@ -1,4 +1,4 @@
-"""Finds credentials in text. A hit blocks a start, so a doubtful case is no hit."""
+"""Finds credentials in text. A match blocks a start, so doubtful cases are not reported."""
 
 import re
 from collections.abc import Iterator

@@ -39,9 +39,9 @@ class Stray(NamedTuple):
 
 
 def swap(path: Path, expected: bytes | None, data: bytes, scratch: Path, rescue: Callable[[bytes], None]) -> bool:
-    """False, with the other writer's file in place, if `path` no longer holds `expected` (None: no file).
+    """Replace `path` with `data`. Return False and leave it if it no longer holds `expected` (None: no file).
 
-    `rescue` gets any text that was out of its place for an instant. The caller holds the workspace's lock.
+    `rescue` gets another writer's text that was briefly displaced. The caller holds the workspace's lock.
     """
     name = _name(_tag(path, scratch), bytes_hash(expected or b""), bytes_hash(data))
     try:
@@ -94,7 +94,7 @@ def _swap(held: Path, path: Path, expected: bytes | None, data: bytes, rescue: C
 
 
 def leftovers(paths: Mapping[str, Path], scratch: Path, now: float) -> Iterator[Stray]:
-    """Clear up after earlier swaps, killed or not. A stray counts as taken once the caller asks for the next."""
+    """Clean up after earlier swaps, and yield text written to displaced files. Save each before the next."""
     names = {_tag(path, scratch): name for name, path in paths.items()}
     for entry in sorted(scratch.iterdir()):
         fields = entry.name.removesuffix(_BESIDE).split(".")
@@ -145,7 +145,7 @@ def _settled(path: Path, tries: int = 50) -> bytes:
 
 
 def _has_writer(file: BinaryIO) -> bool:
-    """A hint: only Linux tells, and over NFS it says yes to be safe."""
+    """Return whether a process has the file open for writing. Only Linux can tell; over NFS it says yes."""
     if sys.platform != "linux":
         return False
     import fcntl

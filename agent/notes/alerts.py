@@ -1,4 +1,4 @@
-"""What is owed. Silence becomes an alert, for a while: whatever outlasts that is left to `tidy`."""
+"""Overdue, unanswered and unfinished entries. Each is reported for a limited time, then left to `tidy`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,11 @@ from .entries import left_for
 from .sessions import newest_first
 
 PATIENCE = 30
-"""Days for which one thing is told."""
+"""Days for which one item is reported."""
 TIDY_RESULT = "tidy.json"
 _NEAR = 3
 _WAIT = {"waiting": 3, "hypothesis": 14}
-"""Days after which silence counts, for an entry without a due date."""
+"""Days after which an open entry without a due date is late."""
 _PER_KIND = 3
 _MOST = 12
 
@@ -146,7 +146,7 @@ def _planned(workspace: Workspace, entries: Sequence[Entry], today: date) -> Ite
 
 
 def _faults(workspace: Workspace, problems: Sequence[FormatProblem], now: datetime) -> Iterator[Debt]:
-    """One for each file that was edited lately."""
+    """Yield one format problem for each recently edited file."""
     for problem in {problem.path: problem for problem in reversed(problems)}.values():
         if _mtime(workspace, problem) >= now.timestamp() - PATIENCE * 86400:
             kind, text = "drift" if problem.drift else "unreadable", redact(problem.message)[:240]

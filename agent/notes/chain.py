@@ -25,7 +25,7 @@ class Step(NamedTuple):
     """None if the link leads nowhere."""
     depth: int = 0
     relation: str | None = None
-    """How the `parent` stands to this entry."""
+    """The type of the link from `parent` to this entry."""
     parent: str | None = None
     weight: float = 1.0
     strength: float = 1.0

@@ -38,7 +38,7 @@ def urls(text: str) -> Iterator[tuple[int, str]]:
 
 
 def ask(addresses: Iterable[str]) -> tuple[dict[str, int], int]:
-    """The status of each address that is gone, and how many gave no answer. Silence or a sign-in is not death."""
+    """The status of each address that is gone, and how many gave no answer. A sign-in page is not gone."""
     from ...mirror.sources.base import Deadline, SourceError
     from ...mirror.sources.net import concurrently, peek
 

@@ -65,7 +65,7 @@ def left_for(workspace: Workspace, day: date) -> list[Entry]:
 
 
 def _opened(path: str, text: str, day: date, carried: Sequence[Entry]) -> str:
-    """Before the day's first note, the plan gets what was left for it, in the same bytes on every machine."""
+    """Before the day's first note, copy the carried entries into its plan, identically on every machine."""
     text = text if text.strip() else write.new_diary(day)
     entries = parse(path, text).entries if carried else []
     if any("id" in entry.fields for entry in entries):
@@ -149,7 +149,7 @@ def mark(
 
 
 def set_fields(workspace: Workspace, entry: Entry, fields: Mapping[str, str]) -> None:
-    """An entry that was typed without an id keeps the one that it was known by. An outcome is added to, not lost."""
+    """Write fields to an entry, and its derived id if it had none. A new outcome is appended to the old one."""
     fields = dict(fields) if "id" in entry.fields else {**fields, "id": entry.id}
     if "outcome" in fields and (old := entry.fields.get("outcome")) and old not in fields["outcome"]:
         fields["outcome"] = f"{old}; {fields['outcome']}"
@@ -203,7 +203,7 @@ def _targets(workspace: Workspace, links: Sequence[str], supersedes: str | None)
 def _follow_up(
     workspace: Workspace, targets: Sequence[tuple[Link, Entry]], new_id: str, now: datetime
 ) -> tuple[str, ...]:
-    """The new entry's link already closes the old one for wikimem. This tells whoever reads the old file."""
+    """Mark superseded entries in their own files, for people who read those. Return a message for each."""
     notes: list[str] = []
     for link, entry in targets:
         closing = {"status": "superseded", "since": stamp(now), "outcome": f"replaced by {new_id}"}

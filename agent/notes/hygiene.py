@@ -54,7 +54,7 @@ class Tidying(NamedTuple):
 
 
 def tidy(workspace: Workspace, *, online: bool = False) -> Tidying:
-    """The listing. It changes nothing."""
+    """List duplicates, expired entries, secrets and dead links, without changing anything."""
     entries, problems = store.load(workspace)
     texts = dict(store.texts(workspace, sorted(store.listing(workspace)), problems))
     ours = [e for e in entries if not is_archived(e.path) and role_of(e.path)[0] not in ("summary", "tracker")]
@@ -105,7 +105,7 @@ def archive(workspace: Workspace, tidying: Tidying, accepted: Sequence[str]) -> 
 
 
 def _move(workspace: Workspace, entry: Entry, why: str) -> str:
-    """The copy is written first, so a crash leaves two and never none."""
+    """Move an entry to the archive. The copy is written first, so a crash cannot lose it."""
 
     def parts(text: str) -> tuple[str, list[str]]:
         entries = parse(entry.path, text).entries
@@ -137,7 +137,7 @@ def _by_hand(entry: Entry) -> FormatProblem:
 
 
 def _secrets(texts: dict[str, str]) -> Iterator[Clutter]:
-    """The archive is committed too, so it is no place for them."""
+    """Yield the secrets. They are not offered for archiving, since the archive is committed too."""
     for path, text in texts.items():
         for secret in find_secrets(text):
             yield _clutter(
@@ -146,7 +146,7 @@ def _secrets(texts: dict[str, str]) -> Iterator[Clutter]:
 
 
 def _repeats(ours: Sequence[Entry], everything: Sequence[Entry]) -> Iterator[Clutter]:
-    """The newest entry stays. An older one repeats it, or gives its subject another value."""
+    """Yield older entries that repeat a newer one, or give its subject another value."""
     linked = {link.target for entry in everything for link in entry.links}
     newest: dict[tuple[object, ...], Entry] = {}
     subjects: defaultdict[tuple[str | None, str], list[Entry]] = defaultdict(list)

@@ -16,7 +16,7 @@ from .given import day_named, moment_named
 
 ALL_KINDS = (*KINDS, *SECTIONS, "summary", "checkpoint", "next")
 _PARTS = ("work", "file", "state")
-"""A summary's lines that say nothing without it."""
+"""Kinds of line that make sense only within their summary."""
 
 
 class Listing(NamedTuple):

@@ -29,7 +29,7 @@ def save_summary(
     session: str | None = None,
     resumes: str | None = None,
 ) -> Saved:
-    """It replaces the checkpoint that `resumes` names, or else the writer's own of the same session or title."""
+    """Save a summary, replacing the checkpoint named by `resumes` and the author's of this session or title."""
     summary = summary.normalized()
     if missing := lacks(summary, checkpoint=checkpoint):
         raise WikimemError(
@@ -115,7 +115,7 @@ def _keep(workspace: Workspace, entry: Entry) -> str:
 
 
 def _archive_older(workspace: Workspace, present: Sequence[Entry], saved: str) -> list[Entry]:
-    """A checkpoint that is still open stays, however old, and so does the file that was just saved."""
+    """Archive all but the newest summaries, which are returned. Open checkpoints and `saved` stay."""
     kept = list(present[:KEPT])
     for entry in present[KEPT:]:
         path = f"sessions/archive/{entry.path.rpartition('/')[2]}"

@@ -136,7 +136,7 @@ def load(workspace: Workspace, paths: Iterable[str] | None = None, *, holding: C
 def lately(workspace: Workspace, now: datetime, days: int) -> Notes:
     """All that can matter within `days` of `now`, without reading the files that cannot.
 
-    Diaries and summaries are picked by name. For other files a cache keeps the last moment that each speaks of.
+    Diaries and summaries are picked by name. For other files a cache keeps the latest date in each.
     """
     start, cache = now.timestamp() - days * 86400, workspace.state / "notes-cache.json"
     cached = read_json(cache, lambda rows: {path: [float(a), float(b), float(c)] for path, (a, b, c) in rows.items()})
@@ -213,7 +213,7 @@ def find(workspace: Workspace, entry_id: str, among: Iterable[Entry] | None = No
 
 
 def unused_id(workspace: Workspace) -> str:
-    """One that no note here holds. It takes no lock: two writers at one moment share an id once in 149 million."""
+    """Return an id that no note has. It takes no lock: simultaneous writers collide once in 149 million."""
 
     def holds(path: str, wanted: str) -> bool:
         with suppress(OSError, WikimemError):
@@ -228,7 +228,7 @@ def unused_id(workspace: Workspace) -> str:
 
 @contextmanager
 def writing(workspace: Workspace) -> Generator[None]:
-    """A lock of its own, so that a note never waits for a pull."""
+    """Hold the notes' lock. It is not the workspace's, so that a note never waits for a pull."""
     with locked(workspace.make_state() / "notes.lock", wait=60):
         yield
 

@@ -1,4 +1,4 @@
-"""Before the agent asks a person: does the memory already say? A wrong interruption costs more than a missed one."""
+"""Find a stored answer to what the agent is about to ask a person. In doubt, find none."""
 
 import re
 import time
@@ -97,7 +97,7 @@ def answer_for(workspace: Workspace, message: str) -> Hit | None:
 
 
 def _settles(hit: Hit, wanted: Sequence[str]) -> bool:
-    """It is current, has the question's words and says something more.
+    """Return whether the hit answers the question: it is current, has its words, and adds to them.
 
     A long question may miss one word, but not its first or last, where the thing that is asked for stands.
     """
@@ -114,7 +114,7 @@ def _settles(hit: Hit, wanted: Sequence[str]) -> bool:
 
 
 def _together(said: Sequence[str], wanted: Sequence[str]) -> bool:
-    """Words that are scattered over a long text meet by chance."""
+    """Return whether the wanted words stand close together. Scattered ones match by chance."""
     present, reach = set(said).intersection(wanted), 3 * len(wanted) + 2
     return bool(present) and any(
         present.issubset(said[n : n + reach]) for n, term in enumerate(said) if term in present

@@ -19,7 +19,7 @@ _CLOCK_STEP = 2_500_000_000  # Nanoseconds. FAT keeps times to two seconds.
 
 
 class Corpus:
-    """Texts go by name: a file's path from the workspace's root, or a page's reference."""
+    """The searchable texts. Each is named by its path from the workspace's root, or by its page's reference."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -64,7 +64,7 @@ class Corpus:
             return decode(data.decode("utf-8", "replace").encode())  # One stray byte must not hide the rest.
 
     def _walk(self, top: str, top_prefix: str) -> None:
-        """An edit in place leaves its folder's time alone, so every file is asked for its own."""
+        """Record each file's times and size. A folder's own time would miss an edit in place."""
         stamps, settled = self.stamps, time.time_ns() - _CLOCK_STEP
         waiting = [(top, top_prefix)]
         while waiting:

@@ -100,12 +100,12 @@ def text_of(workspace: Workspace, path: str) -> list[tuple[int, str]]:
 
 
 def says(row: IndexRow, wanted: Iterable[str]) -> bool:
-    """Neighbours help to rank a passage, but do not make it a hit."""
+    """Return whether the passage or its heading has a wanted term. Its neighbours count only for ranking."""
     return not set(wanted).isdisjoint(terms(f"{row.text} {row.heading}"))
 
 
 def best(index: Index, corpus: Corpus, rows: Iterable[IndexRow], scores: Mapping[int, float]) -> list[Hit]:
-    """Of equals, the newest first. A file stands for the page or the teammate's copy that says the same."""
+    """Rank hits by score, then date. A local file replaces a page or a teammate's copy with the same text."""
     found: dict[int, tuple[float, Hit]] = {}
     for scored in rows:
         row = index.copy_of(scored, corpus.standing(scored.name).copies) or scored

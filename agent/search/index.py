@@ -125,7 +125,7 @@ class Index:
         return dict(found)
 
     def count(self, term: str) -> int:
-        """How many passages say it themselves."""
+        """Count the passages whose own text has the term."""
         return self.database.execute("SELECT count(*) FROM words(?)", (f"own: {_quoted(term)}",)).fetchone()[0]
 
     def rows(self, ids: Iterable[int]) -> list[IndexRow]:
@@ -172,7 +172,7 @@ class Index:
 
 
 def gist_of(text: str, heading: str) -> str:
-    """What the model reads. A few words mean little without their heading."""
+    """Return the text to embed. A short passage gets its heading, for context."""
     text = without_bookkeeping(text)
     return f"{heading.rpartition(' > ')[2]}: {text}" if heading and len(text) < 60 else text
 

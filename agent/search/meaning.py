@@ -21,7 +21,7 @@ _BATCH = 64
 def embed_missing(
     workspace: Workspace, model: Model, *, until: float, progress: Callable[[str, int, int], None]
 ) -> None:
-    """The index is free while the model works, and every batch is kept, so a run that is cut short loses little."""
+    """Embed the passages that have no vector. Each batch is saved, and the index is locked only for that."""
 
     def missing(index: Index) -> list[tuple[str, str, str]]:
         found = index.database.execute(

@@ -50,7 +50,7 @@ class Model:
         specification.padding = specification.truncation = None
         self._tokenizer = specification.compile()
         self.key = bytes_hash(f"{graph.resolve()} {graph.stat().st_size} {graph.stat().st_mtime_ns}".encode())
-        """Tells its vectors from another model's."""
+        """Identifies this model's vectors in the index."""
 
     def embed(self, text: str) -> "NDArray[np.float32]":
         """Of length one. Texts go one by one, since a quantized model's answer depends on the rest of its batch."""

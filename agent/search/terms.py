@@ -38,7 +38,7 @@ def terms(text: str) -> list[str]:
 
 
 def said_and_linked(text: str) -> tuple[list[str], list[str]]:
-    """A text's own terms, and once each the others in its links' addresses, which would otherwise outrank prose."""
+    """Return the prose's terms, and apart from them those found only in link addresses, which rank lower."""
     if "]" not in text:
         return terms(text), []
     said = terms(_TARGET.sub(" ", text))

@@ -157,7 +157,7 @@ class _Exchange:
         return bytes_hash(f"{blob} {self.local.get(name, '')}".encode())
 
     def _due(self, shelf: SharedFolder) -> list[str]:
-        """An archived or replaced file is withdrawn. One that is merely gone is not: a checkout may remove it."""
+        """Return the changed, archived and replaced files. A merely missing one is left: a checkout may remove it."""
         memos, families = self.ledger.memos, {family(name) for name in self.local}
         gone = (name for name in memos if name not in self.local and name not in self.unfit)
         moved = [name for name in gone if family(name) in families or was_replaced(self.workspace, name)]

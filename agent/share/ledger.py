@@ -1,4 +1,4 @@
-"""What this machine remembers of its deliveries. Losing it costs no entry: nothing is then withdrawn or doubled."""
+"""What this machine remembers of its deliveries. If it is lost, no entry is withdrawn or doubled."""
 
 import json
 from contextlib import suppress

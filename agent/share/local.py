@@ -84,7 +84,7 @@ class Authorship:
         self._workspace, self._author = workspace, author
 
     def foreign(self, name: str, text: str, units: Sequence[NotePart], shared_by_others: Set[str]) -> set[str]:
-        """An entry's own word on its author stands. One typed without it is judged by the server and by git."""
+        """Return the keys of others' entries: by their `by` field or, without one, by the server and git blame."""
         named = [(entry, author_folder(by)) for entry in parse(name, text).entries if (by := entry.fields.get("by"))]
         writers = {line: writer for entry, writer in named for line in range(entry.line, entry.end + 1)}
         entries = [unit for unit in units if unit.is_entry]

@@ -31,7 +31,7 @@ class FilePlan(NamedTuple):
 
 
 def after_switch(memo: Memo, local: Sequence[NotePart]) -> Memo:
-    """When the notes are committed, another branch shows other entries. That is neither a deletion nor news."""
+    """Adjust the memo after a git branch switch, so that its entries count as neither deleted nor new."""
     here, sent = keys(local), memo.mine | memo.parked
     return memo._replace(mine=sent & here, parked=sent - here, seen=memo.seen | (memo.dropped & here))
 
@@ -60,7 +60,7 @@ def plan(local: Sequence[NotePart], server: Sequence[NotePart], foreign: Set[str
 
 
 def _withdrawn(server: Sequence[NotePart], dropped: Set[str]) -> set[str]:
-    """A part of the frame stays while another machine's entries hang in it."""
+    """Return the keys to remove. A header, heading or table head stays while it has entries under it."""
     withdrawn: set[str] = set()
     in_table = in_section = in_file = False
     for unit in reversed(server):

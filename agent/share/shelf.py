@@ -1,4 +1,4 @@
-"""The shared folder on the server, at one commit. Its paths and sizes are anybody's, so only sound ones get in."""
+"""The shared folder on the server, at one commit. Unsafe paths and oversized files are left out."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ def is_sound(path: str) -> bool:
 
 
 def family(name: str) -> str:
-    """The same for a note file before and after it is archived."""
+    """Return the name without `archive/`, so that it is the same before and after archiving."""
     return "/".join(part for part in name.split("/") if part != "archive")
 
 

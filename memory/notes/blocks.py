@@ -82,7 +82,7 @@ def _ends_comment(line: str, *, first: bool) -> bool:
 
 
 def _header(lines: Sequence[str]) -> tuple[dict[str, str], int]:
-    """Flat `key: value` lines are all that notes need, and a slip in one must not hide the others."""
+    """Read the header as flat `key: value` lines, not as YAML, so that one typo does not hide the rest."""
     start = next((n for n, line in enumerate(lines) if line.strip()), 0)
     if not lines or lines[start].strip() != "---":
         return {}, 0

@@ -30,7 +30,7 @@ def cleaned(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Whatever would read as structure gets one more backslash. Reading takes one away."""
+    """Escape what would be read as a field or a line break. `unescaped` reverses it."""
     return re.sub(rf"(?i)\|(?={_KEY})", r"\\|", breaks_written(text))
 
 

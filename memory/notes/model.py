@@ -82,7 +82,7 @@ class Entry(NamedTuple):
 
     @property
     def holds(self) -> bool:
-        """Whether it may still be told as true."""
+        """Whether the entry is still valid: open, confirmed or answered, and not archived."""
         return self.is_open or (self.status in ("confirmed", "answered") and not is_archived(self.path))
 
     @property
@@ -132,7 +132,7 @@ def derived_id(*parts: str) -> str:
 
 
 def _spelled(data: bytes) -> str:
-    """A letter and then a digit come first, so that an id is neither a word nor a number."""
+    """Encode bytes as an id. It starts with a letter and a digit, so it is neither a word nor a number."""
     number, letters = int.from_bytes(data), ""
     for alphabet in (_ID_LETTERS[8:], _ID_LETTERS[:8], *[_ID_LETTERS] * 4):
         number, index = divmod(number, len(alphabet))

@@ -42,7 +42,7 @@ def _texts(given: Sequence[str]) -> list[str]:
 
 
 def lacks(summary: Summary, *, checkpoint: bool) -> list[str]:
-    """What a reader who was not there would miss."""
+    """Return the required parts that the summary lacks, as phrases for an error message."""
     missing: list[str] = []
     if not _substance(summary.title):
         missing.append("a title that names the work")
@@ -59,7 +59,7 @@ def lacks(summary: Summary, *, checkpoint: bool) -> list[str]:
 
 
 def _substance(text: str) -> int:
-    """Distinct words that say something. In scripts without spaces, each sign counts."""
+    """Count the distinct words other than filler. In scripts without spaces, each character counts."""
     return len(set(re.findall(r"[\u0e00-\u0eff\u3040-\u9fff]|\w+", text.lower())) - _EMPTY)
 
 

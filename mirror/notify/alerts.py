@@ -47,7 +47,7 @@ def alert(workspace: Workspace) -> None:
 
 
 def _problems(report: Report, known: Problems) -> Problems:
-    """A problem is its file and code: its message names ages, which change while the news does not."""
+    """Return the problems by file and code. The message is not part of the key, since the ages in it change."""
     found = {
         (file.name, f.code): Problem(file.name, f.code, file.owner, f"{f.message[:_LONGEST_DETAIL]} Fix: {f.fix}")
         for file in report.files

@@ -169,7 +169,7 @@ def _html_link(label: str, url: str) -> str:
 
 
 def _data(message: str, fix: str | None = None) -> str:
-    """The runner also obeys its older `##[command]` anywhere in a line."""
+    """Escape an annotation's text, including `##[command]`, which the runner obeys anywhere in a line."""
     text = one_line(f"{message} Fix: {fix}" if fix else message)
     return text.replace("%", "%25").replace("##[", "## [")
 

@@ -22,12 +22,12 @@ _SET = command("schedule", "webhook")
 
 
 def _account(workspace: Workspace) -> str:
-    """No host name has a slash, so no source can be sent this credential."""
+    """Return the webhook's keyring account. It has a slash, so it never matches a source's host."""
     return f"webhook/{bytes_hash(os.fsencode(workspace.root))}"
 
 
 def _marker(workspace: Workspace) -> Path:
-    """Tells a locked keyring from one that holds no webhook."""
+    """Return the file that shows that a webhook was stored, even while the keyring is locked."""
     return credentials.user_folder() / _account(workspace)
 
 

@@ -1,4 +1,4 @@
-"""What a scheduler is handed, and one run through it."""
+"""The scheduler's jobs, and one run of them all."""
 
 import logging
 import time

@@ -127,7 +127,7 @@ class _Scheduler:
         return True
 
     def _mind_the_clock(self) -> None:
-        """APScheduler waits on a timer that notices neither a sleep nor a clock that was set."""
+        """Wake APScheduler, whose timer notices neither sleep nor a changed clock, and beat if that is due."""
         awake = heartbeat.awake_clock() - self.pulse.awake
         jump = time.time() - self.pulse.at - awake
         if jump < -_CLOCK_JUMP and self.pulse.next_run:
@@ -184,7 +184,7 @@ class _Scheduler:
             self._plan(wiki_down=outcome.wiki_down)
 
     def _plan(self, *, wiki_down: bool) -> None:
-        """Only the next run is ever planned, so however many a sleep passes over, one catches up."""
+        """Schedule only the next run, so that after a long sleep a single run catches up."""
         due = self.timetable.next_run(time.time(), random.random(), failures=self.failed_runs, wiki_down=wiki_down)
         trigger = DateTrigger(datetime.fromtimestamp(due, UTC), timezone=UTC)
         self.timer.add_job(self.events.put, trigger, ["due"], id="run", replace_existing=True, misfire_grace_time=None)
@@ -213,7 +213,7 @@ class _OneLine(logging.Formatter):
 
 @contextmanager
 def _logged_to(path: Path) -> Generator[None]:
-    """Our own logger alone: httpx's would write down the webhook's URL."""
+    """Log to `path` and stderr. Only wikimem's logger is attached, as httpx's would reveal the webhook's URL."""
     handlers: list[logging.Handler] = [
         logging.StreamHandler(),
         RotatingFileHandler(path, maxBytes=256 * 1024, backupCount=1, encoding="utf-8"),

@@ -65,7 +65,7 @@ def cron_script(service: Service) -> bytes:
 
 
 def cron_lines(name: str, script: str) -> list[bytes]:
-    """The second line brings back one that has died; while one runs, another ends at once."""
+    """Return the crontab lines. The second restarts a dead scheduler; a duplicate exits at once."""
     if re.search(r"[\\\n\r]", script):
         raise WikimemError(
             f"cron cannot be given the path {script!r}.", fix="Set XDG_STATE_HOME to a folder with a plainer name."

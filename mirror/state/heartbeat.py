@@ -1,4 +1,4 @@
-"""What a scheduler writes down about itself, and what follows from that: running, stopped, dead or hung."""
+"""The scheduler's heartbeat file, and the state that it shows: running, stopped, dead or hung."""
 
 import json
 import sys
@@ -113,7 +113,7 @@ def health(workspace: Workspace) -> Health:
 
 
 def _is_alive(workspace: Workspace, pulse: Pulse) -> bool:
-    """The system's lock ends with its process, whereas a process id may be used again."""
+    """Return whether the scheduler's lock is held. Its process id proves nothing, as ids are reused."""
     lock = folder(workspace) / "lock"
     try:
         if lock.exists():
@@ -136,7 +136,7 @@ def ago(moment: float) -> str:
 
 
 def trouble(found: Health) -> Notice | None:
-    """Why nothing is being pulled on schedule, if something should be."""
+    """Return a warning if the scheduler is down, dead or hung."""
     pulse, installed = found.pulse, found.installed
     seen = f"was last seen {ago(pulse.at)}" if pulse else "has never run"
     if found.state == "down" and installed:

@@ -41,7 +41,7 @@ def tickets(workspace: Workspace) -> dict[Path, bytes]:
 
 
 def remove(done: Mapping[Path, bytes]) -> None:
-    """A file that was written again meanwhile keeps its ticket."""
+    """Delete the delivered tickets, except those whose file was written again meanwhile."""
     for path, token in done.items():
         with suppress(OSError):
             if path.read_bytes() == token:
@@ -49,7 +49,7 @@ def remove(done: Mapping[Path, bytes]) -> None:
 
 
 def set_trouble(workspace: Workspace, trouble: Notice | None) -> None:
-    """Why the last delivery left something behind."""
+    """Record why the last delivery was incomplete, or clear that with None."""
     path = workspace.state / _FOLDER / _TROUBLE
     if trouble:
         write_whole(path, f"{trouble.message}\0{trouble.fix or ''}".encode("utf-8", "replace"))

@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
     @property
     def mark(self) -> BaseRef | None:
-        """Names the last text that the wiki gave."""
+        """The reference to the last text that the wiki gave."""
         return self.seen[-1].mark if self.seen else None
 
     def follows(self, have: BaseRef) -> bool | None:
@@ -42,7 +42,7 @@ def cut(text: str, section: str | None) -> str | None:
 
 
 def part_of(records: Records, blobs: Blobs, key: str, ref: Ref, now: float) -> Part:
-    """Also brings the part's record up to date with its page's."""
+    """Return the part for `ref`, after updating its record from the page's latest text."""
     record = records.pages.get(key, PageRecord())
     if not (record.page and record.text):
         return Part(ref, key, record, (), record.gone)
@@ -59,7 +59,7 @@ def part_of(records: Records, blobs: Blobs, key: str, ref: Ref, now: float) -> P
 
 
 def _current(part: PartRecord, record: PageRecord, blobs: Blobs, now: float) -> PartRecord | None:
-    """None if the page's text has been lost from the store."""
+    """Return the part's record for the page's latest text, or None if that text is lost from the store."""
     page = record.page
     assert page
     last = part.seen[-1] if part.seen else None

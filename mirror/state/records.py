@@ -24,7 +24,7 @@ class Seen(NamedTuple):
 
     mark: BaseRef
     changed: float
-    """When it came to be: the wiki's time, or else when this machine first saw it."""
+    """When the page got this text, by the wiki's time or else by when this machine first saw it."""
 
 
 class PageRecord(NamedTuple):
@@ -36,15 +36,15 @@ class PageRecord(NamedTuple):
     name: str = ""
     """The page's name, where the reference is a pasted URL."""
     asked_at: float = 0
-    """When the look that gave the latest answer began. It orders looks that overlap."""
+    """When the fetch that gave the latest answer began. It puts overlapping fetches in order."""
     checked_at: float | None = None
     read_at: float = 0
     gone: str | None = None
     error: tuple[str, str] | None = None
-    """The problem and fix of the last look, if it failed."""
+    """The problem and fix of the last fetch, if it failed."""
     parts: tuple["PartRecord", ...] = ()
     superseded: tuple[str, ...] = ()
-    """Marks that stood in a header before the wiki answered, and so are no newer than this record."""
+    """Bases that a header named before the wiki answered, and that are therefore no newer than this record."""
 
 
 class PartRecord(NamedTuple):
@@ -85,7 +85,7 @@ class Records:
 
     @staticmethod
     def load(folder: Path, borrowed: Path | None = None) -> "Records":
-        """Damaged records are no records: then nothing is confirmed, and the next look starts afresh."""
+        """Read the records. Damaged ones count as empty, so nothing is confirmed until the next fetch."""
         records = Records()
         own = _read(folder)
         state = own or (_read(borrowed) if borrowed else None)
