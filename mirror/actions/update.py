@@ -60,7 +60,7 @@ def _merged(snapshot: Snapshot, case: FileState, text: str, read_hash: str, show
     if merge.conflicts:
         problem = f"Your edit touches text in {name} that has changed since you read it, or that is not shown to you."
         raise WikimemError(f"{problem} Nothing was written.", fix=_READ_AGAIN)
-    earlier = {base.hash for base in case.evidence.bases()} - {
+    earlier = {base.hash for base in case.evidence.bases} - {
         joined_hash(case.plan.base, case.evidence),
         text_hash(present),
     }

@@ -1,7 +1,8 @@
-"""A base is a list of marks, one per part. These functions find its text and its newest form."""
+"""A file's base is the wiki text that it was last in step with: one `BaseRef` for each linked page or section."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
 from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
@@ -9,62 +10,55 @@ from ..state.parts import Part
 from ..state.records import Base
 
 
-class Evidence(Protocol):
-    """What is known of one file's earlier life. Some answers are costly, so they are only asked for when needed."""
+class Evidence(NamedTuple):
+    """What is known of one file's past. It is gathered before planning, and only as far as this file needs it."""
 
-    def text(self, mark: BaseRef) -> str | None: ...
+    texts: Mapping[str, str] = MappingProxyType({})
+    """Texts of the wiki, by hash."""
+    bases: tuple[Base, ...] = ()
+    """The bases that its headers have named, in the order in which it last had them. That may not be the wiki's."""
+    saved: tuple[Document, ...] = ()
+    """Its hand-edited versions in this machine's history, oldest first."""
+    committed: tuple[Document, ...] = ()
+    """Its versions on the branch that is checked out, newest first."""
+    last: Document | None = None
+    """Its last version that had a body, to restore it from."""
 
-    def bases(self) -> Sequence[Base]:
-        """In the order in which the file last had them, which after a branch switch is not the wiki's order."""
-        ...
+    def text(self, ref: BaseRef) -> str | None:
+        return self.texts.get(ref.hash)
 
-    def committed_before(self, mark: BaseRef, other: BaseRef) -> bool:
-        """Whether the branch that is checked out has had both texts as a base, and the one first."""
-        ...
-
-    def before_commit_of(self, body: str) -> Sequence[tuple[BaseRef, ...]] | None:
-        """The bases that were committed before this body was. None if it never was."""
-        ...
-
-    def documents(self) -> Sequence[Document]:
-        """Its latest versions that had a text and a base, oldest first."""
-        ...
-
-    def bases_of(self, body: str) -> Sequence[tuple[BaseRef, ...]]:
-        """The bases that its latest versions with this very body had on this machine."""
-        ...
-
-    def last_body(self) -> Document | None:
-        """The last version that had any text."""
-        ...
+    def committed_before(self, first: BaseRef, second: BaseRef) -> bool:
+        """Return whether the branch has had both texts as a base, in this order."""
+        had = [old.hash for document in reversed(self.committed) for old in document.header.stamp.parts]
+        return second.hash in had and first.hash in had[: had.index(second.hash)]
 
 
-def hashes(marks: Sequence[BaseRef]) -> list[str]:
-    return [mark.hash for mark in marks]
+def hashes(base: Sequence[BaseRef]) -> list[str]:
+    return [ref.hash for ref in base]
 
 
-def joined(marks: Sequence[BaseRef], evidence: Evidence) -> str | None:
-    """The parts' texts as one body. None if one of them is nowhere to be found."""
-    texts = [evidence.text(mark) for mark in marks]
+def joined(base: Sequence[BaseRef], evidence: Evidence) -> str | None:
+    """Return the parts' texts as one body, or None if one of them is unknown."""
+    texts = [evidence.text(ref) for ref in base]
     return None if None in texts else "\n".join(text or "" for text in texts)
 
 
-def joined_hash(marks: Sequence[BaseRef], evidence: Evidence) -> str | None:
-    if len(marks) == 1:
-        return marks[0].hash
-    text = joined(marks, evidence)
+def joined_hash(base: Sequence[BaseRef], evidence: Evidence) -> str | None:
+    if len(base) == 1:
+        return base[0].hash
+    text = joined(base, evidence)
     return None if text is None else text_hash(text)
 
 
 def target_revisions(
     parts: Sequence[Part], have: Sequence[BaseRef], evidence: Evidence
 ) -> tuple[tuple[BaseRef, ...], tuple[str, ...]]:
-    """The newest text of each part, be it the record's or the file's own, and the references that are in doubt."""
-    by_ref = {mark.ref: mark for mark in have}
-    marks: list[BaseRef] = []
+    """Return the newer of the recorded text and the file's own for each part, and the links where that is unclear."""
+    by_link = {own.ref: own for own in have}
+    target: list[BaseRef] = []
     doubted: list[str] = []
     for part in parts:
-        own, theirs = by_ref.get(str(part.ref)), part.mark
+        own, theirs = by_link.get(str(part.ref)), part.mark
         keep = own and (
             not theirs
             or own.hash == theirs.hash
@@ -75,8 +69,8 @@ def target_revisions(
             keep = not follows
             if follows is None and not evidence.committed_before(theirs, own):
                 doubted.append(own.ref)
-        if mark := own if keep else theirs:
-            marks.append(mark)
-    if len(marks) < len(parts) and by_ref.keys() - {str(part.ref) for part in parts}:
+        if newest := own if keep else theirs:
+            target.append(newest)
+    if len(target) < len(parts) and by_link.keys() - {str(part.ref) for part in parts}:
         return tuple(have), ()  # Relinked to a page that has not answered yet: the old text is better than none.
-    return tuple(marks), tuple(doubted)
+    return tuple(target), tuple(doubted)

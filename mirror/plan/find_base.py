@@ -1,10 +1,9 @@
-"""Which base a body really grew from, since people paste old copies and drop headers. Pure.
+"""Find the base that a body was written from. The header may not say, since people paste old copies and drop headers.
 
-Too new a base makes stale lines pass as local edits, so every doubt is settled in the wiki's favour.
+With too new a base, stale lines would pass as local edits. So a doubt goes to the wiki's side, or to a person.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
@@ -13,116 +12,86 @@ from ..state.records import Base
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
 
 
-class _Version(NamedTuple):
-    """A text that the file has had, be it the wiki's or an edited one."""
+def find_base(document: Document, parts: Sequence[Part], evidence: Evidence) -> tuple[BaseRef, ...]:
+    """Return a mirror's base, or () if nothing tells.
 
-    base: tuple[BaseRef, ...]
-    text: str
-
-
-def find_base(
-    document: Document, parts: Sequence[Part], evidence: Evidence, older: Sequence[tuple[BaseRef, ...]] | None = None
-) -> tuple[BaseRef, ...]:
-    """A mirror's base: the header's, unless that is lost or the body is an old copy. Empty if nothing tells.
-
-    `older` has the bases that are known to have been committed before the body was.
+    An exact match with a known body decides, then the header, then the base that implies the fewest edits.
     """
-    stamp, body = document.header.stamp, document.body
-    name = text_hash(body)
-    if not stamp.parts and not evidence.bases():
+    named, body = document.header.stamp.parts, document.body
+    if not named and not evidence.bases:
         return ()
     if not body:
-        return stamp.parts or evidence.bases()[-1].marks
-    if stamp.parts and name in (joined_hash(stamp.parts, evidence), stamp.chosen):
-        return stamp.parts
-    if same := next((base for base in _wiki_texts(parts, evidence) if base.hash == name), None):
-        return same.marks
-    if not stamp.parts:
-        return _lost_base(body, parts, evidence, older)
-    earlier = [base for base in evidence.bases_of(body) if _refs(base) == _refs(stamp.parts)]
-    return _safest([stamp.parts, *earlier], body, parts, evidence)
+        return named or evidence.bases[-1].marks
+    if is_as_written(document, evidence):
+        return named
+    if same := wiki_text_like(body, parts, evidence.bases):
+        return same
+    copies = [old.header.stamp for old in evidence.saved if old.body == body and not old.header.stamp.mode]
+    earlier = [copy.parts for copy in copies if not named or _links(copy.parts) == _links(named)]
+    if named or earlier:
+        return _fewest_edits([named, *earlier] if named else earlier, body, parts, evidence, guessing=False)
+    return _lost_base(body, parts, evidence)
 
 
-def _wiki_texts(parts: Sequence[Part], evidence: Evidence) -> list[Base]:
-    versions = [Base(seen.mark.hash, (seen.mark,)) for seen in parts[0].seen] if len(parts) == 1 else []
-    return [*evidence.bases(), *versions]
+def is_as_written(document: Document, evidence: Evidence) -> bool:
+    """Return whether a mirror's body is the very one that its header was written for."""
+    metadata = document.header.stamp
+    return bool(metadata.parts) and text_hash(document.body) in (joined_hash(metadata.parts, evidence), metadata.chosen)
 
 
-def _lost_base(
-    body: str, parts: Sequence[Part], evidence: Evidence, older: Sequence[tuple[BaseRef, ...]] | None
+def wiki_text_like(body: str, parts: Sequence[Part], bases: Sequence[Base]) -> tuple[BaseRef, ...]:
+    """Return the base or earlier page text that equals `body`, or ()."""
+    seen = [Base(seen.mark.hash, (seen.mark,)) for seen in parts[0].seen] if len(parts) == 1 else []
+    wanted = text_hash(body)
+    return next((base.marks for base in (*bases, *seen) if base.hash == wanted), ())
+
+
+def _lost_base(body: str, parts: Sequence[Part], evidence: Evidence) -> tuple[BaseRef, ...]:
+    known = [base.marks for base in evidence.bases if joined(base.marks, evidence) is not None]
+    return _fewest_edits(known, body, parts, evidence, guessing=True)
+
+
+def _fewest_edits(
+    bases: Sequence[tuple[BaseRef, ...]], body: str, parts: Sequence[Part], evidence: Evidence, *, guessing: bool
 ) -> tuple[BaseRef, ...]:
-    """The base of the version that is nearest to a body without a header.
+    """Return the base whose implied edits are a subset of every other's, or () if there is none.
 
-    A body that came through git may have grown from a text that this machine never had, so a base that is not known
-    to be `older` counts only if the body has all of its changes.
+    An implied edit is a line that the body has and both the base and today's page lack, or the other way round.
+    A very old base implies few, since lines that were deleted by hand look like lines that it never had. So when
+    `guessing`, a base does not count if another accounts for more of the body's lines.
     """
-    from ..diffs import distance
-
-    versions = [
-        _Version(base.marks, text) for base in evidence.bases() if (text := joined(base.marks, evidence)) is not None
-    ]
-    now = _lines(body)
-    from_wiki = now & {line for version in versions for line in _lines(version.text)}
-    known = [hashes(version.base) for version in versions]
-    stamped = [(old.header.stamp, old.body) for old in evidence.documents()]
-    versions += [_Version(s.parts, text) for s, text in stamped if not s.mode and hashes(s.parts) in known]
-    # Nobody types a line of the wiki's by chance, so a version that explains more of them is nearer than any other.
-    costs = {version: (len(from_wiki - _lines(version.text)), distance(version.text, body)) for version in versions}
-
-    def nearest(among: Sequence[_Version]) -> tuple[BaseRef, ...]:
-        least = min((costs[version] for version in among), default=None)
-        return _safest([version.base for version in among if costs[version] == least], body, parts, evidence)
-
-    older = evidence.before_commit_of(body) if older is None else older
-    if older is None:
-        return nearest(versions)
-    certain = [hashes(base) for base in older]
-    before = _lines(joined(nearest([version for version in versions if hashes(version.base) in certain]), evidence))
-
-    def is_carried(version: _Version) -> bool:
-        after = _lines(joined(version.base, evidence))
-        return after - before <= now and not (before - after) & now
-
-    return nearest(list(filter(is_carried, versions)))
-
-
-def _safest(
-    bases: Sequence[tuple[BaseRef, ...]], body: str, parts: Sequence[Part], evidence: Evidence
-) -> tuple[BaseRef, ...]:
-    """Of equally likely bases, one by which the body makes no edit that it does not make by all. Else none."""
-    bases = list(dict.fromkeys(bases))
     if len({tuple(hashes(base)) for base in bases}) < 2:
         return bases[0] if bases else ()
     if unknown := next((base for base in bases if joined(base, evidence) is None), None):
         return unknown  # It cannot be ruled out. The wiki's history may have its text, or else a person decides.
-    now = _lines(body)
-    wiki = _lines(
-        joined(
-            target_revisions(parts, evidence.bases()[-1].marks if evidence.bases() else bases[0], evidence)[0], evidence
-        )
-    )
+    target, _ = target_revisions(parts, evidence.bases[-1].marks if evidence.bases else bases[0], evidence)
+    local, wiki = _lines(body), _lines(joined(target, evidence))
     lines = {base: _lines(joined(base, evidence)) for base in bases}
-    edits = {base: (now - old - wiki) | (old - now) & wiki for base, old in lines.items()}
-    safe = [base for base in edits if all(edits[base] <= other for other in edits.values())]
-    return min(safe, key=lambda base: len(lines[base] ^ wiki), default=())
+    edits = {base: (local - old - wiki) | (old - local) & wiki for base, old in lines.items()}
+    fewest = [base for base in edits if all(edits[base] <= other for other in edits.values())]
+    if guessing:
+        fewest = [base for base in fewest if not any(local & old > local & lines[base] for old in lines.values())]
+    return min(fewest, key=lambda base: len(lines[base] ^ wiki), default=())
 
 
 def _lines(text: str | None) -> set[str]:
     return set((text or "").split("\n"))
 
 
-def _refs(base: Sequence[BaseRef]) -> list[str]:
-    return [mark.ref for mark in base]
+def _links(base: Sequence[BaseRef]) -> list[str]:
+    return [part.ref for part in base]
 
 
 def lost_digest_base(body: str, evidence: Evidence) -> tuple[BaseRef, ...]:
-    """For a digest without its header, the base of the version that it is a copy of, or else of the one it replaced."""
-    if not evidence.bases():
+    """Return the base for a digest without a header: that of the version it resembles, or of the one it replaced."""
+    if not evidence.bases:
         return ()
     from ..diffs import distance
 
-    versions = [(distance(old.body, body), old) for old in reversed(evidence.documents()) if body]
-    alike = [item for item in versions if item[0] * 2 < len(body.split())]
-    if alike:
+    versions = [old for old in (*evidence.committed[:1], *evidence.saved) if old.body and old.header.stamp.parts]
+    distances = [(distance(old.body, body), old) for old in reversed(versions) if body]
+    if alike := [item for item in distances if item[0] * 2 < len(body.split())]:
         return min(alike, key=lambda item: item[0])[1].header.stamp.parts
-    return next(filter(None, evidence.before_commit_of(body) or ()), evidence.bases()[-1].marks)
+    bodies = [old.body for old in evidence.committed]
+    replaced = evidence.committed[bodies.index(body) :] if body in bodies else ()
+    return next(filter(None, (old.header.stamp.parts for old in replaced)), evidence.bases[-1].marks)

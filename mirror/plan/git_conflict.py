@@ -8,7 +8,7 @@ from ...config import fences
 from ...config.errors import InputError
 from ...config.text import text_hash
 from ...config.yamledit import assign
-from ...memory.header import BaseRef, Document, Header, parse
+from ...memory.header import Document, Header, parse
 from ..merge import Merge, merge_text
 from ..state.parts import Part
 from .base import Evidence, hashes, joined
@@ -86,9 +86,8 @@ def merge_git_conflict(sides: Sides, parts: Sequence[Part], evidence: Evidence, 
     """One document on the newer side's base. Its body keeps the local text where the merge has conflicts."""
     mirror = mode == "mirror"
     if mirror and sides.whole:
-        ancestor = sides.ancestor and _anchored(sides.ancestor, parts, evidence, None)
-        first = [ancestor.header.stamp.parts] if ancestor else []
-        ours, theirs = (_anchored(side, parts, evidence, first) for side in (sides.ours, sides.theirs))
+        ancestor = sides.ancestor and _anchored(sides.ancestor, parts, evidence)
+        ours, theirs = (_anchored(side, parts, evidence) for side in (sides.ours, sides.theirs))
         sides = Sides(ours, theirs, ancestor, True)
     ours, theirs, ancestor, _ = sides
     older, newer = _by_age(sides, parts)
@@ -135,14 +134,12 @@ def _by_age(sides: Sides, parts: Sequence[Part]) -> list[Document]:
     return sorted((sides.ours, sides.theirs), key=newness)
 
 
-def _anchored(
-    side: Document, parts: Sequence[Part], evidence: Evidence, older: Sequence[tuple[BaseRef, ...]] | None
-) -> Document:
+def _anchored(side: Document, parts: Sequence[Part], evidence: Evidence) -> Document:
     """With the base that its body really grew from, since people commit stale copies and drop headers."""
     stamp = side.header.stamp
     if stamp.mode:
         return side
-    stamp = stamp._replace(parts=find_base(side, parts, evidence, older))
+    stamp = stamp._replace(parts=find_base(side, parts, evidence))
     return side._replace(header=side.header._replace(stamp=stamp))
 
 

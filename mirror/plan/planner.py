@@ -1,7 +1,6 @@
 """What a file should become. Pure: `pull`, `--dry-run`, `status` and the TUI all use this one answer."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from ...config.presets import is_starter
 from ...config.settings import FileSpec
@@ -10,38 +9,36 @@ from ...memory.header import BaseRef, Document
 from ..state.parts import Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
 from .find_base import find_base, lost_digest_base
-
-if TYPE_CHECKING:
-    from ..merge import Merge
-
-
-class Plan(NamedTuple):
-    body: str
-    """The body to have. While there is a conflict, the one that is there."""
-    marks: tuple[BaseRef, ...] = ()
-    """The base to record with that body."""
-    base: tuple[BaseRef, ...] = ()
-    """The base that the present body grew from."""
-    wiki: tuple[BaseRef, ...] = ()
-    """The newest text of each part, held ones included."""
-    merge: "Merge | None" = None
-    held: tuple[str, ...] = ()
-    """Why a change waits for a person."""
-    doubted: tuple[str, ...] = ()
-    """References whose text in the file may be older or newer than the record's."""
-    edited: bool = False
-
-    @property
-    def conflict(self) -> bool:
-        return bool(self.merge and self.merge.conflicts)
+from .model import DiskFile, FileState, Plan
+from .owners import find_owner
 
 
-def plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
+def plan_file(
+    spec: FileSpec, found: DiskFile, parts: tuple[Part, ...], evidence: Evidence, default_owner: str | None = None
+) -> FileState:
+    """Merge the sides of any git conflict in the file, plan its body, and find its owner."""
+    document, git_merge = found.document, None
+    is_pointer = spec.mode == "pointer"
+    if found.sides and is_pointer:
+        document = found.sides.ours
+    elif found.sides:
+        from .git_conflict import merge_git_conflict
+
+        document, git_merge = merge_git_conflict(found.sides, parts, evidence, spec.mode)
+    planner = {"mirror": _plan_mirror, "digest": _plan_digest, "pointer": _plan_pointer, "local": _plan_local}
+    plan = Plan("") if found.error else planner[spec.mode](spec, document, parts, evidence)
+    recorded = [part.mark.hash for part in parts if part.mark]
+    informed = bool(found.error) or (all(part.record.page for part in parts) and hashes(plan.wiki) == recorded)
+    owner = find_owner(spec, document.header, () if is_pointer else parts, default_owner, informed=informed)
+    return FileState(spec, found, document, parts, evidence, plan, owner, git_merge)
+
+
+def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     stamp, body = document.header.stamp, document.body
     if stamp.mode == "pointer" or document.is_outline or (not stamp.parts and is_starter(body)):
         body = ""  # Nobody wrote that body, so the wiki's text may replace it.
     base = () if stamp.mode or document.is_outline else find_base(document, parts, evidence)  # A digest edits no page.
-    have = (stamp.parts or evidence.bases()[-1].marks) if base else ()  # Only what the file has not had can be held.
+    have = (stamp.parts or evidence.bases[-1].marks) if base else ()  # Only what the file has not had can be held.
     wiki, doubted = target_revisions(parts, have, evidence)
     marks, held = _unheld(spec, wiki, have, evidence)
     plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
@@ -86,12 +83,12 @@ def _unheld(
     return tuple(marks), tuple(dict.fromkeys(reasons))
 
 
-def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
+def _plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     """A digest is never overwritten, and its base only moves when somebody saves it."""
     stamp = document.header.stamp
     have = stamp.parts or lost_digest_base(document.body, evidence)
     body = document.body
-    if not body and (last := evidence.last_body()):
+    if not body and (last := evidence.last):
         stamp, body = last.header.stamp, last.body
         have = stamp.parts or have
     wiki, doubted = target_revisions(parts, have, evidence)
@@ -107,13 +104,12 @@ def plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evide
     return Plan(body, wiki if hashes(wiki) == hashes(have) else have, have, wiki, doubted=doubted)
 
 
-def plan_pointer(document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
+def _plan_pointer(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     """Only the parts. The body also lists the other files, so it is generated once they are settled."""
     have = document.header.stamp.parts if document.header.stamp.mode == "pointer" else ()
     wiki, _ = target_revisions(parts, have, evidence)
     return Plan(document.body, wiki, have, wiki)
 
 
-def plan_local(document: Document, evidence: Evidence) -> Plan:
-    last = None if document.body else evidence.last_body()
-    return Plan(last.body if last else document.body)
+def _plan_local(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
+    return Plan(document.body or (evidence.last.body if evidence.last else ""))

@@ -7,10 +7,11 @@ from ...config.settings import FILE_NAME
 from ...config.text import MAX_BYTES, bytes_hash, encode_like, normalize, text_hash
 from ...memory.header import BaseRef, Header
 from ..plan.base import hashes, joined_hash
+from ..plan.model import FileState
 from ..plan.owners import TYPED
 from ..report import Change
 from ..state.records import KEPT, Base
-from .snapshot import FileState, Snapshot
+from .snapshot import Snapshot
 
 _ATTEMPTS = 8
 
@@ -64,7 +65,7 @@ def planned(case: FileState) -> tuple[Header, str] | None:
         return None  # Its link may be missing by mistake; `unlink` is what removes the stamp.
     header = header_for(case, plan.body, plan.marks)
     if case.spec.mode in ("digest", "local") and plan.body != document.body:
-        last = None if document.body else case.evidence.last_body()
+        last = None if document.body else case.evidence.last
         if last and last.body == plan.body:
             header = header_for(case._replace(document=last), plan.body, plan.marks)
         else:
@@ -81,9 +82,7 @@ def write(snapshot: Snapshot, case: FileState, header: Header, body: str, why: s
     if found.error and found.raw is None:
         raise found.error
     document = (
-        case.document
-        if case.document.body
-        else (case.spec.mode != "mirror" and case.evidence.last_body()) or case.document
+        case.document if case.document.body else (case.spec.mode != "mirror" and case.evidence.last) or case.document
     )
     text = document.rewritten(header, normalize(body))
     data = encode_like(found.raw, text) if found.raw and spec.mode == "local" else text.encode("utf-8", "replace")
@@ -122,17 +121,18 @@ def record_version(snapshot: Snapshot, case: FileState, *, replacing: bool = Fal
     if raw and (replacing or memo.raw != bytes_hash(raw)):
         snapshot.history.add(name, raw, "found", snapshot.now, from_wiki=_is_wikis(case))
         memo = memo._replace(raw=bytes_hash(raw))
-    bases = (*case.evidence.learnt, *memo.bases)
-    for side in case.found.sides[:2] if case.found.sides else ():  # Or a sweep would drop a base before `resolve`.
-        own = side.header.stamp.parts
-        if own and (text := joined_hash(own, case.evidence)) and all(base.hash != text for base in bases):
-            bases = (Base(text, own), *bases)
-    marks = case.document.header.stamp.parts
-    if case.spec.mode in ("mirror", "digest") and marks and (not bases or bases[-1].marks != marks):
-        for mark in marks:
-            case.evidence.text(mark)  # Finding it stores it, while the body still holds it.
-        if text := joined_hash(marks, case.evidence):
-            bases = (*(base for base in bases if base.hash != text), Base(text, marks))
+    named = [  # Only bases that a header names. A guessed one would count as evidence the next time.
+        Base(text, parts)
+        for document in (case.found.sides[:2] if case.found.sides else [case.found.document])
+        if (parts := document.header.stamp.parts) and (text := joined_hash(parts, case.evidence))
+    ]
+    known = {base.hash for base in memo.bases}
+    bases = (*(base for base in case.evidence.bases if base.hash not in known), *memo.bases)
+    for new in named if case.spec.mode in ("mirror", "digest") else ():
+        if not case.found.sides:
+            bases = (*(base for base in bases if base.hash != new.hash), new)
+        elif all(base.hash != new.hash for base in bases):  # Or a sweep would drop its text before `resolve`.
+            bases = (new, *bases)
     snapshot.records.files[name] = memo._replace(bases=tuple(dict.fromkeys(bases))[-KEPT:])
 
 
@@ -156,7 +156,7 @@ def change_of(case: FileState, body: str) -> Change:
     if case.found.sides or (plan.merge and body != old):
         action = "merged"
     elif not old:
-        action = "restored" if case.evidence.last_body() else "created"
+        action = "restored" if case.evidence.last else "created"
     else:
         action = "restamped" if body == old else "pulled"
     notes = [note for merge in (case.git_merge, plan.merge) if merge for note in merge.notes]

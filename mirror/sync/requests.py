@@ -45,7 +45,7 @@ def inquire(
     headers: dict[str, list[BaseRef]] = defaultdict(list)
     for spec in specs:
         found = snapshot.read(spec)
-        evidence = snapshot.evidence(spec, found)
+        evidence = snapshot.evidence(spec, found, snapshot.parts(spec))
         documents = found.sides[:2] if found.sides else [found.document]
         marks = [mark for document in documents for mark in document.header.stamp.parts]
         stood = marks if marks and not found.sides else [*_earlier_marks(evidence), *marks]
@@ -89,8 +89,8 @@ def inquire(
 
 def _earlier_marks(evidence: Evidence) -> list[BaseRef]:
     """All that a file without a header may be planned from. The wiki's answer is newer than any of it."""
-    last = evidence.last_body()
-    return [*(mark for base in evidence.bases() for mark in base.marks), *(last.header.stamp.parts if last else ())]
+    last = evidence.last
+    return [*(mark for base in evidence.bases for mark in base.marks), *(last.header.stamp.parts if last else ())]
 
 
 def _question(

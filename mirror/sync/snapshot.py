@@ -3,60 +3,24 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ...config.errors import InputError, WikimemError, from_os_error
 from ...config.settings import FileSpec
-from ...config.text import MAX_BYTES, bytes_hash, decode
+from ...config.text import MAX_BYTES, decode
 from ...memory.blobs import Blobs
-from ...memory.header import Document, parse
+from ...memory.header import parse
 from ...memory.history import History
-from ..plan.base import hashes
-from ..plan.owners import Owner, find_owner
-from ..plan.planner import Plan, plan_digest, plan_local, plan_mirror, plan_pointer
+from ..plan.base import Evidence
+from ..plan.model import DiskFile, FileState
+from ..plan.planner import plan_file
 from ..state.parts import Part, part_of
 from ..state.records import FileMemo, Records, ref_key
 from ..workspace import Workspace
-from .evidence import FilePast
+from .evidence import Archive, gather
 
 if TYPE_CHECKING:
-    from ..merge import Merge
     from ..plan.git_conflict import Sides
-
-
-class DiskFile(NamedTuple):
-    """A file as it is on the disk."""
-
-    path: Path
-    raw: bytes | None = None
-    """None if it is absent, or could not be read at all."""
-    document: Document = Document()
-    error: WikimemError | None = None
-    sides: "Sides | None" = None
-    """Set if git left its markers in the file."""
-
-
-class FileState(NamedTuple):
-    """A file, and all that is known about it."""
-
-    spec: FileSpec
-    found: DiskFile
-    document: Document
-    """The one that was found or, where git left markers, its two sides merged."""
-    parts: tuple[Part, ...]
-    evidence: FilePast
-    plan: Plan
-    owner: Owner
-    git_merge: "Merge | None" = None
-
-    @property
-    def contested(self) -> "Merge | None":
-        """The merge that waits for a person: git's first, then the wiki's."""
-        return next((merge for merge in (self.git_merge, self.plan.merge) if merge and merge.conflicts), None)
-
-    @property
-    def behind(self) -> bool:
-        return hashes(self.plan.wiki if self.spec.mode == "digest" else self.plan.marks) != hashes(self.plan.base)
 
 
 class Snapshot:
@@ -84,31 +48,14 @@ class Snapshot:
     def memo(self, name: str) -> FileMemo:
         return self.records.files.get(name, FileMemo())
 
-    def evidence(self, spec: FileSpec, found: DiskFile) -> FilePast:
-        memo = self.memo(spec.name)
-        present = [side for side in found.sides[:3] if side] if found.sides else [found.document]
-        is_news = memo.raw != bytes_hash(found.raw or b"")
-        checkout = self.workspace.checkout
-        return FilePast(spec.name, found.path, present, memo, self.blobs, self.history, checkout, is_news=is_news)
+    def evidence(self, spec: FileSpec, found: DiskFile, parts: Sequence[Part]) -> Evidence:
+        archive = Archive(spec.name, found.path, self.blobs, self.history, self.workspace.checkout)
+        return gather(spec, found, parts, self.memo(spec.name), archive)
 
     def case(self, spec: FileSpec, found: DiskFile | None = None) -> FileState:
-        parts = self.parts(spec)
-        found = found or self.read(spec)
-        evidence = self.evidence(spec, found)
-        document, git_merge = found.document, None
-        if found.sides and spec.mode == "pointer":
-            document = found.sides.ours
-        elif found.sides:
-            from ..plan.git_conflict import merge_git_conflict
-
-            document, git_merge = merge_git_conflict(found.sides, parts, evidence, spec.mode)
-        plan = Plan("") if found.error else _plan(spec, document, parts, evidence)
-        recorded = [part.mark.hash for part in parts if part.mark]
-        informed = all(part.record.page for part in parts) and hashes(plan.wiki) == recorded
-        default = self.workspace.settings.defaults.owner
-        owned_parts = () if spec.mode == "pointer" else parts
-        owner = find_owner(spec, document.header, owned_parts, default, informed=informed or bool(found.error))
-        return FileState(spec, found, document, parts, evidence, plan, owner, git_merge)
+        """Read the file, unless `found` stands in for it, and plan it."""
+        parts, found = self.parts(spec), found or self.read(spec)
+        return plan_file(spec, found, parts, self.evidence(spec, found, parts), self.workspace.settings.defaults.owner)
 
     def read(self, spec: FileSpec) -> DiskFile:
         found = DiskFile(self.workspace.memory / f"{spec.name}.md")
@@ -159,18 +106,7 @@ class Snapshot:
             document = parse(text)
         except InputError:
             return 0
-        evidence = self.evidence(spec, DiskFile(self.workspace.path(spec.name), document=document))
-        marks = document.header.stamp.parts or [part.mark for part in self.parts(spec) if part.mark]
+        parts = self.parts(spec)
+        evidence = self.evidence(spec, DiskFile(self.workspace.path(spec.name), document=document), parts)
+        marks = document.header.stamp.parts or [part.mark for part in parts if part.mark]
         return sum(split_at_markers(evidence.text(mark) or "")[2] for mark in marks)
-
-
-def _plan(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: FilePast) -> Plan:
-    match spec.mode:
-        case "mirror":
-            return plan_mirror(spec, document, parts, evidence)
-        case "digest":
-            return plan_digest(spec, document, parts, evidence)
-        case "pointer":
-            return plan_pointer(document, parts, evidence)
-        case "local":
-            return plan_local(document, evidence)

@@ -22,7 +22,7 @@ def a_failed_look_confirms():
 
 
 def a_lost_header_means_the_newest_base():
-    return mock.patch.object(find_base, "_lost_base", lambda body, parts, past, older: past.bases()[-1].marks)
+    return mock.patch.object(find_base, "_lost_base", lambda body, parts, evidence: evidence.bases[-1].marks)
 
 
 def a_git_conflict_keeps_only_our_side():

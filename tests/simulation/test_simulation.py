@@ -31,6 +31,7 @@ STORIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_team_loses_nothing_never_starts_on_stale_text_and_converges():
     assert simulate(1500, 1)["agree"] >= 2

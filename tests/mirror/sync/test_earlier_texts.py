@@ -27,15 +27,27 @@ def test_a_text_that_stood_for_months_can_be_brought_back_after_a_pull(wiki, pro
     assert rules.body == RULES
 
 
-def test_a_file_without_its_header_keeps_the_base_of_the_edited_version_it_came_from(wiki, project, rules):
+def test_a_person_decides_on_a_headerless_edit_of_a_line_that_the_wiki_has_just_changed(wiki, project, rules):
     wiki.write("Rules", RULES.replace("80", "81").replace("a day", "two days"))
     project.ok("pull")
     rules.replace("port 81", "port 80")
     rules.replace("two days", "a day or so")
     project.ok("pull")
     rules.write(mine := rules.body + "\nKim keeps DNS.\n")
-    project.ok("pull")
-    assert rules.body == mine
+    assert project.run("check").exit_code == 1
+    assert (rules.body, "conflict" in project.findings("rules")) == (mine, True)
+    project.ok("resolve", "rules", "--take", "local")
+    project.ok("check")
+    assert rules.body == mine.replace("80", "81")  # Without a header, the wiki's earlier line counts as stale.
+
+
+def test_a_line_deleted_from_a_headerless_copy_never_comes_back_unasked(wiki, project, rules):
+    for added in ("\nKim keeps DNS.\n", "\nKim keeps DNS.\n\nBackups run at two.\n"):
+        wiki.write("Rules", RULES + added)
+        project.ok("pull")
+    rules.write(mine := RULES + "\nBackups run at two.\n")
+    assert project.run("check").exit_code == 1
+    assert (rules.body, "conflict" in project.findings("rules")) == (mine, True)
 
 
 @pytest.fixture

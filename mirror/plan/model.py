@@ -1,0 +1,71 @@
+"""The values that go into the planner and come out of it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...config.errors import WikimemError
+from ...config.settings import FileSpec
+from ...memory.header import BaseRef, Document
+from ..state.parts import Part
+from .base import Evidence, hashes
+from .owners import Owner
+
+if TYPE_CHECKING:
+    from ..merge import Merge
+    from .git_conflict import Sides
+
+
+class Plan(NamedTuple):
+    body: str
+    """The body to have. While there is a conflict, the one that is there."""
+    marks: tuple[BaseRef, ...] = ()
+    """The base to record with that body."""
+    base: tuple[BaseRef, ...] = ()
+    """The base that the present body grew from."""
+    wiki: tuple[BaseRef, ...] = ()
+    """The newest text of each part, held ones included."""
+    merge: "Merge | None" = None
+    held: tuple[str, ...] = ()
+    """Why a change waits for a person."""
+    doubted: tuple[str, ...] = ()
+    """References whose text in the file may be older or newer than the record's."""
+    edited: bool = False
+
+    @property
+    def conflict(self) -> bool:
+        return bool(self.merge and self.merge.conflicts)
+
+
+class DiskFile(NamedTuple):
+    """A file as it is on the disk."""
+
+    path: Path
+    raw: bytes | None = None
+    """None if it is absent, or could not be read at all."""
+    document: Document = Document()
+    error: WikimemError | None = None
+    sides: "Sides | None" = None
+    """Set if git left its markers in the file."""
+
+
+class FileState(NamedTuple):
+    """A file, and all that is known about it."""
+
+    spec: FileSpec
+    found: DiskFile
+    document: Document
+    """The one that was found or, where git left markers, its two sides merged."""
+    parts: tuple[Part, ...]
+    evidence: Evidence
+    plan: Plan
+    owner: Owner
+    git_merge: "Merge | None" = None
+
+    @property
+    def contested(self) -> "Merge | None":
+        """The merge that waits for a person: git's first, then the wiki's."""
+        return next((merge for merge in (self.git_merge, self.plan.merge) if merge and merge.conflicts), None)
+
+    @property
+    def behind(self) -> bool:
+        return hashes(self.plan.wiki if self.spec.mode == "digest" else self.plan.marks) != hashes(self.plan.base)
