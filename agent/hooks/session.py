@@ -5,11 +5,12 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ...config.errors import WikimemError
-from ...config.stored import read_json
+from ...config.stored import LOOKS, SESSION, read_json
 from ...memory.disk import inside, write_whole
 from ...mirror.workspace import Workspace
 from ..brief.changes import Seen
@@ -53,12 +54,14 @@ class Session(NamedTuple):
 
 
 def load(call: HookCall) -> Session:
-    found = read_json(Path(call.state_file("json")), lambda it: Session(**it | {"looks": LastCheck(*it["looks"])}))
+    looks = partial(LOOKS.load_row, LastCheck)
+    found = read_json(Path(call.state_file("json")), lambda it: SESSION.load(Session, it, looks=looks))
     return found if found and found.format == FORMAT else Session(began=time.time())
 
 
 def save(workspace: Workspace, call: HookCall, session: Session) -> bool:
-    return write_json(workspace, Path(call.state_file("json")), session._asdict())
+    values = SESSION.dump(session) | {"looks": LOOKS.row(session.looks)}
+    return write_json(workspace, Path(call.state_file("json")), values)
 
 
 def begin_turn(workspace: Workspace, call: HookCall) -> None:
