@@ -11,45 +11,29 @@ import click
 from ..config.errors import WikimemError, from_os_error
 from .output import say_error
 
-COMMANDS: dict[str, dict[str, str]] = {
-    "Every day": {"status": "gate", "check": "gate", "pull": "gate", "diff": "diff", "resolve": "resolve"},
-    "Start the agent": {"connect": "connect", "brief": "brief", "run": "run", "hook": "hook", "mcp": "mcp"},
-    "Set up": {
-        "init": "init",
-        "link": "link",
-        "unlink": "link",
-        "login": "login",
-        "demo": "demo",
-        "doctor": "doctor",
-        "completion": "completion",
-    },
-    "Look after the files": {
-        "own": "care",
-        "verify": "care",
-        "digest": "digest",
-        "push": "push",
-        "reset": "resolve",
-        "allow": "care",
-    },
-    "Look things up": {"search": "search"},
-    "Notes": {
-        "note": "remember",
-        "record": "remember",
-        "save": "remember",
-        "mark": "remember",
-        "owed": "recall",
-        "tasks": "recall",
-        "records": "recall",
-        "why": "recall",
-        "timeline": "recall",
-        "tidy": "tidy",
-    },
-    "Keep the team informed": {"schedule": "schedule", "report": "report", "share": "share"},
-    "History": {"log": "history", "show": "history", "undo": "history"},
+COMMANDS = {
+    "Every day": ("status", "check", "pull", "diff", "resolve"),
+    "Start the agent": ("connect", "brief", "run", "hook", "mcp"),
+    "Set up": ("init", "link", "unlink", "login", "demo", "doctor", "completion"),
+    "Look after the files": ("own", "verify", "digest", "push", "reset", "allow"),
+    "Look things up": ("search",),
+    "Notes": ("note", "record", "save", "mark", "owed", "tasks", "records", "why", "timeline", "tidy"),
+    "Keep the team informed": ("schedule", "report", "share"),
+    "History": ("log", "show", "undo"),
 }
-"""By heading in `--help`: each command, and its module in `commands`."""
+"""By heading in `--help`. Each is in the module of its own name in `commands`, unless `_FAMILIES` names another."""
 
-_MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
+_FAMILIES = {
+    "gate": ("status", "check", "pull"),
+    "link": ("link", "unlink"),
+    "resolve": ("resolve", "reset"),
+    "care": ("own", "verify", "allow"),
+    "remember": ("note", "record", "save", "mark"),
+    "recall": ("owed", "tasks", "records", "why", "timeline"),
+    "history": ("log", "show", "undo"),
+}
+_HOMES = {name: module for module, names in _FAMILIES.items() for name in names}
+_MODULES = {name: _HOMES.get(name, name) for names in COMMANDS.values() for name in names}
 _MEANT = {"sync": "pull", "update": "pull", "add": "link", "remove": "unlink", "list": "status", "find": "search"}
 """Other tools' names for our commands, to suggest the right one."""
 

@@ -37,17 +37,9 @@ def out_diff(old: str, new: str) -> None:
 
 def last_edit(links: Sequence[PageLink]) -> str:
     """Who last changed the pages and when, as far as the wiki says."""
-    edits = [
-        " ".join(
-            filter(
-                None,
-                (
-                    link.ref,
-                    link.author and f"by {link.author}",
-                    link.as_of and f"at {link.as_of.astimezone():%Y-%m-%d %H:%M %Z}",
-                ),
-            )
-        )
+    return "; ".join(
+        link.ref
+        + (f" by {link.author}" if link.author else "")
+        + (f" at {link.as_of.astimezone():%Y-%m-%d %H:%M %Z}" if link.as_of else "")
         for link in links
-    ]
-    return "; ".join(edits)
+    )

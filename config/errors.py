@@ -1,6 +1,8 @@
 """Errors are raised where the cause is known and carry their fix. Front ends only print the two."""
 
 import shlex
+from collections.abc import Generator
+from contextlib import contextmanager
 from typing import Literal, Self, TypeAlias, get_args
 
 Action: TypeAlias = Literal[
@@ -63,6 +65,15 @@ class InputError(WikimemError):
 
     def at(self, file: object) -> str:
         return f"{file}:{self.line}: {self.problem}" if self.line else f"{file}: {self.problem}"
+
+
+@contextmanager
+def bad_input_as(kind: type[WikimemError], file: object = None) -> Generator[None]:
+    """Raise `kind` in place of an InputError, with the name of the `file` if one is given."""
+    try:
+        yield
+    except InputError as error:
+        raise kind(error.problem if file is None else error.at(file), fix=error.fix) from None
 
 
 def from_os_error(error: OSError) -> WikimemError:

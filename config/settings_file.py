@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from .durations import parse_duration
-from .errors import InputError, UsageError, from_os_error
+from .errors import InputError, UsageError, bad_input_as, from_os_error
 from .owners import owner_of
 from .refs import KINDS, Ref, SourceSpec, is_url, parse_ref, without_password
 from .settings import CODES, FileSpec, Settings
@@ -23,24 +23,20 @@ Change: TypeAlias = tuple[Sequence[str], Value | None]
 
 
 def load(path: Path) -> Settings:
-    try:
+    with bad_input_as(UsageError, path.name):
         return parse(decode(_read(path)))
-    except InputError as error:
-        raise UsageError(error.at(path.name), fix=error.fix) from None
 
 
 def edited(path: Path, changes: Iterable[Change]) -> bytes:
     """The file's bytes with these keys set or removed. The result is known to load."""
     from .yamledit import assign
 
-    try:
+    with bad_input_as(UsageError, path.name):
         data = _read(path)
         text = decode(data)
         for keys, value in changes:
             text = assign(text, keys, value)
         parse(text)
-    except InputError as error:
-        raise UsageError(error.at(path.name), fix=error.fix) from None
     return encode_like(data, text)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ..config.errors import InputError, WikimemError
+from ..config.errors import WikimemError, bad_input_as
 from ..config.text import decode
 from .base_app import BaseApp
 
@@ -33,9 +33,7 @@ def edit_file(app: BaseApp, path: Path) -> None:
 def edited(app: BaseApp, name: str, text: str) -> str:
     path = app.workspace.keep_draft(name, text)
     edit_file(app, path)
-    try:
+    with bad_input_as(WikimemError, path):
         text = decode(path.read_bytes())
-    except InputError as error:
-        raise WikimemError(error.at(path), fix=error.fix) from None
     path.unlink()
     return text

@@ -8,7 +8,7 @@ from ..agent.notes import Entry, store
 from ..agent.search import search, text_of
 from ..agent.search.index import without_bookkeeping
 from ..config.text import count
-from ..memory.notes import KINDS
+from ..memory.notes.model import KINDS
 from ..memory.notes.read import role_of
 from ..memory.secrets import redact
 from ..mirror.state import outbox

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...config.errors import InputError, UsageError, WikimemError
+from ...config.errors import InputError, UsageError, WikimemError, bad_input_as
 from ...config.text import MAX_BYTES, decode, encode_like
 from ...memory.disk import inside, write_whole
 from ...mirror.workspace import Workspace
@@ -39,10 +39,8 @@ def folders(workspace: Workspace) -> list[Path]:
 def hook_commands(folder: Path, host: Host) -> dict[str, list[str]]:
     """Return wikimem's hook commands by event. Raise if the host's settings cannot be read."""
     text = read(folder, host.hooks) if host.hooks else None
-    try:
+    with bad_input_as(WikimemError, folder / host.hooks):
         return entries.commands_in(text, host) if text and text.strip() else {}
-    except InputError as error:
-        raise WikimemError(error.at(folder / host.hooks), fix=error.fix) from None
 
 
 def is_connected(folder: Path, host: Host) -> bool:
@@ -84,10 +82,8 @@ def plan(
         edit = edits.get(path) or FileEdit(path, before := read(folder, path), before)
         blank = "{}\n" if path.endswith(".json") else ""
         old = edit.after if edit.after and edit.after.strip() else blank
-        try:
+        with bad_input_as(WikimemError, folder / path):
             new = how(old)
-        except InputError as error:
-            raise WikimemError(error.at(folder / path), fix=error.fix) from None
         if new != old:
             is_empty = re.sub(r"\s", "", new) in ("", "{}", '{"version":1}')
             edits[path] = edit._replace(after=None if is_empty else new)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 
-from ...config.errors import InputError, UsageError, WikimemError
+from ...config.errors import UsageError, WikimemError, bad_input_as
 from ...memory.notes import write
 from ...memory.notes.fields import item, read_links, stamp
 from ...memory.notes.model import CLOSED, KINDS, OPEN, SECTIONS, Entry, Link, derived_id, folded, status_named
@@ -186,10 +186,8 @@ def _day(given: str | None) -> str | None:
 
 def _targets(workspace: Workspace, links: Sequence[str], supersedes: str | None) -> list[tuple[Link, Entry]]:
     spelled = [*([links] if isinstance(links, str) else links), *([f"supersedes {supersedes}"] if supersedes else [])]
-    try:
+    with bad_input_as(UsageError):
         parsed = dict.fromkeys(link for text in spelled for link in read_links(text))
-    except InputError as error:
-        raise UsageError(error.problem, fix=error.fix) from None
     targets = [(link, store.find(workspace, link.target)) for link in parsed]
     for link, entry in targets:
         if link.type == "supersedes" and entry.status == "superseded":

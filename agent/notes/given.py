@@ -4,7 +4,7 @@ import os
 import re
 from datetime import date, datetime
 
-from ...config.errors import InputError, UsageError, WikimemError
+from ...config.errors import UsageError, WikimemError, bad_input_as
 from ...config.moments import parse_moment
 from ...config.text import one_line
 from ...memory.notes.fields import cleaned
@@ -63,10 +63,8 @@ def _projects(workspace: Workspace) -> list[str]:
 def moment_named(given: str | datetime | None, *, ahead: bool = False, day_start: bool = False) -> datetime | None:
     if isinstance(given, datetime) or not given:
         return given or None
-    try:
+    with bad_input_as(UsageError):
         return parse_moment(given, now(), ahead=ahead, day_start=day_start)
-    except InputError as error:
-        raise UsageError(error.problem, fix=error.fix) from None
 
 
 def day_named(given: str | None) -> date | None:

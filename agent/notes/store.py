@@ -10,7 +10,7 @@ from pathlib import Path
 from stat import S_ISLNK, S_ISREG
 from typing import NamedTuple
 
-from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
 from ...config.stored import read_json
 from ...config.text import MAX_BYTES, decode, encode_like, one_line
 from ...memory.disk import inside, locked, write_whole
@@ -237,11 +237,9 @@ def change(workspace: Workspace, path: str, edit: Callable[[str], str]) -> None:
     """Call it while `writing`. If an editor saves the file meanwhile, the edit is made again on that."""
     place = real(workspace, path)
     while True:
-        try:
+        with bad_input_as(WikimemError, shown(workspace, path)):
             before = raw(workspace, path)
             after = encode_like(before, edit(decode(before)))
-        except InputError as error:
-            raise WikimemError(error.at(shown(workspace, path)), fix=error.fix) from None
         if len(after) > MAX_BYTES:
             raise WikimemError(f"{shown(workspace, path)} would pass the limit of 5 MiB.", fix=command("tidy"))
         if after == before:

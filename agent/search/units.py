@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ...config.text import one_line
-from ...memory.notes import Entry, closed_lines, parse
-from ...memory.notes.read import role_of, section_named
+from ...memory.notes.model import Entry
+from ...memory.notes.read import closed_lines, parse, role_of, section_named
 from ...mirror.plan.holds import safe_to_show
 from .passages import passages, readable
 

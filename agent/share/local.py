@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...config.errors import InputError, from_os_error
 from ...config.text import bytes_hash, decode
 from ...memory.disk import inside
-from ...memory.notes import parse
+from ...memory.notes.read import parse
 from ...mirror.report import Notice
 from ...mirror.workspace import Workspace, is_diary
 from ..notes.store import shown

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import click
 
+from ...agent.brief.compose import compose
+from ...agent.hooks import gate, session
 from ...mirror import sync
 from ...mirror.workspace import open_workspace
 from ..output import out, progress, say
@@ -17,9 +19,6 @@ def brief(offline: bool, start: bool) -> None:
 
     Runs the check first, as the start hook does. Exits 1 if the gate would stop a prompt.
     """
-    from ...agent.brief.compose import compose
-    from ...agent.hooks import gate, session
-
     workspace = open_workspace()
     with progress() as show:
         report = sync.check(workspace, offline=offline, progress=show)

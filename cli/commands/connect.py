@@ -4,6 +4,8 @@ from pathlib import Path
 import click
 
 from ...agent.hosts import HOSTS
+from ...agent.hosts.connect import apply, plan
+from ...mirror.diffs import unified
 from ...mirror.workspace import open_workspace
 from ..output import out, say
 from ..params import examples
@@ -39,9 +41,6 @@ def connect(host: str, remember: bool | None, remove: bool, folder: Path | None,
     Adds hooks, the MCP server and a skill to the host's project settings, and keeps all else there. Commit what it
     writes. HOST is claude, codex, gemini or cursor. For any other, agents-md adds a short block to AGENTS.md.
     """
-    from ...agent.hosts.connect import apply, plan
-    from ...mirror.diffs import unified
-
     if remove and remember is not None:
         raise click.UsageError("--remove takes everything out. To drop only the stop hook, use --no-remember alone.")
     chosen = HOSTS[host]

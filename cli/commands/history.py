@@ -1,6 +1,5 @@
 """The commands log, show and undo."""
 
-import time
 from datetime import datetime
 
 import click
@@ -13,10 +12,6 @@ from ...mirror.actions.history import present_texts, text_of, version_named, ver
 from ...mirror.workspace import Workspace, open_workspace
 from ..output import out, out_table, say
 from ..params import examples, file_argument, parsed_by
-
-
-def _moment(text: str) -> datetime:
-    return parse_moment(text, datetime.fromtimestamp(time.time()).astimezone())
 
 
 def _when(version: Version) -> str:
@@ -46,7 +41,7 @@ def log(file: str | None, limit: int | None) -> None:
 )
 @file_argument(required=False)
 @click.option(
-    "--at", metavar="DATE", callback=parsed_by(_moment), help="A date, a time, a weekday, or 3d for 3 days ago."
+    "--at", metavar="DATE", callback=parsed_by(parse_moment), help="A date, a time, a weekday, or 3d for 3 days ago."
 )
 @click.option("--version", "prefix", metavar="V", help="A version from `wikimem log`.")
 @click.option("--header", is_flag=True, help="With the file's header.")

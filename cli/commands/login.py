@@ -60,15 +60,8 @@ def ask_and_sign_in(site: Site) -> None:
 def _site(source: str) -> Site:
     if is_url(source):
         located = detect(source, Deadline(30), root=Path.cwd())
-        return Site(
-            source,
-            located.kind,
-            located.url,
-            Path.cwd(),
-            credentials.user_folder() / "login",
-            located.ref,
-            is_interactive(),
-        )
+        cache = credentials.user_folder() / "login"
+        return Site(source, located.kind, located.url, Path.cwd(), cache, located.ref, is_interactive())
     workspace = open_workspace()
     known = workspace.settings.sources
     if source not in known:

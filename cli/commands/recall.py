@@ -1,15 +1,14 @@
 """The commands owed, tasks, records, why and timeline."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ...agent import notes
+from ...agent.notes import store
 from ...mirror.workspace import open_workspace
 from ..output import out, out_json, say
 from ..params import examples
-
-if TYPE_CHECKING:
-    from ...agent.notes import Chain, Listing, Timeline
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _project = click.option("-p", "--project", metavar="NAME")
@@ -19,7 +18,7 @@ _due_before = click.option("--due-before", metavar="DATE", help="Due by the end 
 _since = click.option("--since", metavar="DATE", help="A date, a weekday, or 3d for 3 days ago.")
 
 
-def _answer(result: "Chain | Listing | Timeline", as_json: bool) -> None:
+def _answer(result: notes.Chain | notes.Listing | notes.Timeline, as_json: bool) -> None:
     if as_json:
         out_json(result.as_json())
         return
@@ -35,9 +34,7 @@ def owed(as_json: bool) -> None:
 
     The brief opens with the first few. Each line ends with what closes it.
     """
-    from ...agent.notes import debts, store
-
-    found = debts(open_workspace(), store.now())
+    found = notes.debts(open_workspace(), store.now())
     if as_json:
         out_json({"version": 1, "owed": [debt._asdict() for debt in found]})
     else:
@@ -52,8 +49,6 @@ def owed(as_json: bool) -> None:
 @_json
 def tasks(as_json: bool, **options: Any) -> None:
     """List tasks and deadlines, the soonest first."""
-    from ...agent import notes
-
     _answer(notes.tasks(open_workspace(), **options), as_json)
 
 
@@ -68,8 +63,6 @@ def tasks(as_json: bool, **options: Any) -> None:
 @_json
 def records(as_json: bool, **options: Any) -> None:
     """List records, diary entries and summaries, newest first."""
-    from ...agent import notes
-
     _answer(notes.records(open_workspace(), **options), as_json)
 
 
@@ -78,8 +71,6 @@ def records(as_json: bool, **options: Any) -> None:
 @_json
 def why(words: tuple[str, ...], as_json: bool) -> None:
     """Follow an entry's reasons, versions and blockers."""
-    from ...agent import notes
-
     _answer(notes.why(open_workspace(), " ".join(words)), as_json)
 
 
@@ -90,6 +81,4 @@ def why(words: tuple[str, ...], as_json: bool) -> None:
 @_json
 def timeline(as_json: bool, **options: Any) -> None:
     """Tell a project's story, cited, with its blockers."""
-    from ...agent import notes
-
     _answer(notes.timeline(open_workspace(), **options), as_json)

@@ -1,17 +1,15 @@
 """The commands save, note, record and mark."""
 
 import json
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import click
 
+from ...agent import notes
 from ...config.errors import UsageError
 from ...mirror.workspace import open_workspace
 from ..output import out, out_json
 from ..params import examples, read_text
-
-if TYPE_CHECKING:
-    from ...agent.notes import Saved
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the id and the path as JSON.")
 _source = click.option("--source", metavar="TEXT", help="Where it comes from: a URL, a file, a person.")
@@ -31,7 +29,7 @@ def _text(words: tuple[str, ...]) -> str:
     return read_text("-") if words == ("-",) else " ".join(words)
 
 
-def _report(saved: "Saved", as_json: bool) -> None:
+def _report(saved: notes.Saved, as_json: bool) -> None:
     if as_json:
         out_json({"version": 1, **saved._asdict()})
     else:
@@ -72,12 +70,10 @@ def save(
 
     It needs a title, what was done and the state. A vague one is refused with what is missing.
     """
-    from ...agent.notes import Summary, save_summary
-
     workspace = open_workspace()
     given = {key: value for key, value in (options | {"title": " ".join(title)}).items() if value}
-    summary = Summary(**{"title": "", **(_parts_in(path) if path else {}), **given})
-    _report(save_summary(workspace, summary, checkpoint=checkpoint, session=session, resumes=resumes), as_json)
+    summary = notes.Summary(**{"title": "", **(_parts_in(path) if path else {}), **given})
+    _report(notes.save_summary(workspace, summary, checkpoint=checkpoint, session=session, resumes=resumes), as_json)
 
 
 def _parts_in(path: str) -> dict[str, Any]:
@@ -118,9 +114,7 @@ def note(text: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
     TEXT may be - for standard input.
     """
-    from ...agent.notes import add_note
-
-    _report(add_note(open_workspace(), _text(text), **options), as_json)
+    _report(notes.add_note(open_workspace(), _text(text), **options), as_json)
 
 
 @click.command(
@@ -148,9 +142,7 @@ def record(kind: str, text: tuple[str, ...], as_json: bool, **options: Any) -> N
 
     KIND is decision, pitfall, observation, hypothesis, task, reminder or waiting. TEXT may be - for standard input.
     """
-    from ...agent.notes import add_record
-
-    _report(add_record(open_workspace(), kind, _text(text), **options), as_json)
+    _report(notes.add_record(open_workspace(), kind, _text(text), **options), as_json)
 
 
 @click.command(
@@ -170,6 +162,4 @@ def mark(as_json: bool, **options: Any) -> None:
     STATUS is open, todo, doing or blocked; or, to close it, done, dropped, answered, confirmed, refuted, dismissed or
     superseded.
     """
-    from ...agent import notes
-
     _report(notes.mark(open_workspace(), **options), as_json)

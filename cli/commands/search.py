@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from ...agent import search as searching
 from ...config.text import one_line
 from ...mirror.workspace import open_workspace
 from ..output import Cell, out, out_json, say
@@ -20,8 +21,6 @@ def search(query: tuple[str, ...], limit: int, as_json: bool, meaning: bool | No
 
     Works offline. With the `semantic` extra it also searches by meaning, and fetches a small model once for that.
     """
-    from ...agent import search as searching
-
     on_terminal = sys.stderr.isatty()
 
     def status_line(text: str = "") -> None:

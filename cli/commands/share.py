@@ -2,7 +2,10 @@ import sys
 
 import click
 
+from ...agent.notes import author
+from ...agent.notes.store import shown
 from ...agent.share import consent, deliver
+from ...agent.share.local import note_files
 from ...config.errors import WikimemError, command
 from ...config.text import count
 from ...mirror.state import outbox
@@ -49,17 +52,12 @@ def share(yes: bool, dry_run: bool, revoke: bool) -> None:
 
 
 def _list_files(workspace: Workspace, to: consent.Destination) -> None:
-    from ...agent.notes.store import shown
-    from ...agent.share.local import note_files
-
     say(f"Once this machine agrees, your entries in these files go to {to}:")
     for name, _ in sorted(note_files(workspace)):
         out(shown(workspace, name))
 
 
 def _ask(workspace: Workspace, to: consent.Destination, yes: bool) -> None:
-    from ...agent.notes import author
-
     if not (yes or is_interactive()):
         raise WikimemError(
             f"Nobody on this machine has agreed to share notes with {to}.",

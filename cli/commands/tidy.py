@@ -1,5 +1,6 @@
 import click
 
+from ...agent import notes
 from ...config.errors import UsageError
 from ...mirror.workspace import open_workspace
 from ..output import is_interactive, out, out_json, say
@@ -18,8 +19,6 @@ def tidy(accepted: tuple[str, ...], accept_all: bool, online: bool, as_json: boo
 
     On a terminal it asks about each entry. What you accept moves to the notes' archive folder; nothing is deleted.
     """
-    from ...agent import notes
-
     if accepted and accept_all:
         raise UsageError("--accept and --accept-all do not go together.", fix="Give one of them.")
     workspace = open_workspace()

@@ -7,7 +7,7 @@ from pathlib import Path
 from shutil import rmtree
 
 from ...config import settings_file
-from ...config.errors import InputError, UsageError, command
+from ...config.errors import InputError, UsageError, bad_input_as, command
 from ...config.presets import PRESETS, starter
 from ...config.refs import SourceSpec
 from ...config.settings import FILE_NAME
@@ -78,10 +78,8 @@ class Setup:
             lines += ["sources:", f"  {SOURCE_NAME}: {to_yaml(source_entry(_source(located)))}"]
         lines += [_DEFAULTS, "files:", *(f"  {to_yaml(name)}: {to_yaml(entry)}" for name, entry in files.items())]
         text = "\n".join(lines) + "\n"
-        try:
+        with bad_input_as(UsageError):
             workspace = Workspace(self.root, settings_file.parse(text))
-        except InputError as error:
-            raise UsageError(error.problem, fix=error.fix) from None
         with workspace.lock():
             self._require_new()
             for name in starters:

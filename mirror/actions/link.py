@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...config import settings_file
-from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
 from ...config.refs import Ref, SourceSpec, is_url, parse_ref, source_of, without_password
 from ...config.settings import FILE_NAME
 from ...config.text import decode
@@ -95,10 +95,8 @@ def _name(workspace: Workspace, file: str) -> str:
         return workspace.file(file).name
     except UsageError:
         pass
-    try:
+    with bad_input_as(UsageError):
         return settings_file.file_name(workspace.name_of(file))
-    except InputError as error:
-        raise UsageError(error.problem, fix=error.fix) from None
 
 
 def _ref(workspace: Workspace, address: str, known: dict[str, SourceSpec], mode: str | None) -> Ref:

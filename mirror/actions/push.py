@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import accumulate
 from typing import NamedTuple
 
-from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
 from ...config.refs import Ref, is_url, parse_ref
 from ...config.text import normalize, text_hash
 from ...memory.header import BaseRef
@@ -278,10 +278,8 @@ def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
         raise UsageError(f"{case.spec.name} is not local only.", fix=command("unlink", case.spec.name))
     if case.found.sides or not case.document.body:
         raise WikimemError(f"{case.spec.name} has no whole text to publish.", fix=command("status"))
-    try:
+    with bad_input_as(UsageError):
         ref = parse_ref(to, workspace.settings.sources)
-    except InputError as error:
-        raise UsageError(error.problem, fix=error.fix) from None
     if ref.section or is_url(ref.page):
         raise UsageError("A new page is named by its source and title.", fix=f"--to {ref.source}:TITLE")
     if not isinstance(_connect(workspace, ref.source), Writable):

@@ -18,8 +18,6 @@ from .links import unsigned
 from .sections import title_of
 from .templates import Context, expand_components, expand_tags, uses_components
 
-__all__ = ["Converted", "convert_markdown", "is_page", "page_stem"]
-
 Link = Callable[[str], str]
 Include = Callable[[str], str | None]
 LabelFirst = Callable[[str, str], bool]

@@ -1,6 +1,6 @@
 """One folder or module per kind of wiki, imported only when a workspace uses it.
 
-Each kind has `connect(site: Site) -> Source`, which does no I/O, and
+Each kind has a `Source` that is made from a `Site` without any I/O, and
 `locate(address: str, site: Site | None, deadline: Deadline) -> Located | None`, which recognises a pasted URL or
 path. Given a `site`, `locate` only says whether the address is a page of that site.
 """
@@ -10,25 +10,26 @@ from types import ModuleType
 
 from .base import Site, Source
 
-_MODULES = {
-    "bookstack": ".bookstack",
-    "confluence": ".confluence.cloud",
-    "confluence-dc": ".confluence.data_center",
-    "dokuwiki": ".dokuwiki.source",
-    "folder": ".folder.source",
-    "git": ".git.source",
-    "http": ".http.source",
-    "mediawiki": ".mediawiki.source",
-    "notion": ".notion.source",
-    "outline": ".outline",
-    "wikijs": ".wikijs",
+_KINDS = {
+    "bookstack": (".bookstack", "BookStack"),
+    "confluence": (".confluence.cloud", "connect"),
+    "confluence-dc": (".confluence.data_center", "connect"),
+    "dokuwiki": (".dokuwiki.source", "DokuWiki"),
+    "folder": (".folder.source", "Folder"),
+    "git": (".git.source", "Git"),
+    "http": (".http.source", "Website"),
+    "mediawiki": (".mediawiki.source", "MediaWiki"),
+    "notion": (".notion.source", "Notion"),
+    "outline": (".outline", "Outline"),
+    "wikijs": (".wikijs", "WikiJs"),
 }
+"""Each kind's module, and the class or function in it that makes the source."""
 
 
 def module_of(kind: str) -> ModuleType:
-    """Return the module that has `connect` and `locate` for a kind of wiki."""
-    return import_module(_MODULES[kind], __name__)
+    """Return the module that has `locate` for a kind of wiki."""
+    return import_module(_KINDS[kind][0], __name__)
 
 
 def connect(site: Site) -> Source:
-    return module_of(site.kind).connect(site)
+    return getattr(module_of(site.kind), _KINDS[site.kind][1])(site)

@@ -10,19 +10,8 @@ from typing import Any
 from ...config.owners import owner_of
 from ...config.text import MAX_BYTES, text_hash
 from ..pages import Gone, Page
+from . import hosted
 from .base import Answer, Deadline, Listed, Located, PageRequest, Site
-from .hosted import (
-    answer_for,
-    expected_shape,
-    fitting,
-    front_of,
-    moment,
-    pasted,
-    path_on,
-    read_json,
-    same_title,
-    the_only,
-)
 from .net import Web
 
 _PAGE_SIZE = 500
@@ -32,22 +21,18 @@ _BASE_URL = re.compile(r'<meta name="base-url" content="([^"]+)"')
 _INCLUDE = re.compile(r"\{\{@\s?[0-9]")
 
 
-def connect(site: Site) -> "BookStack":
-    return BookStack(site)
-
-
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
-    url = pasted(address)
+    url = hosted.pasted(address)
     if url is None:
         return None
     if site is None:
-        front = front_of(url, deadline)
+        front = hosted.front_of(url, deadline)
         base = _BASE_URL.search(front)
-        home = base and "/dist/app.js" in front and pasted(html.unescape(base[1]))
+        home = base and "/dist/app.js" in front and hosted.pasted(html.unescape(base[1]))
         if not home:
             return None
         site = Site("", "bookstack", str(home).rstrip("/"), Path(), Path())
-    path = path_on(site, url)
+    path = hosted.path_on(site, url)
     if path is None:
         return None
     found = _PAGE.match(path)
@@ -61,7 +46,7 @@ class BookStack:
         self._proved = False
 
     def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             rows = self._probe({int(_id_of(want)) for want in wanted if _id_of(want)}, deadline)
             unchanged = {want.name for want in wanted if _is_unchanged(want, rows.get(_id_of(want)))}
         for want in wanted:
@@ -69,19 +54,19 @@ class BookStack:
                 yield want.name, want.known
         for want in wanted:
             if want.name not in unchanged:
-                yield want.name, answer_for(self.web, self._answer, want, rows.get(_id_of(want)), deadline)
+                yield want.name, hosted.answer_for(self.web, self._answer, want, rows.get(_id_of(want)), deadline)
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             rows = self._rows(deadline, {"sort": "-updated_at" if matching is None else "+id"})
             found = (Listed(_path(row), row["name"], edits=row["revision_count"]) for row in rows)
             if matching is not None:
-                return sorted(fitting(found, matching))
+                return sorted(hosted.fitting(found, matching))
             return sorted(islice(found, 300), key=lambda entry: -entry.edits)
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         plain = re.sub(r'[{}\[\]"]', " ", words)  # The search reads these characters as filters.
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             found = self._get("search", deadline, {"query": f"{plain} {{type:page}}", "count": 25})["data"]
             return [Listed(self._name_at(each["url"]) or str(each["id"]), each["name"]) for each in found]
 
@@ -116,7 +101,7 @@ class BookStack:
         if reply is None or (reply.status == 404 and reply.media_type == "application/json"):
             self._prove(deadline)
             return Gone("it was deleted, or you may not read it")
-        page = self._page(read_json(self.web, reply), row)
+        page = self._page(hosted.read_json(self.web, reply), row)
         return page._replace(moved_to=_path(row) if row and not _goes_by(row, want.name) else None)
 
     def _page(self, page: Any, row: Any) -> Page:
@@ -126,7 +111,7 @@ class BookStack:
         url = f"{self.web.base}/link/{int(page['id'])}"
         text = html_to_markdown(page["html"], base_url=url)
         declared = declared_in(text)
-        tagged = [tag["value"] for tag in page["tags"] if same_title(tag["name"], "owner")]
+        tagged = [tag["value"] for tag in page["tags"] if hosted.same_title(tag["name"], "owner")]
         owner = declared.owner or owner_of(tagged) or owner_of(_name(page["owned_by"]))
         # An included page changes without this one, and may include others, so such a page is read every time.
         includes = "raw_html" not in page or bool(_INCLUDE.search(page["raw_html"]))
@@ -136,7 +121,7 @@ class BookStack:
             f"{page['revision_count']}-{text_hash(text)}" if includes else str(page["revision_count"]),
             str(page["id"]),
             url,
-            moment(page["updated_at"]),
+            hosted.moment(page["updated_at"]),
             author=_name(page["updated_by"]),
             declared=declared._replace(owner=owner),
             sequence=page["revision_count"],
@@ -148,12 +133,12 @@ class BookStack:
             return None
         filters = [{"filter[slug]": name.rpartition("/")[2]}] if "/" in name else []
         for narrowed in (*filters, {"filter[name]": " ".join(name.split())}):
-            if row := the_only(name, [row for row in self._rows(deadline, narrowed) if _goes_by(row, name)]):
+            if row := hosted.the_only(name, [row for row in self._rows(deadline, narrowed) if _goes_by(row, name)]):
                 return row
         return None
 
     def _name_at(self, address: str) -> str | None:
-        found = _PAGE.search(url.path) if (url := pasted(address)) else None
+        found = _PAGE.search(url.path) if (url := hosted.pasted(address)) else None
         return found and found[1] and f"{found[1]}/{found[2]}"
 
     def _rows(self, deadline: Deadline, query: dict[str, str]) -> Iterator[Any]:
@@ -167,14 +152,14 @@ class BookStack:
 
     def _prove(self, deadline: Deadline) -> None:
         if not self._proved:
-            with expected_shape(self.web):
+            with hosted.expected_shape(self.web):
                 self._proved = self._get("pages", deadline, {"count": 1})["total"] >= 0
 
     def _get(self, path: str, deadline: Deadline, query: dict[str, Any]) -> Any:
         reply = self.web.request("GET", f"{self.web.base}/api/{path}", deadline, params=query)
         if reply.status == 403:
             raise self.web.refused("says that your token has expired, or that your role may not use the API")
-        return read_json(self.web, reply)
+        return hosted.read_json(self.web, reply)
 
 
 def _id_of(want: PageRequest) -> str:
@@ -198,7 +183,11 @@ def _path(row: Any) -> str:
 
 
 def _goes_by(row: Any, name: str) -> bool:
-    return name.lstrip("0") == str(row["id"]) or same_title(name, _path(row)) or same_title(name, row["name"])
+    return (
+        name.lstrip("0") == str(row["id"])
+        or hosted.same_title(name, _path(row))
+        or hosted.same_title(name, row["name"])
+    )
 
 
 def _name(user: Any) -> str | None:

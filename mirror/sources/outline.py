@@ -10,21 +10,8 @@ from urllib.parse import urljoin
 from ...config.errors import command
 from ...config.text import text_hash
 from ..pages import Gone, Page
+from . import hosted
 from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, SignInError, Site
-from .hosted import (
-    anchor,
-    answer_for,
-    expected_shape,
-    fitting,
-    front_of,
-    moment,
-    pasted,
-    path_on,
-    read_json,
-    root_of,
-    same_title,
-    the_only,
-)
 from .net import Reply, Web, bearer
 
 if TYPE_CHECKING:
@@ -39,23 +26,21 @@ _DOCUMENT = re.compile(r"(?:/s/[^/]+)?/doc/([^/]+)")
 _OWN_MARKUP = re.compile(r"@\[((?:\\.|[^\]\\\n])*)\]\(mention://[^/\s]*/(\w+)/([^)\s]*)\)|^\\$\n*", re.M)
 
 
-def connect(site: Site) -> "Outline":
-    return Outline(site)
-
-
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
-    url = pasted(address)
+    url = hosted.pasted(address)
     if url is None:
         return None
-    path = path_on(site, url) if site else url.path
+    path = hosted.path_on(site, url) if site else url.path
     if path is None:
         return None
     if not site and not url.host.endswith(".getoutline.com"):
-        front = front_of(url, deadline)
+        front = hosted.front_of(url, deadline)
         if "window.env" not in front or "outline" not in front.lower():
             return None
     found = _DOCUMENT.match(path)
-    return Located("outline", site.url if site else root_of(url), found and found[1], found and anchor(url, "h-"))
+    return Located(
+        "outline", site.url if site else hosted.root_of(url), found and found[1], found and hosted.anchor(url, "h-")
+    )
 
 
 class Outline:
@@ -69,22 +54,22 @@ class Outline:
             batch = wanted[start : start + _PAGE_SIZE]
             listed = self._listed([_id_of(want) for want in batch if _UUID.fullmatch(_id_of(want))], deadline)
             for want in sorted(batch, key=lambda want: _id_of(want) not in listed):
-                yield want.name, answer_for(self.web, self._answer, want, listed, suspended, deadline)
+                yield want.name, hosted.answer_for(self.web, self._answer, want, listed, suspended, deadline)
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             found = map(_entry, self._each("documents.list", deadline, sort="updatedAt", direction="DESC"))
             if matching is not None:
-                return sorted(fitting(found, matching))
+                return sorted(hosted.fitting(found, matching))
             return sorted(islice(found, 200), key=lambda entry: -entry.edits)
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             return [_entry(each) for each in self._call("documents.search_titles", deadline, query=words, limit=25)]
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         """Outline's snapshots carry no revision number, so a revision is named by the hash of its text."""
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             newest = {"documentId": page.id, "sort": "createdAt", "direction": "DESC", "limit": _OLD_VERSIONS}
             for entry in self._find("revisions.list", deadline, **newest) or ():
                 if snapshot := self._find("revisions.info", deadline, id=entry["id"]):
@@ -105,7 +90,7 @@ class Outline:
             return {}
         only = [{"field": "documentId", "operator": "in", "value": ids}]
         try:
-            with expected_shape(self.web):
+            with hosted.expected_shape(self.web):
                 return {
                     each["id"]: each for each in self._call("documents.list", deadline, filters=only, limit=len(ids))
                 }
@@ -133,7 +118,7 @@ class Outline:
             title=document["title"] or "Untitled",
             id=document["id"],
             url=self.web.base + document["url"],
-            as_of=moment(document["updatedAt"]),
+            as_of=hosted.moment(document["updatedAt"]),
             author=document["updatedBy"]["name"] if document.get("updatedBy") else None,
             disabled=tuple(name for name in people if self._is_suspended(name, suspended, deadline)),
             sequence=int(document["revision"]),
@@ -147,7 +132,9 @@ class Outline:
         if identifier and (document := self._find("documents.info", deadline, id=identifier)):
             return document
         found = islice(self._each("documents.search_titles", deadline, query=name), 300)
-        match = the_only(name, [each for each in found if same_title(each["title"], name) and not _withdrawn(each)])
+        match = hosted.the_only(
+            name, [each for each in found if hosted.same_title(each["title"], name) and not _withdrawn(each)]
+        )
         return match and self._find("documents.info", deadline, id=match["id"])
 
     def _is_suspended(self, name: str, seen: dict[str, bool], deadline: Deadline) -> bool:
@@ -157,7 +144,11 @@ class Outline:
             users: list[Any] = []
             with suppress(SignInError, PageFault):  # The key's scopes may leave out users.
                 users = self._call("users.list", deadline, query=handle, filter="all", limit=100)
-            same = [user for user in users if any(same_title(user.get(key) or "", handle) for key in ("name", "email"))]
+            same = [
+                user
+                for user in users
+                if any(hosted.same_title(user.get(key) or "", handle) for key in ("name", "email"))
+            ]
             seen[name] = bool(same) and all(user.get("isSuspended") or user.get("deletedAt") for user in same)
         return seen[name]
 
@@ -176,7 +167,7 @@ class Outline:
 
     def _prove(self, deadline: Deadline) -> str:
         if self._account is None:
-            with expected_shape(self.web):
+            with hosted.expected_shape(self.web):
                 self._account = str(self._call("auth.info", deadline)["user"]["name"])
         return self._account
 
@@ -184,7 +175,7 @@ class Outline:
         return self.web.request("POST", f"{self.web.base}/api/{method}", deadline, json=body, limit=_LIST_BYTES)
 
     def _call(self, method: str, deadline: Deadline, **body: Any) -> Any:
-        return read_json(self.web, self._send(method, deadline, body))["data"]
+        return hosted.read_json(self.web, self._send(method, deadline, body))["data"]
 
     def _find(self, method: str, deadline: Deadline, **body: Any) -> Any:
         """Call the API, or return None if Outline itself says that the thing is absent or forbidden."""
@@ -193,7 +184,7 @@ class Outline:
             if method == "documents.info" and b"API key" in reply.body:
                 raise self.web.refused("says that your API key's scopes do not include documents.info")
             return None
-        data = read_json(self.web, reply)["data"]
+        data = hosted.read_json(self.web, reply)["data"]
         if not data and method.endswith(".info"):
             raise PageFault(f"{self.web.url.host} sent an empty reply.", fix=command("doctor"))
         return data
@@ -214,7 +205,7 @@ def _id_of(want: PageRequest) -> str:
 
 def _goes_by(document: Any, name: str) -> bool:
     by_id = name.lower() == document["id"] or name.rpartition("-")[2] == document["urlId"]
-    return by_id or same_title(document["title"], name)
+    return by_id or hosted.same_title(document["title"], name)
 
 
 def _withdrawn(document: Any) -> str | None:

@@ -10,20 +10,8 @@ from urllib.parse import quote, urljoin
 from ...config.errors import command
 from ...config.text import decode, one_line
 from ..pages import Gone, Page
+from . import hosted
 from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, Site, SourceError
-from .hosted import (
-    anchor,
-    answer_for,
-    expected_shape,
-    fitting,
-    front_of,
-    moment,
-    pasted,
-    path_on,
-    root_of,
-    same_title,
-    the_only,
-)
 from .net import Reply, Web, bearer
 
 if TYPE_CHECKING:
@@ -39,20 +27,16 @@ _HEADER = re.compile(r"(?:---|<!--)\ntitle: .*?\ndate: ([^\n]*)\n.*?\n(?:---|-->
 _NO_PAGE = re.compile(r"(?:[apt]|login|logout|register)(?:/|$)|[a-z]{2}$|$")
 
 
-def connect(site: Site) -> "WikiJs":
-    return WikiJs(site)
-
-
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
-    url = pasted(address)
-    path = url and (path_on(site, url) if site else url.path)
+    url = hosted.pasted(address)
+    path = url and (hosted.path_on(site, url) if site else url.path)
     if url is None or path is None:
         return None
-    if not site and not all(mark in front_of(url, deadline) for mark in ("var siteConfig", "/_assets/")):
+    if not site and not all(mark in hosted.front_of(url, deadline) for mark in ("var siteConfig", "/_assets/")):
         return None
     path = path.strip("/")
     page = None if _NO_PAGE.match(path) else re.sub(r"^[dehis]/|\.(?:md|html)$", "", path)
-    return Located("wikijs", site.url if site else root_of(url), page, page and anchor(url))
+    return Located("wikijs", site.url if site else hosted.root_of(url), page, page and hosted.anchor(url))
 
 
 class WikiJs:
@@ -63,21 +47,23 @@ class WikiJs:
         rows = self._rows(deadline)
         inactive: list[set[str]] = []
         for want in wanted:
-            yield want.name, answer_for(self.web, self._answer, want, rows, inactive, deadline)
+            yield want.name, hosted.answer_for(self.web, self._answer, want, rows, inactive, deadline)
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             rows = sorted(self._rows(deadline), key=lambda row: row["updatedAt"], reverse=True)
             found = [_entry(row) for row in rows if row["isPublished"]]
-        return found if matching is None else sorted(fitting(found, matching, short=lambda n: n.partition("/")[2]))
+        return (
+            found if matching is None else sorted(hosted.fitting(found, matching, short=lambda n: n.partition("/")[2]))
+        )
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             data, errors = self._ask(_SEARCH, deadline, words=words)
             return [_entry(each) for each in self._needed(_at(data, "pages", "search", "results"), errors)]
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             history = self._ask(_HISTORY, deadline, id=int(page.id))[0]
             for entry in _at(history, "pages", "history", "trail") or ():
                 if entry["versionDate"] == revision:
@@ -94,12 +80,12 @@ class WikiJs:
 
     def whoami(self, credential: str, deadline: Deadline) -> str:
         wiki = WikiJs(self.web.site, credential)
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             data, errors = wiki._ask(_PROFILE, deadline)
             return wiki._needed(_at(data, "users", "profile", "name"), errors)
 
     def _rows(self, deadline: Deadline) -> list[Any]:
-        with expected_shape(self.web):
+        with hosted.expected_shape(self.web):
             data, errors = self._ask(_LIST, deadline)
             return list(self._needed(_at(data, "pages", "list"), errors))
 
@@ -148,9 +134,11 @@ class WikiJs:
             raise PageFault(f"{self.web.url.host} did not send {one_line(_path(row))}.", fix=command("doctor"))
         revision: str = row["updatedAt"]
         with suppress(ValueError):  # The page may have been saved since it was listed.
-            revision = max(revision, header[1], key=moment)
+            revision = max(revision, header[1], key=hosted.moment)
         converted = _converted(source[header.end() :], row["contentType"], url)
-        return Page("", converted.text, revision, str(row["id"]), url, moment(revision), declared=converted.declared)
+        return Page(
+            "", converted.text, revision, str(row["id"]), url, hosted.moment(revision), declared=converted.declared
+        )
 
     def _download(self, path: str, deadline: Deadline) -> Reply:
         return self.web.request("GET", f"{self.web.base}/d{path}", deadline)
@@ -205,10 +193,10 @@ def _named(rows: list[Any], name: str, before: Any) -> Any:
     for found in (
         [row for row in rows if path in (_path(row), row["path"])],
         [row for row in rows if str(row["id"]) == name],
-        [row for row in rows if same_title(row["title"] or "", name)],
+        [row for row in rows if hosted.same_title(row["title"] or "", name)],
     ):
         if found:
-            return before if before in found else the_only(name, found)
+            return before if before in found else hosted.the_only(name, found)
     return None
 
 

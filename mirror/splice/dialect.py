@@ -42,6 +42,16 @@ class PlacedBlock(NamedTuple):
     end: int
 
 
+class Neighbours(NamedTuple):
+    """New blocks go `after` one old block and `before` another. None stands for an end of the page."""
+
+    after: PlacedBlock | None
+    before: PlacedBlock | None
+
+
+Ways: TypeAlias = Iterator[Sequence[Patch]]
+
+
 def spans_of(pattern: re.Pattern[str], source: str) -> Iterator[Span]:
     """Scan with one pattern whose groups are named for roles. A suffix tells twins apart: `keep`, `keep_2`."""
     roles: dict[str, Role] = {"text": "text", "raw": "raw", "mark": "mark", "block": "block", "keep": "keep"}
@@ -166,16 +176,9 @@ class Dialect:
         """All the source of `block`, given where its first word starts and its last word ends."""
         return line_start(source, start), line_end(source, end)
 
-    def insert(
-        self,
-        source: str,
-        blocks: Sequence[Block],
-        after: PlacedBlock | None,
-        before: PlacedBlock | None,
-        *,
-        literal: bool,
-    ) -> Iterator[Sequence[Patch]]:
-        """Ways to put `blocks` between two old ones, likeliest first. None stands for an end of the page."""
+    def insert(self, source: str, blocks: Sequence[Block], between: Neighbours, *, literal: bool) -> Ways:
+        """Ways to put `blocks` between two old ones, likeliest first."""
+        after, before = between
         beside = self._prefix(source, blocks, after) or self._prefix(source, blocks, before)
         text = self.write(blocks, literal=literal, beside=beside)
         ways: list[Patch] = []
@@ -202,14 +205,12 @@ class Dialect:
             return (near.block, prefix[0]) if prefix else None
         return None
 
-    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Iterator[Sequence[Patch]]:
+    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Ways:
         """Ways to delete neighbouring blocks, likeliest first."""
         yield [_whole_lines(source, blocks[0].start, blocks[-1].end)]
         yield [Patch(placed.start, min(placed.end + 1, len(source)), "") for placed in blocks]
 
-    def replace(
-        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
-    ) -> Iterator[Sequence[Patch]]:
+    def replace(self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool) -> Ways:
         """Ways to write blocks anew where their words cannot be edited in place: a new level, an empty cell."""
         yield [Patch(old[0].start, old[-1].end, self.write(new, literal=literal))]
 

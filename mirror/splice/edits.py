@@ -1,12 +1,12 @@
 """What changed between two lists of blocks, and the ways to make each change in the source."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from ..diffs import opcodes
 from .blocks import Block, links_in
-from .dialect import Patch, PlacedBlock, Unwritable
+from .dialect import Neighbours, Patch, PlacedBlock, Unwritable, Ways
 from .inline import CellEdit
 from .layout import WORD, SourceMap
 
@@ -56,7 +56,7 @@ def _pairs(old: Sequence[Block], new: Sequence[Block]) -> list[tuple[int, int]]:
     return pairs
 
 
-def ways(layout: SourceMap, new: Sequence[Block], edit: BlockEdit) -> Iterator[Sequence[Patch]]:
+def ways(layout: SourceMap, new: Sequence[Block], edit: BlockEdit) -> Ways:
     """Different ways to make one edit, the smallest first."""
     blocks = new[edit.new.start : edit.new.stop]
     makers: list[Callable[[], Iterable[Sequence[Patch]]]] = []
@@ -75,7 +75,7 @@ def ways(layout: SourceMap, new: Sequence[Block], edit: BlockEdit) -> Iterator[S
             continue
 
 
-def _edited(layout: SourceMap, number: int, new: Block, wide: bool, literal: bool) -> Iterator[Sequence[Patch]]:
+def _edited(layout: SourceMap, number: int, new: Block, wide: bool, literal: bool) -> Ways:
     old = layout.blocks[number]
     patches: list[Patch] = []
     if old.task != new.task:
@@ -109,13 +109,13 @@ def _filled(layout: SourceMap, row: int, cell: int, text: str) -> Patch:
     return Patch(start, end, f" {text} ".ljust(end - start))
 
 
-def _whole_blocks(layout: SourceMap, old: range, new: Sequence[Block]) -> Iterator[Sequence[Patch]]:
+def _whole_blocks(layout: SourceMap, old: range, new: Sequence[Block]) -> Ways:
     dialect, source = layout.dialect, layout.source
     placed = [found for number in old if (found := layout.placed(number))]
     if not old:
         after = _nearest(layout, reversed(range(old.start)))
-        before = _nearest(layout, range(old.start, len(layout.blocks)))
-        plain, escaped = (list(dialect.insert(source, new, after, before, literal=flag)) for flag in (False, True))
+        between = Neighbours(after, _nearest(layout, range(old.start, len(layout.blocks))))
+        plain, escaped = (list(dialect.insert(source, new, between, literal=flag)) for flag in (False, True))
         offered = [way for both in zip(plain, escaped, strict=False) for way in both]
     elif not placed:
         return

@@ -11,7 +11,7 @@ from wikimem.config.errors import InputError
 from wikimem.mirror.sources.dokuwiki.convert import dokuwiki_to_markdown
 from wikimem.mirror.sources.dokuwiki.dialect import DokuWikiDialect
 from wikimem.mirror.sources.dokuwiki.links import Links
-from wikimem.mirror.splice import splice
+from wikimem.mirror.splice.prove import splice
 
 LINKS = Links("https://w.example/", "page")
 SIZE = 5_000_000

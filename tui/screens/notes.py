@@ -12,8 +12,11 @@ from textual.widgets import Input
 
 from ...agent import notes
 from ...agent.search.corpus import TEAM
+from ...agent.share import consent, deliver
 from ...config.errors import WikimemError
 from ...config.text import count
+from ...memory.disk import inside
+from ..editing import edit_file
 from ..sheets.rows import message
 from ..tabs import TABS, TabContent, TabQuery, TabRow, preview, projects
 from ..widgets.base import entitle
@@ -211,8 +214,6 @@ class NotesScreen(BaseScreen[None]):
             self.app.start(self._send)
 
     async def _send(self) -> None:
-        from ...agent.share import consent, deliver
-
         app = self.app
         to = await app.jobs.run(partial(consent.destination, app.workspace))
         if not await app.jobs.run(partial(consent.is_given, to)):
@@ -238,9 +239,6 @@ class NotesScreen(BaseScreen[None]):
             self.app.start(self._edit, self._item.path)
 
     async def _edit(self, path: str) -> None:
-        from ...memory.disk import inside
-        from ..editing import edit_file
-
         root = self.app.workspace.root
         if path.startswith(TEAM) or not (root / path).is_file():
             self.app.tell("This is a copy of a wiki page or of a teammate's notes. It is edited where it comes from.")

@@ -1,10 +1,11 @@
 """The sheets that show one memory file. They read the disk, so a viewer loads them off the UI's thread."""
 
+from datetime import UTC, datetime
 from functools import lru_cache
 
 from ...mirror.report import FileReport
 from ...mirror.workspace import Workspace
-from ..wording import last_edit
+from ..wording import last_edit, local_time
 from . import Sheet
 
 
@@ -40,10 +41,7 @@ def changes(workspace: Workspace, file: FileReport, folded: bool) -> Sheet:
 
 
 def log(workspace: Workspace, name: str) -> Sheet:
-    from datetime import UTC, datetime
-
     from ...mirror.actions.history import versions
-    from ..wording import local_time
     from .rows import RowCell, Rows, message, shown_lines
 
     rows = [

@@ -9,7 +9,8 @@ from itertools import groupby
 
 from ...convert.links import destination
 from ...convert.tree import BLOCKS, HEADINGS, attributes_of, is_hidden, names
-from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, Unwritable, plain
+from ...splice.blocks import Block, InlineStyle, plain
+from ...splice.dialect import Dialect, Neighbours, Patch, PlacedBlock, Span, Unwritable, Ways
 from .convert import MACROS, QUOTED, TITLED, Place
 from .links import link_target
 from .storage_format import ENTITY, parse, tokens
@@ -243,16 +244,9 @@ class Storage(Dialect):
         node = next((each for each in around if each.tag in _TAGS.get(block.kind, ())), None)
         return (node.start, node.end) if node else (start, end)
 
-    def insert(
-        self,
-        source: str,
-        blocks: Sequence[Block],
-        after: PlacedBlock | None,
-        before: PlacedBlock | None,
-        *,
-        literal: bool,
-    ) -> Iterator[Sequence[Patch]]:
+    def insert(self, source: str, blocks: Sequence[Block], between: Neighbours, *, literal: bool) -> Ways:
         """Yield the places to insert, those furthest outside of macros first."""
+        after, before = between
         spots: list[tuple[_Node | None, int]] = []
         if after:
             near = self._around(after.start, after.end)
@@ -294,7 +288,7 @@ class Storage(Dialect):
             return self._blocks(blocks, len(path)) if holder.tag in _HOLD_BLOCKS and not new_item else None
         return None
 
-    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Iterator[Sequence[Patch]]:
+    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Ways:
         """Delete the blocks, and any list or table that this leaves empty."""
         going = {self._around(each.start, each.end): each for each in blocks}
         patches = [Patch(each.start, each.end, "") for each in blocks]
@@ -309,9 +303,7 @@ class Storage(Dialect):
                 patches.append(Patch(holder.start, holder.end, ""))
         yield patches
 
-    def replace(
-        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
-    ) -> Iterator[Sequence[Patch]]:
+    def replace(self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool) -> Ways:
         node, first = self._around(old[0].start, old[0].end), old[0].block
         single = len(old) == len(new) == 1
         if single and first.shape == new[0].shape and (first.task is None) == (new[0].task is None):
@@ -325,7 +317,7 @@ class Storage(Dialect):
             if node.parent and (text := self._into(node.parent, new)):
                 yield [Patch(old[0].start, old[0].start, text), *(Patch(each.start, each.end, "") for each in old)]
             gone = next(self.remove(source, old))
-            for way in self.insert(source, new, old[-1], None, literal=literal):
+            for way in self.insert(source, new, Neighbours(old[-1], None), literal=literal):
                 if not any(patch.start < way[0].start < patch.end for patch in gone):
                     yield [*gone, *way]
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import cache
 
 from ....config.errors import InputError
-from ...splice import compose, parse, splice
+from ...splice.blocks import parse
+from ...splice.prove import compose, splice
 from .convert import Place
 from .dialect import Storage, is_well_formed
 

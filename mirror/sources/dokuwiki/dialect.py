@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import unquote
 
-from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, line_end, line_start
-from ...splice.blocks import OBJECT
+from ...splice.blocks import OBJECT, Block, InlineStyle
+from ...splice.dialect import Dialect, Neighbours, Patch, PlacedBlock, Span, Ways, line_end, line_start
 from .convert import dokuwiki_to_markdown, link_of
 from .links import Links
 from .syntax import STYLES, Line, Token, lines
@@ -137,23 +137,13 @@ class DokuWikiDialect(Dialect):
                 return code.start, code.end
         return line_start(source, start), line_end(source, end)
 
-    def insert(
-        self,
-        source: str,
-        blocks: Sequence[Block],
-        after: PlacedBlock | None,
-        before: PlacedBlock | None,
-        *,
-        literal: bool,
-    ) -> Iterator[Sequence[Patch]]:
-        yield from super().insert(source, blocks, after, before, literal=literal)
+    def insert(self, source: str, blocks: Sequence[Block], between: Neighbours, *, literal: bool) -> Ways:
+        yield from super().insert(source, blocks, between, literal=literal)
         if all(block.path.startswith(">") for block in blocks):  # What shows as a quote may be a note.
             inside = [block._replace(path=block.path[1:]) for block in blocks]
-            yield from super().insert(source, inside, after, before, literal=literal)
+            yield from super().insert(source, inside, between, literal=literal)
 
-    def replace(
-        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
-    ) -> Iterator[Sequence[Patch]]:
+    def replace(self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool) -> Ways:
         body_rows = (placed for placed in old if placed.block.kind == "row" and not placed.block.level)
         if not any("^" in source[row.start : row.end] for row in body_rows):  # Markdown does not show row headers.
             yield from super().replace(source, old, new, literal=literal)

@@ -13,11 +13,8 @@ from ....config.errors import InputError, command
 from ....config.text import decode, one_line
 from ...pages import Gone, Page, Unpushable
 from ..base import Answer, Deadline, Draft, Listed, PageChanged, PageRequest, SignInError, Site, SourceError
-from .address import locate
 from .api import ApiClosed, DokuWikiApi, Malformed
 from .links import Links, clean_id
-
-__all__ = ["connect", "locate"]
 
 _MAY_EDIT, _MAY_CREATE = 2, 4
 _MOST_PROPOSED = 300
@@ -40,10 +37,6 @@ class _Edit(NamedTuple):
     id: str
     before: str
     after: str
-
-
-def connect(site: Site) -> "DokuWiki":
-    return DokuWiki(site)
 
 
 class DokuWiki:
@@ -198,7 +191,7 @@ class DokuWiki:
         raise api.web.refused()
 
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
-        from ...splice import splice
+        from ...splice.prove import splice
         from .convert import dokuwiki_to_markdown
         from .dialect import DokuWikiDialect
 
@@ -229,7 +222,7 @@ class DokuWiki:
             self._put(edit.id, edit.after, summary, deadline)
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
-        from ...splice import compose
+        from ...splice.prove import compose
         from .dialect import DokuWikiDialect
 
         if not clean_id(name):

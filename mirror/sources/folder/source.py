@@ -148,10 +148,6 @@ def _unwritable(error: OSError) -> SourceError:
     return SourceError(known.problem, fix=known.fix)
 
 
-def connect(site: Site) -> Folder:
-    return Folder(site)
-
-
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
     """A relative `address`, and the `url` that is returned for a new source, start at the current folder."""
     if not address or ("://" in address and not address.startswith("file://")):

@@ -188,10 +188,6 @@ def _require_pages(tree: GitTree) -> None:
         )
 
 
-def connect(site: Site) -> Git:
-    return Git(site)
-
-
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
     """A relative `address`, and the `url` that is returned for a new source, start at the current folder."""
     if _is_local(address):

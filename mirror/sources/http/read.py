@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import httpx
 
-from ....config.errors import Fix, InputError, command
+from ....config.errors import Fix, InputError, bad_input_as, command
 from ....config.text import decode, one_line, text_hash
 from ...convert.html import web_page
 from ...convert.markdown import convert_markdown
@@ -47,10 +47,8 @@ def _as_html(reply: net.Reply) -> str:
 
 
 def read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) -> Page:
-    try:
+    with bad_input_as(SourceError, one_line(asked.path)):
         return _read(web, asked, reply, known)
-    except InputError as error:
-        raise SourceError(error.at(one_line(asked.path)), fix=error.fix) from None
 
 
 def _read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) -> Page:

@@ -15,10 +15,6 @@ from ..base import Answer, Deadline, Located, PageRequest, Site, SourceError
 _ASKING = {"Accept": "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.1", "Cache-Control": "max-age=0"}
 
 
-def connect(site: Site) -> "Website":
-    return Website(site)
-
-
 class Website:
     def __init__(self, site: Site) -> None:
         self._web = net.Web(site)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, line_end, line_start
+from ...splice.blocks import Block, InlineStyle
+from ...splice.dialect import Dialect, Neighbours, Patch, Span, Ways, line_end, line_start
 
 _TOKEN = re.compile(
     r"""
@@ -122,18 +123,11 @@ class Wikitext(Dialect):
         ]
         return self.gap.join(filter(None, parts))
 
-    def insert(
-        self,
-        source: str,
-        blocks: Sequence[Block],
-        after: PlacedBlock | None,
-        before: PlacedBlock | None,
-        *,
-        literal: bool,
-    ) -> Iterator[Sequence[Patch]]:
+    def insert(self, source: str, blocks: Sequence[Block], between: Neighbours, *, literal: bool) -> Ways:
+        after = between.after
         if after and after.block.kind == "row" and all(block.kind == "row" and not block.level for block in blocks):
             yield [Patch(after.end, after.end, "\n" + self.write(blocks, literal=literal))]
-        yield from super().insert(source, blocks, after, before, literal=literal)
+        yield from super().insert(source, blocks, between, literal=literal)
 
     def extent(self, source: str, start: int, end: int, block: Block) -> tuple[int, int]:
         start, end = line_start(source, start), line_end(source, end)

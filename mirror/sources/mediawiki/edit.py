@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 from ....config.errors import command
 from ....config.text import one_line
 from ...pages import Page, Unpushable
-from ...splice import compose, splice
+from ...splice.prove import compose, splice
 from ..base import Deadline, PageChanged, SignInError, SourceError
 from .api import Json, MediaWikiApi, Refusal
 from .dialect import Wikitext

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ....config.errors import InputError, command
+from ....config.errors import bad_input_as, command
 from ....config.text import MAX_BYTES, bytes_hash, one_line
 from ...convert.declared import declared_in
 from ...pages import Page
@@ -40,10 +40,8 @@ def render(lookups: Lookups, entry: Json, source: str, *, unsaved: bool = False)
         disableeditsection=1,
         disabletoc=1,
     )["parse"]
-    try:
+    with bad_input_as(SourceError, one_line(entry["title"])):
         text = rendered_to_markdown(parsed["text"], url=entry["canonicalurl"], article_path=lookups.article_path)
-    except InputError as error:
-        raise SourceError(error.at(one_line(entry["title"])), fix=error.fix) from None
     if len(text.encode("utf-8", "replace")) > MAX_BYTES:
         raise SourceError(f"{one_line(entry['title'])} is larger than the limit of 5 MiB.", fix="Link a smaller page.")
     return ParsedPage(text, parsed["templates"])

@@ -17,10 +17,6 @@ from .api import BATCH, Json, MediaWikiApi, batches, endpoint_by_name, endpoint_
 from .lookups import Lookups, TitleTarget, is_askable, source_of
 
 
-def connect(site: Site) -> "MediaWiki":
-    return MediaWiki(site)
-
-
 class MediaWiki:
     def __init__(self, site: Site) -> None:
         self._site = site

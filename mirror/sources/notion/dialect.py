@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...splice import Block, Dialect, InlineStyle, Patch, PlacedBlock, Span, Unwritable, line_end, line_start, plain
+from ...splice.blocks import Block, InlineStyle, plain
+from ...splice.dialect import Dialect, Neighbours, Patch, PlacedBlock, Span, Unwritable, Ways, line_end, line_start
 from .markup import ENCLOSED, FENCE, INLINE, PREFIX, TAG, closing_line
 
 _SPECIAL = re.compile(r"[\\*~`$\[\]<>{}|^]|(?<![^\W_])_(?=\w*_\b)")
@@ -51,16 +52,9 @@ class Markup(Dialect):
     def write(self, blocks: Sequence[Block], *, literal: bool = False, beside: tuple[Block, str] | None = None) -> str:
         return self._written(blocks, literal, "", 0)
 
-    def insert(
-        self,
-        source: str,
-        blocks: Sequence[Block],
-        after: PlacedBlock | None,
-        before: PlacedBlock | None,
-        *,
-        literal: bool,
-    ) -> Iterator[Sequence[Patch]]:
+    def insert(self, source: str, blocks: Sequence[Block], between: Neighbours, *, literal: bool) -> Ways:
         """Try each line between the two neighbours, since tags may close and open there."""
+        after, before = between
         first, last = after.end if after else -1, before.start - 1 if before else len(source.rstrip("\n"))
         places = [first, *(at for at in range(first + 1, last) if source[at] == "\n"), last]
         for at in dict.fromkeys(places if source.strip() else [-1]):
@@ -75,7 +69,7 @@ class Markup(Dialect):
                 text = self._written(blocks, literal, path, by)
                 yield [Patch(0, 0, text + "\n" * bool(source)) if at < 0 else Patch(at, at, "\n" + text)]
 
-    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Iterator[Sequence[Patch]]:
+    def remove(self, source: str, blocks: Sequence[PlacedBlock]) -> Ways:
         start, end = blocks[0].start, blocks[-1].end
         if _holds_more(source, blocks[-1]):
             return
@@ -84,9 +78,7 @@ class Markup(Dialect):
             yield [_without(source, line_start(source, start - 1), line_end(source, end + 1))]
         yield [Patch(placed.start, min(placed.end + 1, len(source)), "") for placed in blocks]
 
-    def replace(
-        self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool
-    ) -> Iterator[Sequence[Patch]]:
+    def replace(self, source: str, old: Sequence[PlacedBlock], new: Sequence[Block], *, literal: bool) -> Ways:
         start, end = old[0].start, old[-1].end
         for path in dict.fromkeys((old[0].block.path, "")):
             yield [Patch(start, end, self._written(new, literal, path, _shift(source, old[0])))]

@@ -6,7 +6,7 @@ from typing import Any
 from ....config.text import one_line
 from ...diffs import opcodes
 from ...pages import Page, Unpushable
-from ...splice import compose, splice
+from ...splice.prove import compose, splice
 from ..base import Deadline, PageChanged
 from ..hosted import same_title
 from .api import NotionApi, error_of, name_of

@@ -18,10 +18,6 @@ from .text import paragraph
 _PROPOSED = 200
 
 
-def connect(site: Site) -> "Notion":
-    return Notion(site)
-
-
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
     url, home = pasted(address), site and pasted(site.url)
     if url is None:

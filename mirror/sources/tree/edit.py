@@ -15,7 +15,8 @@ def changed(name: str) -> PageChanged:
 
 def edited(tree: Tree, path: str, page: Page, text: str) -> bytes:
     """The file at `path`, changed so that it converts to `text`."""
-    from ...splice import MARKDOWN, splice
+    from ...splice.markdown import MARKDOWN
+    from ...splice.prove import splice
 
     data = tree.read(path)
     if data is None or (now := tree.render(path)).page.text != page.text:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from ....config.errors import Fix, InputError
+from ....config.errors import Fix, InputError, bad_input_as
 from ....config.text import bytes_hash, decode, normalize, one_line
 from ...pages import Page
 from ..base import Deadline, PageFault
@@ -155,7 +155,7 @@ class Tree(ABC):
         def label_first(first: str, second: str) -> bool:
             return self.is_wiki or (not names_a_page(first) and names_a_page(second))
 
-        try:
+        with bad_input_as(PageFault, one_line(path)):
             converted = convert_markdown(
                 source,
                 path=real,
@@ -163,8 +163,6 @@ class Tree(ABC):
                 include=include,
                 label_first=label_first,
             )
-        except InputError as error:
-            raise PageFault(error.at(one_line(path)), fix=error.fix) from None
         owner_files: list[str] = []
         owner, origin = self._inherited(path, owner_files) or (None, None)
         page = Page(
@@ -254,10 +252,8 @@ def quoted(path: str) -> str:
 
 
 def text_of(path: str, data: bytes) -> str:
-    try:
+    with bad_input_as(PageFault, one_line(path)):
         return decode(data)
-    except InputError as error:
-        raise PageFault(error.at(one_line(path)), fix=error.fix) from None
 
 
 def require_text(path: str, page: Page) -> None:

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from wikimem.config.text import decode
-from wikimem.memory.notes import KINDS, SECTIONS, Summary, closed_lines, parse, write
+from wikimem.memory.notes import write
 from wikimem.memory.notes.fields import cleaned, item
-from wikimem.memory.notes.summary import render
+from wikimem.memory.notes.model import KINDS, SECTIONS
+from wikimem.memory.notes.read import closed_lines, parse
+from wikimem.memory.notes.summary import Summary, render
 
 PIECES = [
     *("\n", "\r\n", "\u2028", " ", "  ", "\t", "|", "\\", "\\|", "-", "- ", "---", "*", "`", "```", "~~", "~~~", ">"),

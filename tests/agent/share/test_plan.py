@@ -8,7 +8,8 @@ import pytest
 
 from wikimem.agent.share.entries import render, split
 from wikimem.agent.share.plan import Memo, plan
-from wikimem.memory.notes import SECTIONS, parse
+from wikimem.memory.notes.model import SECTIONS
+from wikimem.memory.notes.read import parse
 from wikimem.memory.notes.write import add_record, add_to_diary, new_diary
 
 

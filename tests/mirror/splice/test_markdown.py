@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from support.edits import measure, share
 from wikimem.mirror.convert.markdown import convert_markdown
 from wikimem.mirror.pages import Unpushable
-from wikimem.mirror.splice import MARKDOWN, Markdown, parse, same_document, splice
+from wikimem.mirror.splice.blocks import parse, same_document
+from wikimem.mirror.splice.markdown import MARKDOWN, Markdown
+from wikimem.mirror.splice.prove import splice
 
 SOURCE = """\
 # Deploys <!-- owner: dana -->

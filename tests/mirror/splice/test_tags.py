@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from support.edits import Edit, judge
 from wikimem.mirror.pages import Unpushable
-from wikimem.mirror.splice import Dialect, Patch, Span, splice
+from wikimem.mirror.splice.dialect import Dialect, Patch, Span
+from wikimem.mirror.splice.prove import splice
 
 MARKUP = re.compile(r"(?P<block></?p>)|(?P<mark></?b>)|(?P<keep><!--.*?-->|<[^>]*>)|(?P<text>&\w+;)")
 

@@ -12,7 +12,8 @@ from wikimem.mirror.pages import Unpushable
 from wikimem.mirror.sources.dokuwiki.convert import convert_dokuwiki, dokuwiki_to_markdown
 from wikimem.mirror.sources.dokuwiki.dialect import DokuWikiDialect
 from wikimem.mirror.sources.dokuwiki.links import Links
-from wikimem.mirror.splice import compose, parse, same_document, splice
+from wikimem.mirror.splice.blocks import parse, same_document
+from wikimem.mirror.splice.prove import compose, splice
 
 LINKS = Links("https://w.example/", "team:rules")
 PAGE = "https://w.example/doku.php?id="

@@ -18,7 +18,8 @@ from wikimem.mirror.sources.base import Deadline, PageChanged, PageRequest, Sign
 from wikimem.mirror.sources.dokuwiki.dialect import DokuWikiDialect
 from wikimem.mirror.sources.dokuwiki.links import Links
 from wikimem.mirror.sources.dokuwiki.source import locate
-from wikimem.mirror.splice import parse, splice
+from wikimem.mirror.splice.blocks import parse
+from wikimem.mirror.splice.prove import splice
 
 pytestmark = pytest.mark.server
 

@@ -9,7 +9,7 @@ from wikimem.mirror.convert.clean import finish
 from wikimem.mirror.sources.notion.blocks import to_markdown
 from wikimem.mirror.sources.notion.database import facts
 from wikimem.mirror.sources.notion.markup import read_markup
-from wikimem.mirror.splice import parse
+from wikimem.mirror.splice.blocks import parse
 
 PAGE = "a" * 32
 HERE = f"https://www.notion.so/{PAGE}#{'b' * 32}"

@@ -8,7 +8,7 @@ from wikimem.mirror.pages import Unpushable
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import PageChanged, SignInError
 from wikimem.mirror.sources.notion.push import replacements
-from wikimem.mirror.splice import same_document
+from wikimem.mirror.splice.blocks import same_document
 
 
 @pytest.fixture
