@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
-from ..state.parts import Part
-from ..state.records import Base
+from ..state.model import Base, Part
 
 
 class Evidence(NamedTuple):

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
-from ..state.parts import Part
-from ..state.records import Base
+from ..state.model import Base, Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
 
 

@@ -1,4 +1,4 @@
-"""Judge a file. Pure: findings follow from a case and a `now`."""
+"""Judge a file. Pure: findings follow from a file's state and a `now`."""
 
 from collections.abc import Container, Iterator
 from datetime import UTC, datetime, timedelta
@@ -7,40 +7,40 @@ from ...config.durations import brief_age
 from ...config.errors import command, stored_fix
 from ...config.text import text_hash
 from ..report import Finding
-from ..state.parts import Part
-from ..sync.snapshot import FileState
+from ..state.model import Part
 from .base import hashes
+from .model import FileState
 from .owners import suggestions
 
 CLOCK_SLACK = 120
 """Seconds by which a time may lie ahead before it counts as a date in the future."""
 
 
-def findings(case: FileState, changed_at: float | None, now: float, confirmed: Container[str]) -> list[Finding]:
+def findings(state: FileState, changed_at: float | None, now: float, confirmed: Container[str]) -> list[Finding]:
     """All but the budget's `oversize`, which depends on the other files. None is marked as blocking yet."""
     return [
-        *_content(case, now),
-        *_confirmation(case, now, confirmed),
-        *_gone(case),
-        *_ownerless(case),
-        *_review(case, changed_at, now),
-        *_form(case),
+        *_content(state, now),
+        *_confirmation(state, now, confirmed),
+        *_gone(state),
+        *_ownerless(state),
+        *_review(state, changed_at, now),
+        *_form(state),
     ]
 
 
-def last_change(case: FileState, part: Part) -> float | None:
+def last_change(state: FileState, part: Part) -> float | None:
     """When this part's text last changed on the wiki."""
     if not part.seen:
         return None
     last = part.seen[-1]
-    own = [mark.at for mark in case.plan.base if mark.hash == last.mark.hash and mark.at]
+    own = [mark.at for mark in state.plan.base if mark.hash == last.mark.hash and mark.at]
     if own and len(part.seen) == 1:  # The header may know that a section is older than its page's last edit.
         return min(last.changed, datetime.fromisoformat(own[0]).timestamp())
     return last.changed
 
 
-def verified(case: FileState, now: float) -> float | None:
-    at = case.document.verified_at
+def verified(state: FileState, now: float) -> float | None:
+    at = state.document.verified_at
     return at.timestamp() if at and at.timestamp() <= now + CLOCK_SLACK else None
 
 
@@ -48,57 +48,57 @@ def _age(since: float, now: float) -> str:
     return brief_age(timedelta(seconds=now - since))
 
 
-def _content(case: FileState, now: float) -> Iterator[Finding]:
-    name, plan, found = case.spec.name, case.plan, case.found
+def _content(state: FileState, now: float) -> Iterator[Finding]:
+    name, plan, found = state.spec.name, state.plan, state.found
     key = " ".join(hashes(plan.wiki))
     if found.error:
         yield Finding("missing", found.error.problem, found.error.fix, key="unreadable", cause=found.error.problem)
         return
-    if merge := case.contested:
+    if merge := state.contested:
         places = "one place" if len(merge.conflicts) == 1 else f"{len(merge.conflicts)} places"
-        if merge is case.git_merge:
+        if merge is state.git_merge:
             message = f"git left its conflict markers, and both sides changed the same text in {places}."
-        elif not plan.base or None in map(case.evidence.text, plan.base):
+        elif not plan.base or None in map(state.evidence.text, plan.base):
             message = f"The file differs from the wiki in {places}, and nothing shows which side changed."
         else:
             message = f"The wiki and the file changed the same text in {places}."
         yield Finding("conflict", message, command("resolve", name), key=key)
     elif found.sides:
         yield Finding("conflict", "git left its conflict markers in the file.", command("pull", name), key="git")
-    elif not case.document.body:
-        restorable = plan.body or case.spec.mode != "local"
+    elif not state.document.body:
+        restorable = plan.body or state.spec.mode != "local"
         fix = command(("resolve" if plan.held else "pull") if restorable else "unlink", name)
         yield Finding("missing", f"The file is {'absent' if found.raw is None else 'empty'}.", fix)
-    elif case.behind and case.spec.mode == "digest":
-        yield _digest_behind(case, now, key)
-    elif case.behind:
+    elif state.behind and state.spec.mode == "digest":
+        yield _digest_behind(state, now, key)
+    elif state.behind:
         yield Finding("behind", "The wiki has changes that the file lacks.", command("pull", name), key=key)
     if plan.held:
         message = f"A change on the wiki waits for a person: {'; '.join(plan.held[:3])}."
         yield Finding("held", message, command("resolve", name), key=key)
 
 
-def _digest_behind(case: FileState, now: float, key: str) -> Finding:
+def _digest_behind(state: FileState, now: float, key: str) -> Finding:
     """The grace runs from the first change that the digest lacks, not from the latest."""
-    base = set(hashes(case.plan.base))
+    base = set(hashes(state.plan.base))
     since = now
-    for part in case.parts:
+    for part in state.parts:
         known = [n for n, seen in enumerate(part.seen) if seen.mark.hash in base]
-        own_time = max((mark.at for mark in case.plan.base if mark.ref == str(part.ref)), default="")
+        own_time = max((mark.at for mark in state.plan.base if mark.ref == str(part.ref)), default="")
         later = part.seen[known[-1] + 1 :] if known else [s for s in part.seen if s.mark.at >= own_time]
         since = min([since, *(seen.changed for seen in later)])
-    left = case.spec.grace - timedelta(seconds=now - since)
+    left = state.spec.grace - timedelta(seconds=now - since)
     message = f"The page changed {_age(since, now)} ago and the digest lacks that."
     if left > timedelta():
         message += f" It blocks in {brief_age(left)}."
-    return Finding("behind", message, command("digest", case.spec.name), key=key, can_block=left <= timedelta())
+    return Finding("behind", message, command("digest", state.spec.name), key=key, can_block=left <= timedelta())
 
 
-def _confirmation(case: FileState, now: float, confirmed: Container[str]) -> Iterator[Finding]:
-    limit = case.spec.max_age
-    for part in case.parts:
+def _confirmation(state: FileState, now: float, confirmed: Container[str]) -> Iterator[Finding]:
+    limit = state.spec.max_age
+    for part in state.parts:
         at, error = part.record.checked_at, part.record.error
-        if str(part.ref) in case.plan.doubted:
+        if str(part.ref) in state.plan.doubted:
             why = f"This machine has not seen the file's version of {part.ref}."
         elif at is None:
             why = f"{part.ref} has never been confirmed on this machine."
@@ -111,43 +111,43 @@ def _confirmation(case: FileState, now: float, confirmed: Container[str]) -> Ite
         else:
             continue
         cause = f"{part.ref.source}: {error[0]}" if error else None
-        fix = stored_fix(error[1]) if error else command("pull", case.spec.name)
-        key = " ".join(str(p.ref) for p in case.parts)
+        fix = stored_fix(error[1]) if error else command("pull", state.spec.name)
+        key = " ".join(str(p.ref) for p in state.parts)
         yield Finding("unconfirmed", f"{why} {cause}" if cause else why, fix, key=key, cause=cause)
         return
 
 
-def _gone(case: FileState) -> Iterator[Finding]:
-    if gone := [part for part in case.parts if part.gone]:
+def _gone(state: FileState) -> Iterator[Finding]:
+    if gone := [part for part in state.parts if part.gone]:
         message = " ".join(f"{part.ref} is gone: {(part.gone or '').rstrip('.')}." for part in gone)
-        fix = command("link", case.spec.name, f"{gone[0].ref.source}:PAGE")
+        fix = command("link", state.spec.name, f"{gone[0].ref.source}:PAGE")
         key = " ".join(str(part.ref) for part in gone)
         yield Finding("gone", f"{message} Link another page, or unlink the file.", fix, key=key)
 
 
-def _ownerless(case: FileState) -> Iterator[Finding]:
-    if case.owner.name or case.spec.mode == "pointer" or case.found.error:
+def _ownerless(state: FileState) -> Iterator[Finding]:
+    if state.owner.name or state.spec.mode == "pointer" or state.found.error:
         return
     message = "Nobody answers for it."
-    if case.owner.disabled:
-        message += f" The account of {', '.join(case.owner.disabled)} is disabled."
-    if offered := suggestions(case.parts):
+    if state.owner.disabled:
+        message += f" The account of {', '.join(state.owner.disabled)} is disabled."
+    if offered := suggestions(state.parts):
         message += f" Perhaps {' or '.join(offered[:2])}?"
-    yield Finding("ownerless", message, command("own", case.spec.name, "OWNER"))
+    yield Finding("ownerless", message, command("own", state.spec.name, "OWNER"))
 
 
-def _review(case: FileState, changed_at: float | None, now: float) -> Iterator[Finding]:
-    if case.spec.mode == "pointer" or not case.document.body:
+def _review(state: FileState, changed_at: float | None, now: float) -> Iterator[Finding]:
+    if state.spec.mode == "pointer" or not state.document.body:
         return
-    vouched = verified(case, now)
-    every = case.spec.review_every.total_seconds()
+    vouched = verified(state, now)
+    every = state.spec.review_every.total_seconds()
     reasons: list[str] = []
-    if case.spec.mode == "digest" and case.document.header.stamp.unverified and not vouched:
+    if state.spec.mode == "digest" and state.document.header.stamp.unverified and not vouched:
         reasons.append("Nobody has verified this digest since it was saved.")
-    if case.spec.mode == "local" and changed_at and now - (last := max(changed_at, vouched or 0)) > every:
+    if state.spec.mode == "local" and changed_at and now - (last := max(changed_at, vouched or 0)) > every:
         reasons.append(f"Neither changed nor verified for {_age(last, now)}.")
-    for part in case.parts:
-        changed = last_change(case, part)
+    for part in state.parts:
+        changed = last_change(state, part)
         if not part.record.page or changed is None:
             continue
         declared = part.record.page.declared
@@ -161,12 +161,12 @@ def _review(case: FileState, changed_at: float | None, now: float) -> Iterator[F
         elif now - last > every:
             reasons.append(f"{part.ref} was neither changed nor verified for {_age(last, now)}.")
     if reasons:
-        yield Finding("review-due", reasons[0], command("verify", case.spec.name))
+        yield Finding("review-due", reasons[0], command("verify", state.spec.name))
 
 
-def _form(case: FileState) -> Iterator[Finding]:
-    spec, body = case.spec, case.document.body
-    if case.plan.edited and not case.contested and not case.found.sides:
+def _form(state: FileState) -> Iterator[Finding]:
+    spec, body = state.spec, state.document.body
+    if state.plan.edited and not state.contested and not state.found.sides:
         message = "It has local edits that the wiki lacks. Push them, or drop them with reset."
         yield Finding("edited", message, command("push", spec.name), key=text_hash(body))
     if spec.mode in ("digest", "local") and (lines := body.count("\n")) > spec.max_lines:

@@ -10,7 +10,7 @@ from ...config.text import text_hash
 from ...config.yamledit import assign
 from ...memory.header import Document, Header, parse
 from ..merge import Merge, merge_text
-from ..state.parts import Part
+from ..state.model import Part
 from .base import Evidence, hashes, joined
 from .find_base import find_base
 
@@ -100,13 +100,13 @@ def merge_git_conflict(sides: Sides, parts: Sequence[Part], evidence: Evidence, 
     vouched = max(
         (ours.header, theirs.header), key=lambda side: side.verified_at.timestamp() if side.verified_at else 0
     )
-    stamp = newer.header.stamp._replace(
+    metadata = newer.header.stamp._replace(
         owner=newer.header.stamp.owner if not typed else "",
         typed="",
         verified=vouched.stamp.verified,
         chosen=text_hash(merge.text) if mirror and merge.text != joined(newer.header.stamp.parts, evidence) else "",
     )
-    header = Header(typed or stamp.owner or None, newer.header.as_of, vouched.verified_at, stamp)
+    header = Header(typed or metadata.owner or None, newer.header.as_of, vouched.verified_at, metadata)
     others = merge_text(_other_keys(ancestor) if ancestor else "", _other_keys(ours), _other_keys(theirs)).text
     return parse(Document(yaml=others).rewritten(header, merge.text)), merge
 
@@ -135,12 +135,12 @@ def _by_age(sides: Sides, parts: Sequence[Part]) -> list[Document]:
 
 
 def _anchored(side: Document, parts: Sequence[Part], evidence: Evidence) -> Document:
-    """With the base that its body really grew from, since people commit stale copies and drop headers."""
-    stamp = side.header.stamp
-    if stamp.mode:
+    """Return the side with the base that its body was written from, since people commit stale copies and drop headers."""
+    metadata = side.header.stamp
+    if metadata.mode:
         return side
-    stamp = stamp._replace(parts=find_base(side, parts, evidence))
-    return side._replace(header=side.header._replace(stamp=stamp))
+    metadata = metadata._replace(parts=find_base(side, parts, evidence))
+    return side._replace(header=side.header._replace(stamp=metadata))
 
 
 def _mirrors(sides: Sides, older: Document, newer: Document, evidence: Evidence) -> Merge | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...config.errors import WikimemError
 from ...config.settings import FileSpec
 from ...memory.header import BaseRef, Document
-from ..state.parts import Part
+from ..state.model import Part
 from .base import Evidence, hashes
 from .owners import Owner
 

@@ -6,7 +6,7 @@ from ...config.presets import is_starter
 from ...config.settings import FileSpec
 from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
-from ..state.parts import Part
+from ..state.model import Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
 from .find_base import find_base, lost_digest_base
 from .model import DiskFile, FileState, Plan
@@ -34,11 +34,13 @@ def plan_file(
 
 
 def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
-    stamp, body = document.header.stamp, document.body
-    if stamp.mode == "pointer" or document.is_outline or (not stamp.parts and is_starter(body)):
+    metadata, body = document.header.stamp, document.body
+    if metadata.mode == "pointer" or document.is_outline or (not metadata.parts and is_starter(body)):
         body = ""  # Nobody wrote that body, so the wiki's text may replace it.
-    base = () if stamp.mode or document.is_outline else find_base(document, parts, evidence)  # A digest edits no page.
-    have = (stamp.parts or evidence.bases[-1].marks) if base else ()  # Only what the file has not had can be held.
+    base = (
+        () if metadata.mode or document.is_outline else find_base(document, parts, evidence)
+    )  # A digest edits no page.
+    have = (metadata.parts or evidence.bases[-1].marks) if base else ()  # Only what the file has not had can be held.
     wiki, doubted = target_revisions(parts, have, evidence)
     marks, held = _unheld(spec, wiki, have, evidence)
     plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
@@ -63,7 +65,7 @@ def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evid
 def _unheld(
     spec: FileSpec, wiki: Sequence[BaseRef], have: Sequence[BaseRef], evidence: Evidence
 ) -> tuple[tuple[BaseRef, ...], tuple[str, ...]]:
-    """The parts that may come in, the others keeping their text, and the reasons for those."""
+    """Return the base to move to, in which each held part keeps its old text, and the reasons for holding."""
     by_ref = {mark.ref: mark for mark in have}
     marks: list[BaseRef] = []
     reasons: list[str] = []
@@ -85,15 +87,17 @@ def _unheld(
 
 def _plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     """A digest is never overwritten, and its base only moves when somebody saves it."""
-    stamp = document.header.stamp
-    have = stamp.parts or lost_digest_base(document.body, evidence)
+    metadata = document.header.stamp
+    have = metadata.parts or lost_digest_base(document.body, evidence)
     body = document.body
     if not body and (last := evidence.last):
-        stamp, body = last.header.stamp, last.body
-        have = stamp.parts or have
+        metadata, body = last.header.stamp, last.body
+        have = metadata.parts or have
     wiki, doubted = target_revisions(parts, have, evidence)
-    generated = stamp.mode == "pointer" or (not stamp.mode and have and text_hash(body) == joined_hash(have, evidence))
-    generated = generated or (not stamp.parts and is_starter(body))
+    generated = metadata.mode == "pointer" or (
+        not metadata.mode and have and text_hash(body) == joined_hash(have, evidence)
+    )
+    generated = generated or (not metadata.parts and is_starter(body))
     if len(wiki) == len(parts) and (generated or not body) and (text := joined(wiki, evidence)):
         from ..convert.sections import outline
         from .holds import safe_to_show
@@ -105,7 +109,7 @@ def _plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evid
 
 
 def _plan_pointer(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
-    """Only the parts. The body also lists the other files, so it is generated once they are settled."""
+    """Plan only a pointer's base. Its body also lists the other files, so it is generated once they are settled."""
     have = document.header.stamp.parts if document.header.stamp.mode == "pointer" else ()
     wiki, _ = target_revisions(parts, have, evidence)
     return Plan(document.body, wiki, have, wiki)

@@ -1,36 +1,12 @@
 """A part is one reference of a file, with all that this machine knows about it."""
 
-from typing import NamedTuple
-
 from ...config.dates import iso
 from ...config.refs import Ref
 from ...config.text import normalize
 from ...memory.blobs import Blobs
 from ...memory.header import BaseRef
-from .records import KEPT, PageRecord, PartRecord, Records, Seen, is_listing, mark_id
-
-
-class Part(NamedTuple):
-    ref: Ref
-    key: str
-    record: PageRecord
-    seen: tuple[Seen, ...]
-    """The texts that it has had, oldest first."""
-    gone: str | None
-
-    @property
-    def mark(self) -> BaseRef | None:
-        """The reference to the last text that the wiki gave."""
-        return self.seen[-1].mark if self.seen else None
-
-    def follows(self, have: BaseRef) -> bool | None:
-        """Whether the wiki's last text is newer than `have`. None if nothing tells."""
-        earlier = {*self.record.superseded, *(mark_id(seen.mark) for seen in self.seen)}
-        if mark_id(have) in earlier:
-            return True
-        if self.mark and self.mark.at and have.at and self.mark.at != have.at:
-            return self.mark.at > have.at
-        return None
+from .model import PageRecord, PartRecord, Seen
+from .records import KEPT, Records, is_listing
 
 
 def cut(text: str, section: str | None) -> str | None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...config import stored
 from ...config.errors import WikimemError
@@ -13,65 +13,11 @@ from ...config.text import bytes_hash
 from ...memory.disk import write_whole
 from ...memory.header import BaseRef
 from ..pages import Declared, Page
+from .model import Base, FileMemo, PageRecord, PartRecord, Seen
 
 FORMAT = 1
 KEPT = 100
 """How many earlier texts of a part, and earlier bases of a file, are remembered."""
-
-
-class Seen(NamedTuple):
-    """One text that a part has had."""
-
-    mark: BaseRef
-    changed: float
-    """When the page got this text, by the wiki's time or else by when this machine first saw it."""
-
-
-class PageRecord(NamedTuple):
-    page: Page | None = None
-    """The last good answer, without its text."""
-    text: str = ""
-    """The hash of that text."""
-    converter: int = 0
-    name: str = ""
-    """The page's name, where the reference is a pasted URL."""
-    asked_at: float = 0
-    """When the fetch that gave the latest answer began. It puts overlapping fetches in order."""
-    checked_at: float | None = None
-    read_at: float = 0
-    gone: str | None = None
-    error: tuple[str, str] | None = None
-    """The problem and fix of the last fetch, if it failed."""
-    parts: tuple["PartRecord", ...] = ()
-    superseded: tuple[str, ...] = ()
-    """Bases that a header named before the wiki answered, and that are therefore no newer than this record."""
-
-
-class PartRecord(NamedTuple):
-    section: str
-    cut_from: str
-    """The hash of the page text that the section was last looked for in."""
-    found: bool
-    seen: tuple[Seen, ...]
-    """Oldest first."""
-
-
-class Base(NamedTuple):
-    """A base that a file has had."""
-
-    hash: str
-    marks: tuple[BaseRef, ...]
-
-
-class FileMemo(NamedTuple):
-    raw: str = ""
-    """The hash of the file's bytes when they last went to the history."""
-    body: str = ""
-    changed_at: float = 0
-    """When that body was written."""
-    bases: tuple[Base, ...] = ()
-    inputs: str = ""
-    """For a pointer, the hash of all that it was generated from."""
 
 
 class Records:
@@ -125,10 +71,6 @@ def is_listing(key: str) -> bool:
 
 def ref_key(source: SourceSpec, ref: Ref, mode: str) -> str:
     return page_key(source, ref.page, listing=mode == "pointer")
-
-
-def mark_id(mark: BaseRef) -> str:
-    return f"{mark.hash} {mark.revision}"
 
 
 def _opening(payload: bytes) -> bytes:

@@ -15,8 +15,7 @@ from ...memory.history import History
 from ..plan.base import Evidence, hashes, joined_hash
 from ..plan.find_base import is_as_written, wiki_text_like
 from ..plan.model import DiskFile
-from ..state.parts import Part
-from ..state.records import Base, FileMemo
+from ..state.model import Base, FileMemo, Part
 
 _TRIES = 2000
 _BYTES_HASHED = 20_000_000
@@ -128,7 +127,7 @@ def _is_unordered(part: Part, own: BaseRef) -> bool:
 
 
 def _is_whole(document: Document | None) -> bool:
-    """It has a text, and no markers that git left."""
+    """Return whether it has a body, and no conflict markers from git."""
     if not document or "<<<<<<<" not in document.body:
         return bool(document and document.body)
     from ..plan.git_conflict import fenced_examples, split_at_markers

@@ -34,11 +34,11 @@ class FetchRequest(NamedTuple):
 class FetchResult:
     """What one source answered. Its thread only ever adds to it."""
 
-    def __init__(self, question: FetchRequest) -> None:
-        self.question = question
+    def __init__(self, request: FetchRequest) -> None:
+        self.request = request
         self.asked_at = self.ended_at = time.time()
-        self.wanted = {wanted.name: wanted for wanted in question.wanted}
-        self.names = dict(question.names)
+        self.wanted = {wanted.name: wanted for wanted in request.wanted}
+        self.names = dict(request.names)
         self.answers: dict[str, tuple[Answer, float]] = {}
         self.listings: dict[str, list[Listed]] = {}
         self.old_texts: list[tuple[str, str]] = []
@@ -46,7 +46,7 @@ class FetchResult:
 
     def snapshot(self) -> "FetchResult":
         """A copy that a thread which outlives the deadline cannot change."""
-        copy = FetchResult(self.question)
+        copy = FetchResult(self.request)
         vars(copy).update({key: value.copy() if hasattr(value, "copy") else value for key, value in vars(self).items()})
         copy.ended_at = time.time()
         return copy
@@ -68,14 +68,14 @@ def as_source_error(error: Exception) -> SourceError:
 
 def ask(
     workspace: Workspace,
-    questions: Sequence[FetchRequest],
+    requests: Sequence[FetchRequest],
     seconds: float,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[FetchResult]:
     """Threads are daemons, since neither a name lookup nor a dripping server heeds a timeout."""
     deadline = Deadline(seconds)
-    looks = [FetchResult(question) for question in questions]
-    threads = [threading.Thread(target=_run, args=(workspace, look, deadline), daemon=True) for look in looks]
+    results = [FetchResult(request) for request in requests]
+    threads = [threading.Thread(target=_run, args=(workspace, result, deadline), daemon=True) for result in results]
     for thread in threads:
         thread.start()
     give_up = time.monotonic() + seconds + _GRACE
@@ -83,57 +83,59 @@ def ask(
         while thread.is_alive() and (left := give_up - time.monotonic()) > 0:
             thread.join(min(left, 0.25))
             if progress and thread.is_alive():
-                progress(sum(len(look.answers) for look in looks), sum(len(look.wanted) for look in looks))
+                progress(sum(len(result.answers) for result in results), sum(len(result.wanted) for result in results))
     late = [thread.is_alive() for thread in threads]
-    looks = [look.snapshot() for look in looks]
-    for look, is_late in zip(looks, late, strict=True):
-        look.error = look.error or (deadline.missed() if is_late else None)
-    return looks
+    results = [result.snapshot() for result in results]
+    for result, is_late in zip(results, late, strict=True):
+        result.error = result.error or (deadline.missed() if is_late else None)
+    return results
 
 
-def _run(workspace: Workspace, look: FetchResult, deadline: Deadline) -> None:
+def _run(workspace: Workspace, result: FetchResult, deadline: Deadline) -> None:
     try:
-        site = site_of(workspace, look.question.source)
+        site = site_of(workspace, result.request.source)
         source = sources.connect(site)
-        _list(source, look, deadline)
-        _read(source, site, look, deadline)
-        _read_history(source, look, deadline)
+        _list(source, result, deadline)
+        _read(source, site, result, deadline)
+        _read_history(source, result, deadline)
     except Exception as error:  # Whatever a wiki sends, one bad source never stops the others.
-        look.error = as_source_error(error)
+        result.error = as_source_error(error)
 
 
-def _list(source: Source, look: FetchResult, deadline: Deadline) -> None:
-    for glob in look.question.globs:
+def _list(source: Source, result: FetchResult, deadline: Deadline) -> None:
+    for glob in result.request.globs:
         if "*" not in glob or is_url(glob):
             listed = [Listed(glob, glob)]
         elif isinstance(source, Browsable):
             listed = sorted(source.pages(deadline, matching=glob))
         else:
             problem = SourceError("it cannot list its pages.", fix=f"Name the pages one by one instead of {glob}.")
-            look.answers[glob] = problem, time.time()
+            result.answers[glob] = problem, time.time()
             continue
-        look.listings[glob] = listed
-        look.wanted |= {item.name: look.question.member(item.name) for item in listed if item.name not in look.wanted}
+        result.listings[glob] = listed
+        result.wanted |= {
+            item.name: result.request.member(item.name) for item in listed if item.name not in result.wanted
+        }
 
 
-def _read(source: Source, site: Site, look: FetchResult, deadline: Deadline) -> None:
+def _read(source: Source, site: Site, result: FetchResult, deadline: Deadline) -> None:
     asked_as: dict[str, list[str]] = {}
     sections: dict[str, str] = {}
-    for name in look.wanted:
-        if is_url(name) and name not in look.names:
+    for name in result.wanted:
+        if is_url(name) and name not in result.names:
             located = sources.module_of(site.kind).locate(name, site, deadline)
             if not (located and located.page):
                 problem = SourceError(f"{name} is not one of its pages.", fix=command("link", "FILE", name))
-                look.answers[name] = problem, time.time()
+                result.answers[name] = problem, time.time()
                 continue
-            look.names[name] = f"{located.page}\n{located.section or ''}"
-        page, _, sections[name] = look.names.get(name, name).partition("\n")
+            result.names[name] = f"{located.page}\n{located.section or ''}"
+        page, _, sections[name] = result.names.get(name, name).partition("\n")
         asked_as.setdefault(page, []).append(name)
-    wanted = [_asked_once(page, [look.wanted[name] for name in names]) for page, names in asked_as.items()]
+    wanted = [_asked_once(page, [result.wanted[name] for name in names]) for page, names in asked_as.items()]
     for page, answer in source.fetch(wanted, deadline) if wanted else ():
         for name in asked_as[page]:
             own = answer._replace(section=sections[name]) if isinstance(answer, Page) and sections[name] else answer
-            look.answers[name] = own, time.time()
+            result.answers[name] = own, time.time()
 
 
 def _asked_once(page: str, spellings: list[PageRequest]) -> PageRequest:
@@ -148,13 +150,13 @@ def _asked_once(page: str, spellings: list[PageRequest]) -> PageRequest:
     )
 
 
-def _read_history(source: Source, look: FetchResult, deadline: Deadline) -> None:
-    for name, mark in look.question.lost_bases:
-        page = look.answers.get(name, (Gone(""), 0))[0]
+def _read_history(source: Source, result: FetchResult, deadline: Deadline) -> None:
+    for name, mark in result.request.lost_bases:
+        page = result.answers.get(name, (Gone(""), 0))[0]
         if isinstance(page, Page) and page.revision != mark.revision and isinstance(source, Versioned):
             try:
-                text = source.text_at(look.names.get(name, name).partition("\n")[0], page, mark.revision, deadline)
+                text = source.text_at(result.names.get(name, name).partition("\n")[0], page, mark.revision, deadline)
             except SourceError:
                 continue
             if text:
-                look.old_texts.append((name, text))
+                result.old_texts.append((name, text))

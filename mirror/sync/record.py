@@ -9,26 +9,27 @@ from ...memory.blobs import Blobs
 from ...memory.header import BaseRef
 from ..pages import CONVERTER, Gone, Page
 from ..sources.base import Answer, SourceError
-from ..state.records import KEPT, PageRecord, Records, mark_id, page_key
+from ..state.model import PageRecord, mark_id
+from ..state.records import KEPT, Records, page_key
 from .fetch import FetchResult
 
 
 def update_records(
     records: Records,
     blobs: Blobs,
-    look: FetchResult,
+    result: FetchResult,
     headers: Mapping[str, Sequence[BaseRef]],
     *,
     believe: bool = False,
 ) -> set[str]:
-    """Returns the keys of the records that this look confirmed.
+    """Returns the keys of the records that this fetch confirmed.
 
-    `headers` has, by key, the marks that files held before the look. `believe` accepts a wiki that has gone back to
+    `headers` has, by key, the marks that files held before the fetch. `believe` accepts a wiki that has gone back to
     an older version, or whose linked pages are all gone.
     """
-    source = look.question.source
-    silence = look.error or SourceError("it said nothing about the page.", fix=command("doctor"))
-    answers = {name: look.answers.get(name, (silence, 0.0)) for name in look.wanted}
+    source = result.request.source
+    silence = result.error or SourceError("it said nothing about the page.", fix=command("doctor"))
+    answers = {name: result.answers.get(name, (silence, 0.0)) for name in result.wanted}
     known = {name: records.pages.get(page_key(source, name), PageRecord()) for name in answers}
     if not believe and _all_vanished({name: answer for name, (answer, _) in answers.items()}, known):
         problem = SourceError(
@@ -42,24 +43,28 @@ def update_records(
         old, marks = records.pages.get(key, PageRecord()), headers.get(key, ())
         if isinstance(answer, Page):
             answer = _vetted(answer, old, marks, believe=believe)
-        if look.asked_at < old.asked_at <= time.time():
-            confirmed.add(key)  # A look that began later has already been recorded.
+        if result.asked_at < old.asked_at <= time.time():
+            confirmed.add(key)  # A fetch that began later has already been recorded.
         elif isinstance(answer, SourceError):
             records.pages[key] = old._replace(error=(answer.problem, answer.fix))
         else:
-            old = old._replace(asked_at=look.asked_at, checked_at=at, error=None, name=name)
+            old = old._replace(asked_at=result.asked_at, checked_at=at, error=None, name=name)
             records.pages[key] = _updated(old, answer, blobs, marks, reread=reread)
             confirmed.add(key)
 
     for name, (answer, at) in answers.items():
-        wanted = look.wanted[name]
+        wanted = result.wanted[name]
         note(
-            page_key(source, name), answer, at, reread=wanted.reread or not wanted.known, name=look.names.get(name, "")
+            page_key(source, name),
+            answer,
+            at,
+            reread=wanted.reread or not wanted.known,
+            name=result.names.get(name, ""),
         )
-    for glob in look.question.globs:
-        listing = _listing(glob, look, records, blobs) if glob in look.listings else None
-        listing = listing or look.answers.get(glob, (silence, 0.0))[0]
-        note(page_key(source, glob, listing=True), listing, look.ended_at, reread=True)
+    for glob in result.request.globs:
+        listing = _listing(glob, result, records, blobs) if glob in result.listings else None
+        listing = listing or result.answers.get(glob, (silence, 0.0))[0]
+        note(page_key(source, glob, listing=True), listing, result.ended_at, reread=True)
     return confirmed
 
 
@@ -108,13 +113,13 @@ def _updated(
     )
 
 
-def _listing(glob: str, look: FetchResult, records: Records, blobs: Blobs) -> Answer | None:
-    """The index of a pointer's pages, as if it were a page itself. None if the look was cut short."""
+def _listing(glob: str, result: FetchResult, records: Records, blobs: Blobs) -> Answer | None:
+    """The index of a pointer's pages, as if it were a page itself. None if the fetch was cut short."""
     from ..plan.index import page_line
 
-    source = look.question.source
-    listed = look.listings[glob]
-    if any(item.name not in look.answers for item in listed):
+    source = result.request.source
+    listed = result.listings[glob]
+    if any(item.name not in result.answers for item in listed):
         return None
     members = [(item, records.pages[page_key(source, item.name)]) for item in listed]
     if failed := next((record.error for _, record in members if record.error and record.page), None):

@@ -44,7 +44,7 @@ def recover(snapshot: Snapshot, specs: Mapping[str, FileSpec]) -> Iterator[Notic
 
 
 def _is_truncated(snapshot: Snapshot, stray: "Stray") -> bool:
-    """Cut short or zeroed, as after a power cut, and so with nothing in it that is not known."""
+    """Return whether it is only a known version cut short or zeroed, as after a power cut."""
     return any(
         (snapshot.blobs.get(n) or b"").startswith(stray.data.rstrip(b"\0")) for n in (stray.replaced, stray.written)
     )
@@ -57,29 +57,29 @@ def _put_back(snapshot: Snapshot, spec: FileSpec, stray: "Stray") -> bool:
         snapshot.history.add(spec.name, data, "found", snapshot.now)
 
     for _ in range(8):
-        case = snapshot.case(spec)
+        state = snapshot.case(spec)
         with suppress(FileChanged):
-            if body := _merged(snapshot, case, stray):
-                if body != case.document.body:
-                    write(snapshot, case, header_for(case, body, case.document.header.stamp.parts), body, "merged")
+            if body := _merged(snapshot, state, stray):
+                if body != state.document.body:
+                    write(snapshot, state, header_for(state, body, state.document.header.stamp.parts), body, "merged")
                 return True
-            if bytes_hash(case.found.raw or b"") != stray.written or not _document(stray.data):
+            if bytes_hash(state.found.raw or b"") != stray.written or not _document(stray.data):
                 return False
-            if swap(case.found.path, case.found.raw, stray.data, snapshot.workspace.scratch, rescue):
+            if swap(state.found.path, state.found.raw, stray.data, snapshot.workspace.scratch, rescue):
                 return True  # As if it had been saved a moment later.
     return False
 
 
-def _merged(snapshot: Snapshot, case: FileState, stray: "Stray") -> str | None:
+def _merged(snapshot: Snapshot, state: FileState, stray: "Stray") -> str | None:
     """The file's body with the stray's edit. Only an unchanged header shows which version that edit was made to."""
     from ..merge import merge_text
 
     edited = _document(stray.data)
     bases = (_document(snapshot.blobs.get(name)) for name in (stray.replaced, stray.written))
     base = next((base for base in bases if base and edited and base.yaml == edited.yaml), None)
-    if not (base and edited and case.document.body) or case.found.sides:
+    if not (base and edited and state.document.body) or state.found.sides:
         return None
-    merge = merge_text(base.body, edited.body, case.document.body)
+    merge = merge_text(base.body, edited.body, state.document.body)
     return None if merge.conflicts else merge.text
 
 
@@ -90,7 +90,7 @@ def _document(data: bytes | None) -> Document | None:
         return None
 
 
-def tidy_up(snapshot: Snapshot, specs: Mapping[str, FileSpec]) -> None:
+def drop_expired(snapshot: Snapshot, specs: Mapping[str, FileSpec]) -> None:
     """Once a day, drop what has expired."""
     drop_drafts(snapshot.workspace.state / "records.json")
     if abs(snapshot.now - snapshot.records.swept_at) <= _DAY:

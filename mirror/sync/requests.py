@@ -1,9 +1,10 @@
-"""Work out what to ask each source, ask, and hand back a way to record the answers."""
+"""Work out what to ask each source, ask, and record the answers."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from ...config.refs import SourceSpec
 from ...config.settings import FileSpec
@@ -13,9 +14,10 @@ from ..plan.base import Evidence
 from ..plan.owners import people
 from ..report import Notice
 from ..sources.base import PageRequest
+from ..state.model import PageRecord
 from ..state.parts import cut
-from ..state.records import PageRecord, page_key, ref_key
-from .fetch import FetchRequest, ask
+from ..state.records import page_key, ref_key
+from .fetch import FetchRequest, FetchResult, ask
 from .record import update_records
 from .snapshot import Snapshot
 
@@ -29,15 +31,24 @@ class _Need:
         self.id = ""
 
 
-def inquire(
+class Answers(NamedTuple):
+    """What the sources said. They are asked without the lock, so this is recorded later, in a new snapshot."""
+
+    specs: Sequence[FileSpec]
+    results: Sequence[FetchResult]
+    headers: Mapping[str, Sequence[BaseRef]]
+    """By page key, the bases that the files named before the sources were asked."""
+    believe: bool
+
+
+def ask_sources(
     snapshot: Snapshot,
     specs: Sequence[FileSpec],
     until: float,
     progress: Callable[[int, int], None] | None,
     *,
     believe: bool,
-) -> Callable[[Snapshot], list[Notice]]:
-    """Asks now, without the lock. The result records the answers in a later survey, and returns the failures."""
+) -> Answers:
     settings = snapshot.workspace.settings
     pages: dict[str, dict[str, _Need]] = defaultdict(lambda: defaultdict(_Need))
     globs: dict[str, dict[str, _Need]] = defaultdict(lambda: defaultdict(_Need))
@@ -59,41 +70,40 @@ def inquire(
                 headers[ref_key(settings.sources[ref.source], ref, spec.mode)].append(mark)
                 if spec.mode != "pointer" and mark in marks and evidence.text(mark) is None:
                     lost[ref.source].append((ref.page, mark))
-    questions = [
-        _question(snapshot, source, pages[name], globs[name], lost[name])
+    requests = [
+        _request_for(snapshot, source, pages[name], globs[name], lost[name])
         for name, source in settings.sources.items()
         if pages[name] or globs[name]
     ]
-    looks = ask(snapshot.workspace, questions, max(0.05, until - time.monotonic()), progress)
+    results = ask(snapshot.workspace, requests, max(0.05, until - time.monotonic()), progress)
+    return Answers(specs, results, headers, believe)
 
-    def record(later: Snapshot) -> list[Notice]:
-        failures: list[Notice] = []
-        for look in looks:
-            source = look.question.source
-            later.confirmed |= update_records(later.records, later.blobs, look, headers, believe=believe)
-            sections = {(r.page, r.section) for spec in specs for r in spec.refs} if look.old_texts else ()
-            for name, text in look.old_texts:
-                page = look.answers[name][0]
-                for section in (
-                    s or (page.section if isinstance(page, Page) else None) for n, s in sections if n == name
-                ):
-                    later.blobs.keep(cut(text, section) or text)
-            keys = [page_key(source, name) for name in pages[source.name]]
-            keys += [page_key(source, glob, listing=True) for glob in globs[source.name]]
-            errors = filter(None, (later.records.pages[key].error for key in keys if key not in later.confirmed))
-            failures += [Notice(f"{source.name}: {problem}", fix) for problem, fix in errors]
-        return failures
 
-    return record
+def record_answers(snapshot: Snapshot, answers: Answers) -> list[Notice]:
+    """Put the answers into the snapshot's records, and return the failures."""
+    records, failures = snapshot.records, list[Notice]()
+    sections = {(ref.page, ref.section) for spec in answers.specs for ref in spec.refs}
+    for result in answers.results:
+        source = result.request.source
+        snapshot.confirmed |= update_records(records, snapshot.blobs, result, answers.headers, believe=answers.believe)
+        for name, text in result.old_texts:
+            page = result.answers[name][0]
+            for section in (s or (page.section if isinstance(page, Page) else None) for n, s in sections if n == name):
+                snapshot.blobs.keep(cut(text, section) or text)
+        keys = [page_key(source, page.name) for page in result.request.wanted]
+        keys += [page_key(source, glob, listing=True) for glob in result.request.globs]
+        errors = filter(None, (records.pages[key].error for key in keys if key not in snapshot.confirmed))
+        failures += [Notice(f"{source.name}: {problem}", fix) for problem, fix in errors]
+    return failures
 
 
 def _earlier_marks(evidence: Evidence) -> list[BaseRef]:
-    """All that a file without a header may be planned from. The wiki's answer is newer than any of it."""
+    """Return every base that a headerless file may have. The wiki's coming answer is newer than all of them."""
     last = evidence.last
     return [*(mark for base in evidence.bases for mark in base.marks), *(last.header.stamp.parts if last else ())]
 
 
-def _question(
+def _request_for(
     snapshot: Snapshot,
     source: SourceSpec,
     pages: dict[str, _Need],

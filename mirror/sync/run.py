@@ -1,9 +1,9 @@
-"""`status`, `check` and `pull`: look, learn, plan, apply, judge. All three take the same path."""
+"""`status`, `check` and `pull`: fetch, record, plan, write and report. All three take the same path."""
 
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from ...config.errors import WikimemError, from_os_error
 from ...config.settings import FileSpec
@@ -11,6 +11,9 @@ from ..report import Change, Notice, Report
 from ..workspace import Workspace
 from .snapshot import FileState, Snapshot
 from .verdict import verdict
+
+if TYPE_CHECKING:
+    from .requests import Answers
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Called while sources are slow, with the number of pages answered and asked for."""
@@ -95,7 +98,7 @@ class _Run:
         """When all waiting ends. The rest is for starting up, merging and writing."""
         self.least_wait = max(0.2, timeout / 20)
         self.strict, self.block_on = strict, block_on
-        self.learn: Callable[[Snapshot], list[Notice]] = lambda _: []
+        self.answers: Answers | None = None
         self.changes: list[Change] = []
         self.errors: list[Notice] = []
 
@@ -103,30 +106,30 @@ class _Run:
         specs = [spec for spec in self.specs.values() if self._is_chosen(spec) and spec.refs]
         if not specs:
             return
-        from .requests import inquire
+        from .requests import ask_sources
 
         with suppress(OSError, WikimemError):  # `finish` reports it.
             self.workspace.make_state()
-        self.learn = inquire(Snapshot(self.workspace), specs, self.end, progress, believe=believe)
+        self.answers = ask_sources(Snapshot(self.workspace), specs, self.end, progress, believe=believe)
 
     def preview(self) -> Report:
         from .apply import change_of, planned
 
-        def pretend(_: Snapshot, case: FileState) -> FileState:
-            if target := planned(case):
-                self.changes.append(change_of(case, target[1]))
-            return case
+        def pretend(_: Snapshot, state: FileState) -> FileState:
+            if target := planned(state):
+                self.changes.append(change_of(state, target[1]))
+            return state
 
         snapshot = self._snapshot()
         return self._report(snapshot, self._each(snapshot, pretend))
 
     def finish(self, *, write: bool) -> Report:
         from .apply import note_changes, record_version
-        from .recover import recover, tidy_up
+        from .recover import drop_expired, recover
 
-        def only_remember(snapshot: Snapshot, case: FileState) -> FileState:
-            record_version(snapshot, case)
-            return case
+        def only_remember(snapshot: Snapshot, state: FileState) -> FileState:
+            record_version(snapshot, state)
+            return state
 
         report = None
         try:
@@ -139,14 +142,14 @@ class _Run:
                     self.errors += recover(snapshot, self.specs) if write else ()
                 except OSError as error:
                     self.errors.append(_note(error))
-                cases = self._each(snapshot, self._pull if write else only_remember)
-                note_changes(snapshot, cases)
-                report = self._report(snapshot, cases)
+                states = self._each(snapshot, self._pull if write else only_remember)
+                note_changes(snapshot, states)
+                report = self._report(snapshot, states)
                 present = {finding.key for file in report.files for finding in file.findings}
                 waivers = snapshot.records.waivers
                 snapshot.records.waivers = {k: t for k, t in waivers.items() if k in present and t > snapshot.now}
                 snapshot.save()
-                tidy_up(snapshot, self.specs)
+                drop_expired(snapshot, self.specs)
                 return report
         except (OSError, WikimemError) as error:
             failure = _note(error)
@@ -160,24 +163,28 @@ class _Run:
 
     def _snapshot(self) -> Snapshot:
         snapshot = Snapshot(self.workspace)
-        self.errors = self.learn(snapshot)
+        self.errors = []
+        if self.answers:
+            from .requests import record_answers
+
+            self.errors = record_answers(snapshot, self.answers)
         return snapshot
 
-    def _pull(self, snapshot: Snapshot, case: FileState) -> FileState:
+    def _pull(self, snapshot: Snapshot, state: FileState) -> FileState:
         from .apply import pull_file
 
-        if case.behind and not self.changes:
+        if state.behind and not self.changes:
             snapshot.save()  # After a crash, a record older than its file could pass for news.
-        case, change = pull_file(snapshot, case)
+        state, change = pull_file(snapshot, state)
         self.changes += [change] if change else []
-        return case
+        return state
 
     def _each(self, snapshot: Snapshot, act: Callable[[Snapshot, FileState], FileState]) -> list[FileState]:
         """Pointers come last, since they list the others. One file's failure stops no other."""
-        cases: dict[str, FileState] = {}
+        states: dict[str, FileState] = {}
         for spec in sorted(self.specs.values(), key=lambda spec: spec.mode == "pointer"):
-            cases[spec.name] = self._one(snapshot, spec, act, cases.values())
-        return [cases[name] for name in self.specs]
+            states[spec.name] = self._one(snapshot, spec, act, states.values())
+        return [states[name] for name in self.specs]
 
     def _one(
         self,
@@ -188,21 +195,21 @@ class _Run:
     ) -> FileState:
         from .apply import with_index
 
-        case = snapshot.case(spec)
+        state = snapshot.case(spec)
         if spec.mode == "pointer":
-            case = with_index(snapshot, case, others)
+            state = with_index(snapshot, state, others)
         elif not self._is_chosen(spec):
-            return case
-        if case.found.error:
-            self.errors.append(_note(case.found.error))
+            return state
+        if state.found.error:
+            self.errors.append(_note(state.found.error))
         try:
-            return act(snapshot, case)
+            return act(snapshot, state)
         except (OSError, WikimemError) as error:
             self.errors.append(_note(error))
             return snapshot.case(spec)
 
-    def _report(self, snapshot: Snapshot, cases: Sequence[FileState]) -> Report:
-        report = verdict(snapshot, cases, strict=self.strict, block_on=self.block_on)
+    def _report(self, snapshot: Snapshot, states: Sequence[FileState]) -> Report:
+        report = verdict(snapshot, states, strict=self.strict, block_on=self.block_on)
         return report._replace(changes=tuple(self.changes), errors=tuple(dict.fromkeys(self.errors)))
 
 

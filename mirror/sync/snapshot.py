@@ -14,8 +14,9 @@ from ...memory.history import History
 from ..plan.base import Evidence
 from ..plan.model import DiskFile, FileState
 from ..plan.planner import plan_file
-from ..state.parts import Part, part_of
-from ..state.records import FileMemo, Records, ref_key
+from ..state.model import FileMemo, Part
+from ..state.parts import part_of
+from ..state.records import Records, ref_key
 from ..workspace import Workspace
 from .evidence import Archive, gather
 

@@ -17,7 +17,7 @@ from .snapshot import FileState, Snapshot
 
 
 def verdict(
-    snapshot: Snapshot, cases: Sequence[FileState], *, strict: bool = False, block_on: Collection[str] | None = None
+    snapshot: Snapshot, states: Sequence[FileState], *, strict: bool = False, block_on: Collection[str] | None = None
 ) -> Report:
     settings = snapshot.workspace.settings
     blocking = settings.block_on if block_on is None else block_on
@@ -30,11 +30,11 @@ def verdict(
 
     files = [
         file._replace(findings=tuple(sorted((weighed(file.name, f) for f in file.findings), key=_rank)))
-        for file in _budgeted([_file(snapshot, case) for case in cases], settings.budget)
+        for file in _budgeted([_file(snapshot, state) for state in states], settings.budget)
     ]
-    sources = tuple(_source(source, cases) for source in settings.sources.values())
+    sources = tuple(_source(source, states) for source in settings.sources.values())
     at = datetime.fromtimestamp(snapshot.now, UTC)
-    return Report(at, tuple(files), sources, settings.budget, notes=tuple(_notes(snapshot, cases)))
+    return Report(at, tuple(files), sources, settings.budget, notes=tuple(_notes(snapshot, states)))
 
 
 def _rank(finding: Finding) -> int:
@@ -45,21 +45,21 @@ def _moment(at: float | None) -> datetime | None:
     return None if at is None else datetime.fromtimestamp(at, UTC)
 
 
-def _file(snapshot: Snapshot, case: FileState) -> FileReport:
-    spec, body = case.spec, "" if case.found.sides else case.document.body
-    changed = _changed_at(snapshot, case)
-    checked = [part.record.checked_at for part in case.parts]
-    as_of = max((mark.at for mark in case.plan.base), default="")
-    links = [PageLink(str(part.ref), part.ref.source) for part in case.parts]
-    pages = [part.record.page for part in case.parts]
+def _file(snapshot: Snapshot, state: FileState) -> FileReport:
+    spec, body = state.spec, "" if state.found.sides else state.document.body
+    changed = _changed_at(snapshot, state)
+    checked = [part.record.checked_at for part in state.parts]
+    as_of = max((mark.at for mark in state.plan.base), default="")
+    links = [PageLink(str(part.ref), part.ref.source) for part in state.parts]
+    pages = [part.record.page for part in state.parts]
     return FileReport(
         name=spec.name,
         path=snapshot.workspace.shown(spec.name),
         mode=spec.mode,
         load=spec.load,
-        owner=case.owner.name,
-        owner_origin=case.owner.origin,
-        suggested_owners=suggestions(case.parts),
+        owner=state.owner.name,
+        owner_origin=state.owner.origin,
+        suggested_owners=suggestions(state.parts),
         links=tuple(
             link._replace(title=page.title, url=page.url, author=page.author, as_of=page.as_of) if page else link
             for link, page in zip(links, pages, strict=True)
@@ -67,22 +67,22 @@ def _file(snapshot: Snapshot, case: FileState) -> FileReport:
         as_of=datetime.fromisoformat(as_of) if as_of else None,
         checked_at=None if None in checked else _moment(min(filter(None, checked), default=None)),
         changed_at=_moment(changed),
-        verified_at=_moment(findings.verified(case, snapshot.now)),
+        verified_at=_moment(findings.verified(state, snapshot.now)),
         body=body,
         tokens=tokens(body),
-        is_outline=case.document.is_outline,
-        findings=tuple(findings.findings(case, changed, snapshot.now, snapshot.confirmed)),
+        is_outline=state.document.is_outline,
+        findings=tuple(findings.findings(state, changed, snapshot.now, snapshot.confirmed)),
     )
 
 
-def _changed_at(snapshot: Snapshot, case: FileState) -> float | None:
-    if case.parts:
-        return max(filter(None, (findings.last_change(case, part) for part in case.parts)), default=None)
-    memo = snapshot.memo(case.spec.name)
-    if memo.body == text_hash(case.document.body):
+def _changed_at(snapshot: Snapshot, state: FileState) -> float | None:
+    if state.parts:
+        return max(filter(None, (findings.last_change(state, part) for part in state.parts)), default=None)
+    memo = snapshot.memo(state.spec.name)
+    if memo.body == text_hash(state.document.body):
         return memo.changed_at
     with suppress(OSError):
-        return min(snapshot.now, case.found.path.stat().st_mtime)
+        return min(snapshot.now, state.found.path.stat().st_mtime)
     return None
 
 
@@ -101,8 +101,8 @@ def _budgeted(files: Sequence[FileReport], budget: int) -> Iterator[FileReport]:
             yield file._replace(findings=(*(f for f in file.findings if f.code != "oversize"), oversize))
 
 
-def _source(source: SourceSpec, cases: Sequence[FileState]) -> SourceReport:
-    records = [part.record for case in cases for part in case.parts if part.ref.source == source.name]
+def _source(source: SourceSpec, states: Sequence[FileState]) -> SourceReport:
+    records = [part.record for state in states for part in state.parts if part.ref.source == source.name]
     error = next((record.error for record in records if record.error), (None, None))
     reachable = any(record.checked_at and not record.error for record in records)
     checked = max((record.checked_at for record in records if record.checked_at), default=None)
@@ -121,12 +121,12 @@ def _background(workspace: Workspace) -> Iterator[Notice]:
         yield from outbox.notes(workspace)
 
 
-def _notes(snapshot: Snapshot, cases: Sequence[FileState]) -> Iterator[Notice]:
+def _notes(snapshot: Snapshot, states: Sequence[FileState]) -> Iterator[Notice]:
     yield from _background(snapshot.workspace)
-    for case in cases:
-        name = case.spec.name
-        if case.spec.mode == "local" and case.document.header.stamp.parts:
+    for state in states:
+        name = state.spec.name
+        if state.spec.mode == "local" and state.document.header.stamp.parts:
             yield Notice(
                 f"{snapshot.workspace.shown(name)} has a mirror's header but no link, so nothing keeps it fresh.",
-                f"{command('link', name, case.document.header.stamp.parts[0].ref)}, or {command('unlink', name)}",
+                f"{command('link', name, state.document.header.stamp.parts[0].ref)}, or {command('unlink', name)}",
             )

@@ -184,7 +184,6 @@ class World:
         self._meant(desk, file, body, new)
         if not (header and keep_header):
             self._blur(desk, file, body)
-            self._any_wording(desk, file, set(body.split("\n")) - set(new.split("\n")))
             desk.unread[file] = desk.read(file)
         elif desk.unread.get(file) == text:
             self._chosen(desk, file)  # An old body under a newer header, once edited, is an edit like any other.
@@ -245,13 +244,6 @@ class World:
         found = tags(desk.read(file))
         written = {f"{kind}{n}" for kind in "wad" for n in range(self.serial + 1)}
         desk.intents[file] = desk.intents[file].plus(found, written - found)
-
-    def _any_wording(self, desk, file, rows):
-        """Nor does it show which wording of a line was replaced."""
-        openings = tuple(row[:9] for row in rows)
-        texts = (text for page, _ in LINKS[file] for text in self.wiki.texts(page))
-        others = " ".join(row for text in texts for row in text.split("\n") if row.startswith(openings))
-        desk.intents[file] = desk.intents[file].plus(dropped=tags(others))
 
     def _blur(self, desk, file, body):
         """Without a header, a base can only be told from a body that a run has seen here."""
