@@ -76,9 +76,9 @@ def bad_input_as(kind: type[WikimemError], file: object = None) -> Generator[Non
         raise kind(error.problem if file is None else error.at(file), fix=error.fix) from None
 
 
-def from_os_error(error: OSError) -> WikimemError:
+def from_os_error(error: OSError, kind: type[WikimemError] = WikimemError) -> WikimemError:
     where = f"{error.filename}: " if error.filename else ""
-    return WikimemError(
+    return kind(
         f"{where}{error.strerror or error}.",
         fix="Check the permissions and the free disk space there, then run the command again.",
     )

@@ -45,8 +45,7 @@ def _read(path: Path) -> bytes:
         with path.open("rb") as file:
             data = file.read(MAX_SETTINGS_BYTES + 1)
     except OSError as error:
-        failure = from_os_error(error)
-        raise UsageError(failure.problem, fix=failure.fix) from None
+        raise from_os_error(error, UsageError) from None
     if len(data) > MAX_SETTINGS_BYTES:
         raise InputError("it is larger than the limit of 1 MiB.", fix="Remove what is not needed.")
     return data

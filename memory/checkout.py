@@ -1,7 +1,7 @@
 """What the user's own git repository knows about the workspace. This only ever reads."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -93,14 +93,15 @@ class Checkout(NamedTuple):
 
     def _blobs(self, ids: Sequence[bytes]) -> list[bytes]:
         wanted = [name for name, _ in groupby(ids) if name.strip(b"0")]
-        stream = self.git("cat-file", "--batch", feed=b"\n".join(wanted) + b"\n") if wanted else b""
-        blobs: list[bytes] = []
+        return [blob for blob in self.blobs(wanted) if blob is not None]
+
+    def blobs(self, ids: Sequence[bytes]) -> Iterator[bytes | None]:
+        """Yield each object's content, or None for one that is missing. Yields nothing if git fails."""
+        stream = self.git("cat-file", "--batch", feed=b"\n".join(ids) + b"\n") if ids else b""
         start = 0
         while start < len(stream):
             end = stream.index(b"\n", start)
             words = stream[start:end].split()
             size = int(words[2]) if len(words) == 3 else -1
-            if size >= 0:
-                blobs.append(stream[end + 1 : end + 1 + size])
+            yield stream[end + 1 : end + 1 + size] if size >= 0 else None
             start = end + 2 + size
-        return blobs

@@ -17,7 +17,8 @@ from ..notes.store import now
 from ..search import search as search_memory
 from ..search.corpus import Corpus
 from ..search.passages import readable
-from ..share import consent, deliver
+from ..share import consent
+from ..share.delivery import deliver
 
 Kind = Literal[
     "facts", "plan", "status", "problems", "tomorrow",

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from urllib.parse import unquote
 
 from ...config.fences import without_blocks
@@ -44,10 +45,8 @@ def ask(addresses: Iterable[str]) -> tuple[dict[str, int], int]:
 
     wanted, deadline = list(dict.fromkeys(addresses)), Deadline(60)
     statuses: dict[str, int] = {}
-    try:
+    with suppress(SourceError):  # Out of time: the rest count as unanswered.
         for url, status in concurrently(lambda url: peek(url, Deadline(10)).status, wanted, deadline):
             if not isinstance(status, SourceError):
                 statuses[url] = status
-    except SourceError:
-        pass  # Out of time: the rest count as unanswered.
     return {url: status for url, status in statuses.items() if status in (404, 410)}, len(wanted) - len(statuses)

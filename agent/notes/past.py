@@ -163,14 +163,9 @@ def _committed(workspace: Workspace, moment: datetime, only: str | None) -> tupl
     wanted += [workspace.shown("")] if not only and workspace.settings.memory != "." else []
     tree = checkout.git("ls-tree", "-rz", found[0].decode(), "--", *(f":(literal){top}{path}" for path in wanted))
     rows = [row.split(None, 3) for row in tree.split(b"\0") if row.startswith(b"100") and row.endswith(b".md")]
-    stream, start = checkout.git("cat-file", "--batch", feed=b"".join(row[2] + b"\n" for row in rows)), 0
     texts: dict[str, str] = {}
-    for row in rows if stream else []:
-        end = stream.index(b"\n", start)
-        words = stream[start:end].split()
-        size = int(words[2]) if len(words) == 3 else -1
+    for row, data in zip(rows, checkout.blobs([row[2] for row in rows]), strict=False):
         with suppress(InputError):
-            if size > 0:
-                texts[row[3].decode("utf-8", "replace").removeprefix(top)] = decode(stream[end + 1 : end + 1 + size])
-        start = end + 2 + size
+            if data:
+                texts[row[3].decode("utf-8", "replace").removeprefix(top)] = decode(data)
     return texts, float(found[1])

@@ -78,7 +78,10 @@ def records(
     since: str | None = None,
     limit: int | None = None,
 ) -> Listing:
-    """Newest first. `status` may list several with commas, or be `all`; without it, only what still holds."""
+    """Newest first. `status` may list several with commas, or be `all`; without it, only what still holds.
+
+    `due_before` includes its day.
+    """
     kind = kind and next((one for one, many in KINDS.items() if many == kind.lower()), kind.lower())
     if kind and kind not in ALL_KINDS:
         raise UsageError(f"There is no kind of entry named {kind!r}.", fix=f"Use one of: {', '.join(ALL_KINDS)}.")
@@ -104,16 +107,9 @@ def records(
     return rooted(workspace, list(filter(fits, entries))[:limit], notes.problems)
 
 
-def tasks(
-    workspace: Workspace,
-    *,
-    project: str | None = None,
-    status: str | None = None,
-    owner: str | None = None,
-    due_before: str | None = None,
-) -> Listing:
-    """Open tasks and trackers' rows, the soonest due first. `due_before` includes its day."""
-    found = records(workspace, kind="task", project=project, status=status, owner=owner, due_before=due_before)
+def tasks(workspace: Workspace, **filters: Any) -> Listing:
+    """Open tasks and trackers' rows, the soonest due first. The `filters` are those of `records`."""
+    found = records(workspace, kind="task", **filters)
     return found._replace(entries=sorted(found.entries, key=lambda task: (task.due is None, task.due or 0)))
 
 

@@ -16,7 +16,7 @@ from ...config.text import MAX_BYTES, decode, encode_like, one_line
 from ...memory.disk import inside, locked, write_whole
 from ...memory.notes.fields import start_of
 from ...memory.notes.model import CLOSED, KINDS, Entry, FormatProblem, is_archived, new_id
-from ...memory.notes.read import parse, role_of
+from ...memory.notes.read import Parsed, parse, role_of
 from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
 
@@ -36,12 +36,6 @@ class Saved(NamedTuple):
 
     def as_text(self) -> str:
         return " ".join([f"Saved {self.id} in {self.path}.", *self.notes])
-
-
-class Notes(NamedTuple):
-    entries: list[Entry]
-    """Newest first. Their paths are from the notes folder."""
-    problems: list[FormatProblem]
 
 
 def now() -> datetime:
@@ -120,8 +114,8 @@ def texts(workspace: Workspace, paths: Iterable[str], problems: list[FormatProbl
             problems.append(FormatProblem(path, line or 1, f"{error.problem} {error.fix}"))
 
 
-def load(workspace: Workspace, paths: Iterable[str] | None = None, *, holding: Callable[[str], bool] = bool) -> Notes:
-    """A file that cannot be read becomes a problem, and the others are still read."""
+def load(workspace: Workspace, paths: Iterable[str] | None = None, *, holding: Callable[[str], bool] = bool) -> Parsed:
+    """Newest first, with paths from the notes folder. A file that cannot be read becomes a problem."""
     entries: list[Entry] = []
     problems: list[FormatProblem] = []
     wanted = sorted(path for path in (listing(workspace) if paths is None else paths) if role_of(path)[0] != "other")
@@ -130,10 +124,10 @@ def load(workspace: Workspace, paths: Iterable[str] | None = None, *, holding: C
             parsed = parse(path, text)
             entries += parsed.entries[::-1] if role_of(path)[0] == "diary" else parsed.entries
             problems += parsed.problems
-    return Notes(settled(entries), problems)
+    return Parsed(settled(entries), problems)
 
 
-def lately(workspace: Workspace, now: datetime, days: int) -> Notes:
+def lately(workspace: Workspace, now: datetime, days: int) -> Parsed:
     """All that can matter within `days` of `now`, without reading the files that cannot.
 
     Diaries and summaries are picked by name. For other files a cache keeps the latest date in each.

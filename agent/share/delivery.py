@@ -43,7 +43,14 @@ class Delivery(NamedTuple):
     """Why some of the server's files were not copied."""
 
 
-def exchange(workspace: Workspace, *, dry_run: bool, interactive: bool) -> Delivery:
+def deliver_if_agreed(workspace: Workspace) -> None:
+    """For the scheduler, to which a machine that does not share is no failure."""
+    if workspace.settings.share and consent.is_given(consent.destination(workspace)):
+        deliver(workspace)
+
+
+def deliver(workspace: Workspace, *, dry_run: bool = False, interactive: bool = False) -> Delivery:
+    """Send this machine's new entries and fetch the teammates'. Without consent it raises, and asks no server."""
     to = consent.destination(workspace)
     if not consent.is_given(to):
         raise WikimemError(

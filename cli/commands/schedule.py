@@ -20,14 +20,15 @@ _MANAGER = click.Choice(["systemd", "launchd", "cron"])
 
 
 def jobs() -> "list[Job]":
-    from ...agent import notes, share
+    from ...agent import notes
+    from ...agent.share.delivery import deliver_if_agreed
     from ...mirror.notify.alerts import alert
     from ...mirror.scheduler.jobs import Job, pull
 
     return [
         Job("pull", pull, reports_itself=True),
         Job("alert", alert),
-        Job("delivery", share.deliver_if_agreed, reports_itself=True),
+        Job("delivery", deliver_if_agreed, reports_itself=True),
         Job("tidy", notes.monthly_tidy, every=timedelta(days=30)),
     ]
 

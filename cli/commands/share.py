@@ -4,7 +4,8 @@ import click
 
 from ...agent.notes import author
 from ...agent.notes.store import shown
-from ...agent.share import consent, deliver
+from ...agent.share import consent
+from ...agent.share.delivery import deliver
 from ...agent.share.local import note_files
 from ...config.errors import WikimemError, command
 from ...config.text import count

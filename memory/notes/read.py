@@ -9,19 +9,9 @@ from typing import NamedTuple, TypeVar
 
 from ...config.errors import InputError
 from ..secrets import redact
+from . import fields as spelling
 from . import tables
 from .blocks import BULLET, Blocks, HeadingLine, ListItem, TableLines, scan
-from .fields import (
-    read_day,
-    read_links,
-    read_moment,
-    split_clock,
-    split_item,
-    split_stamp,
-    start_of,
-    unescaped,
-    unopened,
-)
 from .model import CLOSED, ID, KINDS, OPEN, Entry, FormatProblem, day_of, derived_id, folded, is_archived, status_named
 
 _T = TypeVar("_T")
@@ -49,7 +39,7 @@ _KIND_OF = {f"{name}.md": kind for kind, name in KINDS.items()}
 
 class Parsed(NamedTuple):
     entries: list[Entry]
-    """In the file's order. A summary's first entry stands for the whole of it."""
+    """`parse` gives them in the file's order. A summary's first entry stands for the whole of it."""
     problems: list[FormatProblem]
 
 
@@ -127,7 +117,7 @@ class _Reader:
 
     def _item(self, item: ListItem, section: str | None, subject: str | None) -> None:
         raw = BULLET.sub("", "\n".join(self.lines[item.line : item.end]), count=1)
-        text, fields = split_item(raw)
+        text, fields = spelling.split_item(raw)
         if box := re.match(r"\[([ xX])\]\s+", text):
             text = text[box.end() :]
             if box[1] != " " and status_named(fields.get("status", "")) not in CLOSED:
@@ -136,17 +126,17 @@ class _Reader:
             text, fields = struck[1], {"status": "dropped"} | fields
         kind = self.role
         if self.role == "diary" and self.day:
-            at, text = split_clock(text, self.day, typed="by" not in fields)
+            at, text = spelling.split_clock(text, self.day, typed="by" not in fields)
             kind, fields = section or "facts", {"added": at.isoformat()} | fields
             fields = {"project": subject} | fields if subject else fields
         elif self.role == "summary":
             whole = {key: value for key, value in self.entries[0].fields.items() if key in ("by", "project")}
             kind, fields = section or "work", whole | fields
         else:
-            added, text = split_stamp(text)
+            added, text = spelling.split_stamp(text)
             fields = {"added": added} | fields if added else fields
         if text:
-            self._add(kind, unescaped(unopened(text)), fields, item.line, item.end)
+            self._add(kind, spelling.unescaped(spelling.unopened(text)), fields, item.line, item.end)
 
     def _table(self, table: TableLines) -> None:
         if not self.project:
@@ -172,7 +162,9 @@ class _Reader:
         if status not in (*OPEN, *CLOSED) and self.role in KINDS:
             message = f"the status {status!r} is unknown, so it counts as open. Write {', '.join(OPEN + CLOSED)}."
             self.problems.append(FormatProblem(self.path, line + 1, message))
-        fallback = self.entries[0].at if self.role == "summary" and self.entries else self.day and start_of(self.day)
+        fallback = (
+            self.entries[0].at if self.role == "summary" and self.entries else self.day and spelling.start_of(self.day)
+        )
         self.entries.append(
             Entry(
                 self._id(text, fields.get("id", "")),
@@ -181,13 +173,13 @@ class _Reader:
                 self.path,
                 line + 1,
                 end,
-                at=value("added", read_moment) or fallback,
+                at=value("added", spelling.read_moment) or fallback,
                 project=self.project or fields.get("project"),
                 status=status,
-                since=value("since", read_moment),
-                due=value("due", read_day),
-                expires=value("expires", read_day),
-                links=value("links", read_links) or (),
+                since=value("since", spelling.read_moment),
+                due=value("due", spelling.read_day),
+                expires=value("expires", spelling.read_day),
+                links=value("links", spelling.read_links) or (),
                 fields=fields,
             )
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -91,10 +92,8 @@ def source_entry(source: SourceSpec) -> Value:
 
 
 def _name(workspace: Workspace, file: str) -> str:
-    try:
+    with suppress(UsageError):
         return workspace.file(file).name
-    except UsageError:
-        pass
     with bad_input_as(UsageError):
         return settings_file.file_name(workspace.name_of(file))
 

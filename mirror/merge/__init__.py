@@ -6,8 +6,6 @@ from itertools import groupby
 from ..diffs import lines, opcodes, words
 from .result import Conflict, Merge
 
-__all__ = ["Conflict", "Merge", "merge_text"]
-
 MAX_LINES = 40_000
 """The longest text that is merged when both sides edited it."""
 

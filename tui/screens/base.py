@@ -41,6 +41,9 @@ class BaseScreen(Screen[T]):
         """Return (key, label) pairs for the footer, the most useful first."""
         return [(binding.key.partition(",")[0], binding.description) for binding in self.keys() if binding.show]
 
+    def on_descendant_focus(self) -> None:
+        self.query("KeyBar").refresh()
+
     def redraw(self) -> None:
         """Called when there is a new report."""
 

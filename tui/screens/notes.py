@@ -12,7 +12,8 @@ from textual.widgets import Input
 
 from ...agent import notes
 from ...agent.search.corpus import TEAM
-from ...agent.share import consent, deliver
+from ...agent.share import consent
+from ...agent.share.delivery import deliver
 from ...config.errors import WikimemError
 from ...config.text import count
 from ...memory.disk import inside
@@ -94,9 +95,6 @@ class NotesScreen(BaseScreen[None]):
             label = f"{key} {tab.name}" if self.app.size.width >= WIDE else tab.name
             pieces.append((f"[{label}]", "key", key) if n == self._tab else (f" {label} ", "dim", key))
         self._tabs.show(*pieces)
-
-    def on_descendant_focus(self) -> None:
-        self._keybar.refresh()
 
     def hints(self) -> Sequence[tuple[str, str]]:
         if self._search.has_focus:

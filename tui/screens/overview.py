@@ -171,9 +171,6 @@ class Overview(FileScreen):
     def on_table_chosen(self) -> None:
         self.action_fix()
 
-    def on_descendant_focus(self) -> None:
-        self._keybar.refresh()
-
     def action_fix(self) -> None:
         if self._file and (worst := self._worst()):
             self.action_remedy(remedy_for(self._file, worst[0]).name)

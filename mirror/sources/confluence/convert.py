@@ -15,8 +15,6 @@ from .links import Place, account_of, link_target, resource_in, target
 from .properties import properties_in
 from .storage_format import MAX_DEPTH, child, parse, too_much, verbatim
 
-__all__ = ["MACROS", "QUOTED", "TITLED", "Place", "convert_storage"]
-
 Names: TypeAlias = Callable[[Sequence[str]], Mapping[str, str]]
 Include: TypeAlias = Callable[[str, str], tuple[str, str] | None]
 

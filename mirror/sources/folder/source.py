@@ -117,7 +117,7 @@ class Folder:
                 drop_drafts(file)
                 write_whole(file, after)
         except OSError as error:
-            raise _unwritable(error) from None
+            raise from_os_error(error, SourceError) from None
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
         tree = FolderTree(self.site, deadline)
@@ -129,7 +129,7 @@ class Folder:
         except FileExistsError:
             raise taken(name) from None
         except OSError as error:
-            raise _unwritable(error) from None
+            raise from_os_error(error, SourceError) from None
         return path
 
 
@@ -141,11 +141,6 @@ def _is_cut_off(rendered: Rendered, known: Page) -> bool:
     if source.endswith("\n") or not known.memo.get("ended") or not known.text.startswith(text):
         return False
     return not known.text[len(text) :].startswith("\n")
-
-
-def _unwritable(error: OSError) -> SourceError:
-    known = from_os_error(error)
-    return SourceError(known.problem, fix=known.fix)
 
 
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:

@@ -343,8 +343,7 @@ class Repository:
             except (FileNotFoundError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
                 trouble = from_os_error(error).problem.rstrip(".")
             except OSError as error:
-                known = from_os_error(error)
-                raise SourceError(known.problem, fix=known.fix) from None
+                raise from_os_error(error, SourceError) from None
         raise SourceError(
             f"git cannot keep a copy of the repository: {trouble}.",
             fix=Fix("Check the free disk space, and that git is 2.32 or newer: wikimem doctor", "doctor"),

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 
 from ....config.text import one_line
@@ -68,10 +69,8 @@ class GitTree(Tree):
         """Return the blob id of each file and of each symlink's target."""
         files = list(paths)
         for path in list(files):
-            try:
+            with suppress(PageFault):
                 files.append(self.real_path(path))
-            except PageFault:
-                continue
         return {path: self.blob_id(path) for path in files}
 
     def blob_id(self, path: str) -> str | None:

@@ -3,6 +3,7 @@
 import codecs
 import html
 import re
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 import httpx
@@ -124,10 +125,8 @@ def _decoded(reply: net.Reply, is_html: bool) -> str:
         return decode(body)
     # Latin-1 is many a server's default whatever the file holds, and to a browser it means Windows-1252.
     for candidate in ("utf-8", "cp1252") if encoding in ("iso8859-1", "ascii") else (encoding,):
-        try:
+        with suppress(ValueError, LookupError):
             return decode(body.decode(candidate).encode())
-        except (ValueError, LookupError):
-            continue
     raise InputError(f"it is not {encoding} text, as its server says.", fix="Correct the charset on the server.")
 
 

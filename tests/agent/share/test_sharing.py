@@ -10,8 +10,7 @@ import pytest
 
 from support.project import Project
 from support.sharing import Machine
-from wikimem.agent import share
-from wikimem.agent.share import copies
+from wikimem.agent.share import copies, delivery
 from wikimem.mirror.sources.git.repository import Repository
 
 KEY = "ghp_" + "r8Kq2LmZ7vXw4NcT9bYd3HsF6jPa1GeU5oQi"
@@ -47,7 +46,7 @@ def test_nothing_leaves_without_consent_to_this_very_place(machine, server, tmp_
     assert (refused.exit_code, "wikimem share --yes" in refused.stderr) == (1, True)
     assert dana.diary.path.name in dana.ok("share", "--dry-run").stdout
     with dana.at_home():
-        share.deliver_if_agreed(dana.open())
+        delivery.deliver_if_agreed(dana.open())
     assert files(server) == {}
 
     dana.share()
@@ -164,7 +163,7 @@ def test_each_entry_arrives_exactly_once_wherever_it_crashes(machine, server):
         with (
             mock.patch("os.replace", fused(os.replace)),
             mock.patch.object(Repository, "commit_and_push", fused(Repository.commit_and_push, after=True)),
-            mock.patch("wikimem.mirror.state.outbox.remove", fused(share.outbox.remove)),
+            mock.patch("wikimem.mirror.state.outbox.remove", fused(delivery.outbox.remove)),
         ):
             try:
                 desk.run("share")
