@@ -6,7 +6,8 @@ from ...config.errors import WikimemError, command
 from ...mirror.actions.doctor import Diagnosis
 from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
-from . import consent, deliver
+from . import consent
+from .delivery import deliver
 
 
 def diagnose_sharing(workspace: Workspace) -> Iterator[Diagnosis]:

@@ -135,7 +135,7 @@ def _by_age(sides: Sides, parts: Sequence[Part]) -> list[Document]:
 
 
 def _anchored(side: Document, parts: Sequence[Part], evidence: Evidence) -> Document:
-    """Return the side with the base that its body was written from, since people commit stale copies and drop headers."""
+    """Return the side with the base that its body was written from. People commit stale copies and drop headers."""
     metadata = side.header.stamp
     if metadata.mode:
         return side

@@ -26,7 +26,7 @@ def people(owner: str | None) -> list[str]:
 
 
 def find_owner(spec: FileSpec, header: Header, parts: Sequence[Part], default: str | None, *, informed: bool) -> Owner:
-    """Return the highest-ranking owner who is active. Unless `informed`, the header knows the pages better than the records do."""
+    """Return the highest-ranking active owner. Unless `informed`, the header counts before the records."""
     pages = [part.record.page for part in parts if part.record.page]
     disabled = {_account(name) for page in pages for name in page.disabled}
     candidates: list[tuple[str | None, str | None]] = [(spec.owner, FILE_NAME)]

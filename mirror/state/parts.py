@@ -5,7 +5,7 @@ from ...config.refs import Ref
 from ...config.text import normalize
 from ...memory.blobs import Blobs
 from ...memory.header import BaseRef
-from .model import PageRecord, PartRecord, Seen
+from .model import PageRecord, Part, PartRecord, Seen
 from .records import KEPT, Records, is_listing
 
 

@@ -171,7 +171,7 @@ def change_of(state: FileState, body: str) -> Change:
 
 
 def with_index(snapshot: Snapshot, state: FileState, others: Iterable[FileState]) -> FileState:
-    """Return a pointer's state with the generated body in its plan. Generating is skipped while its inputs are the same."""
+    """Return a pointer's state with the generated body in its plan. It is generated only when its inputs change."""
     listed = [other for other in others if other.spec.mode != "pointer" and other.document.body]
     entries = [(o.spec.name, o.document.body, o.owner.name, o.spec.load == "on-demand") for o in listed]
     inputs = repr((entries, hashes(state.plan.marks)))

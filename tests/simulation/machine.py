@@ -1,8 +1,9 @@
 """Hypothesis chooses the steps."""
 
+import inspect
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import count, cycle
 
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from .wiki import LINKS, MIRRORS, PAGES
-from .world import MATES, world
+from .world import MATES, World, world
 
 RUN_LENGTH = 200
 """Rules per world. Most rules are followed by a check, which is a step of its own."""
@@ -81,7 +82,8 @@ ANYTHING = either(st.none(), *[WIKI, WIKI, AGENT, AGENT, CARELESS, PERSON, PERSO
 
 class Failure(Exception):
     def __init__(self, history, steps, error):
-        super().__init__(f"history={history}, steps={steps}\n{type(error).__name__}: {error}")
+        calls = "".join(f"    team.{name}({', '.join(map(repr, arguments))})\n" for name, *arguments in steps)
+        super().__init__(f"\nwith story(history={history}) as team:\n{calls}{type(error).__name__}: {error}")
         self.history, self.steps, self.error = history, steps, error
 
 
@@ -155,6 +157,26 @@ def simulate(steps, number, taken=None, progress=None):
     if failures:
         raise failures[0] from failures[0].error
     return taken
+
+
+class _Storyteller:
+    def __init__(self, made):
+        self._world = made
+
+    def __getattr__(self, step):
+        def take(*arguments, **named):
+            bound = inspect.signature(getattr(World, step)).bind(self._world, *arguments, **named)
+            bound.apply_defaults()
+            self._world.do(step, *bound.args[1:])
+
+        return take
+
+
+@contextmanager
+def story(*, history):
+    """A team whose methods are the steps of `World`. Each raises `Broken` if the oracle objects afterwards."""
+    with world(history) as made:
+        yield _Storyteller(made)
 
 
 def replay(history, steps):
