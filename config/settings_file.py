@@ -29,6 +29,7 @@ def load(path: Path) -> Settings:
 
 def edited(path: Path, changes: Iterable[Change]) -> bytes:
     """The file's bytes with these keys set or removed. The result is known to load."""
+    from .settings_version import with_needed_version
     from .yamledit import assign
 
     with bad_input_as(UsageError, path.name):
@@ -37,7 +38,7 @@ def edited(path: Path, changes: Iterable[Change]) -> bytes:
         for keys, value in changes:
             text = assign(text, keys, value)
         parse(text)
-    return encode_like(data, text)
+    return encode_like(data, with_needed_version(text))
 
 
 def _read(path: Path) -> bytes:
@@ -175,10 +176,9 @@ def _folder(node: yaml.Node) -> str:
     return path
 
 
-def _version(node: yaml.Node) -> int:
-    if _text(node) not in ("1", "1.0"):
-        raise InputError(f"this wikimem reads version 1, not {_text(node)!r}.", fix="Upgrade wikimem.")
-    return 1
+def _version(node: yaml.Node) -> None:
+    if _text(node) not in ("1", "1.0", "2", "2.0"):
+        raise InputError(f"this wikimem reads versions 1 and 2, not {_text(node)!r}.", fix="Upgrade wikimem.")
 
 
 def _codes(node: yaml.Node) -> tuple[str, ...]:

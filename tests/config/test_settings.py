@@ -115,7 +115,7 @@ def test_any_text_is_read_or_refused_with_a_line(text):
         ("sources:\n  ../w: {kind: git, url: x}\n", 2, "cannot be the name"),
         ("sources:\n  w: {kind: http, url: 'https://a:hunter2@example.org'}\n", 2, "wikimem login w"),
         ("sources:\n  w: {kind: http, url: 'https://example.org', token_env: HOME}\n", 2, "unknown key"),
-        ("version: 2\n", 1, "Upgrade"),
+        ("version: 3\n", 1, "Upgrade"),
         ("a: &a [1]\nb: *a\n", 2, "aliases"),
         ("a: " + "[" * 51 + "]" * 51, 1, "limit of 50"),
         pytest.param("a: " + "[" * 5000, 1, "limit of 50", id="very deep"),
