@@ -99,19 +99,20 @@ def _width(text: str) -> int:
 
 
 @contextmanager
-def progress() -> Generator[Callable[[int, int], None]]:
+def progress() -> Generator[Callable[..., None]]:
     """Yield a callback that shows a progress line on the terminal. The line is erased afterwards."""
-    shown = False
+    shown = 0
 
-    def show(done: int, total: int) -> None:
+    def show(done: int, total: int, doing: str = "Asking the wiki") -> None:
         nonlocal shown
         if sys.stderr.isatty():
-            shown = True
-            sys.stderr.write(f"\rAsking the wiki: {done} of {total} pages")
+            line = f"{doing}: {done} of {total} pages".ljust(shown)
+            shown = len(line)
+            sys.stderr.write(f"\r{line}")
             sys.stderr.flush()
 
     try:
         yield show
     finally:
         if shown:
-            sys.stderr.write("\r" + " " * 44 + "\r")
+            sys.stderr.write("\r" + " " * shown + "\r")

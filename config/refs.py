@@ -11,12 +11,17 @@ KINDS = (
     *("notion", "outline", "bookstack", "wikijs"),
 )
 
+EVERYTHING = "**"
+"""The scope that `search: true` stands for."""
+
 
 class SourceSpec(NamedTuple):
     name: str
     kind: str
     url: str
     ref: str | None = None
+    search: tuple[str, ...] = ()
+    """The scopes of the offline copy: `EVERYTHING`, or the wiki's own globs, spaces, namespaces or root pages."""
 
 
 class Ref(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ import yaml
 from .durations import parse_duration
 from .errors import InputError, UsageError, bad_input_as, from_os_error
 from .owners import owner_of
-from .refs import KINDS, Ref, SourceSpec, is_url, parse_ref, without_password
+from .refs import EVERYTHING, KINDS, Ref, SourceSpec, is_url, parse_ref, without_password
 from .settings import CODES, FileSpec, Settings
 from .text import decode, encode_like
 from .yamlread import Value, compose, entries, key_name, line_of, plain
@@ -185,6 +186,16 @@ def _codes(node: yaml.Node) -> tuple[str, ...]:
     return tuple(choose(code, CODES) for item in _items(node) for code in _text(item).split(","))
 
 
+def _scopes(node: yaml.Node) -> tuple[str, ...]:
+    if isinstance(node, yaml.ScalarNode):
+        with suppress(InputError):
+            return (EVERYTHING,) if _flag(node) else ()
+    scopes = tuple(dict.fromkeys(_at(item, _text) for item in _items(node)))
+    if not all(scope and scope.isprintable() for scope in scopes):
+        raise InputError("a scope of search is empty.", fix="Write search: true, or a list such as [ENG, OPS].")
+    return (EVERYTHING,) if EVERYTHING in scopes else scopes
+
+
 def _sources(node: yaml.Node) -> dict[str, SourceSpec]:
     return {name: _at(key, lambda _, n=name, v=value: _source(n, v)) for name, (key, value) in _entries(node).items()}
 
@@ -192,7 +203,7 @@ def _sources(node: yaml.Node) -> dict[str, SourceSpec]:
 def _source(name: str, node: yaml.Node) -> SourceSpec:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name.lower() in ("http", "https"):
         raise InputError(f"{name!r} cannot be the name of a source.", fix="Use letters, digits and hyphens: wiki.")
-    found = _fields(node, {"kind": _one_of(*KINDS), "url": _text, "ref": _text})
+    found = _fields(node, {"kind": _one_of(*KINDS), "url": _text, "ref": _text, "search": _scopes})
     for key in ("kind", "url"):
         if not found.get(key):
             raise InputError(f"source {name} has no {key}.", fix=f"Write {name}: {{kind: git, url: ...}}.")

@@ -61,6 +61,9 @@ PROBLEM = Keys("file code owner detail")
 SESSION = Keys("format at due on_stale watched transcript told digests looks began worked asked_for_summary hits")
 LOOKS = Keys("at failures slow settings")
 
+# .wikimem/copies.json
+COPY_USE = Keys("site account scopes tried_at error")
+
 # Sharing: the ledger of deliveries, and a user's consent
 SHARE_MEMO = Keys("mine seen parked dropped settled")
 DESTINATION = Keys("url ref folder notes")

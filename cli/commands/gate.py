@@ -79,16 +79,22 @@ def check(
 @click.option(
     "--believe", is_flag=True, help="Accept that the wiki was rolled back, or that all linked pages are gone."
 )
+@click.option("--yes", is_flag=True, help="Agree to offline copies that need your sign-in, without being asked.")
 @_json
-def pull(files: tuple[str, ...], dry_run: bool, offline: bool, believe: bool, as_json: bool) -> None:
+def pull(files: tuple[str, ...], dry_run: bool, offline: bool, believe: bool, yes: bool, as_json: bool) -> None:
     """Bring the wiki's changes in, merging them with local edits.
 
-    Exits 1 on a conflict or a failed source.
+    Without FILES it also updates the offline copy of each source that has `search`. Exits 1 on a conflict or a
+    failed source.
     """
     workspace = open_workspace()
     with progress() as show:
         report = sync.pull(workspace, files, dry_run=dry_run, offline=offline, believe=believe, progress=show)
     names = {workspace.file(name).name for name in files}
+    if not (files or dry_run or offline) and any(source.search for source in workspace.settings.sources.values()):
+        from ..copies import pull_copies
+
+        report = pull_copies(workspace, report, yes=yes)
     if as_json:
         out_json(report.to_json())
     else:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ...config import settings_file
 from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
-from ...config.refs import Ref, SourceSpec, is_url, parse_ref, source_of, without_password
+from ...config.refs import EVERYTHING, Ref, SourceSpec, is_url, parse_ref, source_of, without_password
 from ...config.settings import FILE_NAME
 from ...config.text import decode
 from ...config.yamlread import Value
@@ -88,7 +88,9 @@ def unlink_file(workspace: Workspace, file: str) -> Workspace:
 
 
 def source_entry(source: SourceSpec) -> Value:
-    return {key: value for key, value in source._asdict().items() if value and key != "name"}
+    search: Value = "true" if EVERYTHING in source.search else [*source.search]
+    entry: dict[str, Value] = {"kind": source.kind, "url": source.url, "ref": source.ref or "", "search": search}
+    return {key: value for key, value in entry.items() if value}
 
 
 def _name(workspace: Workspace, file: str) -> str:

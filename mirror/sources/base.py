@@ -54,6 +54,10 @@ class Deadline:
     def left(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
+    def renew(self) -> None:
+        """Start the time again, for a long job that may go on for as long as it makes progress."""
+        self._end = time.monotonic() + self.seconds
+
     def require(self) -> float:
         """Return the seconds that are left, or raise `SourceError` if there are none."""
         left = self.left
@@ -134,6 +138,47 @@ class Browsable(Protocol):
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         """Pages for a person to pick from. An index may lag, so this confirms nothing."""
+        ...
+
+
+class Stamped(NamedTuple):
+    """A page in the listing for an offline copy."""
+
+    name: str
+    stamp: str = ""
+    """Changes whenever the page's own text does. Empty if only a fetch can tell."""
+    id: str = ""
+    """For `PageRequest.id`, where that saves a request."""
+
+
+@runtime_checkable
+class Copyable(Source, Protocol):
+    lists_newest_first: bool
+    """Whether `listing` starts with the latest edits, so that its reader may leave it early."""
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        """Yield every page of one scope of `search`, as cheaply as the wiki allows. `EVERYTHING` is the whole wiki.
+
+        A page that is not yielded leaves the copy, so raise `SourceError` rather than end early.
+        """
+        ...
+
+
+class Changes(NamedTuple):
+    cursor: str
+    """Where the next call goes on."""
+    edited: tuple[str, ...] = ()
+    """The pages whose text may have changed, in any scope."""
+    needs_listing: bool = True
+    """Whether there may be other changes, such as new, moved or deleted pages."""
+
+
+@runtime_checkable
+class ChangeFeed(Protocol):
+    """A wiki that can tell what has changed for less than a listing costs."""
+
+    def changes(self, since: str | None, deadline: Deadline) -> Changes:
+        """Return what has happened after the cursor `since`. Without one, only the new cursor matters."""
         ...
 
 

@@ -73,6 +73,15 @@ def ref_key(source: SourceSpec, ref: Ref, mode: str) -> str:
     return page_key(source, ref.page, listing=mode == "pointer")
 
 
+def page_to_json(page: Page) -> str:
+    """Return a page without its text, in the form in which records store it."""
+    return json.dumps(_plain(page._replace(text="")), separators=(",", ":"))
+
+
+def page_from_json(text: str) -> Page:
+    return _page(json.loads(text))
+
+
 def _opening(payload: bytes) -> bytes:
     return b'{"version":%d,"check":"%s","state":' % (FORMAT, bytes_hash(payload).encode())
 

@@ -9,8 +9,8 @@ from ....config.errors import Fix, from_os_error
 from ....config.text import bytes_hash, one_line, text_hash
 from ....memory.disk import create_whole, drop_drafts, locked, write_whole
 from ...pages import CONVERTER, Gone, Page
-from ..base import Answer, Deadline, Draft, Listed, Located, PageFault, PageRequest, Site, SourceError
-from ..tree.browse import best_pages, matching_pages, search_pages
+from ..base import Answer, Deadline, Draft, Listed, Located, PageFault, PageRequest, Site, SourceError, Stamped
+from ..tree.browse import best_pages, matching_pages, pages_in_scope, search_pages
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.names import has_header, is_page
 from ..tree.paths import is_bare_repository, local_path, portable_url, repository_of
@@ -19,6 +19,8 @@ from .tree import SETTLE, FolderTree
 
 
 class Folder:
+    lists_newest_first = False
+
     def __init__(self, site: Site) -> None:
         self.site = site
         self._setting = [CONVERTER, site.name, site.url, site.memory]
@@ -95,6 +97,11 @@ class Folder:
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         return search_pages(FolderTree(self.site, deadline), words)
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        tree = FolderTree(self.site, deadline)
+        tree.require_pages()
+        return pages_in_scope(tree, scope)
 
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         tree = FolderTree(self.site, deadline)

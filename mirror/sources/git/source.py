@@ -7,8 +7,21 @@ from typing import NamedTuple
 
 from ....config.text import one_line
 from ...pages import CONVERTER, Gone, Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, PageRequest, Site, SourceError
-from ..tree.browse import best_pages, matching_pages, search_pages
+from ..base import (
+    Answer,
+    Changes,
+    Deadline,
+    Draft,
+    Listed,
+    Located,
+    PageChanged,
+    PageFault,
+    PageRequest,
+    Site,
+    SourceError,
+    Stamped,
+)
+from ..tree.browse import best_pages, matching_pages, pages_in_scope, search_pages
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.paths import is_bare_repository, local_path, portable_url
 from ..tree.source import require_text
@@ -29,6 +42,8 @@ class _Edit(NamedTuple):
 
 
 class Git:
+    lists_newest_first = False
+
     def __init__(self, site: Site) -> None:
         self.site = site
         self.repository = Repository(site.url, site.cache, root=site.root, ref=site.ref, interactive=site.interactive)
@@ -135,6 +150,15 @@ class Git:
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         return search_pages(self._tree(deadline), words)
+
+    def changes(self, since: str | None, deadline: Deadline) -> Changes:
+        commit = self._tip(deadline).commit
+        return Changes(commit, needs_listing=commit != since)
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        tree = self._tree(deadline)
+        _require_pages(tree)
+        return pages_in_scope(tree, scope)
 
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         tree = self._tree(deadline)

@@ -3,10 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
-from ..base import Listed
-from .names import bare, file_title, fold, glob_pattern, written_title
+from ..base import Listed, PageFault, Stamped
+from .names import bare, file_title, fold, glob_pattern, scope_pattern, written_title
 from .source import Tree, split_link
 
 _MOST_RANKED = 5000
@@ -45,6 +46,19 @@ def matching_pages(tree: Tree, glob: str) -> list[Listed]:
     paths = list(filter(fits, tree.names.paths))
     sources = tree.sources(paths)
     return [listed(tree, path, sources.get(path)) for path in paths]
+
+
+def pages_in_scope(tree: Tree, scope: str) -> Iterator[Stamped]:
+    """Yield the pages for an offline copy, leaving out symlinks to others among them.
+
+    They have no stamps, since a page also depends on its includes, its links and its owner files.
+    """
+    fits = scope_pattern(scope).fullmatch
+    paths = {path for path in tree.names.paths if fits(path) or fits(bare(path))}
+    for path in sorted(paths):
+        with suppress(PageFault):
+            if (real := tree.real_path(path)) == path or real not in paths:
+                yield Stamped(path)
 
 
 def best_pages(tree: Tree, edits: Mapping[str, int]) -> list[Listed]:

@@ -79,6 +79,11 @@ def glob_pattern(glob: str) -> re.Pattern[str]:
     return re.compile("".join(wild.get(part) or re.escape(part) for part in re.split(r"(\*\*/|\*\*|\*|\?)", glob)))
 
 
+def scope_pattern(scope: str) -> re.Pattern[str]:
+    """Compile a scope of `search`. It covers what its glob fits, and all that lies below that."""
+    return re.compile(f"{glob_pattern(scope.rstrip('/')).pattern}(?:/.*)?")
+
+
 def only(name: str, paths: Iterable[str]) -> str | None:
     """The one path that fits `name`. Several are an error, never a guess."""
     found = sorted(set(paths))

@@ -1,0 +1,48 @@
+"""Refreshing the offline copies from a command: the question for consent, the progress line and the result."""
+
+import click
+
+from ..agent import copies
+from ..config.refs import SourceSpec
+from ..config.text import count
+from ..mirror.offline import consent
+from ..mirror.offline.refresh import PATIENCE, Outcome
+from ..mirror.report import Report
+from ..mirror.workspace import Workspace
+from .output import is_interactive, progress, say, say_error
+
+_SKIPPED_SHOWN = 3
+
+
+def pull_copies(workspace: Workspace, report: Report, *, yes: bool) -> Report:
+    """Refresh the copies after a pull, and return its report with their failures added."""
+    with progress() as show:
+        outcomes = copies.refresh(
+            workspace,
+            agree=lambda source: yes or _agrees(source),
+            progress=lambda name, done, total: show(done, total, f"Copying {name}"),
+            wait=PATIENCE,
+        )
+    for outcome in outcomes:
+        _say_outcome(outcome)
+    return report._replace(errors=(*report.errors, *(outcome.error for outcome in outcomes if outcome.error)))
+
+
+def _agrees(source: SourceSpec) -> bool:
+    if not is_interactive():
+        return False
+    say(f"This project asks for an offline copy of {consent.extent(source)}, read with your sign-in.")
+    say("It stays in your own folder on this machine. The project's agent can search and read it.")
+    return click.confirm("Agree, for this machine?", err=True)
+
+
+def _say_outcome(outcome: Outcome) -> None:
+    numbers = {"new or changed": outcome.changed, "removed": outcome.removed, "still to read": outcome.waiting}
+    if news := [f"{number:,} {what}" for what, number in numbers.items() if number]:
+        say((outcome.source, "bold"), f": the offline copy has {count(outcome.pages, 'page')} ({', '.join(news)}).")
+    for reason in outcome.skipped[:_SKIPPED_SHOWN]:
+        say_error(f"{outcome.source}: a page was not copied: {reason}", None, label=("note: ", "yellow"))
+    if more := len(outcome.skipped[_SKIPPED_SHOWN:]):
+        say_error(f"{outcome.source}: {count(more, 'more page')} failed too.", None, label=("note: ", "yellow"))
+    if outcome.postponed:
+        say_error(*outcome.postponed, label=("note: ", "yellow"))

@@ -1,0 +1,27 @@
+"""Work that goes on after a command or a hook has answered."""
+
+import subprocess
+import sys
+from contextlib import suppress
+
+from .workspace import Workspace
+
+
+def start(workspace: Workspace, module: str, *arguments: str) -> None:
+    """Run one of wikimem's modules as a program in the workspace's folder, and do not wait for it.
+
+    It has no terminal and shares no pipe, so no host waits for it and nothing can prompt. It must take its own lock
+    and record its own failures. A failure to start is ignored, since the work stays due.
+    """
+    with suppress(OSError):
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *arguments],
+            cwd=workspace.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
+            | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        process.returncode = 0  # Otherwise Python warns that it is still running.

@@ -1,0 +1,1 @@
+"""The offline copy of the pages that a source's `search` setting covers."""
