@@ -7,10 +7,10 @@ from ...config.errors import UsageError, WikimemError, command
 from ...config.presets import PRESETS
 from ...config.refs import without_password
 from ...config.settings import FILE_NAME
-from ...config.text import one_line
+from ...config.text import count, one_line
 from ...mirror import sync
 from ...mirror.actions.init import Setup, next_step
-from ...mirror.actions.suggest import Pick
+from ...mirror.choose.fitting import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError, SourceError
 from ...mirror.sources.detect import detect
 from ..output import is_interactive, out, out_table, progress, say, shortened
@@ -26,12 +26,19 @@ _PATIENCE = 180
     epilog=examples(
         "wikimem init https://wiki.example.org/wiki/Main_Page",
         "wikimem init git@example.org:team/handbook.git --yes",
-        "wikimem init ../team-notes --untracked",
+        "wikimem init ../team-notes --untracked --for 'terraform, billing'",
         "wikimem init --preset cline",
     )
 )
 @click.argument("source", required=False)
 @click.option("--yes", "-y", is_flag=True, help="Accept the proposal, and ask nothing.")
+@click.option(
+    "--for",
+    "topics",
+    metavar="WORDS",
+    multiple=True,
+    help="Also look for pages on these languages, tools or subjects.",
+)
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS), case_sensitive=False),
@@ -39,13 +46,15 @@ _PATIENCE = 180
     help="Adopt another tool's layout.",
 )
 @click.option("--untracked", is_flag=True, help="Keep the mirrored files out of git, as for a private wiki.")
-def init(source: str | None, yes: bool, preset: str, untracked: bool) -> None:
+def init(source: str | None, yes: bool, topics: tuple[str, ...], preset: str, untracked: bool) -> None:
     """Set up a memory here, from a wiki or from starter files.
 
-    SOURCE is the URL of a wiki or of one of its pages, a git remote, or a folder. Files that are already there are
-    adopted unchanged.
+    SOURCE is the URL of a wiki or of one of its pages, a git remote, or a folder. The pages are chosen for the
+    languages and tools of the files here. Memory files that are already there are adopted unchanged.
     """
-    setup = Setup(Path.cwd(), preset)
+    if topics and not source:
+        raise UsageError("--for chooses among a wiki's pages.", fix=command("init", "SOURCE", "--for", *topics[:1]))
+    setup = Setup(Path.cwd(), preset, topics=topics)
     if not yes:
         _ask_if_nested(setup.root)
     located, picks = None, []
@@ -53,9 +62,14 @@ def init(source: str | None, yes: bool, preset: str, untracked: bool) -> None:
         if source:
             located = detect(source, Deadline(30), root=setup.root)
             say(f"Reading {located.kind} at {without_password(located.url)} ...")
+            if setup.stack.names:
+                say(f"Choosing pages for {', '.join(setup.stack.names)}. To add to that, use --for.")
             picks = _proposal(setup, located, source)
+            _out_picks(picks)
+            if missing := setup.stack.unmet(f"{pick.title}, {pick.reason}" for pick in picks):
+                say(f"No page was chosen for {', '.join(missing)}. To add one: {command('link', 'FILE', 'URL')}\n")
             if not yes:
-                picks = _agreed(picks, source)
+                picks = _agreed(picks, source, topics)
         workspace = setup.create(located, picks, untracked=untracked)
     with progress() as show:
         report = sync.pull(workspace, timeout=_PATIENCE, progress=show)
@@ -99,14 +113,17 @@ def _proposal(setup: Setup, located: Located, address: str) -> list[Pick]:
     return picks
 
 
-def _agreed(picks: list[Pick], address: str) -> list[Pick]:
-    _out_picks(picks)
+def _agreed(picks: list[Pick], address: str, topics: tuple[str, ...]) -> list[Pick]:
     if not is_interactive():
         raise UsageError(
             "Nothing was written, since there is no terminal to ask on.",
-            fix=command("init", without_password(address), "--yes"),
+            fix=command("init", without_password(address), *(f"--for={topic}" for topic in topics), "--yes"),
         )
-    agreed = [choice for pick in picks if (choice := pick if pick.how == "whole" else _ask_about(pick))]
+    agreed = [
+        choice
+        for pick in picks
+        if (choice := pick if pick.how == "whole" or pick.arrives_by_path else _ask_about(pick))
+    ]
     if agreed != picks:
         _out_picks(agreed)
     if not click.confirm("Create these files?", default=True, err=True):
@@ -116,16 +133,18 @@ def _agreed(picks: list[Pick], address: str) -> list[Pick]:
 
 def _ask_about(pick: Pick) -> Pick | None:
     ways = [*(["sections"] if pick.sections else []), "digest", "on-demand", "whole", "skip"]
-    question = f"{one_line(pick.title)} is too long to load whole ({pick.tokens} tokens). Take it as"
+    best = f" Its best sections: {one_line('; '.join(pick.sections))}." if pick.sections else ""
+    question = f"{one_line(pick.title)} is too long to load whole ({pick.tokens} tokens).{best} Take it as"
     how = click.prompt(question, type=click.Choice(ways), default=pick.how, err=True)
     return None if how == "skip" else pick._replace(how=how)
 
 
 def _out_picks(picks: list[Pick]) -> None:
     def how(pick: Pick) -> str:
-        return shortened(f"sections: {', '.join(pick.sections)}", 50) if pick.how == "sections" else pick.how
+        if pick.how == "sections":
+            return f"{count(len(pick.sections), 'section')}, {pick.section_tokens} tokens"
+        return pick.how
 
-    out_table(
-        ("FILE", "PAGE", "TOKENS", "AS"), [(p.name, shortened(p.title, 40), str(p.tokens), how(p)) for p in picks]
-    )
+    rows = [(pick.name, shortened(pick.title, 40), str(pick.tokens), how(pick), pick.reason) for pick in picks]
+    out_table(("FILE", "PAGE", "TOKENS", "AS", "WHY"), rows, spare="FILE")
     out()

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ...mirror.actions.link import link_file, unlink_file
+from ...mirror.actions.link import link_file, namesake_warning, unlink_file
 from ...mirror.workspace import open_workspace
 from ..output import progress, say
 from ..params import examples, file_argument
@@ -30,11 +30,14 @@ def link(file: str, refs: tuple[str, ...], mode: str | None, load: str | None) -
     The REFs replace the file's earlier ones. Text that is already in the file is never dropped.
     """
     workspace = open_workspace()
+    warning = namesake_warning(workspace, file)
     with progress() as show:
         report = link_file(workspace, file, refs, mode=mode, load=load, progress=show)
     spec = workspace.reopened().file(file)
     linked = f"Linked {spec.name} to {', '.join(map(str, spec.refs))}" if spec.refs else f"Set {spec.name}"
     say(f"{linked} ({spec.mode}{', on demand' if spec.load == 'on-demand' else ''}).")
+    if warning:
+        say(("warning: ", "yellow"), warning)
     out_pulled(report, {spec.name})
     sys.exit(exit_code(report, {spec.name}))
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from shutil import rmtree
 
@@ -17,20 +18,28 @@ from ...config.yamlread import Value
 from ...memory.disk import create_whole, write_whole
 from ...memory.header import parse
 from .. import sources
+from ..choose.fitting import Pick
+from ..choose.proposal import propose
+from ..choose.stack import Stack, read_stack
 from ..sources.base import Deadline, Located, Site
 from ..sync.fetch import site_of
 from ..workspace import STATE_FOLDER, Workspace, open_workspace
 from .link import source_entry
-from .suggest import Pick, propose
 
 SOURCE_NAME = "wiki"
+_INSTRUCTIONS = (
+    *("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/", "GEMINI.md", ".cursorrules", ".cursor/rules/"),
+    *(".clinerules", ".windsurfrules", ".windsurf/rules/", ".github/copilot-instructions.md", ".github/instructions/"),
+)
 _DEFAULTS = "defaults: {max_age: 72h, pull_every: 1h, review_every: 180d, max_lines: 100, grace: 7d}"
 
 
 class Setup:
     """Plans a new workspace. Only `create` writes anything that lasts."""
 
-    def __init__(self, root: Path, preset: str = "default") -> None:
+    def __init__(self, root: Path, preset: str = "default", *, topics: Sequence[str] = ()) -> None:
+        """`topics` are words for what the pages should cover, beside the repository's languages and tools."""
+        self._topics = topics
         self.root = Path(os.path.realpath(root))
         self._require_new()
         self.preset = PRESETS[preset]
@@ -54,6 +63,10 @@ class Setup:
     def site(self, located: Located, *, interactive: bool = False) -> Site:
         return site_of(self.workspace, _source(located), interactive=interactive)
 
+    @cached_property
+    def stack(self) -> Stack:
+        return read_stack(self.root, self._topics)
+
     @property
     def room(self) -> int:
         """Return how many tokens of the budget the existing files leave free."""
@@ -61,7 +74,7 @@ class Setup:
 
     def propose(self, located: Located, deadline: Deadline, *, interactive: bool = False) -> list[Pick]:
         source = sources.connect(self.site(located, interactive=interactive))
-        return propose(source, SOURCE_NAME, located, deadline, budget=self.room, taken=self.adopted)
+        return propose(source, SOURCE_NAME, located, deadline, budget=self.room, taken=self.adopted, stack=self.stack)
 
     def create(self, located: Located | None, picks: Sequence[Pick] = (), *, untracked: bool = False) -> Workspace:
         """Write the settings and, without a source, the preset's starter files. Nothing is pulled yet."""
@@ -107,7 +120,11 @@ class Setup:
 def next_step(workspace: Workspace, *, untracked: bool) -> str:
     folder = "the memory files" if workspace.memory == workspace.root else f"{workspace.settings.memory}/"
     ignored = " (git ignores the wiki's text)" if untracked else ""
-    return f"Wrote {FILE_NAME} and {folder}. Commit them{ignored}, then: wikimem connect HOST"
+    step = f"Wrote {FILE_NAME} and {folder}. Commit them{ignored}, then: wikimem connect HOST"
+    ours = {workspace.shown(name) for name in workspace.files()}
+    if found := [name for name in _INSTRUCTIONS if name not in ours and (workspace.root / name).exists()]:
+        return f"Found {', '.join(found)}: left alone. Agents get the memory in addition.\n{step}"
+    return step
 
 
 def _source(located: Located) -> SourceSpec:

@@ -1,5 +1,6 @@
 """Link a file to wiki pages, or unlink it."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -64,6 +65,18 @@ def link_file(
     workspace = workspace.change_settings(changes)
     report = pull(workspace, [name], offline=True)
     return report._replace(errors=tuple(dict.fromkeys((*asked.errors, *report.errors))))
+
+
+def namesake_warning(workspace: Workspace, file: str) -> str | None:
+    """Return a warning if `file` would be a new memory file, but names one outside the memory, as `CLAUDE.md` may."""
+    name = _name(workspace, file)
+    is_new = name not in workspace.files() and not workspace.path(name).exists()
+    if not is_new or not any(os.path.isfile(start / file) for start in (Path.cwd(), workspace.root)):
+        return None
+    return (
+        f"{file} is outside the memory, and is left alone. {workspace.shown(name)} is a new, separate file. "
+        f"If you do not want it, delete it and run: {command('unlink', name)}"
+    )
 
 
 def unlink_file(workspace: Workspace, file: str) -> Workspace:

@@ -43,7 +43,7 @@ def test_fitting_pages_get_default_names_and_the_most_linked_their_own(empty, wi
     wiki.write("Runbook", "# Runbook\n")
     empty.ok("init", wiki.url, "--yes")
     made = files(empty)
-    assert len(made) == 7
+    assert len(made) == 5  # Two pages on known subjects, and the most linked until there are four.
     assert {"index", "rules", "pitfalls", "release-train"} <= made.keys()
     assert not {"projects", "cheatsheet"} & made.keys()
 
@@ -83,6 +83,40 @@ def test_untracked_keeps_the_mirrors_out_of_git(empty, wiki):
     empty.link("later", "wiki:Later")
     empty.commit()
     assert empty.git("ls-files").stdout.split() == ["memory/.gitignore", "memory/notes.md", "wikimem.yaml"]
+
+
+def test_pages_are_chosen_for_the_tracked_files_and_the_added_words_with_reasons(empty, wiki):
+    for title in ("Python style", "Go style", "Terraform guide", "Commit messages", "Code review", "Billing", "Lunch"):
+        wiki.write(title, f"# {title}\n\n" + f"You must always follow this rule on {title}. " * 20)
+    (empty.root / "app.py").touch()
+    empty.git("init", "-q")
+    empty.commit()
+    (empty.root / "untracked.go").touch()
+
+    result = empty.ok("init", wiki.url, "--yes", "--for", "terraform, billing payroll")
+
+    assert " ".join(sorted(files(empty))) == "billing code-review commit-messages index python-style terraform-guide"
+    for reason in ("this repository uses Python", "you asked for billing", "commits and branches"):
+        assert reason in result.stdout
+    assert "No page was chosen for payroll." in result.stderr
+
+
+def test_added_words_need_a_wiki(empty):
+    assert empty.run("init", "--for", "python").exit_code == 2
+    assert not list(empty.root.iterdir())
+
+
+def test_existing_instructions_are_named_and_left_alone(empty, wiki):
+    claude = empty.root / "CLAUDE.md"
+    claude.write_text("Mine.\n")
+    (empty.root / ".cursor" / "rules").mkdir(parents=True)
+    wiki.write("Team rules", PROSE.format("rules"))
+
+    assert "Found CLAUDE.md, .cursor/rules/: left alone." in empty.ok("init", wiki.url, "--yes").stderr
+    warning = "CLAUDE.md is outside the memory, and is left alone. memory/CLAUDE.md is a new"
+    assert warning in empty.ok("link", "CLAUDE.md", "wiki:Team rules").stderr
+    assert "warning" not in empty.ok("link", "other.md", "wiki:Team rules").stderr
+    assert claude.read_text() == "Mine.\n"
 
 
 def test_the_cline_preset_adopts_a_memory_bank(empty):

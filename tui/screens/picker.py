@@ -16,7 +16,8 @@ from ...config.settings_file import file_name
 from ...config.text import count, tokens
 from ...mirror import pages
 from ...mirror.actions.init import SOURCE_NAME, Setup
-from ...mirror.actions.suggest import Pick, fitted, name_for
+from ...mirror.choose.fitting import Pick, fitted
+from ...mirror.choose.names import name_for
 from ...mirror.sources.base import Located
 from ..flows.browsing import find_pages, read_page
 from ..sheets import Sheet
@@ -30,7 +31,7 @@ from .dialogs import Ask
 
 
 class Picker(BaseScreen[None]):
-    HELP = "A page loads whole, by its first sections, as a digest that somebody writes, or only on demand."
+    HELP = "A page loads whole, by its best sections, as a digest that somebody writes, or only on demand."
     AUTO_FOCUS = "#pages"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "pick", "Pick"),
@@ -134,7 +135,7 @@ class Picker(BaseScreen[None]):
         page = await self.app.jobs.run(partial(self._page, name), "Reading the page")
         pick = Pick(name_for(page.title, self._taken()), (Ref(SOURCE_NAME, name),), page.title, tokens(page.text))
         used = sum(other.tokens for other in self._picks.values() if other.how == "whole")
-        self._picks[name] = fitted([pick], [page.text], self._setup.room - used)[0]
+        self._picks[name] = fitted([pick], [page.text], self._setup.room - used, self._setup.stack)[0]
         self._draw()
 
     def _picked(self) -> Pick | None:

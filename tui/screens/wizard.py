@@ -15,7 +15,7 @@ from ...config.presets import PRESETS
 from ...config.refs import without_password
 from ...mirror import sync
 from ...mirror.actions.init import Setup, next_step
-from ...mirror.actions.suggest import Pick
+from ...mirror.choose.fitting import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError
 from ...mirror.sources.detect import detect
 from ..flows.browsing import PATIENCE, sign_in

@@ -1,7 +1,7 @@
 """What `init` picks from a docs tree."""
 
 from support.looks import soon
-from wikimem.mirror.actions.suggest import propose
+from wikimem.mirror.choose.proposal import propose
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import Located
 

@@ -1,0 +1,1 @@
+"""Choose the wiki pages and sections that a repository's coding agent needs, and describe them."""

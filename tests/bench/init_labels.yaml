@@ -1,0 +1,128 @@
+# The pages of public handbooks that a team's lead would keep in a coding agent's memory. Model-labelled from the
+# pages' titles and headings, before any choosing was tried. A page that is not listed counts as a wrong choice.
+# Paths start at `under` and have no extension. `any` holds for every repository; `guide` names each stack's own
+# guides, which are keepers too.
+alphagov+gds-way:
+  use: tune
+  commit: 627911cd6b56
+  under: source/
+  guide:
+    python: [manuals/programming-languages/python/python]
+    typescript: [manuals/programming-languages/js, manuals/programming-languages/nodejs/index]
+    rails: [manuals/programming-languages/ruby]
+  any: [manuals/code-review-guidelines, standards/pull-requests, standards/source-code/working-with-git,
+    standards/source-code/using-github-actions, standards/storing-credentials, standards/managing-sensitive-information,
+    standards/tracking-dependencies, standards/test-driven-development, standards/logging]
+  python: [manuals/programming-languages/docker]
+  terraform: [manuals/aws-tagging, standards/configuration-management, manuals/working-with-aws-accounts,
+    standards/principle-least-access]
+  typescript: [manuals/programming-languages/css, manuals/programming-languages/html, manuals/accessibility]
+  rails: [manuals/programming-languages/docker, manuals/programming-languages/html]
+microsoft+code-with-engineering-playbook:
+  use: tune
+  commit: 016770e43d8a
+  under: docs/
+  guide:
+    python: [code-reviews/recipes/python]
+    terraform: [code-reviews/recipes/terraform, CI-CD/recipes/terraform/terraform-structure-guidelines,
+      CI-CD/recipes/terraform/share-common-variables-naming-conventions]
+    typescript: [code-reviews/recipes/javascript-and-typescript]
+  any: [code-reviews/pull-requests, code-reviews/process-guidance/author-guidance, source-control/README,
+    code-reviews/process-guidance/reviewer-guidance, source-control/git-guidance/README, source-control/naming-branches,
+    source-control/merge-strategies, source-control/secrets-management, CI-CD/dev-sec-ops/secrets-management/README,
+    automated-testing/README, engineering-fundamentals-checklist, agile-development/branching-and-cicd,
+    agile-development/team-agreements/definition-of-done, documentation/guidance/code]
+  python: &application [automated-testing/unit-testing/README, design/exception-handling, observability/pillars/logging]
+  typescript: *application
+  rails: *application
+thoughtbot+guides:
+  use: tune
+  commit: 640b2cbad7ab
+  under: ""
+  guide:
+    python: [python/README]
+    typescript: [javascript-typescript/README, react/README]
+    rails: [rails/README, ruby/README]
+  any: [git/README, code-review/README, general/README]
+  python: [object-oriented-design/README, security/application]
+  typescript: [testing-jest/README, css/README, html/README, accessibility/README, security/application]
+  rails: [testing-rspec/README, erb/README, object-oriented-design/README, security/application, rails/ai-rules/CLAUDE,
+    rails/ai-rules/rules/testing, rails/ai-rules/rules/security, rails/ai-rules/rules/models,
+    rails/ai-rules/rules/controllers, rails/ai-rules/rules/database, rails/ai-rules/rules/views]
+sourcegraph+handbook:
+  use: tune
+  commit: 5752928b213a
+  under: content/
+  guide: {}
+  any: [departments/engineering/dev/process/pull-requests, departments/engineering/dev/process/pullrequest-compliance,
+    departments/engineering/dev/process/licenses, departments/engineering/dev/process/principles-and-practices,
+    company-info-and-process/policies/secure-development-policy, departments/security/secret-sharing-policy,
+    departments/security/tooling/push-protection, departments/engineering/dev/process/deployments/playbooks,
+    departments/engineering/dev/process/incidents/playbooks/ci]
+  terraform: [departments/security/tooling/terraform-cloud, departments/security/tooling/checkov,
+    departments/engineering/infrastructure/aws]
+alphagov+govuk-developer-docs:
+  use: report
+  commit: 972d1b4410ff
+  under: source/
+  guide:
+    rails: [manual/conventions-for-rails-applications]
+  any: [manual/merge-pr, manual/development-pipeline, manual/testing, manual/best-practices-for-handling-credentials,
+    manual/deployments, manual/test-and-build-a-project-with-github-actions, manual/manage-dependencies,
+    manual/keeping-software-current, kubernetes/cheatsheet, kubernetes/manage-app/manage-secrets/index]
+  python: [manual/errors]
+  terraform: [manual/terraform-cloud, manual/environments]
+  typescript: [manual/configure-linting, manual/local-frontend-development, manual/components, manual/errors]
+  rails: [manual/configure-linting, manual/errors, manual/running-rake-tasks, manual/pact-testing]
+DEFRA+software-development-standards:
+  use: report
+  commit: 392f8b96f619
+  under: docs/
+  guide:
+    python: [standards/python_coding_standards]
+    typescript: [standards/javascript_standards, standards/node_standards]
+    rails: [standards/ruby_coding_standards]
+  any: [standards/common_coding_standards, processes/pull_requests, standards/version_control_standards,
+    guides/developer_workflows, guides/application_credentials, standards/security_standards,
+    standards/quality_assurance_standards, principles/coding_principles, standards/continuous_integration,
+    standards/logging_standards, standards/deployment_standards, guides/choosing_packages]
+  python: &containers [standards/container_standards, guides/docker_guidance]
+  rails: *containers
+trussworks+Engineering-Playbook:
+  use: report
+  commit: 9d49442ab9d9
+  under: docs/
+  guide:
+    python: [developing/languages/python/project_setup, developing/languages/python/linters_and_checkers,
+      developing/languages/python/README]
+    terraform: [infrasec/terraform/README, infrasec/terraform/naming]
+    typescript: [appeng/adrs/0001-use-typescript, web/frontend/architecture, web/frontend/developing-ui,
+      web/frontend/README]
+  any: [developing/vcs/git-workflow, developing/code-reviews/pull-request-best-practices,
+    developing/code-reviews/great-code-reviews, infrasec/ci_cd]
+  python: &service [developing/configuration/README, web/api/rest-api-design/Style-Guide,
+    appeng/adrs/0004-postgresql-as-relational-store]
+  rails: *service
+  terraform: [infrasec/aws/naming, infrasec/adrs/0001-tests_in_terraform, infrasec/adrs/0002-pinning-terraform-version,
+    infrasec/terraform/terratest, infrasec/good-infra]
+  typescript: [web/frontend/testing, web/frontend/developer-experience,
+    appeng/adrs/0005-javascript-dependency-management]
+artsy+README:
+  use: report
+  commit: 61095adde845
+  under: ""
+  guide: {}
+  any: [playbooks/engineer-workflow, playbooks/dependencies, playbooks/deployments, playbooks/development-environments,
+    playbooks/documentation]
+  python: [playbooks/hokusai, playbooks/data-migrations]
+  rails: [playbooks/hokusai, playbooks/data-migrations, RFCs/switch-to-standardrb]
+ministryofjustice+technical-guidance:
+  use: report
+  commit: d0f7e2a92c88
+  under: source/documentation/
+  guide:
+    typescript: [standards/justice-digital-front-end-engineering-standards]
+  any: [standards/justice-digital-software-engineering-standards, principles/development-principles,
+    standards/naming-things]
+  terraform: [standards/hosting]
+  typescript: [principles/frontend-development-principles]
