@@ -15,7 +15,7 @@ COMMANDS = {
     "Every day": ("status", "check", "pull", "diff", "resolve"),
     "Start the agent": ("connect", "brief", "run", "hook", "mcp"),
     "Set up": ("init", "link", "unlink", "login", "demo", "doctor", "completion"),
-    "Look after the files": ("own", "verify", "digest", "push", "reset", "allow"),
+    "Look after the files": ("own", "verify", "drift", "digest", "push", "reset", "allow"),
     "Look things up": ("search",),
     "Notes": ("note", "record", "save", "mark", "owed", "tasks", "records", "why", "timeline", "tidy"),
     "Keep the team informed": ("schedule", "report", "share"),

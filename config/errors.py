@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Literal, Self, TypeAlias, get_args
 
 Action: TypeAlias = Literal[
-    "check", "connect", "digest", "doctor", "init", "link", "log", "login", "own",
+    "check", "connect", "digest", "doctor", "drift", "init", "link", "log", "login", "own",
     "pull", "push", "records", "reset", "resolve", "schedule", "search", "share", "show", "status",
     "tidy", "undo", "unlink", "verify",
 ]  # fmt: skip

@@ -10,7 +10,7 @@ from .refs import Ref, SourceSpec
 FILE_NAME = "wikimem.yaml"
 
 BlockingCode: TypeAlias = Literal["conflict", "behind", "unconfirmed", "gone", "missing", "held"]
-Code: TypeAlias = Literal[BlockingCode, "ownerless", "review-due", "edited", "oversize"]
+Code: TypeAlias = Literal[BlockingCode, "code-drift", "ownerless", "review-due", "edited", "oversize"]
 """The kinds of finding, worst first."""
 BLOCKING: tuple[Code, ...] = get_args(BlockingCode)
 CODES: tuple[Code, ...] = get_args(Code)
@@ -32,6 +32,7 @@ class FileSpec(NamedTuple):
     grace: timedelta = timedelta(days=7)
     max_lines: int = 100
     review: bool = False
+    check_code: bool = False
 
 
 class Settings(NamedTuple):

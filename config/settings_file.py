@@ -252,6 +252,7 @@ _DEFAULTS: dict[str, Reader] = {
     **dict.fromkeys(("max_age", "pull_every", "review_every", "grace"), _duration),
     "max_lines": _number,
     "review": _flag,
+    "check_code": _flag,
 }
 _TOP: dict[str, Reader] = {
     "version": _version,

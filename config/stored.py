@@ -57,6 +57,10 @@ FAILURE = Keys("job problem fix shown_elsewhere")
 INSTALLED = Keys("manager starts_by")
 PROBLEM = Keys("file code owner detail")
 
+# .wikimem/drift.json and .wikimem/removals.json
+LOST_REFERENCE = Keys("path line column text kind commit now place")
+REMOVAL = Keys("commit path script renamed_to")
+
 # .wikimem/agents/sessions/
 SESSION = Keys("format at due on_stale watched transcript told digests looks began worked asked_for_summary hits")
 LOOKS = Keys("at failures slow settings")

@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 _COMMITS_SEARCHED = 200
 
@@ -74,19 +77,25 @@ class Checkout(NamedTuple):
 
     def git(self, *arguments: str, feed: bytes = b"", timeout: float | None = 3) -> bytes:
         """git's output, or nothing if it fails or is too slow."""
+        from subprocess import TimeoutExpired
+
+        try:
+            done = self.run(*arguments, feed=feed, timeout=timeout)
+        except (OSError, TimeoutExpired):
+            return b""
+        return b"" if done.returncode else done.stdout
+
+    def run(self, *arguments: str, feed: bytes = b"", timeout: float | None) -> "CompletedProcess[bytes]":
+        """Run git. Raises OSError if it cannot be started, and TimeoutExpired."""
         import subprocess
 
         quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
         # Inside a git hook these are relative to another folder.
         inherited = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
         command = ["git", "-c", "log.showSignature=false", "-c", "log.follow=false", *arguments]
-        try:
-            done = subprocess.run(
-                command, cwd=self.top, input=feed, env=inherited | quiet, capture_output=True, timeout=timeout
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return b""
-        return b"" if done.returncode else done.stdout
+        return subprocess.run(
+            command, cwd=self.top, input=feed, env=inherited | quiet, capture_output=True, timeout=timeout
+        )
 
     def _spec(self, path: Path) -> str:
         return f":(literal){path.relative_to(self.top).as_posix()}"

@@ -1,11 +1,13 @@
 """The answer to "may the agent trust these files now?", as values. Front ends only present it."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..config.dates import iso
 from ..config.errors import Action, action_of
 from ..config.settings import CODES, Code, Mode
+from .references import LostReference
 
 
 class Notice(NamedTuple):
@@ -13,6 +15,14 @@ class Notice(NamedTuple):
 
     message: str
     fix: str | None = None
+
+
+class Drift(NamedTuple):
+    """The outcome of comparing the files with the code."""
+
+    lost: Mapping[str, Sequence[LostReference]] = {}
+    """By the file's name."""
+    notes: tuple[Notice, ...] = ()
 
 
 class Finding(NamedTuple):
@@ -31,6 +41,7 @@ class Finding(NamedTuple):
     """False for a digest that is behind but still within its grace."""
     cause: str | None = None
     """The failure of a source or a read that the message repeats, so that it need not be shown twice."""
+    line: int = 1
 
     @property
     def action(self) -> Action | None:
@@ -70,6 +81,10 @@ class FileReport(NamedTuple):
     findings: tuple[Finding, ...]
     loaded: bool = False
     """Loaded at a start, and within the budget."""
+    lost: tuple[LostReference, ...] = ()
+    """The references behind its `code-drift` finding."""
+    body_line: int = 1
+    """The body's first line in the file."""
 
     def has(self, *codes: Code) -> bool:
         return any(finding.code in codes for finding in self.findings)

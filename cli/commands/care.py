@@ -7,6 +7,7 @@ import click
 from ...config.durations import brief_age, parse_duration
 from ...config.errors import UsageError, command
 from ...config.owners import owner_of
+from ...config.text import listed
 from ...mirror.actions import vouch
 from ...mirror.actions.owners import set_owner
 from ...mirror.workspace import open_workspace
@@ -46,12 +47,15 @@ def own(words: tuple[str, ...]) -> None:
 def verify(files: tuple[str, ...]) -> None:
     """Vouch that a file is still right.
 
-    Clears review-due, for this very text. It does not confirm that the wiki is unchanged: only a look does.
+    Clears review-due, for this very text, and code-drift, for its present references. It does not confirm that the
+    wiki is unchanged: only a look does.
     """
     workspace = open_workspace()
     for name in [workspace.file(file).name for file in files]:
-        vouch.verify(workspace, name)
-        say(f"Verified {name}.")
+        dismissed = vouch.verify(workspace, name)
+        say(
+            f"Verified {name}." + (f" No longer reported in this repository: {listed(dismissed)}." if dismissed else "")
+        )
 
 
 @click.command(epilog=examples("wikimem allow", "wikimem allow --for 30m", "wikimem allow --for 0    # block again"))

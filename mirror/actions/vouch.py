@@ -7,14 +7,16 @@ from ...config.errors import UsageError, WikimemError, command
 from ...config.text import text_hash
 from ..report import Finding
 from ..sync.apply import FileChanged, write
+from ..sync.drift import drift_in
 from ..sync.snapshot import Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
+from .drift import dismiss_references
 from .transaction import readable, transaction
 
 
-def verify(workspace: Workspace, name: str, *, body: str | None = None) -> None:
-    """Vouch for the file's present body, which must be `body` if that is given."""
+def verify(workspace: Workspace, name: str, *, body: str | None = None) -> list[str]:
+    """Vouch for the file's present body, which must be `body` if that is given. Return the references dismissed."""
     spec = workspace.file(name)
     if spec.mode == "pointer":
         raise UsageError(f"{spec.name} is generated and needs no review.", fix="Verify the files that it lists.")
@@ -25,9 +27,11 @@ def verify(workspace: Workspace, name: str, *, body: str | None = None) -> None:
             raise WikimemError(f"{spec.name} has no whole text to vouch for.", fix=command("pull", spec.name))
         if body is not None and body != document.body:
             raise FileChanged(workspace.shown(spec.name))
+        dismissed = dismiss_references(workspace, case)
         stamp = document.header.stamp._replace(verified=text_hash(document.body), unverified="")
         header = document.header._replace(verified_at=datetime.fromtimestamp(int(snapshot.now), UTC), stamp=stamp)
         write(snapshot, case, header, document.body, "verified")
+    return dismissed
 
 
 def allow(workspace: Workspace, duration: timedelta = timedelta(hours=8)) -> list[tuple[str, Finding]]:
@@ -35,7 +39,7 @@ def allow(workspace: Workspace, duration: timedelta = timedelta(hours=8)) -> lis
     with workspace.lock():
         snapshot = Snapshot(workspace)
         cases = [snapshot.case(spec) for spec in workspace.files().values()]
-        report = verdict(snapshot, cases)
+        report = verdict(snapshot, cases, drift=drift_in(workspace, cases))
         until = snapshot.now + duration.total_seconds()
         snapshot.records.waivers = {f.key: until for file in report.files for f in file.findings if duration}
         waived = [(file.name, f) for file in report.files for f in file.findings if f.blocking or f.waived]

@@ -14,7 +14,7 @@ from ..report import Report
 from ..workspace import Workspace
 from . import webhook
 
-_NEWSWORTHY = (*BLOCKING, "ownerless", "review-due")
+_NEWSWORTHY = (*BLOCKING, "code-drift", "ownerless", "review-due")
 _MOST_LINES = 30
 _LONGEST_DETAIL = 300
 

@@ -103,12 +103,23 @@ def as_html(report: Report, project: str) -> str:
 def as_annotations(report: Report, prefix: str) -> str:
     """GitHub Actions' workflow commands. `prefix` leads from the repository's top to the workspace."""
     lines = [
-        f"::{'error' if finding.blocking else 'warning'} file={_property(prefix + file.path)},line=1,"
-        f"title={_property(f'{finding.code} ({file.owner or _NOBODY})')}::{_data(finding.message, finding.fix)}\n"
+        annotation(
+            "error" if finding.blocking else "warning",
+            f"{finding.code} ({file.owner or _NOBODY})",
+            finding.message,
+            finding.fix,
+            prefix + file.path,
+            finding.line,
+        )
         for file in sorted(report.files, key=lambda file: file.severity)
         for finding in file.findings
     ]
-    return "".join([*lines, *(f"::warning title=wikimem::{_data(*note)}\n" for note in _general(report))])
+    return "".join([*lines, *(annotation("warning", "wikimem", *note) for note in _general(report))])
+
+
+def annotation(level: str, title: str, message: str, fix: str | None, path: str = "", line: int = 1) -> str:
+    place = f"file={_property(path)},line={line}," if path else ""
+    return f"::{level} {place}title={_property(title)}::{_data(message, fix)}\n"
 
 
 def _summary(report: Report) -> str:

@@ -9,6 +9,7 @@ from ...config.errors import WikimemError, from_os_error
 from ...config.settings import FileSpec
 from ..report import Change, Notice, Report
 from ..workspace import Workspace
+from .drift import drift_in
 from .snapshot import FileState, Snapshot
 from .verdict import verdict
 
@@ -25,9 +26,8 @@ _LONGEST_WAIT = 60
 def status(workspace: Workspace, *, strict: bool = False, block_on: Collection[str] | None = None) -> Report:
     """What is known now. No network and no writes."""
     snapshot = Snapshot(workspace)
-    return verdict(
-        snapshot, [snapshot.case(spec) for spec in workspace.files().values()], strict=strict, block_on=block_on
-    )
+    states = [snapshot.case(spec) for spec in workspace.files().values()]
+    return verdict(snapshot, states, strict=strict, block_on=block_on, drift=drift_in(workspace, states))
 
 
 def check(
@@ -144,7 +144,7 @@ class _Run:
                     self.errors.append(_note(error))
                 states = self._each(snapshot, self._pull if write else only_remember)
                 note_changes(snapshot, states)
-                report = self._report(snapshot, states)
+                report = self._report(snapshot, states, save=True)
                 present = {finding.key for file in report.files for finding in file.findings}
                 waivers = snapshot.records.waivers
                 snapshot.records.waivers = {k: t for k, t in waivers.items() if k in present and t > snapshot.now}
@@ -208,8 +208,9 @@ class _Run:
             self.errors.append(_note(error))
             return snapshot.case(spec)
 
-    def _report(self, snapshot: Snapshot, states: Sequence[FileState]) -> Report:
-        report = verdict(snapshot, states, strict=self.strict, block_on=self.block_on)
+    def _report(self, snapshot: Snapshot, states: Sequence[FileState], *, save: bool = False) -> Report:
+        drift = drift_in(self.workspace, states, max(self.least_wait, self.end - time.monotonic()), save=save)
+        report = verdict(snapshot, states, strict=self.strict, block_on=self.block_on, drift=drift)
         return report._replace(changes=tuple(self.changes), errors=tuple(dict.fromkeys(self.errors)))
 
 

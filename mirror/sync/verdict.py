@@ -11,13 +11,19 @@ from ...config.settings import CODES
 from ...config.text import text_hash, tokens
 from ..plan import findings
 from ..plan.owners import suggestions
-from ..report import FileReport, Finding, Notice, PageLink, Report, SourceReport
+from ..report import Drift, FileReport, Finding, Notice, PageLink, Report, SourceReport
 from ..workspace import Workspace
+from .drift import with_lost
 from .snapshot import FileState, Snapshot
 
 
 def verdict(
-    snapshot: Snapshot, states: Sequence[FileState], *, strict: bool = False, block_on: Collection[str] | None = None
+    snapshot: Snapshot,
+    states: Sequence[FileState],
+    *,
+    strict: bool = False,
+    block_on: Collection[str] | None = None,
+    drift: Drift | None = None,
 ) -> Report:
     settings = snapshot.workspace.settings
     blocking = settings.block_on if block_on is None else block_on
@@ -28,13 +34,15 @@ def verdict(
         waived = blocks and not strict and snapshot.records.waivers.get(key, 0) > snapshot.now
         return finding._replace(key=key, blocking=blocks and not waived, waived=waived)
 
+    lost, doubts = drift or Drift()
+    judged = [with_lost(_file(snapshot, state), lost.get(state.spec.name, ())) for state in states]
     files = [
         file._replace(findings=tuple(sorted((weighed(file.name, f) for f in file.findings), key=_rank)))
-        for file in _budgeted([_file(snapshot, state) for state in states], settings.budget)
+        for file in _budgeted(judged, settings.budget)
     ]
     sources = tuple(_source(source, states) for source in settings.sources.values())
     at = datetime.fromtimestamp(snapshot.now, UTC)
-    return Report(at, tuple(files), sources, settings.budget, notes=tuple(_notes(snapshot, states)))
+    return Report(at, tuple(files), sources, settings.budget, notes=(*_notes(snapshot, states), *doubts))
 
 
 def _rank(finding: Finding) -> int:
@@ -69,6 +77,7 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
         changed_at=_moment(changed),
         verified_at=_moment(findings.verified(state, snapshot.now)),
         body=body,
+        body_line=state.document.body_line,
         tokens=tokens(body),
         is_outline=state.document.is_outline,
         findings=tuple(findings.findings(state, changed, snapshot.now, snapshot.confirmed)),
