@@ -14,7 +14,7 @@ def test_the_copy_follows_the_wiki(kind, open_wiki, tmp_path):
     alpha, beta, gamma = (wiki.write(title, f"All about {title}.\n") for title in ("Alpha", "Beta", "Gamma"))
     project.set("sources.wiki.search", "true")
     project.link("alpha", "wiki:Alpha")
-    project.ok("pull")
+    project.ok("pull", "--yes")
     [copy] = copies(project.open())
     stamp = copy.stamp
     assert {alpha, beta, gamma} & {entry.name for entry in unlinked(project.open(), copy)} == {beta, gamma}
