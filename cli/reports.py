@@ -28,6 +28,7 @@ def out_status(report: Report) -> None:
 
 def _row(file: FileReport, now: datetime) -> list[Cell]:
     state = ", ".join(finding.code for finding in file.findings) or "ok"
+    state += f" ({count(len(file.gaps), 'gap')})" if file.gaps else ""
     more = f" +{len(file.links) - 1}" if len(file.links) > 1 else ""
     return [
         file.name,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..config.errors import WikimemError
 
-CONVERTER = 1
+CONVERTER = 2
 """Raise this whenever a release converts any page to other bytes than the last release did."""
 
 

@@ -60,6 +60,16 @@ class PageLink(NamedTuple):
     as_of: datetime | None = None
 
 
+class Gap(NamedTuple):
+    """A placeholder in a file, for something that a reader of the page sees."""
+
+    line: int
+    """In the file, counting its header."""
+    what: str
+    url: str | None
+    """Where a person can see it."""
+
+
 class FileReport(NamedTuple):
     name: str
     path: str
@@ -81,6 +91,7 @@ class FileReport(NamedTuple):
     findings: tuple[Finding, ...]
     loaded: bool = False
     """Loaded at a start, and within the budget."""
+    gaps: tuple[Gap, ...] = ()
     lost: tuple[LostReference, ...] = ()
     """The references behind its `code-drift` finding."""
     body_line: int = 1
@@ -188,6 +199,7 @@ def _file_json(file: FileReport) -> dict[str, Any]:
         **{key: getattr(file, key) for key in plain},
         **{key: _time(getattr(file, key)) for key in times},
         "from": [link.ref for link in file.links],
+        "gaps": [gap._asdict() for gap in file.gaps],
         "suggested_owners": list(file.suggested_owners),
         "findings": [{key: getattr(finding, key) for key in finding_keys} for finding in file.findings],
     }

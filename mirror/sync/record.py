@@ -7,6 +7,7 @@ from ...config.errors import command
 from ...config.text import MAX_BYTES, text_hash
 from ...memory.blobs import Blobs
 from ...memory.header import BaseRef
+from ..convert.gaps import is_only_gaps
 from ..pages import CONVERTER, Gone, Page
 from ..sources.base import Answer, SourceError
 from ..state.model import PageRecord, mark_id
@@ -78,6 +79,11 @@ def _vetted(page: Page, old: PageRecord, marks: Iterable[BaseRef], *, believe: b
         return page
     if not page.text.strip():
         return SourceError(f"{page.title} came back empty.", fix="Restore the page, or link the file to another.")
+    if is_only_gaps(page.text):
+        return SourceError(
+            f"{page.title} holds nothing that can be mirrored, only macros, embeds or includes that cannot be read.",
+            fix="Link the page that holds the text itself.",
+        )
     if len(page.text) > MAX_BYTES // 4 and len(page.text.encode("utf-8", "replace")) > MAX_BYTES:
         return SourceError(f"{page.title} is larger than the limit of 5 MiB.", fix="Link a smaller page.")
     # A mark that an accepted answer has overruled says nothing more, or a rollback would be doubted for ever.
@@ -113,6 +119,11 @@ def _updated(
     )
 
 
+def _is_hollow(answer: Answer) -> bool:
+    """Return whether it is a page of nothing but gaps, which a pointer leaves out."""
+    return isinstance(answer, Page) and is_only_gaps(answer.text)
+
+
 def _listing(glob: str, result: FetchResult, records: Records, blobs: Blobs) -> Answer | None:
     """The index of a pointer's pages, as if it were a page itself. None if the fetch was cut short."""
     from ..plan.index import page_line
@@ -121,6 +132,7 @@ def _listing(glob: str, result: FetchResult, records: Records, blobs: Blobs) -> 
     listed = result.listings[glob]
     if any(item.name not in result.answers for item in listed):
         return None
+    listed = [item for item in listed if not _is_hollow(result.answers[item.name][0])]
     members = [(item, records.pages[page_key(source, item.name)]) for item in listed]
     if failed := next((record.error for _, record in members if record.error and record.page), None):
         return SourceError(failed[0], fix=failed[1])

@@ -9,6 +9,7 @@ from ...config.errors import command
 from ...config.refs import SourceSpec, without_password
 from ...config.settings import CODES
 from ...config.text import text_hash, tokens
+from ..convert.gaps import gaps_in
 from ..plan import findings
 from ..plan.owners import suggestions
 from ..report import Drift, FileReport, Finding, Notice, PageLink, Report, SourceReport
@@ -60,6 +61,7 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
     as_of = max((mark.at for mark in state.plan.base), default="")
     links = [PageLink(str(part.ref), part.ref.source) for part in state.parts]
     pages = [part.record.page for part in state.parts]
+    only_url = pages[0].url if len(pages) == 1 and pages[0] else None
     return FileReport(
         name=spec.name,
         path=snapshot.workspace.shown(spec.name),
@@ -80,6 +82,7 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
         body_line=state.document.body_line,
         tokens=tokens(body),
         is_outline=state.document.is_outline,
+        gaps=gaps_in(body, first_line=state.document.body_line, page_url=only_url) if pages else (),
         findings=tuple(findings.findings(state, changed, snapshot.now, snapshot.confirmed)),
     )
 
