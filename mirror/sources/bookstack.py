@@ -11,8 +11,9 @@ from ...config.owners import owner_of
 from ...config.text import MAX_BYTES, text_hash
 from ..pages import Gone, Page
 from . import hosted
-from .base import Answer, Deadline, Listed, Located, PageRequest, Site
+from .base import Answer, Deadline, Listed, Located, PageRequest, Site, Stamped
 from .net import Web
+from .tree.names import scope_pattern
 
 _PAGE_SIZE = 500
 _ID = re.compile(r"[0-9]{1,12}")
@@ -41,6 +42,8 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 
 class BookStack:
+    lists_newest_first = False
+
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, lambda pair: {"Authorization": f"Token {pair}"}, credential=credential)
         self._proved = False
@@ -69,6 +72,13 @@ class BookStack:
         with hosted.expected_shape(self.web):
             found = self._get("search", deadline, {"query": f"{plain} {{type:page}}", "count": 25})["data"]
             return [Listed(self._name_at(each["url"]) or str(each["id"]), each["name"]) for each in found]
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        """List by id, since pages that were saved in the same second have no steady order by time."""
+        fits = scope_pattern(scope.lower().replace(" ", "-")).fullmatch
+        with hosted.expected_shape(self.web):
+            rows = self._rows(deadline, {"sort": "+id"})
+            yield from (Stamped(_path(row), repr(_state(row)), str(row["id"])) for row in rows if fits(_path(row)))
 
     def login_help(self) -> str:
         return (

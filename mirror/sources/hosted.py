@@ -60,6 +60,14 @@ def fitting(pages: Iterable[Listed], glob: str, *, short: Callable[[str], str] =
     return [page for page in pages if fits(page.name) or fits(short(page.name)) or fits(page.title.replace("/", " "))]
 
 
+def lineage(page: str, parent_of: Callable[[str], str | None]) -> list[str]:
+    """Return the ids of a page and of all that is above it."""
+    found = [page]
+    while (parent := parent_of(found[-1])) and parent not in found:
+        found.append(parent)
+    return found
+
+
 def pasted(address: str) -> httpx.URL | None:
     try:
         return parse_url(address.strip())

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
 from ...config.errors import command
+from ...config.refs import EVERYTHING
 from ...config.text import text_hash
 from ..pages import Gone, Page
 from . import hosted
-from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, SignInError, Site
+from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, SignInError, Site, Stamped
 from .net import Reply, Web, bearer
 
 if TYPE_CHECKING:
@@ -44,6 +46,8 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 
 class Outline:
+    lists_newest_first = True
+
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, bearer, credential=credential)
         self._account: str | None = None
@@ -66,6 +70,27 @@ class Outline:
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         with hosted.expected_shape(self.web):
             return [_entry(each) for each in self._call("documents.search_titles", deadline, query=words, limit=25)]
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        with hosted.expected_shape(self.web):
+            for each in self._in_scope(scope, deadline):
+                yield Stamped(_entry(each).name, f"{each['revision']} {each['updatedAt']}", each["id"])
+
+    def _in_scope(self, scope: str, deadline: Deadline) -> Iterator[Any]:
+        """Yield the documents of a collection, or else a root document and those below it."""
+        newest = partial(self._each, "documents.list", deadline, sort="updatedAt", direction="DESC")
+        if scope == EVERYTHING:
+            yield from newest()
+            return
+        collections = self._each("collections.list", deadline)
+        named = [each for each in collections if _goes_by({**each, "title": each["name"]}, scope)]
+        if collection := hosted.the_only(scope, named):
+            yield from newest(collectionId=collection["id"])
+        root = None if named else self._named(scope, deadline)
+        if root and not _withdrawn(root):
+            documents = list(newest(collectionId=root["collectionId"]))
+            parents = {each["id"]: each.get("parentDocumentId") for each in documents}
+            yield from (each for each in documents if root["id"] in hosted.lineage(each["id"], parents.get))
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         """Outline's snapshots carry no revision number, so a revision is named by the hash of its text."""

@@ -11,8 +11,9 @@ from ...config.errors import command
 from ...config.text import decode, one_line
 from ..pages import Gone, Page
 from . import hosted
-from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, Site, SourceError
+from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, Site, SourceError, Stamped
 from .net import Reply, Web, bearer
+from .tree.names import scope_pattern
 
 if TYPE_CHECKING:
     from ..convert.markdown import Converted
@@ -40,14 +41,19 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 
 class WikiJs:
+    lists_newest_first = False
+
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.web = Web(site, bearer, credential=credential)
 
     def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         rows = self._rows(deadline)
         inactive: list[set[str]] = []
+        with hosted.expected_shape(self.web):
+            exact = {(_path(row), str(row["id"])): [row] for row in rows}  # Spares a copy one search for each page.
         for want in wanted:
-            yield want.name, hosted.answer_for(self.web, self._answer, want, rows, inactive, deadline)
+            likely = exact.get((want.name, want.id), rows)
+            yield want.name, hosted.answer_for(self.web, self._answer, want, likely, inactive, deadline)
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
         with hosted.expected_shape(self.web):
@@ -61,6 +67,13 @@ class WikiJs:
         with hosted.expected_shape(self.web):
             data, errors = self._ask(_SEARCH, deadline, words=words)
             return [_entry(each) for each in self._needed(_at(data, "pages", "search", "results"), errors)]
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        fits = scope_pattern(scope).fullmatch
+        with hosted.expected_shape(self.web):
+            for row in self._rows(deadline):
+                if row["isPublished"] and (fits(_path(row)) or fits(row["path"])):
+                    yield Stamped(_path(row), f"{row['id']} {row['updatedAt']}", str(row["id"]))
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         with hosted.expected_shape(self.web):

@@ -36,10 +36,15 @@ class Stored:
     live: bool = False
     restricted: bool = False
     read_only: bool = False
+    parent: "Stored | None" = None
 
     @property
     def body(self):
         return self.versions[-1].body
+
+    @property
+    def ancestors(self):
+        return [self.parent.id, *self.parent.ancestors] if self.parent else []
 
 
 class FakeConfluence:
@@ -152,8 +157,10 @@ class FakeConfluence:
 
     def found_by_search(self, query, signed_in):
         """The index is always one version behind."""
-        phrase = re.fullmatch(r'type = page AND \(title ~ "([^"\\]+)" OR text ~ "\1"\)', query["cql"][0])[1].lower()
         pages = [page for page in self.visible(signed_in).values() if page.status == "current"]
+        if root := re.fullmatch(r"type = page AND ancestor = (\d+)", query["cql"][0]):
+            return [(page, max(1, len(page.versions) - 1)) for page in pages if root[1] in page.ancestors]
+        phrase = re.fullmatch(r'type = page AND \(title ~ "([^"\\]+)" OR text ~ "\1"\)', query["cql"][0])[1].lower()
         return [(page, max(1, len(page.versions) - 1)) for page in pages if phrase in (page.title + page.body).lower()]
 
     def put(self, page, title, body, version):

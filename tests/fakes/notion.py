@@ -181,6 +181,12 @@ class FakeNotion(Hosted):
                 return self._search(request.json)
             case "blocks", "children" if (blocks := self._children(identifier)) is not None:
                 return self._list("block", [self._block(each, identifier) for each in blocks], request.query)
+            case "blocks", "":
+                for page in self._visible():
+                    for each in walk(page["children"]):
+                        if each["id"] == identifier:
+                            on_page = {"parent": {"type": "page_id", "page_id": page["id"]}}
+                            return Response(200, self._block(each, page["id"]) | on_page)
             case "data_sources", "query":
                 rows = [row for row in self._visible() if row["parent"].get("data_source_id") == identifier]
                 if request.json.get("sorts"):

@@ -91,9 +91,12 @@ class Cloud(FakeConfluence):
             given = ",".join(query[name]) if name in query else default
             return given is None or str(value) in given.split(",")
 
+        in_order = list(pages.values())
+        if query.get("sort") == ["-modified-date"]:
+            in_order.sort(key=lambda page: page.versions[-1].when, reverse=True)
         return [
             self.entry(page, self.served_version(page), query)
-            for page in pages.values()
+            for page in in_order
             if allows("id", page.id) and allows("space-id", SPACES[page.space])
             if allows("status", page.status, "current,archived") and query.get("title", [page.title]) == [page.title]
         ]

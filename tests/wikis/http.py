@@ -1,4 +1,4 @@
-"""A static web server with Markdown files, ETags and, if private, a bearer token."""
+"""A static web server with Markdown files, an llms.txt, ETags and, if private, a bearer token."""
 
 import hashlib
 from contextlib import contextmanager
@@ -39,6 +39,8 @@ class StaticSite:
         if self.env and request.headers["authorization"] != f"Bearer {TOKEN}":
             return Response(401, "Unauthorized")
         text = self.files.get(request.path.removeprefix("/docs/"))
+        if text is None and request.path == "/docs/llms.txt":
+            text = "# Docs\n\n" + "".join(f"- [A page]({quote(name)}): what it says\n" for name in self.files)
         if text is None:
             return Response(404, "Not found")
         etag = f'"{hashlib.sha256(text.encode()).hexdigest()[:16]}"'

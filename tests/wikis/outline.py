@@ -22,6 +22,7 @@ class Outline(Hosted):
         self.documents, self.snapshots, self.forbidden, self.scopes = [], [], set(), None
         self._numbers = count(1)
         self.users = [self.user("Dana")]
+        self.collections = [{"id": self.new_id(), "urlId": f"C{name}", "name": name} for name in ("General", "Ops")]
 
     def new_id(self):
         return str(uuid.uuid5(uuid.NAMESPACE_OID, str(next(self._numbers))))
@@ -36,6 +37,7 @@ class Outline(Hosted):
         document = self.find(title)
         if not document:
             document = {"id": self.new_id(), "urlId": "U" + self.new_id()[-9:], "revision": 0}
+            document |= {"collectionId": self.collections[0]["id"]}
             self.documents.append(document | {"archivedAt": None, "deletedAt": None, "updatedBy": self.users[0]})
             document = self.documents[-1]
         self._save(document, title=title, text=markdown.rstrip("\n"))
@@ -90,6 +92,9 @@ class Outline(Hosted):
             case "documents.list":
                 only = None if self.old else body.get("filters")
                 found = [each for each in live if not only or each["id"] in only[0]["value"]]
+                found = [each for each in found if body.get("collectionId") in (None, each["collectionId"])]
+            case "collections.list":
+                found = self.collections
             case "documents.search_titles":
                 found = [each for each in live if body["query"].casefold() in each["title"].casefold()]
             case "revisions.list":

@@ -41,6 +41,7 @@ class Account(NamedTuple):
 
 class ConfluenceApi(ABC):
     login_help: str
+    lists_newest_first = False
 
     def __init__(self, site: Site, credential: str | None = None) -> None:
         self.site = site
@@ -100,6 +101,14 @@ class ConfluenceApi(ABC):
         query = {"cql": f'type = page AND (title ~ "{phrase}" OR text ~ "{phrase}")', "expand": "space", "limit": 25}
         with self.reading():
             return list(self.get("/rest/api/content/search", query, deadline)["results"])
+
+    def below(self, page: str, deadline: Deadline) -> Iterator[str]:
+        """Yield the ids of the pages below one, at any depth, from an index that may lag."""
+        query = {"cql": f"type = page AND ancestor = {int(page)}", "limit": 200}
+        with self.reading():
+            for entry in self.results("/rest/api/content/search", query, deadline):
+                deadline.renew()
+                yield str(int(entry["id"]))
 
     def request(self, method: str, path: str, deadline: Deadline, **options: Any) -> Reply:
         headers = {"Accept": "application/json"}

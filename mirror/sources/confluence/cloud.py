@@ -56,6 +56,7 @@ def cloud_id(base: str, deadline: Deadline) -> str | None:
 
 
 class Cloud(ConfluenceApi):
+    lists_newest_first = True
     login_help = (
         "Create an API token at https://id.atlassian.com/manage-profile/security/api-tokens and enter it as "
         f"EMAIL:TOKEN. A token with scopes needs {_SCOPES}."

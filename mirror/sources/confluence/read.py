@@ -268,6 +268,11 @@ def _mark(record: Record) -> list[Any]:
     return [record.version, _time(record), record.status, record.space, record.title, record.owner_id]
 
 
+def stamp_of(record: Record) -> str:
+    """Return a listing's stamp. A live doc has none, since it changes between versions."""
+    return "" if record.kind == "live" else repr([record.id, *_mark(record)])
+
+
 def _require_no_older(record: Record, mark: Sequence[Any] | None) -> None:
     if mark and record.version < mark[0] and _time(record) < mark[1]:
         raise PageFault(

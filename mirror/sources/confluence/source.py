@@ -1,16 +1,17 @@
 """A Confluence site as a source, whichever of the two APIs it has."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from ....config.errors import command
+from ....config.refs import EVERYTHING
 from ...pages import Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, PageRequest, Site, SourceError
+from ..base import Answer, Deadline, Draft, Listed, PageRequest, Site, SourceError, Stamped
 from .api import ConfluenceApi, Record, changed
-from .names import matches, name_of, readings, space_of
-from .read import SiteReader
+from .names import is_id, matches, name_of, readings, space_of
+from .read import SiteReader, stamp_of
 
 _MOST_PROPOSED = 500
 
@@ -25,6 +26,7 @@ class Confluence:
     def __init__(self, site: Site, make_api: Callable[[Site, str | None], ConfluenceApi]) -> None:
         self._site, self._make_api = site, make_api
         self._api = make_api(site, None)
+        self.lists_newest_first = self._api.lists_newest_first
 
     def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
         return SiteReader(self._api, deadline).fetch(wanted)
@@ -49,6 +51,23 @@ class Confluence:
         hits = self._api.search(words, deadline)
         with self._api.reading():
             return [Listed(name_of(str(hit["id"]), hit["space"]["key"], hit["title"]), hit["title"]) for hit in hits]
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        for page in self._in_scope(scope, deadline):
+            if page.status == "current":
+                yield Stamped(name_of(page.id, page.space, page.title), stamp_of(page), page.id)
+
+    def _in_scope(self, scope: str, deadline: Deadline) -> Iterable[Record]:
+        """Return the pages of a glob, of a space, or of a root page that is given by its id or as `SPACE/Title`."""
+        reader, (space, title) = SiteReader(self._api, deadline), readings(scope)[0]
+        reader.prove()
+        if "*" in scope:
+            return (page for page in self._api.listing(space, deadline) if scope == EVERYTHING or matches(scope, page))
+        if not (space or is_id(scope)):
+            return self._api.listing(scope, deadline)
+        roots = [page.id for page in reader.titled(space, title) if page.status == "current"] if space else [scope]
+        ids = [each for root in roots for each in (root, *self._api.below(root, deadline))]
+        return sorted(self._api.by_ids(ids, deadline).values(), key=lambda page: page.when, reverse=True)
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         """A revision is the page's version, then `+ID.VERSION` for each page that it includes."""

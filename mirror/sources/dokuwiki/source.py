@@ -10,14 +10,16 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ....config.errors import InputError, command
+from ....config.refs import EVERYTHING
 from ....config.text import decode, one_line
 from ...pages import Gone, Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, PageChanged, PageRequest, SignInError, Site, SourceError
+from ..base import Answer, Deadline, Draft, Listed, PageChanged, PageRequest, SignInError, Site, SourceError, Stamped
 from .api import ApiClosed, DokuWikiApi, Malformed
 from .links import Links, clean_id
 
 _MAY_EDIT, _MAY_CREATE = 2, 4
 _MOST_PROPOSED = 300
+_SHIPPED = ("wiki:", "playground:")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -40,6 +42,8 @@ class _Edit(NamedTuple):
 
 
 class DokuWiki:
+    lists_newest_first = False
+
     def __init__(self, site: Site) -> None:
         self.site, self.api = site, DokuWikiApi(site)
 
@@ -142,14 +146,24 @@ class DokuWiki:
         return Page(title or _title(page), text, revision, url=links.url(), declared=declared, memo={"id": page})
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
-        pattern = (matching or "**").lower().replace("/", ":").replace(" ", "_").lstrip(":")
+        pattern = _pattern(matching or "**")
         namespace = re.split(r"[*?]", pattern)[0].rpartition(":")[0]
         found = self._browse(deadline, "dokuwiki.getPagelist", namespace, {"depth": 0})
         if matching:
             return sorted(_listed(entry) for entry in found if _fits(str(entry["id"]), pattern))
-        own = [entry for entry in found if not str(entry["id"]).startswith(("wiki:", "playground:"))]
+        own = [entry for entry in found if not str(entry["id"]).startswith(_SHIPPED)]
         own.sort(key=lambda entry: str(entry.get("rev", "")).zfill(12), reverse=True)
         return [_listed(entry) for entry in own[:_MOST_PROPOSED]]
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        """Ask for hashes too, since recent changes miss a save within the same second and edits of the files."""
+        pattern = _pattern(scope).rstrip(":")
+        namespace = re.split(r"[*?]", f"{pattern}:")[0].rpartition(":")[0]
+        for entry in self._browse(deadline, "dokuwiki.getPagelist", namespace, {"depth": 0, "hash": True}):
+            page = str(entry["id"])
+            is_shipped = scope == EVERYTHING and page.startswith(_SHIPPED)
+            if not is_shipped and _fits(page, pattern if "*" in pattern else f"{pattern}:**"):
+                yield Stamped(page, f"{entry.get('rev')}-{entry.get('hash')}")
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         """Search page names as well as the wiki's index, which holds only their text."""
@@ -290,6 +304,10 @@ def _title(page: str) -> str:
 def _listed(entry: dict[str, Any]) -> Listed:
     size = entry["size"]
     return Listed(str(entry["id"]), _title(str(entry["id"])), size=size if isinstance(size, int) else None)
+
+
+def _pattern(glob: str) -> str:
+    return glob.lower().replace("/", ":").replace(" ", "_").lstrip(":")
 
 
 def _fits(page: str, pattern: str) -> bool:

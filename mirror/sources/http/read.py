@@ -14,7 +14,7 @@ from ...convert.html import web_page
 from ...convert.markdown import convert_markdown
 from ...pages import Page
 from .. import net
-from ..base import SourceError
+from ..base import PageFault, SourceError
 from .stand_ins import is_sign_in_address, looks_like_error, looks_like_sign_in
 
 _TEXT_FILES = (".md", ".markdown", ".mdx", ".txt")
@@ -48,7 +48,7 @@ def _as_html(reply: net.Reply) -> str:
 
 
 def read(web: net.Web, asked: httpx.URL, reply: net.Reply, known: Page | None) -> Page:
-    with bad_input_as(SourceError, one_line(asked.path)):
+    with bad_input_as(PageFault, one_line(asked.path)):
         return _read(web, asked, reply, known)
 
 
@@ -142,8 +142,8 @@ def _joined(url: httpx.URL, target: str) -> str:
         return target
 
 
-def _not_the_page(url: httpx.URL, what: str) -> SourceError:
-    return SourceError(
+def _not_the_page(url: httpx.URL, what: str) -> PageFault:
+    return PageFault(
         f"{url.host} answered with {what} for {one_line(url.path)}.",
         fix=f"Open the page in a browser. If it has moved: {command('link', 'FILE', 'URL')}",
     )

@@ -10,12 +10,14 @@ from ....config.errors import command
 from ....config.text import one_line
 from ...pages import Gone, Page
 from .. import net
-from ..base import Answer, Deadline, Located, PageRequest, Site, SourceError
+from ..base import Answer, Deadline, Located, PageRequest, Site, SourceError, Stamped
 
 _ASKING = {"Accept": "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.1", "Cache-Control": "max-age=0"}
 
 
 class Website:
+    lists_newest_first = False
+
     def __init__(self, site: Site) -> None:
         self._web = net.Web(site)
 
@@ -48,6 +50,16 @@ class Website:
         # A reply that may have been cut must not be confirmed by its ETag from then on.
         conditions = _conditions(reply) if is_framed(reply) or page.memo["html"] else {}
         return page._replace(memo={**page.memo, "conditions": conditions, "served": _place(reply.url)})
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        from ..tree.names import scope_pattern
+        from .listing import addresses
+
+        fits = scope_pattern(scope).fullmatch
+        for address, stamp in addresses(self._web, deadline).items():
+            found = locate(address, self._web.site, deadline)
+            if found and found.page and fits(found.page):
+                yield Stamped(found.page, stamp)
 
     def login_help(self) -> str:
         return "Enter USER:PASSWORD for HTTP Basic authentication, or a TOKEN to be sent as a bearer token."

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from ..base import Deadline, Listed
-from ..tree.names import glob_pattern
+from ....config.refs import EVERYTHING
+from ..base import Deadline, Listed, Stamped
+from ..tree.names import glob_pattern, scope_pattern
 from .api import Json, MediaWikiApi, Refusal, batches
 
 _CANDIDATES = 200
@@ -64,22 +65,47 @@ def _measured(api: MediaWikiApi, titles: Iterable[str], deadline: Deadline) -> d
 
 
 def matching(api: MediaWikiApi, glob: str, deadline: Deadline) -> list[Listed]:
-    glob = glob.replace("_", " ")
-    spaces = api.query(deadline, meta="siteinfo", siprop="namespaces")["namespaces"].values()
+    found = _fitting(api, *_in_namespace(glob, _namespaces(api, deadline)), glob_pattern, deadline)
+    return [Listed(page.name, page.name) for page in sorted(found)]
+
+
+def in_scope(api: MediaWikiApi, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+    """Yield the pages of a namespace, of a glob, or of a root page with its subpages. `Main` has no prefix."""
+    spaces = _namespaces(api, deadline)
+    if scope == EVERYTHING:
+        whole = [space for space in spaces if _is_content({"ns": space["id"]})]
+    else:
+        whole = [space for space in spaces if _is_called(space, scope.removesuffix(":"))]
+    for space, rest in [(space, "**") for space in whole] or [_in_namespace(scope, spaces)]:
+        yield from _fitting(api, space, rest, scope_pattern, deadline)
+
+
+def _namespaces(api: MediaWikiApi, deadline: Deadline) -> list[Json]:
+    return list(api.query(deadline, meta="siteinfo", siprop="namespaces")["namespaces"].values())
+
+
+def _is_called(space: Json, name: str) -> bool:
+    names = (space["name"], space.get("canonical", space["name"])) if space["id"] else ("main", "(main)")
+    return name.replace("_", " ").lower() in map(str.lower, names)
+
+
+def _in_namespace(glob: str, spaces: list[Json]) -> tuple[Json, str]:
+    """Return the namespace that a glob names, and the rest of the glob as the wiki spells titles."""
     head, colon, rest = glob.partition(":")
-    named = (s for s in spaces if colon and head.lower() in (s["name"].lower(), s.get("canonical", "").lower()))
-    space = next(named, None) or next(space for space in spaces if space["id"] == 0)
-    rest = rest if space["id"] else glob
-    if space["case"] == "first-letter":
-        rest = rest[:1].upper() + rest[1:]
-    pattern = glob_pattern(f"{space['name']}:{rest}" if space["id"] else rest)
-    fields: Json = {"apnamespace": space["id"], "apprefix": re.split(r"[*?]", rest)[0].rstrip() or None}
-    return [
-        Listed(page["title"], page["title"])
-        for data in api.paged(deadline, list="allpages", aplimit="max", apfilterredir="nonredirects", **fields)
-        for page in data["allpages"]
-        if pattern.fullmatch(page["title"])
-    ]
+    named = next((space for space in spaces if colon and space["id"] and _is_called(space, head)), None)
+    space, rest = named or next(space for space in spaces if space["id"] == 0), rest if named else glob
+    rest = rest.replace("_", " ")
+    return space, rest[:1].upper() + rest[1:] if space["case"] == "first-letter" else rest
+
+
+def _fitting(
+    api: MediaWikiApi, space: Json, glob: str, compile: Callable[[str], re.Pattern[str]], deadline: Deadline
+) -> Iterator[Stamped]:
+    fits = compile(f"{space['name']}:{glob}" if space["id"] else glob).fullmatch
+    fields: Json = {"gapnamespace": space["id"], "gapprefix": re.split(r"[*?]", glob)[0].rstrip("/ ") or None}
+    fields |= {"generator": "allpages", "gaplimit": "max", "gapfilterredir": "nonredirects", "prop": "info"}
+    for data in api.paged(deadline, **fields):
+        yield from (Stamped(p["title"], str(p["lastrevid"])) for p in data.get("pages", ()) if fits(p["title"]))
 
 
 def search(api: MediaWikiApi, words: str, deadline: Deadline) -> list[Listed]:

@@ -12,12 +12,26 @@ from ....config.errors import command
 from ....config.text import one_line
 from ...pages import Gone, Page
 from .. import net
-from ..base import Answer, Deadline, Draft, Listed, Located, PageRequest, Site, SourceError, on_bad_shape
+from ..base import (
+    Answer,
+    Changes,
+    Deadline,
+    Draft,
+    Listed,
+    Located,
+    PageRequest,
+    Site,
+    SourceError,
+    Stamped,
+    on_bad_shape,
+)
 from .api import BATCH, Json, MediaWikiApi, batches, endpoint_by_name, endpoint_in
 from .lookups import Lookups, TitleTarget, is_askable, source_of
 
 
 class MediaWiki:
+    lists_newest_first = False
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._api = MediaWikiApi(site)
@@ -83,6 +97,18 @@ class MediaWiki:
 
         with on_bad_shape(self._api.malformed):
             return browse.search(self._api, words, deadline)
+
+    def changes(self, since: str | None, deadline: Deadline) -> Changes:
+        from .changes import changes_since
+
+        with on_bad_shape(self._api.malformed):
+            return changes_since(self._api, since, deadline)
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        from . import browse
+
+        with on_bad_shape(self._api.malformed):
+            yield from browse.in_scope(self._api, scope, deadline)
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         """An old revision renders with today's templates."""

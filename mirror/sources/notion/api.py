@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import httpx
@@ -54,6 +55,8 @@ class NotionApi:
         self._ours = local or is_notion(self.web.url)
         self._allowance, self._counted = float(BURST), time.monotonic()
         self._account: str | None = None
+        self.clock: datetime | None = None
+        """The server's time at its last reply."""
 
     def send(self, method: str, path: str, deadline: Deadline, *, query: Any = None, body: Any = None) -> Reply:
         if not self._ours:  # Otherwise the settings could send another site's credential to Notion.
@@ -64,7 +67,9 @@ class NotionApi:
             raise self.web.refused()
         self._pace(deadline)
         headers = {"Notion-Version": VERSION}
-        return self.web.request(method, f"{self.base}/v1/{path}", deadline, params=query, json=body, headers=headers)
+        reply = self.web.request(method, f"{self.base}/v1/{path}", deadline, params=query, json=body, headers=headers)
+        self.clock = reply.time()
+        return reply
 
     def read(self, reply: Reply) -> Any:
         if reply.status == 403 and error_of(reply)[0] == "restricted_resource":

@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any
 
 from ....config.owners import owner_of
+from ....config.refs import EVERYTHING
 from ....config.text import one_line, text_hash
 from ...pages import Gone, Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, PageRequest, Site
+from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, PageRequest, Site, Stamped
 from ..hosted import answer_for, expected_shape, fitting, moment, pasted, path_on, same_title, the_only
 from .api import HOME, NotionApi, bare, id_in, is_notion, name_of
 from .database import declared_by, facts, title_of
@@ -33,6 +34,8 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
 
 
 class Notion:
+    lists_newest_first = True
+
     def __init__(self, site: Site) -> None:
         self.site, self.api = site, NotionApi(site)
 
@@ -52,6 +55,15 @@ class Notion:
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         with expected_shape(self.api.web):
             return list(dict.fromkeys(entry for entry, _ in islice(self._found(deadline, query=words), 50)))
+
+    def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
+        from .listing import in_scope
+
+        with expected_shape(self.api.web):
+            if scope == EVERYTHING:
+                yield from in_scope(self.api, None, deadline)
+            elif root := id_in(scope) or self._titled(scope, deadline):
+                yield from in_scope(self.api, root, deadline)
 
     def login_help(self) -> str:
         return (

@@ -80,8 +80,9 @@ def glob_pattern(glob: str) -> re.Pattern[str]:
 
 
 def scope_pattern(scope: str) -> re.Pattern[str]:
-    """Compile a scope of `search`. It covers what its glob fits, and all that lies below that."""
-    return re.compile(f"{glob_pattern(scope.rstrip('/')).pattern}(?:/.*)?")
+    """Compile a scope of `search`: a glob, or else a folder or page with all that lies below it."""
+    pattern = glob_pattern(scope.rstrip("/"))
+    return pattern if "*" in scope else re.compile(f"{pattern.pattern}(?:/.*)?")
 
 
 def only(name: str, paths: Iterable[str]) -> str | None:

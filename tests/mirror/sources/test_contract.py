@@ -7,6 +7,7 @@ import pytest
 
 from support.looks import look_at_all, soon
 from support.servers import Loopback, Response
+from wikimem.config.refs import EVERYTHING
 from wikimem.config.text import normalize
 from wikimem.mirror.pages import Gone, Page, Unpushable
 from wikimem.mirror.sources import connect, module_of
@@ -219,6 +220,43 @@ def test_listed_and_found_names_are_references(reader):
         assert RULES in [body(page) for page in answers.values() if isinstance(page, Page)]
     assert len(reader.source.pages(soon(), matching="**")) >= 2
     assert reader.source.pages(soon(), matching="Nothing like it*") == []
+
+
+@every_kind
+def test_a_listing_names_every_page_and_a_stamp_never_hides_an_edit(reader):
+    def listing():
+        listed = list(reader.source.listing(EVERYTHING, soon()))
+        pages = reader.answers(*(PageRequest(entry.name, id=entry.id) for entry in listed))
+        return {body(pages[entry.name]): entry for entry in listed if isinstance(pages[entry.name], Page)}
+
+    for title in ("Alpha", "Beta", "Правила"):
+        reader.wiki.write(title, f"All about {title}.\n")
+    before = listing()
+    reader.wiki.write("Alpha", "All about Omega.\n")  # The same size, and likely the same second.
+    reader.wiki.delete("Beta")
+    after = listing()
+
+    assert before.keys() - after.keys() == {"All about Alpha.\n", "All about Beta.\n"}
+    assert after["All about Правила.\n"] == before["All about Правила.\n"]
+    old, new = before["All about Alpha.\n"], after["All about Omega.\n"]
+    assert new.name == old.name
+    assert new.stamp != old.stamp or not new.stamp
+    assert list(reader.source.listing("Nothing", soon())) == []
+
+
+@every_kind
+def test_a_listing_that_fails_raises_and_is_never_empty(reader, monkeypatch):
+    reader.wiki.write("Team rules", RULES)
+    reader.wiki.stop()
+    with pytest.raises(SourceError):
+        list(reader.source.listing(EVERYTHING, soon()))
+
+    reader.wiki.start()
+    if isinstance(reader.source, Authenticating):
+        for variable, good in reader.wiki.env.items():
+            monkeypatch.setenv(variable, good[:-4] + "0000")
+        with pytest.raises(SignInError):
+            list(reader.source.listing(EVERYTHING, soon()))
 
 
 @every_kind
