@@ -68,6 +68,9 @@ LOOKS = Keys("at failures slow settings")
 # .wikimem/copies.json
 COPY_USE = Keys("site account scopes tried_at error")
 
+# .wikimem/maps.json
+DRAWN_MAP = Keys("text replaces stamp")
+
 # Sharing: the ledger of deliveries, and a user's consent
 SHARE_MEMO = Keys("mine seen parked dropped settled")
 DESTINATION = Keys("url ref folder notes")

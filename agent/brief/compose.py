@@ -1,7 +1,8 @@
 """What an agent is told at a start: what is owed, what to distrust, what changed, and then the files."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from ...config.durations import brief_age
 from ...config.errors import WikimemError
 from ...config.settings import BLOCKING
 from ...mirror.actions.agent_view import views
+from ...mirror.plan.index import beyond_the_files
 from ...mirror.report import FileReport, Finding, Report
 from ...mirror.workspace import Workspace
 from .. import notes
@@ -24,6 +26,7 @@ _OPENING = (
 )
 ASK_A_PERSON = "resolve, verify, allow, own and push are a person's decisions: ask, and do not run them yourself."
 _SECTION_SIZE = 6000
+_PAGE_OF_SECTION = re.compile(r".*?(?=(?<!\\)#)")
 
 
 class Attached(NamedTuple):
@@ -58,13 +61,13 @@ def compose(
         _section("Digests owed", changes.digests_owed(report, workspace) if chores else ()),
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, files)),
         _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
-        "## Files\n" + "\n".join(f"- {entry(file, report.at)}" for file in report.files) if report.files else "",
+        _file_list(report),
         warnings(report),
     ]
     lines = {name: changes.wiki_lines(view) for name, view in files.items()}
     now_seen = {name: changes.hashed(found) for name, found in lines.items() if found is not None}
     kept = {name: hashes for name, hashes in (seen or {}).items() if name in files}
-    attached = tuple(attach(file) for file in report.files if file.loaded)
+    attached = tuple(attach(file) for file in report.files if file.loaded and text_of(file))
     return Brief("\n\n".join(filter(None, sections)), attached, kept | now_seen)
 
 
@@ -98,9 +101,28 @@ def explained(finding: Finding) -> str:
     return f"{finding.code}{allowed}. {line_for_agent(finding.message)} Fix: {line_for_agent(finding.fix)}"
 
 
-def entry(file: FileReport, now: datetime) -> str:
-    """Return the file's line in the list: its owner, its age and, if it is not loaded, why."""
+def _file_list(report: Report) -> str:
+    """List the files. What the files of one owner have in common is said once, above them."""
+    by_owner: dict[str | None, list[FileReport]] = defaultdict(list)
+    for file in report.files:
+        if file.mode != "pointer" or file.links or not file.loaded:
+            by_owner["" if file.mode == "pointer" else file.owner].append(file)
+    lines: list[str] = []
+    for files in by_owner.values():
+        facts = [_facts(file, report.at) for file in files]
+        shared = [fact for fact in facts[0] if len(files) > 1 and all(fact in each for each in facts)]
+        lines += [f"- These files: {', '.join(shared)}."] if shared else []
+        lines += [f"{'  ' if shared else ''}- {entry(file, report.at, said=shared)}" for file in files]
+    return "\n".join(["## Files", *lines]) if lines else ""
 
+
+def entry(file: FileReport, now: datetime, said: Collection[str] = ()) -> str:
+    """Return the file's line: its owner and age, unless they are among the facts `said`, and why it is not loaded."""
+    facts = ", ".join(fact for fact in _facts(file, now) if fact not in said)
+    return f"{file.path}{': ' if facts else ''}{facts}.{absence(file)}"
+
+
+def _facts(file: FileReport, now: datetime) -> list[str]:
     def ago(what: str, moment: datetime | None) -> str | None:
         return f"{what} {brief_age(now - moment)} ago" if moment else None
 
@@ -112,7 +134,13 @@ def entry(file: FileReport, now: datetime) -> str:
         ago("confirmed", file.checked_at) or ("never confirmed" if file.links else None),
         ago("verified", file.verified_at),
     ]
-    return f"{file.path}: {', '.join(filter(None, facts))}.{absence(file)}"
+    return [fact for fact in (*facts, _excerpt(file)) if fact]
+
+
+def _excerpt(file: FileReport) -> str | None:
+    """Name the pages of which a mirror has only sections, so that the agent can read the rest."""
+    pages = dict.fromkeys(found[0] for link in file.links if (found := _PAGE_OF_SECTION.match(link.ref)))
+    return f"part of {line_for_agent(' and '.join(pages), 300)}" if pages and file.mode == "mirror" else None
 
 
 def absence(file: FileReport) -> str:
@@ -121,7 +149,9 @@ def absence(file: FileReport) -> str:
     if not file.body:
         return " NOT LOADED: it has no usable text."
     if file.load == "on-demand":
-        return " Read it when you need it."
+        from ...mirror.choose.describe import when_to_read
+
+        return f" Read it {line_for_agent(when_to_read(file.name, for_agent(file.body[:50_000])))}."
     return " NOT LOADED: it does not fit the budget (oversize). Read it before you work on its subject."
 
 
@@ -138,10 +168,15 @@ def warnings(report: Report) -> str:
     return f"Warnings: {'; '.join(items)}." if items else ""
 
 
+def text_of(file: FileReport) -> str:
+    """Return the text that an agent gets. Of an index, that leaves out what the list of files says."""
+    return for_agent(beyond_the_files(file.body) if file.mode == "pointer" else file.body)
+
+
 def attach(file: FileReport) -> Attached:
     codes = ", ".join(finding.code for finding in doubts(file))
     mark = f" (STALE, do not trust: {codes})" if codes else ""
-    return Attached(file.path, f"===== {file.path}{mark} =====\n{for_agent(file.body).rstrip()}")
+    return Attached(file.path, f"===== {file.path}{mark} =====\n{text_of(file).rstrip()}")
 
 
 def _section(title: str, items: Iterable[str]) -> str:

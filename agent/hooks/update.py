@@ -8,7 +8,7 @@ from ...mirror.diffs import unified
 from ...mirror.report import Report
 from ..brief import compose
 from ..brief.compose import Attached, Brief
-from ..brief.text import fenced, for_agent
+from ..brief.text import fenced
 
 Told: TypeAlias = Mapping[str, tuple[str, str, bool]]
 
@@ -16,7 +16,7 @@ Told: TypeAlias = Mapping[str, tuple[str, str, bool]]
 def told_by(report: Report) -> Told:
     return {
         file.path: (
-            for_agent(file.body) if file.loaded else text_hash(file.body),
+            compose.text_of(file) if file.loaded else text_hash(file.body),
             " ".join(finding.code for finding in compose.doubts(file)),
             file.loaded,
         )

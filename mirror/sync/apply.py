@@ -10,6 +10,7 @@ from ..plan.base import hashes, joined_hash
 from ..plan.model import FileState
 from ..plan.owners import TYPED
 from ..report import Change
+from ..state.maps import DrawnMap, read_maps
 from ..state.model import Base
 from ..state.records import KEPT
 from .snapshot import Snapshot
@@ -174,16 +175,25 @@ def with_index(snapshot: Snapshot, state: FileState, others: Iterable[FileState]
     """Return a pointer's state with the generated body in its plan. It is generated only when its inputs change."""
     listed = [other for other in others if other.spec.mode != "pointer" and other.document.body]
     entries = [(o.spec.name, o.document.body, o.owner.name, o.spec.load == "on-demand") for o in listed]
-    inputs = repr((entries, hashes(state.plan.marks)))
+    searched = [source.name for source in snapshot.workspace.settings.sources.values() if source.search]
+    drawn = read_maps(snapshot.workspace.state) if searched else {}
+    inputs = repr((entries, hashes(state.plan.marks), searched, drawn))
     memo = snapshot.memo(state.spec.name)
     if state.found.error or memo.inputs == text_hash(inputs + state.document.body):
         return state
     listings = [state.evidence.text(mark) for mark in state.plan.marks]
     if None in listings or (state.document.body and len(listings) < len(state.parts) and not state.plan.base):
         return state._replace(plan=state.plan._replace(marks=state.plan.base))
-    from ..plan.index import IndexEntry, index
+    from ..plan.index import IndexEntry, index, maps_in
 
-    body = index(state.spec.name, [IndexEntry(*entry) for entry in entries], [text for text in listings if text])
+    files = [IndexEntry(*entry) for entry in entries]
+    if searched:  # Release 0.1 can open any other workspace, and must generate the same bytes there.
+        from ..choose.describe import when_to_read
+
+        files = [f._replace(about=f"Read it {when_to_read(f.name, f.body)}." if f.on_demand else "") for f in files]
+    found = maps_in(state.document.body)
+    maps = {name: drawn.get(name, DrawnMap()).over(found.get(name, "")) for name in searched if not state.spec.refs}
+    body = index(state.spec.name, files, [text for text in listings if text], maps)
     snapshot.records.files[state.spec.name] = memo._replace(inputs=text_hash(inputs + body))
     return state._replace(plan=state.plan._replace(body=body))
 
