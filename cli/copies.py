@@ -3,6 +3,7 @@
 import click
 
 from ..agent import copies
+from ..agent.first_copy import begin_copy
 from ..config.refs import SourceSpec
 from ..config.text import count
 from ..mirror.offline import consent
@@ -26,6 +27,20 @@ def pull_copies(workspace: Workspace, report: Report, *, yes: bool) -> Report:
     for outcome in outcomes:
         _say_outcome(outcome)
     return report._replace(errors=(*report.errors, *(outcome.error for outcome in outcomes if outcome.error)))
+
+
+def first_copy(workspace: Workspace, *, yes: bool) -> None:
+    """Start the copy of a new workspace. A failure is only a warning, since the memory works without it."""
+    with progress() as show:
+        outcomes = begin_copy(
+            workspace,
+            agree=lambda source: yes or _agrees(source),
+            progress=lambda name, done, total: show(done, total, f"Copying {name}"),
+        )
+    for outcome in outcomes:
+        _say_outcome(outcome)
+        if outcome.error:
+            say_error(*outcome.error, label=("warning: ", "yellow"))
 
 
 def _agrees(source: SourceSpec) -> bool:

@@ -13,6 +13,7 @@ from ...mirror.actions.init import Setup, next_step
 from ...mirror.choose.fitting import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError, SourceError
 from ...mirror.sources.detect import detect
+from ..copies import first_copy
 from ..output import is_interactive, out, out_table, progress, say, shortened
 from ..params import examples
 from ..reports import out_status
@@ -31,7 +32,7 @@ _PATIENCE = 180
     )
 )
 @click.argument("source", required=False)
-@click.option("--yes", "-y", is_flag=True, help="Accept the proposal, and ask nothing.")
+@click.option("--yes", "-y", is_flag=True, help="Accept the proposal and the offline copy, and ask nothing.")
 @click.option(
     "--for",
     "topics",
@@ -73,7 +74,8 @@ def init(source: str | None, yes: bool, topics: tuple[str, ...], preset: str, un
         workspace = setup.create(located, picks, untracked=untracked)
     with progress() as show:
         report = sync.pull(workspace, timeout=_PATIENCE, progress=show)
-    out_status(report)
+    first_copy(workspace, yes=yes)
+    out_status(sync.status(workspace)._replace(changes=report.changes, errors=report.errors))
     say(f"\n{next_step(workspace, untracked=untracked)}")
     sys.exit(exit_code(report, set()))
 

@@ -12,6 +12,7 @@ from ...config.errors import InputError, UsageError, bad_input_as, command
 from ...config.presets import PRESETS, starter
 from ...config.refs import SourceSpec
 from ...config.settings import FILE_NAME
+from ...config.settings_version import with_needed_version
 from ...config.text import decode, tokens
 from ...config.yamledit import to_yaml
 from ...config.yamlread import Value
@@ -20,6 +21,7 @@ from ...memory.header import parse
 from .. import sources
 from ..choose.fitting import Pick
 from ..choose.proposal import propose
+from ..choose.scope import search_scope
 from ..choose.stack import Stack, read_stack
 from ..sources.base import Deadline, Located, Site
 from ..sync.fetch import site_of
@@ -31,7 +33,7 @@ _INSTRUCTIONS = (
     *("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/", "GEMINI.md", ".cursorrules", ".cursor/rules/"),
     *(".clinerules", ".windsurfrules", ".windsurf/rules/", ".github/copilot-instructions.md", ".github/instructions/"),
 )
-_DEFAULTS = "defaults: {max_age: 72h, pull_every: 1h, review_every: 180d, max_lines: 100, grace: 7d}"
+_DEFAULTS = "defaults: {max_age: 72h, pull_every: 1h, review_every: 180d, max_lines: 100, grace: 7d, check_code: true}"
 
 
 class Setup:
@@ -78,19 +80,20 @@ class Setup:
 
     def create(self, located: Located | None, picks: Sequence[Pick] = (), *, untracked: bool = False) -> Workspace:
         """Write the settings and, without a source, the preset's starter files. Nothing is pulled yet."""
+        search = self._search_scope(located, picks) if located else ()
         files: dict[str, dict[str, Value]] = {}
         if self.preset.has_index and not self._exists("index"):
             cut: list[Value] = [str(pick.refs[0]) for pick in picks if pick.how in ("sections", "digest")]
-            files["index"] = {"mode": "pointer", "from": cut} if cut else {"mode": "pointer"}
+            files["index"] = {"mode": "pointer", "from": cut} if cut and not search else {"mode": "pointer"}
         files |= {pick.name: _entry(pick) for pick in picks}
         starters = [] if located else [name for name in self.preset.files if not self._exists(name)]
         in_order = [name for name in self.preset.files if name in (*starters, *self.adopted)] + self.adopted
         files |= {name: {} for name in in_order if name not in files and "/" not in name}
         lines = [*self._head]
         if located:
-            lines += ["sources:", f"  {SOURCE_NAME}: {to_yaml(source_entry(_source(located)))}"]
+            lines += ["sources:", f"  {SOURCE_NAME}: {to_yaml(source_entry(_source(located)._replace(search=search)))}"]
         lines += [_DEFAULTS, "files:", *(f"  {to_yaml(name)}: {to_yaml(entry)}" for name, entry in files.items())]
-        text = "\n".join(lines) + "\n"
+        text = with_needed_version("\n".join(lines) + "\n")
         with bad_input_as(UsageError):
             workspace = Workspace(self.root, settings_file.parse(text))
         with workspace.lock():
@@ -100,6 +103,9 @@ class Setup:
             workspace.keep_ignored(start=untracked)
             write_whole(self.root / FILE_NAME, text.encode(), scratch=workspace.scratch)
         return open_workspace(self.root)
+
+    def _search_scope(self, located: Located, picks: Sequence[Pick]) -> tuple[str, ...]:
+        return search_scope(sources.connect(self.site(located)), located.kind, [pick.refs[0].page for pick in picks])
 
     def _require_new(self) -> None:
         if (self.root / FILE_NAME).exists():
