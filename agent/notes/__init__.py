@@ -11,6 +11,6 @@ from .chain import Chain, why
 from .entries import add_note, add_record, mark
 from .events import Timeline, timeline
 from .hygiene import Tidying, archive, monthly_tidy, tidy, tidy_seen
-from .queries import Listing, recent, records, tasks
+from .queries import Listing, read_entry, recent, records, tasks
 from .sessions import save_summary, summaries
 from .store import Saved, author

@@ -1,6 +1,7 @@
 """Why something is so: an entry, and all that its links lead to in either direction."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from ...config.errors import UsageError, WikimemError, command
 from ...memory.notes.model import Entry, FormatProblem
 from ...mirror.workspace import Workspace
+from ..search.terms import query_terms, terms
 from . import store
 from .queries import described, document, rooted
 
@@ -17,6 +19,8 @@ _BACKWARDS = {
     "contradicts": "contradicts",
     "blocks": "blocked-by",
 }
+
+_ASKING = "choose chose decide decided decision go pick picked reason instead rather still use using went"
 
 
 class Step(NamedTuple):
@@ -50,16 +54,17 @@ class Chain(NamedTuple):
 
 
 def why(workspace: Workspace, query: str) -> Chain:
-    """`query` is an id, or words of the entry. Each entry is shown once, on its strongest path."""
+    """`query` is an id, words of the entry, or a question. Each entry is shown once, on its strongest path."""
     notes = store.load(workspace)
-    start = _meant(workspace, notes.entries, query)
+    start = _meant(notes.entries, query)
     entries, problems = rooted(workspace, notes.entries, notes.problems)
-    by_id = {entry.id: entry for entry in reversed(entries)}
+    by_id = {entry_id: entry for entry in reversed(entries) for entry_id in entry.ids}
     edges: defaultdict[str, list[tuple[str, str, float]]] = defaultdict(list)
     for entry in entries:
         for link in entry.links:
-            edges[entry.id].append((link.type, link.target, link.weight))
-            edges[link.target].append((_BACKWARDS[link.type], entry.id, link.weight))
+            target = by_id[link.target].id if link.target in by_id else link.target
+            edges[entry.id].append((link.type, target, link.weight))
+            edges[target].append((_BACKWARDS[link.type], entry.id, link.weight))
     first = Step(start.id, by_id[start.id])
     waiting, seen, count = [(-1.0, 0, first)], set[str](), 0
     children: defaultdict[str | None, list[Step]] = defaultdict(list)
@@ -82,13 +87,22 @@ def why(workspace: Workspace, query: str) -> Chain:
     return Chain(steps, problems)
 
 
-def _meant(workspace: Workspace, entries: Sequence[Entry], query: str) -> Entry:
+def _meant(entries: Sequence[Entry], query: str) -> Entry:
+    """Return the entry with that id, or the one with most of the query's telling words: two or half at least."""
     words = query.casefold().split()
     if not words:
         raise UsageError("Name an entry.", fix="Give its id, or some of its words.")
-    if any(entry.id == query.strip().upper() for entry in entries):
-        return store.find(workspace, query, entries)
-    fitting = [entry for entry in entries if all(word in entry.text.casefold() for word in words)]
-    if not fitting:
+    named = set(re.findall(r"\b[A-Z]\d[0-9A-Z]{4}\b", query.upper())) | {query.strip().upper()}
+    wanted = set(query_terms(query, ignoring=frozenset(terms(_ASKING))))
+
+    def fit(entry: Entry) -> tuple[bool, float, bool, bool, bool]:
+        text = entry.text.casefold()
+        found = len(wanted.intersection(terms(f"{entry.text} {entry.fields.get('reason', '')} {entry.project or ''}")))
+        share = found / len(wanted) if found >= min(2, len(wanted) / 2) and found else 0
+        share = 1 if all(word in text for word in words) else share
+        return bool(named & entry.ids), share, entry.holds, entry.kind == "decision", bool(entry.links)
+
+    best = max(entries, key=fit, default=None)
+    if best is None or not any(fit(best)[:2]):
         raise WikimemError(f"No entry has the id or the words {query!r}.", fix=command("search", query))
-    return max(fitting, key=lambda entry: (entry.holds, entry.kind == "decision", bool(entry.links)))
+    return best

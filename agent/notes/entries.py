@@ -1,20 +1,31 @@
 """Writes diary entries and records, and changes their status."""
 
-from collections.abc import Mapping, Sequence
-from datetime import date, datetime, timedelta
+import re
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
 
 from ...config.errors import UsageError, WikimemError, bad_input_as
 from ...memory.notes import write
 from ...memory.notes.fields import item, read_links, stamp
-from ...memory.notes.model import CLOSED, KINDS, OPEN, SECTIONS, Entry, Link, derived_id, folded, status_named
+from ...memory.notes.identity import family, is_stray
+from ...memory.notes.model import CLOSED, KINDS, OPEN, SECTIONS, Entry, Link, folded, status_named
 from ...memory.notes.read import parse, section_named
+from ...memory.notes.summary import reasoned
 from ...mirror.workspace import Workspace
+from ..hints import Hint
 from . import store
-from .given import accepted, day_named, mistyped, project_named, required
+from .alerts import left_for
+from .given import accepted, day_named, known_status, mistyped, project_named, required
+from .notebook import Notebook
 from .store import Saved
 
-CARRY_DAYS = 14
-"""How far back `for tomorrow` is looked for, to bridge weekends and holidays."""
+ALREADY_THERE = "That entry was already there, so no second one was written."
+_NEEDS = {
+    "decision": ("reason", "A decision needs its reason."),
+    "reminder": ("due", "A reminder needs its date, such as friday or 2026-03-05."),
+    "waiting": ("owner", "An awaited answer needs whose it is."),
+}
 
 
 def add_note(
@@ -28,54 +39,19 @@ def add_note(
     links: Sequence[str] = (),
     expires: str | None = None,
 ) -> Saved:
-    """Append to today's diary. A link is `TYPE ID` or `TYPE ID WEIGHT`."""
+    """Append to today's diary. A note for tomorrow is a task, which the diary cites."""
     key = section_named(section)
     if key is None:
         raise UsageError(f"The diary has no section {section!r}.", fix=f"Use one of: {', '.join(SECTIONS)}.")
     if key == "status" and not project:
-        raise UsageError("A status needs its project.", fix="Name it with --project.")
-    text = required(text, "note")
-    fields = {
-        "project": project_named(workspace, project) if project else None,
-        "source": accepted(source, "source"),
-        "expires": _day(expires),
-        "by": store.author(workspace),
-    }
-    new_id = store.unused_id(workspace)
-    with store.writing(workspace):
-        now = store.now()
-        path, targets = f"{now.date()}.md", _targets(workspace, links, supersedes)
-        fields["links"] = ", ".join(str(link) for link, _ in targets)
-        carried = left_for(workspace, now.date())
-
-        def edit(old: str) -> str:
-            line = item(text, fields | {"id": new_id}, lead=stamp(now)[11:])
-            return write.add_to_diary(_opened(path, old, now.date(), carried), key, line)
-
-        store.change(workspace, path, edit)
-        return Saved(store.shown(workspace, path), new_id, _follow_up(workspace, targets, new_id, now))
-
-
-def left_for(workspace: Workspace, day: date) -> list[Entry]:
-    """What the last diary before `day` left open for tomorrow, in its order."""
-    paths = (f"{day - timedelta(back)}.md" for back in range(1, CARRY_DAYS + 1))
-    last = next((path for path in paths if (workspace.notes / path).is_file()), None)
-    entries = store.load(workspace, [last] if last else []).entries
-    return sorted((e for e in entries if e.kind == "tomorrow" and e.is_open), key=lambda entry: entry.line)
-
-
-def _opened(path: str, text: str, day: date, carried: Sequence[Entry]) -> str:
-    """Before the day's first note, copy the carried entries into its plan, identically on every machine."""
-    text = text if text.strip() else write.new_diary(day)
-    entries = parse(path, text).entries if carried else []
-    if any("id" in entry.fields for entry in entries):
-        return text
-    for old in reversed(carried):
-        if not any(entry.kind == "plan" and entry.text == old.text for entry in entries):
-            kept = {key: old.fields.get(key) for key in ("project", "source", "by")}
-            fields = kept | {"carried": old.path.removesuffix(".md"), "id": derived_id(old.id, path)}
-            text = write.add_to_diary(text, "plan", item(old.text, fields, lead="[ ]"), first=True)
-    return text
+        raise UsageError("A status needs its project.", fix=Hint("Name it with --project.", "Give `project`."))
+    text, folder = required(text, "note"), project_named(workspace, project) if project else None
+    fields = {"source": accepted(source, "source"), "expires": _day(expires)}
+    with writer(workspace) as pen:
+        saved = pen.put("task" if key == "tomorrow" else key, text, folder, fields, _links(links, supersedes))
+        if key in ("tomorrow", "plan"):
+            pen.to_diary(key, text, {"project": folder, "cites": saved.id})
+        return saved
 
 
 def add_record(
@@ -83,7 +59,7 @@ def add_record(
     kind: str,
     text: str,
     *,
-    project: str,
+    project: str | None = None,
     reason: str | None = None,
     due: str | None = None,
     owner: str | None = None,
@@ -95,28 +71,17 @@ def add_record(
     expires: str | None = None,
 ) -> Saved:
     """`owner` is who does a task, or whose answer is awaited. A link is `TYPE ID` or `TYPE ID WEIGHT`."""
-    kind = kind_named(kind)
-    folder = project_named(workspace, project)
-    text, path = required(text, "record"), f"{folder}/{KINDS[kind]}.md"
+    kind, folder, text = kind_named(kind), project_named(workspace, project), required(text, "record")
     free = {"reason": reason, "owner": owner, "outcome": outcome, "source": source}
     fields = {key: accepted(value, key) for key, value in free.items()}
-    fields |= {"due": _day(due), "expires": _day(expires), "by": store.author(workspace)}
     if kind == "hypothesis" and not status and status_named(outcome or "") in ("confirmed", "refuted"):
         status = outcome
-    fields["status"] = known_status(status) if status else {"task": "todo"}.get(kind)
-    needs = {
-        "decision": ("reason", "A decision needs its reason.", "Say why with --reason."),
-        "reminder": ("due", "A reminder needs its date.", "Give it with --due, such as friday or 2026-03-05."),
-        "waiting": ("owner", "An awaited answer needs whose it is.", "Name them with --owner."),
-    }
-    if kind in needs and not fields[needs[kind][0]]:
-        raise UsageError(needs[kind][1], fix=needs[kind][2])
-    new_id, doubt = store.unused_id(workspace), mistyped(workspace, folder)
-    with store.writing(workspace):
-        now, targets = store.now(), _targets(workspace, links, supersedes)
-        fields |= {"links": ", ".join(str(link) for link, _ in targets), "added": stamp(now), "id": new_id}
-        store.change(workspace, path, lambda old: write.add_record(old, kind, text, fields))
-        return Saved(store.shown(workspace, path), new_id, (*_follow_up(workspace, targets, new_id, now), *doubt))
+    fields |= {"due": _day(due), "expires": _day(expires), "status": status and known_status(status)}
+    key, problem = _NEEDS.get(kind, ("", ""))
+    if key and not fields[key] and not (kind == "decision" and reasoned(text)[1]):
+        raise UsageError(problem, fix=Hint(f"Give it with --{key}.", f"Give it as details.{key}."))
+    with writer(workspace) as pen:
+        return pen.put(kind, text, folder, fields, _links(links, supersedes))
 
 
 def mark(
@@ -127,43 +92,166 @@ def mark(
     outcome: str | None = None,
     due: str | None = None,
     owner: str | None = None,
+    add_to: str | None = None,
 ) -> Saved:
-    """Finish a task, answer a question, settle a hypothesis, dismiss a reminder, or put one off to a new `due`."""
-    given = {
-        "status": known_status(status) if status else None,
-        "outcome": accepted(outcome, "outcome"),
-        "owner": accepted(owner, "owner"),
-        "due": _day(due),
-    }
-    fields = {key: value for key, value in given.items() if value}
-    if not fields:
-        raise UsageError("There is nothing to change.", fix="Give a status such as done, or --due or --owner.")
-    with store.writing(workspace):
-        entry = store.find(workspace, id)
+    """Change an entry's status, date or owner, or add it to the memory file `add_to`."""
+    given = {"outcome": accepted(outcome, "outcome"), "owner": accepted(owner, "owner"), "due": _day(due)}
+    fields = _filled(given | {"status": status and known_status(status)})
+    if not (fields or add_to):
+        fix = Hint("Give a status such as done, or --due or --owner.", "Give details.status, such as done.")
+        raise UsageError("There is nothing to change.", fix=fix)
+    with writer(workspace) as pen:
+        entry = pen.notebook.find(id)
         if entry.status == "superseded" and fields.get("status") in OPEN:
             raise UsageError(f"{entry.id} is superseded.", fix="Write it anew, superseding its present version.")
-        if status and fields["status"] != entry.status:
-            fields["since"] = stamp(store.now())
-        set_fields(workspace, entry, fields)
-    return Saved(store.shown(workspace, entry.path), entry.id, (f"It is {fields.get('status', entry.status)}.",))
+        notes = [f"It is {fields.get('status', entry.status)}."] if fields else []
+        if add_to:
+            from .lessons import add_to_file  # It loads the sync engine.
+
+            notes.append(add_to_file(workspace, entry, add_to))
+        pen.change(entry, fields)
+    return Saved(store.shown(workspace, entry.path), entry.id, tuple(notes))
 
 
-def set_fields(workspace: Workspace, entry: Entry, fields: Mapping[str, str]) -> None:
-    """Write fields to an entry, and its derived id if it had none. A new outcome is appended to the old one."""
-    fields = dict(fields) if "id" in entry.fields else {**fields, "id": entry.id}
-    if "outcome" in fields and (old := entry.fields.get("outcome")) and old not in fields["outcome"]:
-        fields["outcome"] = f"{old}; {fields['outcome']}"
+@contextmanager
+def writer(workspace: Workspace) -> Generator["Writer"]:
+    with store.writing(workspace):
+        yield Writer(workspace)
 
-    def edit(text: str) -> str:
-        twins = [e for e in parse(entry.path, text).entries if (e.id, e.text) == (entry.id, entry.text)]
-        if not twins:
-            raise WikimemError(f"{store.shown(workspace, entry.path)} has just changed.", fix="Try again.")
-        for twin in reversed(twins):
-            text = write.with_fields(text, twin, fields)
-        return text
 
-    if fields:
-        store.change(workspace, entry.path, edit)
+class Writer:
+    """The writes of one command, under the notes' lock."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.notebook = workspace, Notebook(workspace)
+        self.now, self.author = store.now(), store.author(workspace)
+
+    def put(
+        self, kind: str, text: str, project: str | None, fields: Mapping[str, str | None], links: Sequence[Link] = ()
+    ) -> Saved:
+        """Write an entry. If an open one has the same words, that is the entry, and it takes what is new."""
+        targets = [(link.type, self.notebook.find(link.target)) for link in links]
+        replaced = [entry for link_type, entry in targets if link_type == "supersedes"]
+        for entry in (entry for entry in replaced if entry.status == "superseded"):
+            fix = "Supersede the present one, which {} shows."
+            raise UsageError(
+                f"{entry.id} is already superseded, and two versions would then both hold.",
+                fix=Hint(fix.format(f"`wikimem why {entry.id}`"), fix.format("`recall` why")),
+            )
+        alike = [e for e in self.notebook.alike(kind, text) if _may_be(kind, e) and e not in replaced]
+        same = next((e for e in alike if e.is_open and not (e.expires and e.expires < self.now.date())), None)
+        if same and not (same.teammate or is_stray(same)):
+            saved = self._repeat(same, text, _filled(fields), links)
+        else:
+            # A teammate's entry, or one in an old summary, gets a home here under the id that it has.
+            fields = {**fields, "links": ", ".join(map(str, links)), "id": same.id if same else None}
+            saved = self.add(kind, text, project, fields)
+        notes = [f"{e.id} said the same, and was superseded." for e in alike[:1] if e.status == "superseded"]
+        notes = [] if same or replaced else notes
+        for _, entry in targets:
+            closing = {"status": "superseded", "outcome": f"replaced by {saved.id}"}
+            self.change(entry, closing if entry in replaced else {})
+        for entry in replaced:
+            from .lessons import files_with
+
+            notes.append(f"{entry.id} is now superseded.")
+            notes += [f"{path} still says it: correct that file." for path in files_with(self.workspace, entry)]
+        return saved._replace(notes=(*saved.notes, *notes))
+
+    def add(self, kind: str, text: str, project: str | None, fields: Mapping[str, str | None]) -> Saved:
+        entry_id = fields.get("id") or self.notebook.unused_id()
+        if kind in SECTIONS:
+            return Saved(self.to_diary(kind, text, {**fields, "project": project, "id": entry_id}), entry_id)
+        folder = project_named(self.workspace, project)
+        path, doubt = f"{folder}/{KINDS[kind]}.md", mistyped(self.workspace, folder)
+        fields = {**fields, "added": stamp(self.now), "by": self.author, "id": entry_id}
+        fields["status"] = fields.get("status") or {"task": "todo"}.get(kind)
+        store.change(self.workspace, path, lambda old: write.add_record(old, kind, text, fields))
+        return Saved(store.shown(self.workspace, path), entry_id, tuple(doubt))
+
+    def to_diary(self, section: str, text: str, fields: Mapping[str, str | None]) -> str:
+        """Add a line unless the section has that entry. The day's first also opens the plan with what was left."""
+        path = f"{self.now.date()}.md"
+
+        def edit(diary: str) -> str:
+            diary = diary if diary.strip() else write.new_diary(self.now.date())
+            if not any("by" in line.fields for line in parse(path, diary).entries):
+                for entry, left in reversed(left_for(self.workspace, self.now)):
+                    cited = {"carried": left.path.removesuffix(".md"), "cites": entry.id, "by": left.fields.get("by")}
+                    diary = _cited(path, diary, "plan", entry.text, cited, "[ ]")
+            return _cited(path, diary, section, text, {**fields, "by": self.author}, stamp(self.now)[11:])
+
+        store.change(self.workspace, path, edit)
+        return store.shown(self.workspace, path)
+
+    def change(self, entry: Entry, fields: Mapping[str, str]) -> None:
+        """Set fields on every line of the entry. For a teammate's, which is read-only, write a line that cites it."""
+        ours, theirs = ([line for line in entry.lines if bool(line.teammate) == side] for side in (False, True))
+        if fields and (theirs or fields.get("status", entry.status) != entry.status):
+            # The later change counts, so this one must be later than theirs, whatever their clock says.
+            since = max([self.now, *(line.since + timedelta(minutes=1) for line in theirs if line.since)])
+            fields = {
+                "status": entry.status if entry.status in CLOSED + OPEN else "open",
+                "since": stamp(since),
+                **fields,
+            }
+        for line in ours:
+            self._set(line, fields)
+        for cited in sorted(entry.ids - {line.cites or line.id for line in ours}) if fields else ():
+            self.add("observation", f"A change to {cited} of {theirs[0].teammate}", None, {**fields, "cites": cited})
+
+    def _repeat(self, entry: Entry, text: str, fields: dict[str, str], links: Sequence[Link]) -> Saved:
+        """Add to an open entry what its repeat says. Only a date or a status replaces the old one."""
+        if entry.kind == "decision" and "reason" not in fields and (why := reasoned(text)[1]):
+            fields["reason"] = why
+        for key, joint in (("reason", "; "), ("source", "; "), ("owner", ", ")):
+            known = entry.lines[0].fields.get(key, "")
+            said = f"{known} {entry.text if key == 'reason' else ''}".casefold()
+            if key in fields and not re.search(rf"(?<!\w){re.escape(fields[key].casefold())}(?!\w)", said):
+                fields[key] = known + joint * bool(known) + fields[key]
+            else:
+                fields.pop(key, None)
+        if new_links := [link for link in links if link not in entry.links and link.target not in entry.ids]:
+            fields["links"] = ", ".join(map(str, [*entry.lines[0].links, *new_links]))
+        state = {key: fields.pop(key) for key in ("status", "due", "owner", "outcome") if key in fields}
+        self._set(entry.lines[0], fields)
+        self.change(entry, state)
+        moved = [f"It was due {entry.due}."] if entry.due and state.get("due") not in (None, str(entry.due)) else []
+        return Saved(store.shown(self.workspace, entry.path), entry.id, (ALREADY_THERE, *moved))
+
+    def _set(self, line: Entry, fields: Mapping[str, str]) -> None:
+        """Write fields to a line, and its derived id if it had none. A new outcome is appended to the old one."""
+        fields = dict(fields) if "id" in line.fields or line.cites else {**fields, "id": line.id}
+        if "outcome" in fields and (old := line.fields.get("outcome")) and old not in fields["outcome"]:
+            fields["outcome"] = f"{old}; {fields['outcome']}"
+
+        def edit(text: str) -> str:
+            twins = [e for e in parse(line.path, text).entries if (e.id, e.text) == (line.id, line.text)]
+            if not twins:
+                raise WikimemError(f"{store.shown(self.workspace, line.path)} has just changed.", fix="Try again.")
+            for twin in reversed(twins):
+                text = write.with_fields(text, twin, fields)
+            return text
+
+        if fields:
+            store.change(self.workspace, line.path, edit)
+
+
+def _may_be(kind: str, entry: Entry) -> bool:
+    """Return whether a new entry of `kind` is `entry` if it has its words. A plan may also be one's own task."""
+    is_planned = kind == "plan" and entry.kind == "task" and not entry.teammate
+    return is_planned or (family(kind) is not None and family(kind) == family(entry.kind))
+
+
+def _cited(path: str, diary: str, section: str, text: str, fields: Mapping[str, str | None], lead: str) -> str:
+    present = [line.cites or line.id for line in parse(path, diary).entries if line.kind == section]
+    if fields.get("cites") in present:
+        return diary
+    return write.add_to_diary(diary, section, item(text, fields, lead=lead), first="carried" in fields)
+
+
+def _filled(fields: Mapping[str, str | None]) -> dict[str, str]:
+    return {key: value for key, value in fields.items() if value}
 
 
 def kind_named(word: str) -> str:
@@ -174,37 +262,11 @@ def kind_named(word: str) -> str:
     return kind
 
 
-def known_status(word: str) -> str:
-    if (status := status_named(word)) not in (*OPEN, *CLOSED):
-        raise UsageError(f"There is no status {word!r}.", fix=f"Use one of: {', '.join(OPEN + CLOSED)}.")
-    return status
-
-
 def _day(given: str | None) -> str | None:
     return str(day) if (day := day_named(given)) else None
 
 
-def _targets(workspace: Workspace, links: Sequence[str], supersedes: str | None) -> list[tuple[Link, Entry]]:
+def _links(links: Sequence[str], supersedes: str | None) -> list[Link]:
     spelled = [*([links] if isinstance(links, str) else links), *([f"supersedes {supersedes}"] if supersedes else [])]
     with bad_input_as(UsageError):
-        parsed = dict.fromkeys(link for text in spelled for link in read_links(text))
-    targets = [(link, store.find(workspace, link.target)) for link in parsed]
-    for link, entry in targets:
-        if link.type == "supersedes" and entry.status == "superseded":
-            raise UsageError(
-                f"{entry.id} is already superseded, and two versions would then both hold.",
-                fix=f"Supersede the present one, which `wikimem why {entry.id}` shows.",
-            )
-    return targets
-
-
-def _follow_up(
-    workspace: Workspace, targets: Sequence[tuple[Link, Entry]], new_id: str, now: datetime
-) -> tuple[str, ...]:
-    """Mark superseded entries in their own files, for people who read those. Return a message for each."""
-    notes: list[str] = []
-    for link, entry in targets:
-        closing = {"status": "superseded", "since": stamp(now), "outcome": f"replaced by {new_id}"}
-        set_fields(workspace, entry, closing if link.type == "supersedes" else {})
-        notes += [f"{entry.id} is now superseded."] if link.type == "supersedes" else []
-    return tuple(notes)
+        return list(dict.fromkeys(link for text in spelled for link in read_links(text)))

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ...config.text import one_line
-from ...memory.notes.model import Entry, FormatProblem, is_archived, slug
+from ...memory.notes.model import GENERAL, Entry, FormatProblem, seconds, slug
 from ...memory.secrets import redact
 from ...mirror.workspace import Workspace
 from . import store
 from .given import moment_named
-from .queries import document, of_project, rooted
+from .queries import document, of_project, projects_of, rooted
 
 
 class Event(NamedTuple):
@@ -69,20 +69,20 @@ def timeline(workspace: Workspace, project: str, *, since: str | None = None, un
     """Entries filed under the project, and those without one that name it."""
     start, end = moment_named(since, day_start=True), moment_named(until)
     notes = store.load(workspace)
-    named = [e for e in notes.entries if not e.project and _names(e.text, project)]
-    filed = any(slug(entry.project or "") == slug(project) for entry in notes.entries)
+    named = [e for e in notes.entries if e.project in (None, GENERAL) and _names(e.text, project)]
+    filed = any(slug(project) in projects_of(entry) for entry in notes.entries)
     mine = {id(entry) for entry in named + (of_project(notes.entries, project) if filed or not named else [])}
     entries = [entry for entry in notes.entries if id(entry) in mine]
     events = [
         Event(at, what, entry)
         for entry in reversed(rooted(workspace, entries).entries)
-        if entry.kind not in ("file", "next") and "carried" not in entry.fields
+        if entry.kind not in ("file", "next")
         for at, what in ((entry.at, entry.kind), (entry.since, entry.status))
         if at and (not start or at >= start.replace(second=0, microsecond=0)) and (not end or at <= end)
     ]
     events.sort(key=lambda event: (event.at, event.what != event.entry.kind))
     blockers = [b._replace(entry=rooted(workspace, [b.entry]).entries[0]) for b in _blockers(entries, notes.entries)]
-    blockers.sort(key=lambda blocker: store.seconds(blocker.since))
+    blockers.sort(key=lambda blocker: seconds(blocker.since))
     return Timeline(project, events, blockers, rooted(workspace, [], notes.problems).problems)
 
 
@@ -92,9 +92,9 @@ def _names(text: str, project: str) -> bool:
 
 
 def _blockers(mine: Sequence[Entry], everything: Sequence[Entry]) -> Iterator[Blocker]:
-    ours = {entry.id: entry for entry in mine if entry.is_open}
+    ours = {entry_id: entry for entry in mine if entry.is_open for entry_id in entry.ids}
     for entry in everything:
-        if not entry.is_open or is_archived(entry.path):
+        if not entry.is_open:
             continue
         held = [ours[link.target].text for link in entry.links if link.type == "blocks" and link.target in ours]
         if held or (entry.id in ours and (entry.kind in ("waiting", "problems") or entry.status == "blocked")):

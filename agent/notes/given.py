@@ -8,7 +8,7 @@ from ...config.errors import UsageError, WikimemError, bad_input_as
 from ...config.moments import parse_moment
 from ...config.text import one_line
 from ...memory.notes.fields import cleaned
-from ...memory.notes.model import RESERVED, slug
+from ...memory.notes.model import CLOSED, GENERAL, OPEN, RESERVED, slug, status_named
 from ...memory.secrets import find_secrets
 from ...mirror.workspace import Workspace
 from .store import now
@@ -37,8 +37,9 @@ def required(text: str | None, what: str) -> str:
     raise UsageError(f"The {what} is empty.", fix="Say in a sentence what is to be remembered.")
 
 
-def project_named(workspace: Workspace, name: str) -> str:
+def project_named(workspace: Workspace, name: str | None) -> str:
     """The folder that the project has, however its name is spelled, or the one that it will get."""
+    name = name or GENERAL
     wanted = slug(accepted(name, "project's name") or "")
     if not wanted or wanted in RESERVED or re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", wanted):
         raise UsageError(f"A project cannot be named {name!r}.", fix="Use a short name of letters, such as billing.")
@@ -51,13 +52,19 @@ def mistyped(workspace: Workspace, folder: str) -> list[str]:
     from difflib import get_close_matches
 
     known = _projects(workspace)
-    close = [] if folder in known else get_close_matches(folder, known, n=1, cutoff=0.8)
+    close = [] if folder in (*known, GENERAL) else get_close_matches(folder, known, n=1, cutoff=0.8)
     return [f"It begins the project {folder}, beside {one_line(name)}." for name in close]
 
 
 def _projects(workspace: Workspace) -> list[str]:
     folders = sorted(e.name for e in os.scandir(workspace.notes) if e.is_dir()) if workspace.notes.is_dir() else []
     return [folder for folder in folders if not folder.startswith(".") and folder not in RESERVED]
+
+
+def known_status(word: str) -> str:
+    if (status := status_named(word)) not in (*OPEN, *CLOSED):
+        raise UsageError(f"There is no status {word!r}.", fix=f"Use one of: {', '.join(OPEN + CLOSED)}.")
+    return status
 
 
 def moment_named(given: str | datetime | None, *, ahead: bool = False, day_start: bool = False) -> datetime | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...config.errors import UsageError, WikimemError, command
 from ...config.text import decode, one_line
 from ...memory.disk import write_whole
-from ...memory.notes import write
+from ...memory.notes import identity, write
 from ...memory.notes.fields import stamp
 from ...memory.notes.model import KINDS, Entry, FormatProblem, derived_id, is_archived
 from ...memory.notes.read import parse, role_of
@@ -57,7 +57,11 @@ def tidy(workspace: Workspace, *, online: bool = False) -> Tidying:
     """List duplicates, expired entries, secrets and dead links, without changing anything."""
     entries, problems = store.load(workspace)
     texts = dict(store.texts(workspace, sorted(store.listing(workspace)), problems))
-    ours = [e for e in entries if not is_archived(e.path) and role_of(e.path)[0] not in ("summary", "tracker")]
+    ours = [
+        e
+        for e in entries
+        if not (is_archived(e.path) or e.teammate) and role_of(e.path)[0] not in ("summary", "tracker")
+    ]
     live = {path: text for path, text in texts.items() if not is_archived(path)}
     addresses = [(path, *found) for path, text in live.items() for found in dead_links.urls(text)] if online else []
     gone, unanswered = dead_links.ask(url for _, _, url in addresses) if addresses else ({}, 0)
@@ -109,7 +113,7 @@ def _move(workspace: Workspace, entry: Entry, why: str) -> str:
 
     def parts(text: str) -> tuple[str, list[str]]:
         entries = parse(entry.path, text).entries
-        same = [e for e in entries if (e.id, e.text, e.fields) == (entry.id, entry.text, entry.fields)]
+        same = [e for e in entries if (e.id, e.text, e.fields) == (entry.id, entry.text, entry.lines[0].fields)]
         if not same:
             raise WikimemError(f"{store.shown(workspace, entry.place)} has changed.", fix=command("tidy"))
         return write.cut(text, same[-1])
@@ -153,7 +157,7 @@ def _repeats(ours: Sequence[Entry], everything: Sequence[Entry]) -> Iterator[Clu
     for entry in ours:
         if entry.kind not in _LASTING or not entry.holds:
             continue
-        words = " ".join(entry.text.casefold().split()).rstrip(".!")
+        words = identity.words(entry.kind, entry.text)
         is_fact = entry.kind in ("facts", "observation", "decision")
         key = (entry.project, entry.kind, words, entry.due, entry.fields.get("owner"))
         if (first := newest.setdefault(key, entry)) is not entry:
@@ -194,7 +198,7 @@ def _expired(ours: Sequence[Entry], today: date) -> Iterator[Clutter]:
 
 
 def _contradictions(entries: Sequence[Entry], movable: set[str]) -> Iterator[Clutter]:
-    holding = {entry.id: entry for entry in entries if entry.holds}
+    holding = {entry.id: entry for entry in entries if entry.holds and not entry.teammate}
     for entry in holding.values():
         for link in entry.links:
             if link.type == "contradicts" and (other := holding.get(link.target)):
@@ -203,8 +207,8 @@ def _contradictions(entries: Sequence[Entry], movable: set[str]) -> Iterator[Clu
 
 
 def _dangling(entries: Sequence[Entry]) -> Iterator[Clutter]:
-    known = {entry.id for entry in entries}
+    known = {entry_id for entry in entries for entry_id in entry.ids}
     for entry in entries:
         for link in entry.links:
-            if link.target not in known and not is_archived(entry.path):
+            if link.target not in known and not (is_archived(entry.path) or entry.teammate):
                 yield _clutter("dead-link", f"{link} names no entry", _by_hand(entry))

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, cast
 from ...config.errors import UsageError
 from ...config.settings_file import nearest
 from ...config.text import one_line
-from ...memory.notes.model import KINDS, SECTIONS, Entry, FormatProblem, is_archived, slug
+from ...memory.notes.model import KINDS, SECTIONS, Entry, FormatProblem, is_archived, seconds, slug
 from ...memory.secrets import redact
 from ...mirror.workspace import Workspace
 from . import store
-from .entries import known_status
-from .given import day_named, moment_named
+from .alerts import is_owner, ours
+from .given import day_named, known_status, moment_named
+from .notebook import Notebook
 
 ALL_KINDS = (*KINDS, *SECTIONS, "summary", "checkpoint", "next")
 _PARTS = ("work", "file", "state")
@@ -49,22 +50,38 @@ def rooted(workspace: Workspace, entries: Iterable[Entry], problems: Iterable[Fo
     )
 
 
-def described(entry: Entry) -> str:
+def described(entry: Entry, *, place: bool = True) -> str:
     """One line that ends with where the entry is written."""
     since = f" since {entry.since:%Y-%m-%d}" if entry.since else ""
     state = "" if entry.status == "open" else f", {entry.status}{since}"
     details = [f"{key}: {entry.fields[key]}" for key in ("reason", "outcome", "owner", "source") if key in entry.fields]
     details += [f"due: {entry.due}"] if entry.due else []
-    text = " | ".join([entry.text, *details])
-    return one_line(redact(f"{entry.id} ({entry.kind}{state}) {text} [{entry.place}]"))
+    details += [f"by: {entry.fields.get('by', entry.teammate)}"] if entry.teammate else []
+    text = " | ".join([entry.text, *details]) + f" [{entry.place}]" * place
+    return one_line(redact(f"{entry.id} ({entry.kind}{state}) {text}"))
+
+
+def read_entry(workspace: Workspace, entry_id: str) -> Listing:
+    """Return an entry. A summary is followed by its parts, with the records that it cites as they are now."""
+    notebook = Notebook(workspace)
+    entry = notebook.find(entry_id)
+    paths = [entry.path] if entry.kind in ("summary", "checkpoint") else []
+    parts = store.parsed(store.texts(workspace, paths, [])).entries[1:]
+    whole = [next((e for e in notebook.alike(p.kind, p.text) if p in e.lines), p) for p in parts]
+    return rooted(workspace, [entry, *whole])
+
+
+def projects_of(entry: Entry) -> dict[str, str]:
+    """Return, by their slugs, the projects that the entry is filed or cited under."""
+    return {slug(line.project): line.project for line in entry.lines if line.project}
 
 
 def of_project(entries: Sequence[Entry], project: str) -> list[Entry]:
     wanted = slug(project)
-    known = {slug(name): name for name in {entry.project for entry in entries} if name}
+    known = {key: name for entry in entries for key, name in projects_of(entry).items()}
     if known and wanted not in known:
         raise UsageError(f"No notes belong to a project named {project!r}.", fix=nearest(wanted, known))
-    return [entry for entry in entries if entry.project and slug(entry.project) == wanted]
+    return [entry for entry in entries if wanted in projects_of(entry)]
 
 
 def records(
@@ -97,8 +114,8 @@ def records(
         return (
             in_status
             and (status == "all" or not is_archived(entry.path))
-            and (entry.kind == kind if kind else entry.kind not in _PARTS)
-            and (not owner or slug(owner) in map(slug, entry.fields.get("owner", "").split(",")))
+            and (any(line.kind == kind for line in entry.lines) if kind else entry.kind not in _PARTS)
+            and (not owner or is_owner(owner, entry))
             and (not last_day or bool(entry.due and entry.due <= last_day))
             and (not start or bool(entry.at and entry.at >= start))
         )
@@ -116,6 +133,6 @@ def tasks(workspace: Workspace, **filters: Any) -> Listing:
 def recent(workspace: Workspace, now: datetime, *, limit: int = 10, days: int = 14) -> Listing:
     """What was learnt lately and still holds, for the brief. Nothing superseded, refuted or expired is in it."""
     learnt = ("facts", "problems", "decision", "pitfall", "observation")
-    entries, start = store.lately(workspace, now, days).entries, now.timestamp() - days * 86400
-    fresh = (e for e in entries if e.kind in learnt and e.holds and store.seconds(e.at) >= start)
+    entries, start = ours(store.lately(workspace, now, days).entries), now.timestamp() - days * 86400
+    fresh = (e for e in entries if e.kind in learnt and e.holds and seconds(e.at) >= start)
     return rooted(workspace, [e for e in fresh if not (e.expires and e.expires < now.date())][:limit])

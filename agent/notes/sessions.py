@@ -3,17 +3,20 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from urllib.parse import quote
 
 from ...config.errors import UsageError, WikimemError
 from ...config.text import bytes_hash, one_line
 from ...memory.disk import write_whole
+from ...memory.notes.fields import item, stamp
+from ...memory.notes.identity import words
 from ...memory.notes.model import Entry, slug
-from ...memory.notes.summary import Summary, lacks, render
+from ...memory.notes.summary import Summary, as_record, lacks, render
 from ...mirror.workspace import Workspace
 from . import store
+from .alerts import gist, newest_first
+from .entries import ALREADY_THERE, Writer, writer
 from .given import accepted, project_named
 from .store import Saved
 
@@ -45,14 +48,14 @@ def save_summary(
         "session": one_line(session or "")[:200] or None,
         "checkpoint": "true" if checkpoint else None,
     }
-    fresh_id = store.unused_id(workspace)
-    with store.writing(workspace):
-        now, present = store.now(), summaries(workspace)
+    with writer(workspace) as pen:
+        now, present = pen.now, summaries(workspace)
         old = _replaced(present, summary.title, header, resumes, now)
-        new_id = old[0].id if old else fresh_id
+        new_id = old[0].id if old else pen.notebook.unused_id()
         path = f"sessions/{now.date()}-{new_id}-{slug(summary.title) or 'summary'}.md"
-        text = render(summary, {"saved": now.isoformat(timespec="seconds").replace("+00:00", "Z"), **header})
-        notes = [f"It replaces the checkpoint {entry.id}, kept as {_keep(workspace, entry)}." for entry in old]
+        cited, notes = _file_records(pen, summary, header["project"], old)
+        text = render(summary, {"saved": now.isoformat(timespec="seconds").replace("+00:00", "Z"), **header}, cited)
+        notes += [f"It replaces the checkpoint {entry.id}, kept as {_keep(workspace, entry)}." for entry in old]
         store.change(workspace, path, lambda _: text)
         for entry in old:
             if entry.path != path:
@@ -65,19 +68,44 @@ def save_summary(
     return Saved(store.shown(workspace, path), new_id, tuple(notes))
 
 
+def _file_records(
+    pen: Writer, summary: Summary, project: str | None, checkpoints: Sequence[Entry]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Write the summary's decisions, pitfalls and next steps as records. Return the items that cite them, and remarks.
+
+    What a replaced checkpoint had stays the same entry, even if it has been closed since.
+    """
+    earlier = store.parsed(store.texts(pen.workspace, [entry.path for entry in checkpoints], [])).entries
+    cited: dict[str, list[str]] = {}
+    notes: list[str] = []
+    for kind, texts in (("decision", summary.decisions), ("pitfall", summary.pitfalls), ("next", summary.next_steps)):
+        old = {words(kind, line.text): line for line in earlier if line.kind == kind}
+        given = {words(kind, text): as_record(kind, text) for text in texts}
+        for said, (text, reason) in ({k: (v.text, v.fields.get("reason")) for k, v in old.items()} | given).items():
+            line = old.get(said)
+            known = next((e for e in pen.notebook.alike(kind, text) if line in e.lines), None) if line else None
+            if known and not known.is_open:
+                entry_id, status = known.id, known.status
+            else:
+                saved = pen.put("task" if kind == "next" else kind, text, project, {"reason": reason})
+                entry_id, status = saved.id, None
+                notes += [note for note in saved.notes if note != ALREADY_THERE]
+            if kind == "next" and said not in given:
+                notes += (
+                    [] if status else [f"Its checkpoint's step {entry_id} ({gist(text)}) is open: close it if done."]
+                )
+                continue
+            lead = ("[x]" if status else "[ ]") * (kind == "next")
+            since = stamp(known.since) if status and known and known.since else None
+            fields = {"reason": reason, "status": status, "since": since, "cites": entry_id}
+            cited.setdefault(kind, []).append(item(text, fields, lead=lead))
+    return cited, notes
+
+
 def summaries(workspace: Workspace) -> list[Entry]:
     """The summaries and checkpoints that are not archived, newest first."""
     paths = store.listing(workspace, "sessions", skip=("sessions/archive",))
     return newest_first(workspace, store.load(workspace, paths).entries)
-
-
-def newest_first(workspace: Workspace, entries: Sequence[Entry]) -> list[Entry]:
-    def order(entry: Entry) -> tuple[float, int]:
-        with suppress(OSError):
-            return store.seconds(entry.at), (workspace.notes / entry.path).stat().st_mtime_ns
-        return 0, 0
-
-    return sorted((e for e in entries if e.kind in ("summary", "checkpoint")), key=order, reverse=True)
 
 
 def _replaced(

@@ -10,12 +10,13 @@ from pathlib import Path
 from stat import S_ISLNK, S_ISREG
 from typing import NamedTuple
 
-from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
+from ...config.errors import InputError, WikimemError, bad_input_as, command
 from ...config.stored import read_json
 from ...config.text import MAX_BYTES, decode, encode_like, one_line
 from ...memory.disk import inside, locked, write_whole
 from ...memory.notes.fields import start_of
-from ...memory.notes.model import CLOSED, KINDS, Entry, FormatProblem, is_archived, new_id
+from ...memory.notes.identity import settled
+from ...memory.notes.model import KINDS, TEAM, Entry, FormatProblem, own_path, seconds
 from ...memory.notes.read import Parsed, parse, role_of
 from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
@@ -58,25 +59,29 @@ def author(workspace: Workspace) -> str:
 def shown(workspace: Workspace, path: str) -> str:
     """A path from the notes folder, as one from the workspace's root."""
     folder = workspace.settings.notes or workspace.settings.memory
-    return path if folder == "." else f"{folder}/{path}"
+    return path if folder == "." or path.startswith(TEAM) else f"{folder}/{path}"
 
 
-def listing(workspace: Workspace, folder: str = "", *, skip: tuple[str, ...] = ()) -> Iterator[str]:
+def listing(workspace: Workspace, folder: str = "", *, skip: tuple[str, ...] = (), team: bool = False) -> Iterator[str]:
     """The Markdown files, without those that a wiki feeds. Symlinked folders are not followed."""
     fed = {workspace.shown(name) for name, spec in workspace.settings.files.items() if spec.refs}
-    folders = [folder]
+    folders = [folder, TEAM[:-1]] if team else [folder]
     while folders:
         folder = folders.pop()
-        with suppress(OSError), os.scandir(workspace.notes / folder) as found:
+        with suppress(OSError), os.scandir(_place(workspace, folder)) as found:
             for entry in found:
                 path = f"{folder}/{entry.name}" if folder else entry.name
-                if entry.name.startswith(".") or path in skip:
+                if entry.name.startswith(".") or own_path(path) in skip:
                     continue
                 if entry.name.endswith(".md"):
                     if shown(workspace, path) not in fed:
                         yield path
                 elif entry.is_dir(follow_symlinks=False):
                     folders.append(path)
+
+
+def _place(workspace: Workspace, path: str) -> str:
+    return f"{workspace.root if f'{path}/'.startswith(TEAM) else workspace.notes}/{path}"
 
 
 def real(workspace: Workspace, path: str) -> Path:
@@ -88,7 +93,7 @@ def real(workspace: Workspace, path: str) -> Path:
 
 def raw(workspace: Workspace, path: str) -> bytes:
     """Empty if there is no such file."""
-    place = f"{workspace.notes}/{path}"
+    place = _place(workspace, path)
     try:
         found = os.lstat(place)
         if S_ISLNK(found.st_mode):
@@ -114,17 +119,26 @@ def texts(workspace: Workspace, paths: Iterable[str], problems: list[FormatProbl
             problems.append(FormatProblem(path, line or 1, f"{error.problem} {error.fix}"))
 
 
-def load(workspace: Workspace, paths: Iterable[str] | None = None, *, holding: Callable[[str], bool] = bool) -> Parsed:
-    """Newest first, with paths from the notes folder. A file that cannot be read becomes a problem."""
-    entries: list[Entry] = []
-    problems: list[FormatProblem] = []
-    wanted = sorted(path for path in (listing(workspace) if paths is None else paths) if role_of(path)[0] != "other")
-    for path, text in texts(workspace, wanted, problems):
-        if holding(text):
-            parsed = parse(path, text)
-            entries += parsed.entries[::-1] if role_of(path)[0] == "diary" else parsed.entries
-            problems += parsed.problems
-    return Parsed(settled(entries), problems)
+def parsed(texts: Iterable[tuple[str, str]]) -> Parsed:
+    """Return the files' lines, not yet joined into entries. A teammate's format problems are theirs to mend."""
+    found = Parsed([], [])
+    for path, text in texts:
+        entries, problems = parse(path, text)
+        found.entries.extend(entries[::-1] if role_of(path)[0] == "diary" else entries)
+        found.problems.extend(() if path.startswith(TEAM) else problems)
+    return found
+
+
+def _lines(workspace: Workspace, paths: Iterable[str]) -> Parsed:
+    unread: list[FormatProblem] = []
+    lines, problems = parsed(texts(workspace, sorted(path for path in paths if role_of(path)[0] != "other"), unread))
+    return Parsed(lines, unread + problems)
+
+
+def load(workspace: Workspace, paths: Iterable[str] | None = None) -> Parsed:
+    """Return the entries, by default with the teammates'. A file that cannot be read stops no other."""
+    lines, problems = _lines(workspace, listing(workspace, team=True) if paths is None else paths)
+    return Parsed(settled(lines), problems)
 
 
 def lately(workspace: Workspace, now: datetime, days: int) -> Parsed:
@@ -135,19 +149,19 @@ def lately(workspace: Workspace, now: datetime, days: int) -> Parsed:
     start, cache = now.timestamp() - days * 86400, workspace.state / "notes-cache.json"
     cached = read_json(cache, lambda rows: {path: [float(a), float(b), float(c)] for path, (a, b, c) in rows.items()})
     known = cached or {}
-    first_day, folder = str((now - timedelta(days + 1)).date()), os.fspath(workspace.notes)
+    first_day = str((now - timedelta(days + 1)).date())
     stats: dict[str, list[float]] = {}
     paths: list[str] = []
-    for path in listing(workspace, skip=("archive", "sessions/archive")):
-        if "/" not in path or path.startswith("sessions/"):
+    for path in listing(workspace, skip=("archive",), team=True):
+        if "/" not in own_path(path) or own_path(path).startswith("sessions/"):
             paths += [path] if path.rpartition("/")[2] >= first_day else []
             continue
         with suppress(OSError):
-            stat = os.stat(f"{folder}/{path}")
-            stats[path] = [stat.st_ctime + stat.st_mtime, stat.st_size]
+            stat = os.stat(_place(workspace, path))
+            stats[path] = [stat.st_size, stat.st_ctime + stat.st_mtime]
             if known.get(path, [])[:2] != stats[path] or known[path][2] >= start:
                 paths.append(path)
-    notes = load(workspace, paths)
+    notes = _lines(workspace, paths)
     fresh = {path: known[path] for path in stats if path in known}
     fresh |= {path: [*stats[path], 0] for path in paths if path in stats}
     for path, last in [*((e.path, _last_word(e)) for e in notes.entries), *((p.path, _NEVER) for p in notes.problems)]:
@@ -156,68 +170,14 @@ def lately(workspace: Workspace, now: datetime, days: int) -> Parsed:
     if fresh != known:
         with suppress(OSError, WikimemError):
             write_whole(workspace.make_state() / cache.name, json.dumps(fresh).encode())
-    return notes
+    return Parsed(settled(notes.entries), notes.problems)
 
 
 def _last_word(entry: Entry) -> float:
-    if not entry.at and entry.links:
+    if entry.cites or (entry.kind == "task" and entry.is_open) or (entry.links and not entry.at):
         return _NEVER
     due = start_of(entry.due) + timedelta(1) if entry.due and entry.is_open else None
     return max(seconds(entry.at), seconds(entry.since), seconds(due))
-
-
-def settled(entries: Iterable[Entry]) -> list[Entry]:
-    """Newest first, with what was superseded closed. Of two lines for one entry, as git's merge can leave, the
-    one that changed last counts."""
-    latest: dict[tuple[str, str, str], Entry] = {}
-    for entry in entries:
-        key = (entry.id, entry.path.removeprefix("archive/"), entry.text)
-        if key not in latest or _recency(entry) > _recency(latest[key]):
-            latest[key] = entry
-    newer = {link.target: e for e in latest.values() for link in e.links if link.type == "supersedes"}
-    closed = [
-        e._replace(status="superseded", since=newer[e.id].at) if e.id in newer and e.status not in CLOSED else e
-        for e in latest.values()
-    ]
-    return sorted(closed, key=lambda entry: seconds(entry.at), reverse=True)
-
-
-def _recency(entry: Entry) -> tuple[bool, float, bool]:
-    return not is_archived(entry.path), seconds(entry.since), not entry.is_open
-
-
-def seconds(moment: datetime | None) -> float:
-    return moment.timestamp() if moment else 0
-
-
-def find(workspace: Workspace, entry_id: str, among: Iterable[Entry] | None = None) -> Entry:
-    wanted = entry_id.strip().upper()
-    if among is None:
-        # An id that was typed or written is found without parsing every file.
-        among = [e for e in load(workspace, holding=lambda text: wanted in text).entries if e.id == wanted]
-        among = among or load(workspace).entries
-    found = [entry for entry in among if entry.id == wanted]
-    found = [entry for entry in found if not is_archived(entry.path)] or found
-    if not found:
-        raise UsageError(f"No entry has the id {entry_id!r}.", fix=f"{command('records')} lists the ids.")
-    if len(found) > 1:
-        places = " and ".join(shown(workspace, entry.place) for entry in found)
-        raise WikimemError(f"{places} have the same id, {wanted}.", fix="Delete the id from all but one of them.")
-    return found[0]
-
-
-def unused_id(workspace: Workspace) -> str:
-    """Return an id that no note has. It takes no lock: simultaneous writers collide once in 149 million."""
-
-    def holds(path: str, wanted: str) -> bool:
-        with suppress(OSError, WikimemError):
-            return wanted in path or wanted.encode() in raw(workspace, path).replace(b"\0", b"")
-        return False
-
-    while True:
-        fresh = new_id()
-        if not any(holds(path, fresh) for path in listing(workspace)):
-            return fresh
 
 
 @contextmanager

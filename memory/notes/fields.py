@@ -11,7 +11,7 @@ from .model import ID, LINK_TYPES, Link
 
 KEYS = (
     *("reason", "project", "owner", "due", "expires", "links", "source"),
-    *("status", "since", "outcome", "carried", "added", "by", "id"),
+    *("status", "since", "outcome", "carried", "cites", "added", "by", "id"),
 )
 _KEY = rf"[ \t\n\xa0]*(?:\*\*)?({'|'.join(KEYS)})(?:\*\*)?:(?:\*\*)?(?=\s|$)"
 _FIELD = re.compile(rf"(?:(?<!\\)\||\n[ \t]+[-*+•](?=[ \t\xa0])){_KEY}", re.IGNORECASE)

@@ -32,6 +32,10 @@ LINK_TYPES = ("supersedes", "because-of", "contradicts", "blocks")
 OPEN = ("open", "todo", "doing", "blocked")
 CLOSED = ("done", "dropped", "answered", "confirmed", "refuted", "dismissed", "superseded")
 RESERVED = ("sessions", "archive")
+GENERAL = "general"
+"""The project of a record that names none."""
+TEAM = ".wikimem/team/"
+"""A teammate's file has the path TEAM + `AUTHOR/` + its path from their notes folder."""
 ID = r"[0-9A-Z]{6}"
 
 _ID_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -75,6 +79,26 @@ class Entry(NamedTuple):
     links: tuple[Link, ...] = ()
     fields: Mapping[str, str] = {}
     """All fields as typed: `by`, `owner`, `reason`, `source`, `outcome` and the rest."""
+    joined: "tuple[Entry, ...]" = ()
+
+    @property
+    def lines(self) -> "tuple[Entry, ...]":
+        """Every place where the entry stands, as it is written there. The first is its home."""
+        return self.joined or (self,)
+
+    @property
+    def ids(self) -> set[str]:
+        return {line.cites or line.id for line in self.lines}
+
+    @property
+    def cites(self) -> str | None:
+        """The id of the entry that this line only refers to."""
+        return self.fields.get("cites", "").upper() or None
+
+    @property
+    def teammate(self) -> str | None:
+        """The author's folder, if sharing brought the entry here."""
+        return self.path.split("/")[2] if self.path.startswith(TEAM) else None
 
     @property
     def is_open(self) -> bool:
@@ -110,8 +134,17 @@ class FormatProblem(NamedTuple):
         return f"{self.path}:{self.line}: {self.message}"
 
 
+def seconds(moment: datetime | None) -> float:
+    return moment.timestamp() if moment else 0
+
+
+def own_path(path: str) -> str:
+    """Return the path from its author's notes folder."""
+    return path.removeprefix(TEAM).partition("/")[2] if path.startswith(TEAM) else path
+
+
 def is_archived(path: str) -> bool:
-    return path.startswith(("archive/", "sessions/archive/"))
+    return own_path(path).startswith(("archive/", "sessions/archive/"))
 
 
 def day_of(path: str) -> date | None:

@@ -12,7 +12,20 @@ from ..secrets import redact
 from . import fields as spelling
 from . import tables
 from .blocks import BULLET, Blocks, HeadingLine, ListItem, TableLines, scan
-from .model import CLOSED, ID, KINDS, OPEN, Entry, FormatProblem, day_of, derived_id, folded, is_archived, status_named
+from .model import (
+    CLOSED,
+    ID,
+    KINDS,
+    OPEN,
+    Entry,
+    FormatProblem,
+    day_of,
+    derived_id,
+    folded,
+    is_archived,
+    own_path,
+    status_named,
+)
 
 _T = TypeVar("_T")
 _DIARY = {
@@ -45,7 +58,7 @@ class Parsed(NamedTuple):
 
 def role_of(path: str) -> tuple[str, str | None]:
     """`diary`, `summary`, a kind of record, `tracker` or `other`; and the project."""
-    *folders, name = path.removeprefix("archive/").split("/")
+    *folders, name = own_path(path).removeprefix("archive/").split("/")
     if not folders:
         return "diary" if len(name) == 13 and day_of(name) else "other", None
     if folders[0] == "sessions":

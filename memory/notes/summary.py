@@ -13,8 +13,8 @@ issues it made many minor misc more n na needed none nothing of ok okay on out p
 small some stuff summary task tasks tbd the thing things this to todo up update updated updates various was we wip with
 work worked working works всё все готово сделал сделано разное работа работал"""
 _EMPTY = frozenset(_EMPTY_WORDS.split())
-_BECAUSE = r"(?i)[,;]?\s+\(?(?:(?:because|потому что|так как),?\s+|reason:\s*)|\s+(?:\| reason:|—|--)\s+"
-_EXPLAINED = r"(?i)\b(?:since|so that|as|to avoid|due to|чтобы)\s+\S+\s+\S|:\s+\S+\s+\S"
+_BECAUSE = r"(?i)[,;]?\s+(?:\(|\| )?(?:(?:because|потому что|так как),?\s+|reason:\s*)"
+_EXPLAINED = r"(?i)\b(?:since|so that|as|to avoid|due to|чтобы)\s+\S+\s+\S|:\s+\S+\s+\S|\s(?:—|--)\s+\S"
 
 
 class Summary(NamedTuple):
@@ -47,13 +47,13 @@ def lacks(summary: Summary, *, checkpoint: bool) -> list[str]:
     if not _substance(summary.title):
         missing.append("a title that names the work")
     if _substance(" ".join([*summary.done, summary.state] if checkpoint else summary.done)) < 2:
-        missing.append("what was done, naming the things that changed (--done)")
+        missing.append("what was done, naming the things that changed (done)")
     if not re.search(r"\w", summary.state):
-        missing.append("the state that the work is in (--state)")
+        missing.append("the state that the work is in (state)")
     if checkpoint and not _substance(" ".join(summary.next_steps)):
-        missing.append("the next step, from which to resume (--next)")
+        missing.append("the next step, from which to resume")
     for decision in summary.decisions:
-        if not (_reasoned(decision)[1] or re.search(_EXPLAINED, decision)):
+        if not (reasoned(decision)[1] or re.search(_EXPLAINED, decision)):
             missing.append(f"the reason for the decision {decision!r} (write WHAT because WHY)")
     return missing
 
@@ -63,27 +63,28 @@ def _substance(text: str) -> int:
     return len(set(re.findall(r"[\u0e00-\u0eff\u3040-\u9fff]|\w+", text.lower())) - _EMPTY)
 
 
-def _reasoned(decision: str) -> tuple[str, str | None]:
+def reasoned(decision: str) -> tuple[str, str | None]:
     what, *why = re.split(_BECAUSE, decision, maxsplit=1)
     return what, why[0] if why else None
 
 
-def render(summary: Summary, header: Mapping[str, str | None]) -> str:
+def as_record(kind: str, text: str) -> tuple[str, str | None]:
+    """Return a record's text and reason. A decision stays whole if its reason would not read well alone."""
+    what, why = reasoned(text) if kind == "decision" else (text, None)
+    return (text, None) if not why or why.count(")") > why.count("(") or why.startswith("of ") else (what, why)
+
+
+def render(summary: Summary, header: Mapping[str, str | None], cited: Mapping[str, Sequence[str]]) -> str:
+    """`cited` has the list items that cite its records, by the kinds `decision`, `pitfall` and `next`."""
     sections = {
         "Done": [item(text, {}) for text in summary.done],
-        "Decisions": [_decision(text) for text in summary.decisions],
-        "Pitfalls": [item(text, {}) for text in summary.pitfalls],
+        "Decisions": cited.get("decision"),
+        "Pitfalls": cited.get("pitfall"),
         "Files touched": [item(text, {}) for text in summary.files],
         "State": [item(summary.state, {})],
-        "Next steps": [item(text, {}, lead="[ ]") for text in summary.next_steps],
+        "Next steps": cited.get("next"),
     }
     lines = ["---", *(header_line(key, value) for key, value in header.items() if value), "---", f"# {summary.title}"]
     for title, items in sections.items():
         lines += ["", f"## {title}", "", *items] if items else ["", f"## {title}"]
     return "\n".join(lines) + "\n"
-
-
-def _decision(text: str) -> str:
-    what, why = _reasoned(text)
-    whole = why is None or why.count(")") > why.count("(") or why.startswith("of ")
-    return item(text, {}) if whole else item(what, {"reason": why})

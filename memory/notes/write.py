@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
+from ...config.errors import UsageError
 from . import tables
 from .blocks import BULLET, HeadingLine, ListItem, TableLines, cells, scan
 from .fields import item, with_field
-from .model import CLOSED, KINDS, SECTIONS, TABLE_KINDS, Entry
+from .model import CLOSED, KINDS, SECTIONS, TABLE_KINDS, Entry, folded
 from .read import section_named
 
 
@@ -34,6 +35,24 @@ def add_to_diary(text: str, section: str, line: str, *, first: bool = False) -> 
             _insert(lines, at + 1, line)
         else:
             lines[at:at] = ["", line, ""] if at < len(lines) else ["", line]
+    return _text(lines)
+
+
+def add_item(text: str, title: str, line: str) -> str:
+    """Add a list item at the end of any Markdown text, or of the part right below the heading `title`."""
+    lines = _lines(text)
+    blocks = scan(lines).blocks
+    headings, stop = [block for block in blocks if isinstance(block, HeadingLine)], len(lines)
+    if title:
+        start = next((h.line for h in headings if folded(h.title) == folded(title)), None)
+        if start is None:
+            known = ", ".join(heading.title for heading in headings)
+            raise UsageError(f"The file has no heading {title!r}.", fix=f"Leave it out, or use one of: {known}.")
+        stop = next((h.line for h in headings if h.line > start), stop)
+    at = next((n + 1 for n in reversed(range(stop)) if lines[n].strip()), 0)
+    last = next((lines[b.line] for b in blocks if isinstance(b, ListItem) and b.end == at), "")
+    joins = last.lstrip().startswith(("-", "*", "+"))
+    _insert(lines, at, _in_style(line, last) if joins else f"\n{line}" if at else line)
     return _text(lines)
 
 
