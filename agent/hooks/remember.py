@@ -14,9 +14,8 @@ from .call import HookCall
 from .session import Session
 
 _ASK = (
-    "wikimem: before you finish, save a summary of this work for the next session. Call the wikimem `save` tool, or "
-    "see `wikimem save --help`: what was done, decisions with their reasons, pitfalls, files touched, the state and "
-    "the next steps. If the work is unfinished, save a checkpoint. You are asked only once."
+    "wikimem: before you finish, call its `save` tool with a summary of this work for the next session. If the work "
+    "is unfinished, save a checkpoint. Without the tool, see `wikimem save --help`. You are asked only once."
 )
 _MAX_WALKED = 20_000
 _GENERATED = frozenset(("node_modules", "__pycache__", "venv", "target", "build", "dist"))
@@ -54,8 +53,8 @@ def _hit(workspace: Workspace, message: str) -> str:
 
 def _has_saved(workspace: Workspace, session: Session) -> bool:
     """Return whether this author saved a summary during the session. Checkpoints do not count."""
-    from ..notes.sessions import summaries
-    from ..notes.store import author, seconds
+    from ...memory.notes.model import seconds
+    from ..notes import author, summaries
 
     recent = [e for e in summaries(workspace) if e.kind == "summary" and seconds(e.at) >= int(session.began)]
     return bool(recent) and author(workspace) in [entry.fields.get("by") for entry in recent]

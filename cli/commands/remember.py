@@ -6,6 +6,7 @@ from typing import Any, cast
 import click
 
 from ...agent import notes
+from ...agent.share.background import share_soon
 from ...config.errors import UsageError
 from ...mirror.workspace import open_workspace
 from ..output import out, out_json
@@ -30,6 +31,7 @@ def _text(words: tuple[str, ...]) -> str:
 
 
 def _report(saved: notes.Saved, as_json: bool) -> None:
+    share_soon(open_workspace())
     if as_json:
         out_json({"version": 1, **saved._asdict()})
     else:
@@ -50,7 +52,7 @@ def _report(saved: notes.Saved, as_json: bool) -> None:
 @click.option("--pitfall", "pitfalls", multiple=True, metavar="TEXT", help="Something that cost time.")
 @click.option("--file", "files", multiple=True, metavar="PATH", help="A file that was touched.")
 @click.option("--state", metavar="TEXT", help="Where the work stands.")
-@click.option("--next", "next_steps", multiple=True, metavar="TEXT", help="A next step. The next brief shows it.")
+@click.option("--next", "next_steps", multiple=True, metavar="TEXT", help="A next step. It becomes a task.")
 @click.option("-p", "--project", metavar="NAME")
 @click.option("--checkpoint", is_flag=True, help="The work is not finished. The final summary replaces this.")
 @click.option("--session", metavar="ID", help="Ties a checkpoint to its final summary, whatever their titles.")
@@ -126,7 +128,7 @@ def note(text: tuple[str, ...], as_json: bool, **options: Any) -> None:
 )
 @click.argument("kind")
 @click.argument("text", nargs=-1, required=True)
-@click.option("-p", "--project", required=True, metavar="NAME")
+@click.option("-p", "--project", metavar="NAME", help="By default, general.")
 @click.option("--reason", metavar="TEXT", help="Why. A decision needs it.")
 @click.option("--due", metavar="DATE", help="A date, a weekday, or 3d. A reminder needs it.")
 @click.option("--owner", metavar="NAME", help="Who does it, or whose answer is awaited.")
@@ -147,7 +149,10 @@ def record(kind: str, text: tuple[str, ...], as_json: bool, **options: Any) -> N
 
 @click.command(
     epilog=examples(
-        "wikimem mark A4F2K9 done", 'wikimem mark B7Q2M3 answered --outcome "Port 8443"', "wikimem mark C3X8T5 --due 1w"
+        "wikimem mark A4F2K9 done",
+        'wikimem mark B7Q2M3 answered --outcome "Port 8443"',
+        "wikimem mark C3X8T5 --due 1w",
+        "wikimem mark D8MW4H --add-to pitfalls",
     )
 )
 @click.argument("id")
@@ -155,6 +160,7 @@ def record(kind: str, text: tuple[str, ...], as_json: bool, **options: Any) -> N
 @click.option("--outcome", metavar="TEXT", help="The answer, or what came of it.")
 @click.option("--due", metavar="DATE", help="A new date.")
 @click.option("--owner", metavar="NAME", help="A new owner.")
+@click.option("--add-to", metavar="FILE[#Heading]", help="Add it to that memory file, ready for `wikimem push`.")
 @_json
 def mark(as_json: bool, **options: Any) -> None:
     """Close an entry, or change its status, date or owner.

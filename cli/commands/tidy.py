@@ -1,6 +1,7 @@
 import click
 
 from ...agent import notes
+from ...agent.share.background import share_soon
 from ...config.errors import UsageError
 from ...mirror.workspace import open_workspace
 from ..output import is_interactive, out, out_json, say
@@ -34,6 +35,8 @@ def tidy(accepted: tuple[str, ...], accept_all: bool, online: bool, as_json: boo
         else:
             say("To archive an entry: wikimem tidy --accept ID")
     archived = notes.archive(workspace, listing, chosen) if chosen else []
+    if archived:
+        share_soon(workspace)
     if as_json:
         out_json(listing.as_json() | {"archived": archived})
         return

@@ -84,7 +84,8 @@ def _are_one(a: Entry, b: Entry) -> bool:
         return False
     if is_stray(a) or is_stray(b):
         return _began_while_open(a, b) and _began_while_open(b, a)
-    return a.is_open and b.is_open and (a.teammate, a.fields.get("by")) != (b.teammate, b.fields.get("by"))
+    writers = {entry.fields["by"] for entry in (a, b) if "by" in entry.fields}
+    return a.is_open and b.is_open and (a.teammate != b.teammate or len(writers) > 1)
 
 
 def _began_while_open(entry: Entry, other: Entry) -> bool:

@@ -1,4 +1,4 @@
-"""What wikimem costs an agent at every start, before any memory. Run it with a `wikimem` program to measure that one."""
+"""What wikimem costs an agent at every start, before any memory. Run it with the `wikimem` program to measure."""
 
 import asyncio
 import json

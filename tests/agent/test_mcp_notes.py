@@ -54,8 +54,7 @@ def test_the_past_and_the_tidy_listing_change_nothing_and_show_no_secret_or_mark
     later(days=2)
     edit("Tuesday", "Friday")
     project.run("pull")
-    for _ in range(2):
-        record(project, "facts", "The gateway has two nodes.")
+    project.file("ops/observations").write("- The gateway has two nodes.\n" * 2)
     before = project.snapshot()
 
     past, listing = recall(project, "memory-at", when="1d"), recall(project, "tidy")
@@ -100,7 +99,7 @@ def test_a_bad_call_says_what_is_wrong_and_writes_nothing(project, tool, argumen
     assert project.snapshot() == before
 
 
-def test_sharing_waits_for_a_persons_consent(project, tmp_path):
+def test_sharing_waits_for_a_persons_consent(project, tmp_path, monkeypatch):
     server = Project(tmp_path / "team.git")
     server.git("init", "-q", "--bare")
     project.set("sources.team", {"kind": "git", "url": str(server.root), "ref": "main"})
@@ -111,6 +110,7 @@ def test_sharing_waits_for_a_persons_consent(project, tmp_path):
     assert server.git("for-each-ref").stdout == ""
 
     project.ok("share", "--yes")
+    monkeypatch.setattr("wikimem.mirror.background.start", lambda *_: None)
     record(project, "facts", "The queue has three.")
 
     assert "Files sent: 1." in ok(project, "share")

@@ -2,13 +2,18 @@
 
 import json
 import os
+from contextlib import contextmanager
 from unittest import mock
 
 from support.project import Project
+from wikimem.mirror import background
 
 
 class Machine(Project):
     """A workspace with a home, and so a git identity and a consent, of its own."""
+
+    shares_by_itself = False
+    """Whether a write starts a delivery. Otherwise the test says when."""
 
     def __init__(self, folder, author, url):
         super().__init__(folder / "project")
@@ -23,8 +28,12 @@ class Machine(Project):
             f"sources:\n  team: {{kind: git, url: {json.dumps(str(url))}}}\nshare: team:{folder}\n"
         )
 
+    @contextmanager
     def at_home(self):
-        return mock.patch.dict(os.environ, HOME=str(self.home), USERPROFILE=str(self.home))
+        start = background.start if self.shares_by_itself else lambda *_: None
+        home = {"HOME": str(self.home), "USERPROFILE": str(self.home)}
+        with mock.patch.dict(os.environ, home), mock.patch.object(background, "start", start):
+            yield
 
     def run(self, *arguments, **options):
         with self.at_home():

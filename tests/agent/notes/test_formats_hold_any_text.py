@@ -58,16 +58,20 @@ def test_a_record_gives_back_what_was_written_and_changed(kind, body, reason, ou
 @many
 @given(texts, texts, texts)
 def test_a_summary_gives_back_what_was_written(done, step, author):
-    text = render(Summary("Title", [done], state=done, next_steps=[step]), {"author": author})
+    text = render(
+        Summary("Title", [done], state=done),
+        {"author": author},
+        {"next": [item(step, {"cites": "B2BBBB"}, lead="[ ]")]},
+    )
     entries = parse("sessions/2026-03-04-A2AAAA-t.md", text).entries
     expected = [("summary", "Title"), ("work", done), ("state", done), ("next", step)]
     assert [(entry.kind, entry.text) for entry in entries] == expected
-    assert all(entry.is_open for entry in entries)
+    assert all(entry.is_open for entry in entries) and entries[-1].cites == "B2BBBB"
     assert entries[0].fields["by"] == " ".join(author.split())
 
 
 def test_a_summarys_header_is_yaml():
-    text = render(Summary("Title", state="x"), {"author": "O'Neil: #1", "saved": "2026-03-04T10:00:00+01:00"})
+    text = render(Summary("Title", state="x"), {"author": "O'Neil: #1", "saved": "2026-03-04T10:00:00+01:00"}, {})
     assert yaml.safe_load(text.split("---")[1])["author"] == "O'Neil: #1"
 
 

@@ -36,7 +36,9 @@ def test_a_thing_is_told_in_time_until_it_is_closed_or_old(project, add, later, 
     (line,) = owed()
     assert line.startswith(told)
     if closed:
-        project.ok(*shlex.split(line.split(" -> wikimem ")[1].removesuffix(" (or refuted)")))
+        (debt,) = project.ok("owed", "--json").json["owed"]
+        assert f"-> `record` change {debt['id']}, status " in line
+        project.ok(*shlex.split(debt["fix"].removesuffix(" (or refuted)"))[1:])
     else:
         later(days=30)
         assert len(owed()) == 1
@@ -55,7 +57,7 @@ def test_a_reminder_can_be_put_off(project, add, owed, later):
 def test_the_brief_stays_short(project, add, owed):
     for n in range(9):
         add("record", "task", f"Task {n} " + "long " * 200, "-p", "p", "--due", "yesterday")
-    assert len(owed()) == 4 and owed()[-1] == "And 6 more -> wikimem owed" and max(map(len, owed())) < 240
+    assert len(owed()) == 4 and owed()[-1] == "And 6 more -> `recall` owed" and max(map(len, owed())) < 240
     assert len(project.ok("owed", "--json").json["owed"]) == 9
 
 
@@ -67,16 +69,6 @@ def test_a_contradiction_with_an_old_record_is_told_until_one_goes(project, add,
     assert "The cache helps" in owed()[0]
     project.ok("mark", old, "refuted")
     assert owed() == []
-
-
-def test_only_the_last_summarys_open_steps_are_told(project, save, owed, later):
-    save("Auth", "--next", "Old step")
-    later(hours=1)
-    save("Cache", "--next", "Measure hits", "--next", "Tell Kim")
-    first, second = owed()
-    assert "Measure hits" in first and "Tell Kim" in second
-    project.ok(*first.split(" -> wikimem ")[1].split())
-    assert owed() == [second]
 
 
 def test_a_drifting_column_is_told_and_a_hand_edit_is_seen_at_once(project, owed):

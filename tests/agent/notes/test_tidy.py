@@ -18,7 +18,7 @@ def test_it_lists_each_kind_and_archives_only_what_is_accepted(project, add, lat
     add("note", "The staging port is 8080")
     add("record", "task", "Freeze | thaw", "-p", "p", "--expires", "today")
     later(days=1)
-    add("note", "deploys need a  ticket")
+    project.file("2026-03-05").write("## Facts\n\n- deploys need a  ticket\n")
     add("note", "Staging port is now 9090")
     add("note", "See [the runbook](../ops/runbook.md), [settings](../wikimem.yaml) and `[code](x)`")
     project.file("p/keys").write(f"# Keys\n\n{TOKEN}\n")
@@ -84,13 +84,14 @@ def test_the_web_is_asked_only_on_request(project, add):
 
 @pytest.mark.parametrize("looked", [True, False])
 def test_the_monthly_result_is_told_until_seen_or_for_a_week(project, add, later, looked):
+    project.file("p/observations").write("- Same\n- Same\n")
     workspace = project.open()
     add("note", "Same")
     notes.monthly_tidy(workspace)
     assert notes.owed(workspace, store.now()) == []
     add("note", "Same")
     notes.monthly_tidy(workspace)
-    assert notes.owed(workspace, store.now()) == ["The monthly tidy found 1 thing to look at -> wikimem tidy"]
+    assert notes.owed(workspace, store.now()) == ["The monthly tidy found 1 thing to look at -> `recall` tidy"]
     project.ok("tidy") if looked else later(days=8)
     assert notes.owed(workspace, store.now()) == []
 

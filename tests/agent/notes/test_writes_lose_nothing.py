@@ -41,13 +41,13 @@ def test_two_teammates_days_merge_in_git(project, add, later, tmp_path, monkeypa
     project.commit()
     project.git("clone", "-q", ".", tmp_path / "other")
     other = Project(tmp_path / "other")
-    expected = {("plan", "Renew the certificate"), ("tomorrow", "Renew the certificate")}
+    expected = {("task", "Renew the certificate")}
     expected |= {("facts", "Common fact")} if begun else set()
     for who, clone, sections in (("dana", project, "facts status tomorrow"), ("kim", other, "plan facts problems")):
         monkeypatch.setenv("WIKIMEM_AUTHOR", who)
         for section in sections.split():
             clone.ok("note", "-s", section, "-p", "p", f"{section} of {who}")
-            expected.add((section, f"{section} of {who}"))
+            expected.add(("task" if section == "tomorrow" else section, f"{section} of {who}"))
         for kind in ("task", "decision"):
             clone.ok("record", kind, f"{kind} of {who}", "-p", "p", "--reason", "Why not")
             expected.add((kind, f"{kind} of {who}"))
@@ -183,7 +183,7 @@ def test_notes_raise_no_findings_and_the_gate_does_not_import_them(project, add,
 
 def test_an_id_that_another_file_holds_is_not_given_again(project, add, monkeypatch):
     drawn = iter(["A2AAAA", "A2AAAA", "B2BBBB"])
-    monkeypatch.setattr("wikimem.agent.notes.store.new_id", lambda: next(drawn))
+    monkeypatch.setattr("wikimem.agent.notes.notebook.new_id", lambda: next(drawn))
     assert [add("note", "One"), add("record", "task", "Two", "-p", "p")] == ["A2AAAA", "B2BBBB"]
 
 
