@@ -14,8 +14,8 @@ from .call import HookCall
 from .session import Session
 
 _ASK = (
-    "wikimem: before you finish, call its `save` tool with a summary of this work for the next session. If the work "
-    "is unfinished, save a checkpoint. Without the tool, see `wikimem save --help`. You are asked only once."
+    "wikimem: before you finish, save a summary of this work for the next session, with the `save` tool (without it, "
+    "see `wikimem save --help`). If the work is unfinished, save a checkpoint. You are asked only once."
 )
 _MAX_WALKED = 20_000
 _GENERATED = frozenset(("node_modules", "__pycache__", "venv", "target", "build", "dist"))

@@ -84,12 +84,11 @@ def test_the_web_is_asked_only_on_request(project, add):
 
 @pytest.mark.parametrize("looked", [True, False])
 def test_the_monthly_result_is_told_until_seen_or_for_a_week(project, add, later, looked):
-    project.file("p/observations").write("- Same\n- Same\n")
     workspace = project.open()
     add("note", "Same")
     notes.monthly_tidy(workspace)
     assert notes.owed(workspace, store.now()) == []
-    add("note", "Same")
+    project.file("2026-03-03").write("- Same\n")
     notes.monthly_tidy(workspace)
     assert notes.owed(workspace, store.now()) == ["The monthly tidy found 1 thing to look at -> `recall` tidy"]
     project.ok("tidy") if looked else later(days=8)

@@ -125,13 +125,13 @@ def test_a_final_summary_replaces_its_checkpoint_and_an_archived_one_moves(machi
     dana.share()
     dana.ok("save", "Refactor auth and sessions", *SUMMARY)
     dana.share()
-    [(path, text)] = files(server).items()
-    assert "checkpoint" not in text
+    (tasks, steps), (path, text) = files(server).items()
+    assert "checkpoint" not in text and steps.count("Remove the old client") == 1
 
     name = path.rpartition("/")[2]
     os.renames(dana.root / "memory/sessions" / name, dana.root / "memory/sessions/archive" / name)
     dana.share()
-    assert files(server) == {f"notes/dana/sessions/archive/{name}": text}
+    assert files(server) == {f"notes/dana/sessions/archive/{name}": text, tasks: steps}
 
 
 class Crash(BaseException):
