@@ -15,6 +15,8 @@ LOADED = 4
 """Long pages are cut to sections until this many load at a start."""
 _CLAIMS = (7, 4, 4, 4)
 """How those divide the budget. The most needed page should rarely be cut."""
+_TOLERANCE = 1.2
+"""A page may take this many times its share, as cutting off a little gains less than it loses."""
 _INDEX_TOKENS = 750
 _MOST_SECTIONS = 8
 _MOST_HEADINGS = 200
@@ -89,7 +91,7 @@ def fitted(picks: Sequence[Pick], texts: Sequence[str], budget: int, stack: Stac
     first = sorted(claims, key=lambda n: picks[n].tokens / claims[n])
     for done, n in enumerate([*first, *wanted[LOADED:]]):
         share = left * claims[n] // sum(claims[each] for each in first[done:]) if n in claims else left
-        if picks[n].tokens > share:
+        if picks[n].tokens > min(left, share * _TOLERANCE):
             best = _best_sections(texts[n], share, rater)
             result[n] = picks[n]._replace(
                 how="sections" if best and n in first else "on-demand",

@@ -60,6 +60,8 @@ def propose(
         chosen += (rich if len(rich) >= _FEWEST else sorted(others, key=lambda name: name not in rich))[
             : LOADED - len(chosen)
         ]
+    guide = next((name for name in chosen if ratings[name].is_main), None)
+    chosen.sort(key=lambda name: (name != located.page, name != guide))  # The first gets most of the budget.
     picks: list[Pick] = []
     for name in chosen:
         page, rating, used = pages[name], ratings[name], [*taken, *(pick.name for pick in picks)]

@@ -19,6 +19,7 @@ _MOST_WORDS = 150
 _LARGE_SHARE = 0.15
 _OTHER = "Other pages"
 _LINE = re.compile(rf"(?m)^- (?:`([^`\n]+)`|{_OTHER})(?:: (.*))?$")
+_FRAGMENT = re.compile(r"(?:^|/)(?:_?(?:partials|includes|layouts|snippets)/|_(?!index)[^/]*$)")
 _VAGUE = Phrases(
     "add, adding, create, creating, get, getting, started, new, overview, introduction, index, page, home, set, "
     "setting, change, changing, run, running, remove, update, updating, check, other, all, more, no, out, between, "
@@ -36,7 +37,7 @@ class _Page(NamedTuple):
 
 def wiki_map(titles: Mapping[str, str], old: str = "") -> str:
     """Return a Markdown list for the pages, given as titles by name. While the areas are the same, that is `old`."""
-    pages = [_page(name, title) for name, title in sorted(titles.items())]
+    pages = [_page(name, title) for name, title in sorted(titles.items()) if not _FRAGMENT.search(name)]
     areas = _areas(pages)
     new = _listing(areas)
     return old if old and _still_holds(old, new, areas) else new

@@ -1,12 +1,13 @@
 """How many of the pages that `init --yes` chooses a lead would keep, by the labels in init_labels.yaml.
 
-    python tests/bench/init_choice.py CLONES [--use tune|report] [--wikimem PROGRAM] [--verbose]
+    python tests/bench/init_choice.py CLONES [--use tune|report|unseen] [--wikimem PROGRAM] [--verbose]
 
 CLONES is a folder with a clone of each handbook, named OWNER+NAME. `--wikimem` measures another release.
 """
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -30,7 +31,7 @@ REPOSITORIES = {
 
 def chosen(wikimem, clone, files):
     """Return the pages that `init --yes` links in a new repository with these files, without their extensions."""
-    with tempfile.TemporaryDirectory() as root:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root:
         for name, text in (files | _CI).items():
             Path(root, name).parent.mkdir(parents=True, exist_ok=True)
             Path(root, name).write_text(text)
@@ -43,11 +44,13 @@ def chosen(wikimem, clone, files):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clones", type=Path)
-    parser.add_argument("--use", choices=["tune", "report"], default="report")
+    parser.add_argument("clones", type=Path, nargs="?", default=Path(__file__).parents[3] / "shared/data/clones")
+    parser.add_argument("--use", choices=["tune", "report", "unseen"], default="unseen")
     parser.add_argument("--wikimem", default=str(Path(sys.executable).with_name("wikimem")))
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
+    if not options.clones.is_dir():
+        parser.error(f"{options.clones} is not a folder")
     total = Counter()
     for handbook, labels in yaml.safe_load(Path(__file__).with_name("init_labels.yaml").read_text()).items():
         if labels["use"] != options.use:
@@ -72,4 +75,6 @@ def show(name, counts):
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as state:
+        os.environ["XDG_STATE_HOME"] = state  # The offline copies go there.
+        main()

@@ -1,7 +1,8 @@
 # The pages of public handbooks that a team's lead would keep in a coding agent's memory. Model-labelled from the
 # pages' titles and headings, before any choosing was tried. A page that is not listed counts as a wrong choice.
 # Paths start at `under` and have no extension. `any` holds for every repository; `guide` names each stack's own
-# guides, which are keepers too.
+# guides, which are keepers too. `use` is `tune` if the ratings were tuned on the handbook, `report` if they were not
+# but its titles were known when the word lists were written, and `unseen` if neither.
 alphagov+gds-way:
   use: tune
   commit: 627911cd6b56
@@ -126,3 +127,53 @@ ministryofjustice+technical-guidance:
     standards/naming-things]
   terraform: [standards/hosting]
   typescript: [principles/frontend-development-principles]
+UKHomeOffice+engineering-guidance-and-standards:
+  use: unseen
+  commit: f8af42b5098e
+  under: docs/
+  guide:
+    terraform: [standards/infrastructure-as-code]
+  any: [patterns/code-reviews, patterns/make-small-changes, principles/well-managed-code, standards/developer-testing,
+    principles/write-maintainable-reusable-and-evolutionary-code, standards/managing-secrets,
+    standards/managing-security-software-dependencies, standards/signing-code-commits, standards/use-ai,
+    patterns/reducing-code-complexity]
+  python: &api [standards/designing-and-maintaining-an-api, standards/documenting-an-api, standards/test-pyramid,
+    patterns/securing-application-logging]
+  rails: *api
+  terraform: [standards/encrypting-data-rest-transit]
+  typescript: [standards/accessibility, standards/test-pyramid]
+NHSDigital+software-engineering-quality-framework:
+  use: unseen
+  commit: 02563dfce367
+  under: ""
+  guide: {}
+  any: [principles, practices/testing, practices/security, practices/structured-code, practices/actions-best-practices,
+    practices/continuous-integration, practices/securing-repositories, practices/guides/commit-signing, quality-checks,
+    patterns/enforce-code-formatting, patterns/everything-as-code]
+  terraform: [practices/cloud-services, practices/cloud-databases]
+DFE-Digital+technical-guidance:
+  use: unseen
+  commit: 997f7b46470e
+  under: source/
+  guide:
+    typescript: [principles/frontend-development-principles/index]
+  any: [principles/coding-principles/index, standards/storing-source-code/index, standards/naming-things/index,
+    infrastructure/security/managing-secrets/index, guides/continuous-delivery/index,
+    guides/default-technology-stack/index, infrastructure/automation/github-actions/index,
+    standards/using-3rd-party-open-source-products/index]
+  python: [guides/api-guidance/index]
+  rails: [guides/api-guidance/index, principles/frontend-development-principles/index]
+  terraform: [infrastructure/security/service-accounts/index]
+18F+development-guide:
+  use: unseen
+  commit: 8df7e990d969
+  under: _pages/
+  guide:
+    python: [python]
+    typescript: [javascript, nodejs]
+    rails: [ruby]
+  any: [code-review, workflow, tests/tests, security, security/dependency-remediation, continuous-deployment]
+  python: [docker, apis, security/output-encoding]
+  rails: [docker, apis, security/output-encoding]
+  typescript: [css, browser-testing, security/output-encoding, security/content-security-policy]
+  terraform: [security/cloud-services]
