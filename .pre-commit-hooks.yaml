@@ -5,3 +5,10 @@
   language: python
   files: (^|/)(wikimem\.yaml|memory[^/]*/.*\.md)$
   pass_filenames: false
+- id: wikimem-drift
+  name: wikimem drift
+  description: Stop a commit that removes a path or script which the memory or an agent's instructions still name.
+  entry: wikimem drift --since HEAD
+  language: python
+  always_run: true # A commit that only deletes files gives pre-commit none to match.
+  pass_filenames: false

@@ -27,7 +27,7 @@ def _folded(name: str) -> str:
 FILTERS: dict[str, Callable[[FileReport, Sequence[str]], bool]] = {
     "all": lambda _, __: True,
     "needs attention": lambda file, _: bool(file.findings),
-    "stale": _has("behind", "unconfirmed", "gone", "review-due"),
+    "stale": _has("behind", "unconfirmed", "gone", "code-drift", "review-due"),
     "ownerless": _has("ownerless"),
     "mine": _is_mine,
 }

@@ -16,7 +16,12 @@ SHORT_COMMIT = 7
 _SOURCE_FILE = re.compile(
     r"\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|swift|cs|c|cc|cpp|h|hpp|php|exs?|sh|ps1|vue|svelte|html|s?css|sql)$"
 )
-_ANY_PROJECTS = re.compile(r"(?:index|main|app|config|settings|setup|utils?|test|foo|bar|__init__|conftest)\.\w+")
+_COMMON_NAME = re.compile(
+    r"(?i)(?:index|main|app|config|settings|setup|utils?|test|foo|bar|__init__|conftest|readme|changelog|contributing"
+    r"|license|package|package-lock|yarn|requirements|docker-compose|pyproject|tsconfig)\.\w+|\w+file(?:\.lock)?|\..*"
+    r"|apps?|assets|bin|build|config|data|dist|docs?|examples|lib|public|scripts|spec|src|static|tests?|tmp|vendor"
+)
+"""Many projects have these, so a text that names one may well mean another project's."""
 
 
 class Text(NamedTuple):
@@ -77,26 +82,17 @@ class Judge:
         found: list[_Suspect] = []
         known, unknown = set[str](), set[str]()
         for mention in mentions(text.body):
-            if self._exists(text, mention):
-                suspect, is_known = None, True
-            else:
+            exists, suspect = self._exists(text, mention), None
+            if not exists:
                 suspect = self._lost_script(mention) if mention.runner else self._lost_path(text, mention)
-                is_known = suspect is not None
             found += [suspect] if suspect else []
-            if mention.runner or ("/" in _relative(mention.name) and has_extension(mention.name)):
-                (known if is_known else unknown).add(mention.name)
+            if mention.runner or (_is_distinctive(mention) and not mention.is_link):
+                (known if exists or suspect else unknown).add(mention.name)
         self.has_unknowns |= bool(unknown)
+        if len(unknown) <= max(1, len(known)):
+            return found
         # A page that mostly names things which were never here is about other code, where `make test` may well work.
-        is_foreign = len(unknown) > len(known)
-        named = {one.mention.name for one in found if not one.mention.runner}
-        is_unrelated = is_foreign or (not known and len(self._strangers(text, named)) > len(named))
-        return [
-            one._replace(is_plain=False) if is_unrelated and not _is_distinctive(one.mention) else one for one in found
-        ]
-
-    def _strangers(self, text: Text, lost: set[str]) -> set[str]:
-        names = {one.name for one in mentions(text.body) if not one.runner and not self._exists(text, one)}
-        return names - lost
+        return [one if _is_distinctive(one.mention) else one._replace(is_plain=False) for one in found]
 
     def _exists(self, text: Text, mention: Mention) -> bool:
         repository = self.repository
@@ -126,8 +122,10 @@ class Judge:
         if not places or repository.is_opaque(places[0]):
             return None
         self.relied_on.add(places[0])
-        is_source = _SOURCE_FILE.search(name) and not _ANY_PROJECTS.fullmatch(name) and len(places) < 4
-        is_plain = bool(whole or is_source or _is_distinctive(mention))
+        if _COMMON_NAME.fullmatch(name):
+            is_plain = places[0] == join(dirname(text.path), name)
+        else:
+            is_plain = bool(whole or _is_distinctive(mention) or (_SOURCE_FILE.search(name) and len(places) < 4))
         return _Suspect(mention, places[0], repository.deletion(places[0]), is_plain)
 
     def _reference(self, text: Text, suspect: _Suspect) -> LostReference:

@@ -24,7 +24,9 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s+(?=[A-Z(*`])")
 _EXAMPLE = re.compile(
     r"(?i)\be\.?g\b|\bexamples?\b|\blike\b|\bsuch as\b|\bfor instance\b|\bsuppose\b|\bimagine\b"
     r"|\b(?:not|never|no|don['’]t|avoid|instead of|rather than|without)\W+(?:\w+\W+){0,3}$"
-    r"|\b(?:creat(?:e|es|ing)|generates?|produces?|(?:writes?|written|saved?|outputs?) (?:\w+ )?to)\W+(?:\w+\W+){0,2}$"
+)
+_CREATED = re.compile(
+    r"(?i)\b(?:creat(?:e|es|ing)|generates?|produces?|(?:writes?|written|saved?|outputs?) (?:\w+ )?to)\W+(?:\w+\W+){0,2}$"
 )
 _PAST = re.compile(
     r"(?i)\b(?:removed|deleted|dropped|renamed|moved|replace[ds]|retired|superseded|former(?:ly)?|previously|gone"
@@ -98,7 +100,9 @@ def _in_prose(row: int, line: str) -> Iterator[Mention]:
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(words)), len(words)] if found else []
     for one in sorted(found):
         start, end = max(at for at in ends if at <= one.column), min(at for at in ends if at > one.column)
-        if not _EXAMPLE.search(words[start : one.column]) and not _PAST.search(words[start:end]):
+        before = words[start : one.column]
+        is_output = not one.runner and _CREATED.search(before)
+        if not (is_output or _EXAMPLE.search(before) or _PAST.search(words[start:end])):
             yield one
 
 

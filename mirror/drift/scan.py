@@ -35,7 +35,8 @@ class Scan:
         """`since` keeps what broke after that revision. `after` reads no commit made before that time."""
         git = Git(checkout, seconds)
         cache = workspace.state / "removals.json" if workspace and workspace.state.is_dir() else None
-        self._base = base_of(git, since) if since is not None else ""
+        is_first_commit = since == "HEAD" and not Repository(git).head  # As the pre-commit hook meets it.
+        self._base = "" if since is None or is_first_commit else base_of(git, since)
         limits = [] if after is None else [f"--since=@{after} +0000"]
         self.repository = Repository(git, cache, save=save, limits=limits, base=self._base)
         self._judge = Judge(self.repository)

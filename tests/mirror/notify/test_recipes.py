@@ -60,8 +60,8 @@ def test_the_recipes_catch_stale_memory_and_mend_it(project, wiki, rules, tmp_pa
 def test_the_hook_stops_a_conflict_and_nothing_else(project, wiki, rules, later):
     pre_commit = program("pre-commit")
     subprocess.run([pre_commit, "validate-manifest", REPOSITORY / ".pre-commit-hooks.yaml"], check=True)
-    [hook] = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
-    config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"}]}]}  # So that it installs nothing.
+    hooks = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
+    config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"} for hook in hooks]}]}  # No install.
     (project.root / ".pre-commit-config.yaml").write_text(yaml.safe_dump(config))
     subprocess.run([pre_commit, "install"], cwd=project.root, check=True)
 
