@@ -13,9 +13,9 @@ _SECONDS = 5
 _MOST_LINES = 12
 _OPENING = "wikimem: your changes removed or renamed things that the project's memory still names."
 _OWED = (
-    "Before you finish, correct these lines, or tell the user why they should stay. Edit a file in place, and supersede "
-    "a note with a new one. If a file mirrors the wiki, tell the user that the edit waits for `wikimem push`. "
-    "You are told only once."
+    "Before you finish, correct these lines, or tell the user why they should stay. Edit a file in place, and "
+    "supersede a note with a new one. If a file mirrors the wiki, tell the user that the edit waits for "
+    "`wikimem push`. You are told only once."
 )
 
 

@@ -26,7 +26,8 @@ _EXAMPLE = re.compile(
     r"|\b(?:not|never|no|don['’]t|avoid|instead of|rather than|without)\W+(?:\w+\W+){0,3}$"
 )
 _CREATED = re.compile(
-    r"(?i)\b(?:creat(?:e|es|ing)|generates?|produces?|(?:writes?|written|saved?|outputs?) (?:\w+ )?to)\W+(?:\w+\W+){0,2}$"
+    r"(?i)\b(?:creat(?:e|es|ing)|generates?|produces?|(?:writes?|written|saved?|outputs?) (?:\w+ )?to)"
+    r"\W+(?:\w+\W+){0,2}$"
 )
 _PAST = re.compile(
     r"(?i)\b(?:removed|deleted|dropped|renamed|moved|replace[ds]|retired|superseded|former(?:ly)?|previously|gone"

@@ -109,9 +109,7 @@ def show_handbooks(trees):
         scan = Scan(Checkout.around(tree), Workspace(tree, Settings()), 600)
         flags += [(tree.name, page.name, one.text) for page, text in texts.items() for one in scan.lost(text)]
     named = sum(len(mentions(text.body)) for text in texts.values())
-    print(
-        f"{len(pages)} handbook pages with {named} references, in {len(trees)} unrelated repositories: {len(flags)} flags"
-    )
+    print(f"{len(pages)} handbook pages, {named} references, {len(trees)} repositories: {len(flags)} flags")
     for flag in flags if "-v" in sys.argv else ():
         print(*flag)
 
