@@ -10,6 +10,15 @@ if TYPE_CHECKING:
     from subprocess import CompletedProcess
 
 _COMMITS_SEARCHED = 200
+_COMMITS_FOLLOWED = 50
+
+
+class Commit(NamedTuple):
+    """A commit that changed a file."""
+
+    data: bytes
+    parents: tuple[bytes, ...]
+    """The ids of the nearest earlier commits that changed it, one for each side of a merge."""
 
 
 class Checkout(NamedTuple):
@@ -54,6 +63,29 @@ class Checkout(NamedTuple):
         start = "--all" if any_branch else "HEAD"
         log = self.git("log", *options, f"-n{_COMMITS_SEARCHED}", start, "--", self._spec(path))
         return self._blobs([line.split()[3] for line in log.splitlines() if line.startswith(b":")])
+
+    def lineage(self, path: Path) -> tuple[list[bytes], dict[bytes, Commit]]:
+        """Return the commits that the file comes from, by id, and the ids of the latest: two during a merge."""
+        options = ("--raw", "-c", "--no-abbrev", "--no-renames", "--root", "--parents", "--topo-order")
+        tips: list[bytes] = []
+        found: dict[bytes, tuple[bytes, tuple[bytes, ...]]] = {}
+        for start in ("HEAD", "MERGE_HEAD") if (self.git_dir / "MERGE_HEAD").exists() else ("HEAD",):
+            log = self.git(
+                "log", *options, "--format=%x01%H %P", f"-n{_COMMITS_FOLLOWED}", start, "--", self._spec(path)
+            )
+            for number, entry in enumerate(log.split(b"\1")[1:]):
+                ids, _, change = entry.partition(b"\n")
+                (name, *parents), fields = ids.split(), change.partition(b"\t")[0].split()
+                tips += [] if number else [name]
+                if fields:
+                    found[name] = fields[-2], tuple(parents)
+        contents = self.blobs([blob for blob, _ in found.values()])
+        return tips, {name: Commit(data or b"", found[name][1]) for name, data in zip(found, contents, strict=False)}
+
+    def has_deleted(self, path: Path) -> bool:
+        """Return whether git once had the file and has it no more, in a commit or after `git rm`."""
+        spec = self._spec(path)
+        return bool(self.git("log", "-n1", "--format=%H", "--", spec)) and not self.git("ls-files", "--", spec)
 
     def sides(self, path: Path) -> dict[int, bytes]:
         """During a conflict in git: the ancestor (1), ours (2) and theirs (3)."""

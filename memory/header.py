@@ -12,10 +12,11 @@ from ..config.errors import InputError
 from ..config.owners import owner_of
 from ..config.text import normalize, text_hash
 from ..config.yamlread import Value, compose, entries, key_name, line_of, plain
+from .sameness import fingerprint, same_text
 
 _FRAME = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _OPENS_WITH_KEY = r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[\w\"'][\w\"' -]{0,40}:"
-_OUR_LINE = r"(?m)^mirror: \{.*\bhash: "
+_OUR_LINE = r"(?m)^mirror:(?: \{.*\bhash: |\n +\{\n +parts:)"
 
 
 class BaseRef(NamedTuple):
@@ -50,6 +51,10 @@ class SyncMetadata(NamedTuple):
     """The hash of a digest's generated first body."""
     unverified: str = ""
     """Set from the saving of a digest until somebody verifies it."""
+    words: str = ""
+    """`HASH-FINGERPRINT` of the body that `chosen`, `verified` or `outline` names, to know it after a formatter."""
+    rejected: str = ""
+    """Short hashes of lines in which the body differs from its base because a person rejected a held change."""
 
 
 class Header(NamedTuple):
@@ -75,12 +80,30 @@ class Document(NamedTuple):
     @property
     def verified_at(self) -> datetime | None:
         """When a person vouched for this very body."""
-        return self.header.verified_at if self.header.stamp.verified in ("", text_hash(self.body)) else None
+        verified = self.header.stamp.verified
+        return self.header.verified_at if not verified or self.has_body(verified) else None
 
     @property
     def is_outline(self) -> bool:
         """A digest that nobody has written yet."""
-        return bool(self.header.stamp.outline) and self.header.stamp.outline == text_hash(self.body)
+        return self.has_body(self.header.stamp.outline)
+
+    def has_body(self, name: str) -> bool:
+        """Return whether the body is the one with this hash, or that one as a formatter left it."""
+        if not name or name == text_hash(self.body):
+            return bool(name)
+        hashed, _, words = self.header.stamp.words.partition("-")
+        return hashed == name and words == fingerprint(self.body)
+
+    def carried_over(self, header: Header, body: str) -> Header:
+        """Return `header` for writing with `body`. What it says of this document's body holds for the same text."""
+        metadata, name = header.stamp, text_hash(body)
+        chosen, verified, outline = (
+            name if old != name and self.has_body(old) and same_text(self.body, body) else old
+            for old in (metadata.chosen, metadata.verified, metadata.outline)
+        )
+        words = f"{name}-{fingerprint(body)}" if name in (chosen, verified, outline) else ""
+        return header._replace(stamp=metadata._replace(chosen=chosen, verified=verified, outline=outline, words=words))
 
     def rewritten(self, header: Header, body: str) -> str:
         """The file with this header and body. Only the lines of keys whose value changes are touched."""

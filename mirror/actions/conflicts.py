@@ -4,11 +4,13 @@ from typing import Literal, NamedTuple
 
 from ...config.errors import WikimemError, command
 from ...memory.header import BaseRef
-from ..merge import Merge, merge_text
+from ..merge import Merge
 from ..plan.base import joined
 from ..plan.git_conflict import digested_as
+from ..plan.rejection import rejected_lines, without_held
+from ..respell import merge_formatted
 from ..sync.apply import FileChanged, header_for, pull_file, write
-from ..sync.snapshot import Snapshot
+from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
 from .transaction import body_of, readable, transaction
 
@@ -28,16 +30,19 @@ class PendingMerge(NamedTuple):
     wiki: str
     marks: tuple[BaseRef, ...]
     raw: bytes | None
+    rejecting: str = ""
+    """For a held change, the body that keeps out what is held and takes the rest."""
 
     def take(self, side: Side) -> str:
         """For a held change, `wiki` accepts it and `local` rejects it."""
-        return self.local if self.kind == "held" and side == "local" else self.merge.take(side)
+        return self.rejecting if self.kind == "held" and side == "local" else self.merge.take(side)
 
 
 def pending_merge(workspace: Workspace, name: str) -> PendingMerge | None:
     case = readable(Snapshot(workspace), name)
     plan, local = case.plan, case.document.body
     base = joined(plan.base, case.evidence) if plan.base else None
+    rejecting = ""
     if case.git_merge and case.git_merge.conflicts:
         kind, merge, marks = "git", case.git_merge, case.document.header.stamp.parts
     elif plan.merge and plan.merge.conflicts:
@@ -45,11 +50,19 @@ def pending_merge(workspace: Workspace, name: str) -> PendingMerge | None:
     elif plan.held and (wiki := joined(plan.wiki, case.evidence)):
         local = plan.body
         base = (joined(plan.marks, case.evidence) if plan.marks else None) if local else ""
-        kind, merge, marks = "held", merge_text(base, local, wiki), plan.wiki
+        kind, merge, marks = "held", merge_formatted(base, local, wiki), plan.wiki
+        rejecting = merge_formatted(base, local, _unheld_text(case)).text
     else:
         return None
     wiki = joined(marks, case.evidence) or ""
-    return PendingMerge(case.spec.name, kind, merge, plan.held, base, local, wiki, marks, case.found.raw)
+    return PendingMerge(case.spec.name, kind, merge, plan.held, base, local, wiki, marks, case.found.raw, rejecting)
+
+
+def _unheld_text(case: FileState) -> str:
+    """Return the wiki's text without what is held. Under review, that is the whole of a part's change."""
+    accepted = {ref.ref: case.evidence.text(ref) or "" for ref in case.plan.marks}
+    texts = [(accepted.get(ref.ref, ""), case.evidence.text(ref) or "") for ref in case.plan.wiki]
+    return "\n".join(filter(None, (old if old and case.spec.review else without_held(old, new) for old, new in texts)))
 
 
 def resolve(workspace: Workspace, shown: PendingMerge, text: str) -> None:
@@ -67,6 +80,10 @@ def resolve(workspace: Workspace, shown: PendingMerge, text: str) -> None:
         marks = shown.marks
         if case.found.sides and case.spec.mode == "digest":
             marks = digested_as(case.found.sides, case.parts, body).header.stamp.parts
-        case = write(snapshot, case, header_for(case, body, marks), body, "resolved")
-        if shown.kind == "git":
+        header, is_first_of_two = header_for(case, body, marks), shown.kind == "git" or case.plan.undone
+        if shown.kind == "held":
+            names = [*header.stamp.rejected.split(), *rejected_lines(shown.merge.take("wiki"), body)]
+            header = header._replace(stamp=header.stamp._replace(rejected=" ".join(dict.fromkeys(names))))
+        case = write(snapshot, case, header, body, "resolved")
+        if is_first_of_two:
             pull_file(snapshot, case)

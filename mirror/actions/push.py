@@ -9,13 +9,16 @@ from ...config.errors import InputError, UsageError, WikimemError, bad_input_as,
 from ...config.refs import Ref, is_url, parse_ref
 from ...config.text import normalize, text_hash
 from ...memory.header import BaseRef
+from ...memory.sameness import same_text
 from ...memory.secrets import new_secrets
 from .. import sources
 from ..convert.sections import replace_section
 from ..diffs import lines, opcodes
-from ..merge import merge_text
 from ..pages import Page, Unpushable
+from ..plan.base import joined
+from ..plan.rejection import own_edits
 from ..report import Notice, Report
+from ..respell import merge_formatted
 from ..sources.base import Branchable, Deadline, Draft, PageChanged, Source, SourceError, Writable
 from ..state.parts import Part
 from ..sync.apply import FileChanged, header_for, write
@@ -54,7 +57,7 @@ class Outgoing(NamedTuple):
     body: str
     base: tuple[BaseRef, ...]
     pieces: tuple[str, ...]
-    """The body, cut into its parts."""
+    """The text to send, cut into its parts. It has the wiki's formatting, and leaves a rejected change alone."""
     edits: tuple[PageEdit, ...]
 
 
@@ -83,7 +86,7 @@ def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = 
             raise UsageError(f"{spec.name} is a {spec.mode}, which is never pushed.", fix="Edit the page itself.")
     snapshot = Snapshot(workspace)
     cases = [snapshot.case(spec) for spec in specs or workspace.files().values() if spec.mode == "mirror"]
-    touched = [case.spec.name for case in cases if case.plan.edited or case.contested or case.found.error]
+    touched = [case.spec.name for case in cases if _differs(case) or case.contested or case.found.error]
     if not touched:
         return Prepared((), ())
     report = (refresh if dry_run else pull)(workspace, touched)
@@ -100,6 +103,14 @@ def prepare(workspace: Workspace, names: Iterable[str] = (), *, dry_run: bool = 
     return Prepared(tuple(files), tuple(dict.fromkeys(refused)))
 
 
+def _differs(case: FileState) -> bool:
+    """Return whether there may be something to push. New emphasis makes no file `edited`, but can be pushed."""
+    base = joined(case.plan.base, case.evidence)
+    return case.plan.edited or bool(
+        base and case.document.body and not same_text(case.document.body, base, emphasis=True)
+    )
+
+
 def _is_unpulled(report: Report, name: str) -> bool:
     """Return whether a pull left the file behind, as it does on a full disk."""
     return any(file.has("behind") for file in report.files if file.name == name)
@@ -112,7 +123,7 @@ def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:
     body, marks = case.plan.body, case.plan.marks
     bases = [case.evidence.text(mark) or "" for mark in marks]
     _refuse_secrets(workspace, case, "\n".join(bases))
-    pieces = split(bases, body)
+    pieces = split(bases, own_edits("\n".join(bases), body, case.document.header.stamp.rejected))
     changed = [(part, piece) for part, base, piece in zip(case.parts, bases, pieces, strict=True) if piece != base]
     edits: list[PageEdit] = []
     for key in dict.fromkeys(part.key for part, _ in changed):
@@ -250,7 +261,7 @@ def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -
             text = case.evidence.text(part.mark) if part.mark and part.mark in case.plan.marks else None
             if part.mark and text and part.ref._replace(section=None) in saved and part.mark.hash != marks[n].hash:
                 marks[n], pieces[n] = part.mark, text
-        merge = merge_text(outgoing.body, case.document.body, "\n".join(pieces))
+        merge = merge_formatted("\n".join(outgoing.pieces), case.document.body, "\n".join(pieces))
         if tuple(marks) != outgoing.base and not (merge.conflicts or case.found.error or case.found.sides):
             write(snapshot, case, header_for(case, merge.text, marks), merge.text, "pushed")
 

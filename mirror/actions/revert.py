@@ -52,6 +52,7 @@ def undo(workspace: Workspace, name: str, to: Version | None = None) -> Version:
             )
         marks = old.header.stamp.parts if spec.mode == "digest" else case.plan.marks
         header = header_for(case, old.body, marks)
+        header = header._replace(stamp=header.stamp._replace(rejected=old.header.stamp.rejected))
         write(snapshot, case, header, old.body, "undone", note=f"back to {version.hash[:7]}")
         return version
 

@@ -7,8 +7,8 @@ from ...config.settings import FileSpec
 from ...config.text import text_hash
 from ...memory.secrets import new_secrets
 from ..convert.clean import unseen
-from ..merge import merge_text
 from ..plan.base import joined_hash
+from ..respell import merge_formatted
 from ..sync.apply import header_for, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
@@ -49,6 +49,8 @@ def _merged(snapshot: Snapshot, case: FileState, text: str, read_hash: str, show
         raise WikimemError(f"{name} has a conflict.", fix=f"Ask a person to run `{command('resolve', name)}`.")
     if case.spec.mode == "mirror" and not (present and case.plan.base):
         raise WikimemError(f"{name} has no text from the wiki to edit.", fix="Call `pull`, then `read`.")
+    if case.plan.undone:
+        raise WikimemError(f"{name} lacks changes of the wiki that were lost in git.", fix="Call `pull`, then `read`.")
     new = body_of(text, quoting=present)
     for secret in new_secrets(present, new):
         problem = f"Line {secret.line} holds a secret ({secret.kind}), so nothing was written."
@@ -56,7 +58,7 @@ def _merged(snapshot: Snapshot, case: FileState, text: str, read_hash: str, show
     if hidden := unseen(new):
         raise WikimemError(f"A reader could not see all of the text: {hidden[0]}.", fix="Take that out.")
     # What was hidden from the agent counts as the other side's edit, and so stays in the file.
-    merge = merge_text(shown(_as_read(snapshot, case, read_hash)), new, present)
+    merge = merge_formatted(shown(_as_read(snapshot, case, read_hash)), new, present)
     if merge.conflicts:
         problem = f"Your edit touches text in {name} that has changed since you read it, or that is not shown to you."
         raise WikimemError(f"{problem} Nothing was written.", fix=_READ_AGAIN)

@@ -9,6 +9,14 @@ from ...memory.header import BaseRef, Document
 from ..state.model import Base, Part
 
 
+class Step(NamedTuple):
+    """A version of a file that somebody or git made of its parents, and that wikimem has not rewritten since."""
+
+    result: Document
+    parents: tuple[Document, ...]
+    is_committed: bool
+
+
 class Evidence(NamedTuple):
     """What is known of one file's past. It is gathered before planning, and only as far as this file needs it."""
 
@@ -22,6 +30,12 @@ class Evidence(NamedTuple):
     """Its versions on the branch that is checked out, newest first."""
     last: Document | None = None
     """Its last version that had a body, to restore it from."""
+    is_deleted: bool = False
+    """It is absent because it was deleted in git."""
+    steps: tuple[Step, ...] = ()
+    """How an edited mirror came about in git, newest first."""
+    earlier_edits: tuple[Document, ...] = ()
+    """Its hand-edited versions on this machine that had another base, and that a step may have brought back."""
 
     def text(self, ref: BaseRef) -> str | None:
         return self.texts.get(ref.hash)

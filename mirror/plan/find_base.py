@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
+from ...memory.sameness import same_text
 from ..state.model import Base, Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
 
@@ -25,6 +26,9 @@ def find_base(document: Document, parts: Sequence[Part], evidence: Evidence) -> 
         return named
     if same := wiki_text_like(body, parts, evidence.bases):
         return same
+    for base in reversed(evidence.bases):  # An earlier text of the wiki, as a formatter left it.
+        if same_text(body, joined(base.marks, evidence) or ""):
+            return base.marks
     copies = [old.header.stamp for old in evidence.saved if old.body == body and not old.header.stamp.mode]
     earlier = [copy.parts for copy in copies if not named or _links(copy.parts) == _links(named)]
     if named or earlier:
@@ -33,9 +37,16 @@ def find_base(document: Document, parts: Sequence[Part], evidence: Evidence) -> 
 
 
 def is_as_written(document: Document, evidence: Evidence) -> bool:
-    """Return whether a mirror's body is the very one that its header was written for."""
+    """Return whether a mirror's body is the one that its header was written for, but for formatting."""
     metadata = document.header.stamp
-    return bool(metadata.parts) and text_hash(document.body) in (joined_hash(metadata.parts, evidence), metadata.chosen)
+    return bool(metadata.parts) and (
+        has_text(document.body, metadata.parts, evidence) or document.has_body(metadata.chosen)
+    )
+
+
+def has_text(body: str, base: Sequence[BaseRef], evidence: Evidence) -> bool:
+    """Return whether `body` is the text of `base`, but for formatting."""
+    return text_hash(body) == joined_hash(base, evidence) or same_text(body, joined(base, evidence) or "")
 
 
 def wiki_text_like(body: str, parts: Sequence[Part], bases: Sequence[Base]) -> tuple[BaseRef, ...]:

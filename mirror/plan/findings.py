@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 from ...config.durations import brief_age
 from ...config.errors import command, stored_fix
+from ...config.settings import FILE_NAME
 from ...config.text import text_hash
 from ..report import Finding
 from ..state.model import Part
-from .base import hashes
+from .base import hashes, joined, joined_hash
 from .model import FileState
 from .owners import suggestions
 
@@ -40,7 +41,10 @@ def last_change(state: FileState, part: Part) -> float | None:
 
 
 def verified(state: FileState, now: float) -> float | None:
+    header, plan = state.document.header, state.plan
     at = state.document.verified_at
+    if state.spec.mode == "mirror" and not plan.edited and plan.base:  # Older headers have no fingerprint.
+        at = header.verified_at if header.stamp.verified == joined_hash(plan.base, state.evidence) else at
     return at.timestamp() if at and at.timestamp() <= now + CLOCK_SLACK else None
 
 
@@ -58,6 +62,8 @@ def _content(state: FileState, now: float) -> Iterator[Finding]:
         places = "one place" if len(merge.conflicts) == 1 else f"{len(merge.conflicts)} places"
         if merge is state.git_merge:
             message = f"git left its conflict markers, and both sides changed the same text in {places}."
+        elif plan.undone:
+            message = f"The file takes back a change of the wiki in {places}, as a merge in git can."
         elif not plan.base or None in map(state.evidence.text, plan.base):
             message = f"The file differs from the wiki in {places}, and nothing shows which side changed."
         else:
@@ -65,6 +71,9 @@ def _content(state: FileState, now: float) -> Iterator[Finding]:
         yield Finding("conflict", message, command("resolve", name), key=key)
     elif found.sides:
         yield Finding("conflict", "git left its conflict markers in the file.", command("pull", name), key="git")
+    elif state.evidence.is_deleted and state.spec.mode == "local":
+        message = f"It was deleted in git, but {FILE_NAME} still lists it."
+        yield Finding("missing", message, command("unlink", name), can_block=False)
     elif not state.document.body:
         restorable = plan.body or state.spec.mode != "local"
         fix = command(("resolve" if plan.held else "pull") if restorable else "unlink", name)
@@ -120,7 +129,7 @@ def _confirmation(state: FileState, now: float, confirmed: Container[str]) -> It
 def _gone(state: FileState) -> Iterator[Finding]:
     if gone := [part for part in state.parts if part.gone]:
         message = " ".join(f"{part.ref} is gone: {(part.gone or '').rstrip('.')}." for part in gone)
-        fix = command("link", state.spec.name, f"{gone[0].ref.source}:PAGE")
+        fix = command("link", state.spec.name, *(f"{p.ref.source}:PAGE" if p.gone else str(p.ref) for p in state.parts))
         key = " ".join(str(part.ref) for part in gone)
         yield Finding("gone", f"{message} Link another page, or unlink the file.", fix, key=key)
 
@@ -164,11 +173,23 @@ def _review(state: FileState, changed_at: float | None, now: float) -> Iterator[
         yield Finding("review-due", reasons[0], command("verify", state.spec.name))
 
 
+def _edited(state: FileState) -> Finding:
+    name, document = state.spec.name, state.document
+    key = text_hash(document.body)
+    if document.header.stamp.rejected and (base := joined(state.plan.base, state.evidence)):
+        from .rejection import own_edits
+
+        if own_edits(base, document.body, document.header.stamp.rejected) == base:
+            fix = f"Correct the page on the wiki. To accept the change after all: {command('reset', name)}"
+            return Finding("edited", "It keeps out a change of the wiki that a person rejected.", fix, key=key)
+    message = "It has local edits that the wiki lacks. Push them, or drop them with reset."
+    return Finding("edited", message, command("push", name), key=key)
+
+
 def _form(state: FileState) -> Iterator[Finding]:
     spec, body = state.spec, state.document.body
     if state.plan.edited and not state.contested and not state.found.sides:
-        message = "It has local edits that the wiki lacks. Push them, or drop them with reset."
-        yield Finding("edited", message, command("push", spec.name), key=text_hash(body))
+        yield _edited(state)
     if spec.mode in ("digest", "local") and (lines := body.count("\n")) > spec.max_lines:
         fix = f"Shorten it, or raise max_lines for {spec.name} in wikimem.yaml."
         yield Finding("oversize", f"It has {lines} lines; max_lines is {spec.max_lines}.", fix)

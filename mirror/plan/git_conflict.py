@@ -10,6 +10,7 @@ from ...config.text import text_hash
 from ...config.yamledit import assign
 from ...memory.header import Document, Header, parse
 from ..merge import Merge, merge_text
+from ..respell import merge_formatted
 from ..state.model import Part
 from .base import Evidence, hashes, joined
 from .find_base import find_base
@@ -92,7 +93,7 @@ def merge_git_conflict(sides: Sides, parts: Sequence[Part], evidence: Evidence, 
     ours, theirs, ancestor, _ = sides
     older, newer = _by_age(sides, parts)
     merge = _mirrors(sides, older, newer, evidence) if mirror and newer.header.stamp.parts else None
-    merge = merge or merge_text(ancestor.body if ancestor else None, ours.body, theirs.body)
+    merge = merge or merge_formatted(ancestor.body if ancestor else None, ours.body, theirs.body)
     if mode == "digest":
         newer = digested_as(sides, parts, merge.text)
     before = ancestor.header if ancestor else Header()
@@ -104,7 +105,9 @@ def merge_git_conflict(sides: Sides, parts: Sequence[Part], evidence: Evidence, 
         owner=newer.header.stamp.owner if not typed else "",
         typed="",
         verified=vouched.stamp.verified,
-        chosen=text_hash(merge.text) if mirror and merge.text != joined(newer.header.stamp.parts, evidence) else "",
+        words=vouched.stamp.words,
+        rejected=" ".join(sorted({*ours.header.stamp.rejected.split(), *theirs.header.stamp.rejected.split()})),
+        chosen=text_hash(merge.text) if mirror else "",
     )
     header = Header(typed or metadata.owner or None, newer.header.as_of, vouched.verified_at, metadata)
     others = merge_text(_other_keys(ancestor) if ancestor else "", _other_keys(ours), _other_keys(theirs)).text
@@ -153,15 +156,18 @@ def _mirrors(sides: Sides, older: Document, newer: Document, evidence: Evidence)
         return joined(side.header.stamp.parts, evidence) if side.header.stamp.parts else None
 
     if base_of(older) is None:
-        return merge_text(None, sides.ours.body, sides.theirs.body)
-    caught_up = merge_text(base_of(older), older.body, target)
+        return merge_formatted(None, sides.ours.body, sides.theirs.body)
+    caught_up = merge_formatted(base_of(older), older.body, target)
     if caught_up.conflicts:
-        return merge_text(base_of(older), older.body, newer.body)
+        return merge_formatted(base_of(older), older.body, newer.body)
     common = target if sides.whole else None
-    if sides.ancestor and not (start := merge_text(base_of(sides.ancestor), sides.ancestor.body, target)).conflicts:
+    if (
+        sides.ancestor
+        and not (start := merge_formatted(base_of(sides.ancestor), sides.ancestor.body, target)).conflicts
+    ):
         common = start.text
     ours, theirs = (caught_up.text, newer.body) if older is sides.ours else (newer.body, caught_up.text)
-    return merge_text(common, ours, theirs)
+    return merge_formatted(common, ours, theirs)
 
 
 def _changed(before: _T, ours: _T, theirs: _T) -> _T:

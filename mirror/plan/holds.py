@@ -14,9 +14,13 @@ def reasons_to_hold(old: str | None, new: str) -> tuple[str, ...]:
         old_lines = set((old or "").split("\n"))
         added = "\n".join(line for line in new.split("\n") if line not in old_lines)
         reasons += [f"it adds text that a reader cannot see ({what})" for what in unseen(added)[:1]]
-    if old and len(new) * 4 < len(old):
+    if old and has_shrunk(old, new):
         reasons.append(f"it shrinks the page to {len(new) * 100 // len(old)}% of its length")
     return tuple(reasons)
+
+
+def has_shrunk(old: str, new: str) -> bool:
+    return len(new) * 4 < len(old)
 
 
 def safe_to_show(text: str) -> str:

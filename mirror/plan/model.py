@@ -30,6 +30,10 @@ class Plan(NamedTuple):
     doubted: tuple[str, ...] = ()
     """References whose text in the file may be older or newer than the record's."""
     edited: bool = False
+    undone: bool = False
+    """The body lacks changes that its base has, because git took them out."""
+    notes: tuple[str, ...] = ()
+    """What to tell a person when the plan is applied."""
 
     @property
     def conflict(self) -> bool:
@@ -68,4 +72,5 @@ class FileState(NamedTuple):
 
     @property
     def behind(self) -> bool:
-        return hashes(self.plan.wiki if self.spec.mode == "digest" else self.plan.marks) != hashes(self.plan.base)
+        plan = self.plan
+        return plan.undone or hashes(plan.wiki if self.spec.mode == "digest" else plan.marks) != hashes(plan.base)

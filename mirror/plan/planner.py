@@ -8,7 +8,7 @@ from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
 from ..state.model import Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
-from .find_base import find_base, lost_digest_base
+from .find_base import find_base, has_text, lost_digest_base
 from .model import DiskFile, FileState, Plan
 from .owners import find_owner
 
@@ -44,7 +44,22 @@ def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evid
     wiki, doubted = target_revisions(parts, have, evidence)
     marks, held = _unheld(spec, wiki, have, evidence)
     plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
-    plan = plan._replace(edited=bool(body and base) and text_hash(body) != joined_hash(base, evidence))
+    plan = plan._replace(edited=bool(body and base) and not has_text(body, base, evidence))
+    if plan.edited and evidence.steps and (text := joined(base, evidence)) and hashes(base) == hashes(metadata.parts):
+        from .undone import restore_changes
+
+        if merge := restore_changes(body, text, evidence):
+            plan = plan._replace(undone=True, merge=merge, notes=("wiki changes that were lost in git are back",))
+            if merge.conflicts:
+                return plan
+            plan = _caught_up(plan._replace(body=merge.text), merge.text, marks, evidence)
+            return plan._replace(body=body) if plan.conflict else plan
+    return _caught_up(plan, body, marks, evidence)
+
+
+def _caught_up(plan: Plan, body: str, marks: tuple[BaseRef, ...], evidence: Evidence) -> Plan:
+    """Return the plan that takes `body` from the plan's base to `marks`."""
+    base = plan.base
     if not marks:
         return plan
     if body and hashes(marks) == hashes(base):
@@ -56,9 +71,9 @@ def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evid
         return plan._replace(doubted=tuple(mark.ref for mark in marks if evidence.text(mark) is None))
     if not body or (base and not plan.edited):
         return plan._replace(body=theirs, marks=marks)
-    from ..merge import merge_text
+    from ..respell import merge_formatted
 
-    merge = merge_text(joined(base, evidence) if base else None, body, theirs)
+    merge = merge_formatted(joined(base, evidence) if base else None, body, theirs)
     return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
 
 

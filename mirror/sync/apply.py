@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...config.errors import WikimemError
+from ...config.errors import WikimemError, command
 from ...config.settings import FILE_NAME
 from ...config.text import MAX_BYTES, bytes_hash, encode_like, normalize, text_hash
 from ...memory.header import BaseRef, Header
+from ...memory.sameness import same_text
 from ..plan.base import hashes, joined_hash
 from ..plan.model import FileState
 from ..plan.owners import TYPED
@@ -37,16 +38,20 @@ def header_for(state: FileState, body: str, marks: Sequence[BaseRef]) -> Header:
         marks = [new if (new := latest.get((m.ref, m.hash), m)).at >= m.at else m for m in marks]
     metadata = header.stamp._replace(parts=tuple(marks), mode="" if spec.mode == "mirror" else spec.mode)
     if spec.mode != "mirror":
-        metadata = metadata._replace(chosen="")
+        metadata = metadata._replace(chosen="", rejected="")
     elif moved or state.behind or hashes(marks) != hashes(old.stamp.parts):
+        is_wikis = text_hash(body) == joined_hash(marks, state.evidence)
+        # After a merge in git, a new `chosen` tells every machine that later differences from the base are meant.
+        was_merged = state.found.sides or any(len(step.parents) > 1 for step in state.evidence.steps)
+        is_plain = is_wikis and not (was_merged or state.plan.undone)
         metadata = metadata._replace(
-            chosen="" if text_hash(body) == joined_hash(marks, state.evidence) else text_hash(body)
+            chosen="" if is_plain else text_hash(body), rejected="" if is_wikis else metadata.rejected
         )
     if spec.mode != "digest":
         metadata = metadata._replace(outline="", unverified="")
     elif marks and not old.stamp.parts and not moved:
         metadata = metadata._replace(unverified="true")
-    if moved:
+    if moved and not (header.verified_at and same_text(body, state.document.body)):
         header, metadata = header._replace(verified_at=None), metadata._replace(verified="")
     return header._replace(as_of=max((mark.at for mark in marks), default="") or None, stamp=metadata)
 
@@ -90,7 +95,7 @@ def write(snapshot: Snapshot, state: FileState, header: Header, body: str, why: 
         if state.document.body
         else (state.spec.mode != "mirror" and state.evidence.last) or state.document
     )
-    text = document.rewritten(header, normalize(body))
+    text = document.rewritten(document.carried_over(header, body), normalize(body))
     data = encode_like(found.raw, text) if found.raw and spec.mode == "local" else text.encode("utf-8", "replace")
     if len(data) > MAX_BYTES:
         raise WikimemError(f"{shown} would be larger than the limit of 5 MiB.", fix="Link sections instead of pages.")
@@ -166,6 +171,7 @@ def change_of(state: FileState, body: str) -> Change:
     else:
         action = "restamped" if body == old else "pulled"
     notes = [note for merge in (state.git_merge, plan.merge) if merge for note in merge.notes]
+    notes += plan.notes
     if state.found.sides:
         notes.append("git's conflict is settled: stage the file")
     return Change(state.spec.name, action, old, body, tuple(notes))
@@ -194,8 +200,25 @@ def with_index(snapshot: Snapshot, state: FileState, others: Iterable[FileState]
     found = maps_in(state.document.body)
     maps = {name: drawn.get(name, DrawnMap()).over(found.get(name, "")) for name in searched if not state.spec.refs}
     body = index(state.spec.name, files, [text for text in listings if text], maps)
+    old, notes = state.document.body, ()
+    if same_text(old, body):
+        body = old
+    elif state.found.raw and not state.found.sides and _is_typed(snapshot, state):
+        kept = command("show", state.spec.name, "--version", bytes_hash(state.found.raw)[:7])
+        notes = (f"it is generated, so your edit is replaced; to see it: {kept}",)
     snapshot.records.files[state.spec.name] = memo._replace(inputs=text_hash(inputs + body))
-    return state._replace(plan=state.plan._replace(body=body))
+    return state._replace(plan=state.plan._replace(body=body, notes=notes))
+
+
+def _is_typed(snapshot: Snapshot, state: FileState) -> bool:
+    """Return whether a pointer's body is neither one that wikimem last wrote here nor the one that git has."""
+    name, document, checkout = state.spec.name, state.document, snapshot.workspace.checkout
+    if document.header.stamp.mode != "pointer" or not document.body:
+        return False
+    written = [version for version in snapshot.history.versions(name) if version.why != "found"]
+    if any((old := snapshot.history.document(v)) and same_text(old.body, document.body) for v in written[-1:]):
+        return False
+    return not (checkout and checkout.commit_times([state.found.path]))
 
 
 def note_changes(snapshot: Snapshot, states: Iterable[FileState]) -> None:
@@ -215,6 +238,9 @@ def note_changes(snapshot: Snapshot, states: Iterable[FileState]) -> None:
         except FileNotFoundError:  # An editor is saving it just now.
             continue
         memo = snapshot.memo(state.spec.name)
+        for old in map(snapshot.history.document, snapshot.history.versions(state.spec.name)[-3:]):
+            if old and text_hash(old.body) == memo.body and same_text(old.body, state.document.body):
+                at = memo.changed_at
         snapshot.records.files[state.spec.name] = memo._replace(
             body=text_hash(state.document.body), changed_at=min(at, snapshot.now)
         )

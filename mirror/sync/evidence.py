@@ -12,7 +12,7 @@ from ...memory.blobs import Blobs
 from ...memory.checkout import Checkout
 from ...memory.header import BaseRef, Document, parse
 from ...memory.history import History
-from ..plan.base import Evidence, hashes, joined_hash
+from ..plan.base import Evidence, Step, hashes, joined, joined_hash
 from ..plan.find_base import is_as_written, wiki_text_like
 from ..plan.model import DiskFile
 from ..state.model import Base, FileMemo, Part
@@ -21,12 +21,15 @@ _TRIES = 2000
 _BYTES_HASHED = 20_000_000
 """Both bound the search for a base inside other texts."""
 _VERSIONS = 30
+_RECENT_BASES = 10
 
 
 def gather(spec: FileSpec, found: DiskFile, parts: Sequence[Part], memo: FileMemo, archive: "Archive") -> Evidence:
     """Return all that the planner may need. For a file that is as wikimem wrote it, that is a few stored texts."""
+    is_deleted = found.raw is None and spec.mode in ("local", "digest") and archive.is_deleted()
     if not parts:
-        return Evidence(bases=memo.bases, last=None if found.document.body else archive.last())
+        last = None if found.document.body or is_deleted else archive.last()
+        return Evidence(bases=memo.bases, last=last, is_deleted=is_deleted)
     present = [side for side in found.sides[:3] if side] if found.sides else [found.document]
     named = [ref for document in present for ref in document.header.stamp.parts]
     needed = [*named, *(part.mark for part in parts if part.mark)]
@@ -43,14 +46,40 @@ def gather(spec: FileSpec, found: DiskFile, parts: Sequence[Part], memo: FileMem
             (*archive.new_bases(present[:2] if found.sides else (), memo.bases), *memo.bases) if is_new else memo.bases
         )
         saved = archive.saved(found.document.body if is_complete else "")
-        evidence = evidence._replace(bases=bases, saved=saved, last=None if is_complete else archive.last())
+        last = None if is_complete or is_deleted else archive.last()
+        evidence = evidence._replace(bases=bases, saved=saved, last=last, is_deleted=is_deleted)
+        if spec.mode == "mirror" and (is_complete or found.sides):
+            evidence = _with_steps(evidence, found, archive)
+            merged = [parent for step in evidence.steps if len(step.parents) > 1 for parent in step.parents]
+            needed += [ref for parent in merged for ref in parent.header.stamp.parts]
         needed += [ref for document in present for ref in wiki_text_like(document.body, parts, bases)]
         needed += [ref for old in (*saved, evidence.last) if old for ref in old.header.stamp.parts]
         needed += [] if is_complete else [ref for base in bases for ref in base.marks]
     texts = archive.stored_texts([ref for ref in needed if ref.hash not in evidence.texts], present)
     texts |= evidence.texts
     lost = {ref.hash: ref for ref in needed if ref.hash not in texts and spec.mode == "mirror"}
-    return evidence._replace(texts=texts | archive.texts_in_git(list(lost.values()), present, evidence.bases))
+    texts |= archive.texts_in_git(list(lost.values()), present, evidence.bases)
+    evidence = evidence._replace(texts=texts)
+    if (unknown := [ref for ref in lost.values() if ref.hash not in texts]) and is_complete:
+        from ..respell import respelled
+
+        # A formatter may have run before the base was ever committed.
+        like = joined([part.mark for part in parts if part.mark], evidence) or ""
+        unformatted = found.document._replace(body=respelled(found.document.body, like=like))
+        evidence = evidence._replace(texts=texts | archive.stored_texts(unknown, [unformatted]))
+    return evidence
+
+
+def _with_steps(evidence: Evidence, found: DiskFile, archive: "Archive") -> Evidence:
+    """Add how an edited mirror came about, and the stored texts of the earlier bases that it may fall back to."""
+    steps = archive.steps(None if found.sides else found.document)
+    own = hashes(found.document.header.stamp.parts)
+    edits = tuple(old for old in (archive.saved("") if steps else ()) if hashes(old.header.stamp.parts) != own)
+    refs = [ref for base in evidence.bases[-_RECENT_BASES:] for ref in base.marks]
+    refs += [ref for old in edits for ref in old.header.stamp.parts]
+    return evidence._replace(
+        steps=steps, earlier_edits=edits, texts={**archive.stored_texts(refs, ()), **evidence.texts}
+    )
 
 
 class Archive:
@@ -106,6 +135,37 @@ class Archive:
         saved = (self._history.document(version) for version in reversed(self._history.versions(self._name)))
         return next(filter(_is_whole, saved), None) or next(filter(_is_whole, self.on_this_branch), None)
 
+    def is_deleted(self) -> bool:
+        return bool(self._checkout and self._checkout.has_deleted(self._path))
+
+    def steps(self, present: Document | None) -> tuple[Step, ...]:
+        """Follow the file back through git, on each side of each merge, to where wikimem last wrote its body."""
+        tips, commits = self._checkout.lineage(self._path) if self._checkout else ([], {})
+
+        def read(name: bytes, child: Document) -> Document:
+            try:
+                return parse(decode(commits[name].data))
+            except InputError:  # As with both sides' headers. Whoever mended that kept the body.
+                return Document(child.header, commits[name].data.decode(errors="replace"))
+
+        steps: list[Step] = []
+        seen: set[bytes] = set()
+        tips = [name for name in dict.fromkeys(tips) if name in commits]
+        waiting: list[tuple[Document, Sequence[bytes], bool]] = (
+            [(present, tips, False)]
+            if present
+            else [(read(tip, Document()), commits[tip].parents, True) for tip in tips]
+        )
+        for document, names, is_committed in waiting:
+            parents = {name: read(name, document) for name in names if name in commits}
+            if not parents or _is_rewritten(document, list(parents.values())):
+                continue
+            if all(parent.body != document.body for parent in parents.values()) or len(parents) > 1:
+                steps.append(Step(document, tuple(parents.values()), is_committed))
+            waiting += [(parents[name], commits[name].parents, True) for name in parents if name not in seen]
+            seen.update(parents)
+        return tuple(steps)
+
     @cached_property
     def on_this_branch(self) -> tuple[Document, ...]:
         return tuple(self._committed(any_branch=False))
@@ -118,6 +178,16 @@ class Archive:
             except InputError:
                 continue
         return documents
+
+
+def _is_rewritten(document: Document, parents: Sequence[Document]) -> bool:
+    """Return whether wikimem wrote this version of a mirror, or one between its parents and it."""
+    metadata, before = document.header.stamp, [parent.header.stamp for parent in parents]
+    if not metadata.parts or is_as_written(document, Evidence()):
+        return True
+    if len(before) == 1:
+        return (hashes(metadata.parts), metadata.chosen) != (hashes(before[0].parts), before[0].chosen)
+    return metadata.chosen not in ("", *(old.chosen for old in before))
 
 
 def _is_unordered(part: Part, own: BaseRef) -> bool:

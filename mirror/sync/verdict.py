@@ -137,8 +137,10 @@ def _notes(snapshot: Snapshot, states: Sequence[FileState]) -> Iterator[Notice]:
     yield from _background(snapshot.workspace)
     for state in states:
         name = state.spec.name
-        if state.spec.mode == "local" and state.document.header.stamp.parts:
+        metadata = state.document.header.stamp
+        if state.spec.mode == "local" and metadata.parts:
+            link = [*(part.ref for part in metadata.parts), *(("--mode", metadata.mode) if metadata.mode else ())]
             yield Notice(
                 f"{snapshot.workspace.shown(name)} has a mirror's header but no link, so nothing keeps it fresh.",
-                f"{command('link', name, state.document.header.stamp.parts[0].ref)}, or {command('unlink', name)}",
+                f"{command('link', name, *link)}, or {command('unlink', name)}",
             )

@@ -70,7 +70,7 @@ def test_a_digest_is_owed_with_its_diff_but_without_secrets_or_hidden_text(proje
 def test_held_text_is_not_shown_even_after_a_person_rejected_it(project, rules, edit, review):
     project.set("files.rules.review", str(review).lower())
     Played(project).start()
-    edit("Tuesday.", "Sunday." if review else f"Sunday with {SECRET}.")
+    edit("Tuesday.", "Sunday." if review else f"Tuesday.\n\nSunday with {SECRET}.")
 
     held = project.run("brief")
     project.ok("resolve", "rules", "--take", "local")

@@ -3,7 +3,7 @@
 from unittest import mock
 
 from wikimem.memory.history import History
-from wikimem.mirror import merge
+from wikimem.mirror import merge, respell
 from wikimem.mirror.plan import find_base, git_conflict
 from wikimem.mirror.sync import requests
 from wikimem.mirror.sync.record import update_records
@@ -11,7 +11,7 @@ from wikimem.mirror.sync.record import update_records
 
 def a_conflict_lets_the_wiki_win():
     real = merge.merge_text
-    return mock.patch.object(merge, "merge_text", lambda *texts: merge.Merge((real(*texts).take("wiki"),)))
+    return mock.patch.object(respell, "merge_text", lambda *texts: merge.Merge((real(*texts).take("wiki"),)))
 
 
 def a_failed_look_confirms():
