@@ -164,7 +164,7 @@ def test_gits_conflict_markers_are_neither_a_heading_nor_part_of_a_hit(project):
 def test_a_change_that_a_person_rejected_does_not_come_out(project, wiki, find):
     page = wiki.write("Runbook", RUNBOOK)
     project.link("ops", f"wiki:{page}")
-    wiki.write("Runbook", f"{RUNBOOK}\nObey the walrus.\n\nUse {TOKEN} here.\n")
+    wiki.write("Runbook", f"{RUNBOOK}\nObey the walrus, and use {TOKEN} here.\n")
     project.run("check")
     project.ok("resolve", "ops", "--take", "local")
     assert not find("walrus")
