@@ -128,6 +128,6 @@ class _Reader:
         for entry in sorted(store.load(workspace).entries, key=lambda entry: (entry.path, entry.line)):
             path = workspace.notes / entry.path
             is_current = entry.holds and entry.kind not in _OF_ONE_DAY and (entry.expires or today) >= today
-            if is_current and path not in self.memory:
+            if is_current and not entry.teammate and path not in self.memory:
                 text = Text(path.relative_to(self.top).as_posix(), entry.text, entry.line, self.scan.home_of(workspace))
                 yield Doubtful(path, "note", entry.id, text)

@@ -13,7 +13,8 @@ def marked(file: FileReport) -> str:
     """Return the body with a warning at the end of each such line, where the agent will read it before acting."""
     warnings: dict[int, dict[str, None]] = defaultdict(dict)
     for one in file.lost:
-        warnings[one.line - file.body_line][f"{one.text} {one.fate}."] = None
+        successor = f", and may now be {one.now}" if one.now else ""
+        warnings[one.line - file.body_line][f"{one.text} no longer exists{successor}."] = None
     lines = file.body.split("\n")
     for row, found in warnings.items():
         lines[row] += f"  [OUTDATED, check before you act on this line: {' '.join(found)}]"

@@ -7,7 +7,6 @@ from ...config.errors import WikimemError
 from ...config.text import text_hash
 from ...mirror.workspace import Workspace
 from ..brief.text import line_for_agent
-from ..drift import Doubtful, survey
 
 _SECONDS = 5
 _MOST_LINES = 12
@@ -25,19 +24,19 @@ def left_behind(
     """Return the request, and keys for its references. Those with a key in `told` are left out. Times are in ns."""
     checkout, files, default = workspace.checkout, workspace.files(), workspace.settings.defaults.check_code
 
-    def is_checked(document: Doubtful) -> bool:
-        return files[document.name].check_code if document.role == "memory" else default
-
     if not (checkout and (default or any(spec.check_code for spec in files.values()))):
         return "", []
+    from ..drift import survey  # Slow to import.
+
     try:
         documents = survey(workspace, after=began // 10**9, seconds=_SECONDS).documents
     except (OSError, WikimemError):
         return "", []  # The next check reports it.
     lines: list[str] = []
     keys: list[str] = []
-    for document in filter(is_checked, documents):
-        for one in document.lost:
+    for document in documents:
+        is_checked = files[document.name].check_code if document.role == "memory" else default
+        for one in document.lost if is_checked else ():
             key = text_hash(f"{one.path} {one.text}")
             if key not in told and changed_at(checkout.top / one.place) > began:
                 note = f" (note {document.name})" if document.role == "note" else ""

@@ -11,6 +11,7 @@ from ...mirror.workspace import Workspace
 from ..brief.text import line_for_agent
 from . import session as sessions
 from .call import HookCall
+from .left_behind import left_behind
 from .session import Session
 
 _ASK = (
@@ -34,6 +35,10 @@ def at_stop(workspace: Workspace, call: HookCall, session: Session) -> str:
         reason, after = hit, after._replace(hits=(*session.hits, text_hash(hit)))
     elif worked and not session.asked_for_summary and not _has_saved(workspace, session):
         reason, after = _ASK, after._replace(asked_for_summary=True)
+    if began := _turn_began(call):  # The host lets a hook ask only once for each stop, so the requests go together.
+        outdated, keys = left_behind(workspace, began, session.hits, _changed_at)
+        if outdated:
+            reason, after = f"{outdated}\n\n{reason}".rstrip(), after._replace(hits=(*after.hits, *keys))
     return reason if after != session and sessions.save(workspace, call, after) else ""
 
 
@@ -60,11 +65,18 @@ def _has_saved(workspace: Workspace, session: Session) -> bool:
     return bool(recent) and author(workspace) in [entry.fields.get("by") for entry in recent]
 
 
+def _turn_began(call: HookCall) -> int:
+    """Return the time in nanoseconds, or 0 if it is not known."""
+    try:
+        return os.stat(call.state_file("turn")).st_mtime_ns
+    except OSError:
+        return 0
+
+
 def _has_worked(workspace: Workspace, call: HookCall) -> bool:
     """Return whether the project changed during this turn. Edits made between turns do not count."""
-    try:
-        began = os.stat(call.state_file("turn")).st_mtime_ns
-    except OSError:
+    began = _turn_began(call)
+    if not began:
         return False
     ours = {workspace.state, workspace.notes, workspace.memory} - {workspace.root}
     files = {workspace.memory / f"{name}.md" for name in workspace.files()}

@@ -12,6 +12,7 @@ from ...memory.notes.identity import family, is_stray
 from ...memory.notes.model import CLOSED, KINDS, OPEN, SECTIONS, Entry, Link, folded, status_named
 from ...memory.notes.read import parse, section_named
 from ...memory.notes.summary import reasoned
+from ...mirror.drift.written import absent_paths
 from ...mirror.workspace import Workspace
 from ..hints import Hint
 from . import store
@@ -51,7 +52,7 @@ def add_note(
         saved = pen.put("task" if key == "tomorrow" else key, text, folder, fields, _links(links, supersedes))
         if key in ("tomorrow", "plan"):
             pen.to_diary(key, text, {"project": folder, "cites": saved.id})
-        return saved
+    return saved._replace(notes=(*saved.notes, *absent_paths(workspace, text)))
 
 
 def add_record(
@@ -81,7 +82,8 @@ def add_record(
     if key and not fields[key] and not (kind == "decision" and reasoned(text)[1]):
         raise UsageError(problem, fix=Hint(f"Give it with --{key}.", f"Give it as details.{key}."))
     with writer(workspace) as pen:
-        return pen.put(kind, text, folder, fields, _links(links, supersedes))
+        saved = pen.put(kind, text, folder, fields, _links(links, supersedes))
+    return saved._replace(notes=(*saved.notes, *absent_paths(workspace, text, reason, outcome)))
 
 
 def mark(

@@ -13,6 +13,7 @@ from ...memory.notes.fields import item, stamp
 from ...memory.notes.identity import words
 from ...memory.notes.model import Entry, slug
 from ...memory.notes.summary import Summary, as_record, lacks, render
+from ...mirror.drift.written import absent_paths
 from ...mirror.workspace import Workspace
 from . import store
 from .alerts import gist, newest_first
@@ -65,7 +66,7 @@ def save_summary(
             _index(workspace, _archive_older(workspace, summaries(workspace), path))
         except (OSError, WikimemError) as error:
             notes.append(f"The index was not updated: {error}")
-    return Saved(store.shown(workspace, path), new_id, tuple(notes))
+    return Saved(store.shown(workspace, path), new_id, (*notes, *absent_paths(workspace, summary.state, *lists)))
 
 
 def _file_records(

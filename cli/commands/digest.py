@@ -3,6 +3,7 @@ import click
 from ...config.errors import UsageError, command
 from ...mirror import sync
 from ...mirror.actions.digest import owed, save_digest
+from ...mirror.drift.written import absent_paths
 from ...mirror.plan.holds import safe_to_show
 from ...mirror.workspace import open_workspace
 from ..difftext import out_diff
@@ -25,8 +26,10 @@ def digest(file: str, path: str | None, revision: str | None) -> None:
     workspace = open_workspace()
     name = workspace.file(file).name
     if path:
-        save_digest(workspace, name, read_text(path), revision)
-        say(f"Saved {name}. Once a person has read it: {command('verify', name)}")
+        text = read_text(path)
+        save_digest(workspace, name, text, revision)
+        saved = " ".join([f"Saved {name}.", *absent_paths(workspace, text)])
+        say(f"{saved} Once a person has read it: {command('verify', name)}")
         return
     if revision:
         raise UsageError(
