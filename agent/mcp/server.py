@@ -14,10 +14,11 @@ from pydantic import Field
 
 from ...config.errors import UsageError, WikimemError, from_os_error
 from ...mirror import sync
+from ...mirror.actions.read_page import names_a_page
 from ...mirror.workspace import Workspace, open_workspace
 from ..brief.text import line_for_agent
 from ..hooks.call import find_root
-from . import files, notes
+from . import files, notes, pages
 
 INSTRUCTIONS = """\
 This project's memory: Markdown files that digest the team wiki, which is the truth.
@@ -52,11 +53,13 @@ def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
 
     def read(file: File) -> str:
         """A memory file with its owner, freshness and version. For a digest, also what it lacks.
-        Also any note or wiki page, by the path that `search` or `recall` cites."""
+        Also any note by its path, and any wiki page as SOURCE:PAGE, SOURCE:PAGE#Heading or a link's URL."""
         workspace, name = opened(), re.sub(r":\d+$", "", file.strip())
         try:
             workspace.file(name)
         except UsageError:
+            if names_a_page(workspace, file.strip()):
+                return pages.page(workspace, file.strip())
             if text := notes.cited(workspace, file.strip()):
                 return text
         return files.read(workspace, name)
@@ -76,7 +79,7 @@ def build(opened: Callable[[], Workspace]) -> MCPServer[None]:
     looking_up, writing_down = notes.tools(opened)
     reading = (status, read, diff, *looking_up)
     for tool in (*reading, pull, update, *writing_down):
-        is_online = tool.__name__ in ("pull", "share")
+        is_online = tool.__name__ in ("pull", "read", "share")
         hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=is_online)
         server.add_tool(_explaining(tool), annotations=hints, structured_output=False)
     return server

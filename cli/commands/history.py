@@ -36,7 +36,10 @@ def log(file: str | None, limit: int | None) -> None:
 
 @click.command(
     epilog=examples(
-        "wikimem show rules --at 2026-03-05", "wikimem show --at wednesday", "wikimem show rules --version 3fa85f6"
+        "wikimem show 'wiki:Deploy#Rollback'",
+        "wikimem show rules --at 2026-03-05",
+        "wikimem show --at wednesday",
+        "wikimem show rules --version 3fa85f6",
     )
 )
 @file_argument(required=False)
@@ -46,12 +49,17 @@ def log(file: str | None, limit: int | None) -> None:
 @click.option("--version", "prefix", metavar="V", help="A version from `wikimem log`.")
 @click.option("--header", is_flag=True, help="With the file's header.")
 def show(file: str | None, at: datetime | None, prefix: str | None, header: bool) -> None:
-    """Print a file, or the whole memory, as it was.
+    """Print a wiki page, or a file or the whole memory as it was.
+
+    FILE may be any page, as SOURCE:PAGE, SOURCE:PAGE#HEADING or a URL. The wiki is asked first, and the offline copy
+    answers if it is silent.
 
     A day without a time means the end of that day, in local time. The whole memory includes the diary, the
     summaries and the records. The past comes from this machine's history, from git and from the entries' dates.
     """
     workspace = open_workspace()
+    if file and (":" in file or file.startswith("../")) and _shown_as_page(workspace, file, bool(at or prefix)):
+        return
     if prefix and (at or not file):
         raise UsageError("--version needs a file, and no --at.", fix="wikimem show FILE --version V")
     if prefix and file:
@@ -62,6 +70,23 @@ def show(file: str | None, at: datetime | None, prefix: str | None, header: bool
         if not file:
             out((f"==> {path} <==", "bold"))
         out(text, end="" if file else "\n")
+
+
+def _shown_as_page(workspace: Workspace, address: str, wants_past: bool) -> bool:
+    """Print the page at `address`, or return False if that names a file."""
+    from ...agent.brief.text import for_agent
+    from ...agent.pages import byline
+    from ...agent.search.passages import readable
+    from ...mirror.actions.read_page import names_a_page, read_page
+
+    if not names_a_page(workspace, address):
+        return False
+    if wants_past:
+        raise UsageError("Only a memory file has earlier versions here.", fix=command("show", address))
+    page = read_page(workspace, address)
+    out((byline(page), "dim"), end="\n\n")
+    out(for_agent("\n".join(readable(page.text, has_header=False).lines)))
+    return True
 
 
 def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, header: bool) -> dict[str, str]:

@@ -9,7 +9,7 @@ from ...config.errors import UsageError
 from ...config.refs import is_url
 from ...config.settings_file import nearest
 from ...mirror import sources
-from ...mirror.actions.login import guard_of, host_of, sign_in
+from ...mirror.actions.login import guard_of, host_of, sign_in, sign_out
 from ...mirror.sources.base import Browsable, Deadline, Site
 from ...mirror.sources.detect import detect
 from ...mirror.sync.fetch import site_of
@@ -36,7 +36,7 @@ def login(source: str, forget: bool) -> None:
         _try_own_credentials(site)
     elif forget:
         host = host_of(site)
-        say(f"Forgot the credential for {host}." if credentials.forget(host) else f"None is stored for {host}.")
+        say(f"Forgot the credential for {host}." if sign_out(host) else f"None is stored for {host}.")
     else:
         ask_and_sign_in(site)
 

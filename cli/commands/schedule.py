@@ -20,7 +20,7 @@ _MANAGER = click.Choice(["systemd", "launchd", "cron"])
 
 
 def jobs() -> "list[Job]":
-    from ...agent import notes
+    from ...agent import copies, notes
     from ...agent.share.delivery import deliver_if_agreed
     from ...mirror.notify.alerts import alert
     from ...mirror.scheduler.jobs import Job, pull
@@ -29,6 +29,7 @@ def jobs() -> "list[Job]":
         Job("pull", pull, reports_itself=True),
         Job("alert", alert),
         Job("delivery", deliver_if_agreed, reports_itself=True),
+        Job("copy", copies.refresh_on_schedule, reports_itself=True),
         Job("tidy", notes.monthly_tidy, every=timedelta(days=30)),
     ]
 

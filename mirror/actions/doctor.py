@@ -53,7 +53,7 @@ def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
     }
     linked = {key: spec for key, spec in own.items() if spec.refs}
     if not linked:
-        if not (settings.share and settings.share.source == name):
+        if not (source.search or (settings.share and settings.share.source == name)):
             yield Diagnosis("warn", subject, "No file is linked to it.", command("link", "FILE", f"{name}:PAGE"))
         return
     started = time.monotonic()

@@ -3,6 +3,8 @@
 from ...config import credentials
 from ...config.errors import UsageError
 from .. import sources
+from ..offline.consent import account_at
+from ..offline.refresh import drop_copies
 from ..sources.base import Authenticating, Deadline, Site
 from ..sources.net import is_secure_transport, parse_url
 
@@ -22,6 +24,15 @@ def host_of(site: Site) -> str:
             fix="Use the wiki's https address.",
         )
     return url.host
+
+
+def sign_out(host: str) -> bool:
+    """Forget the host's stored credential, and the offline copies that were read with it. False if none was stored."""
+    account = account_at(host)
+    forgotten = credentials.forget(host)
+    if account and account != account_at(host):
+        drop_copies(account)
+    return forgotten
 
 
 def sign_in(site: Site, guard: Authenticating, credential: str) -> str:

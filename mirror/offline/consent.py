@@ -22,8 +22,13 @@ def account_of(source: SourceSpec) -> str:
         return ANONYMOUS
     from ..sources.net import parse_url
 
-    credential = credentials.find(parse_url(source.url).host)
-    return bytes_hash(credential.partition(":")[0].encode("utf-8", "replace")) if credential else ANONYMOUS
+    return account_at(parse_url(source.url).host) or ANONYMOUS
+
+
+def account_at(host: str) -> str | None:
+    """Return a hash of the host and the stored credential's user name, or of its token if it has no name."""
+    credential = credentials.find(host)
+    return credential and bytes_hash(f"{host} {credential.partition(':')[0]}".encode("utf-8", "replace"))
 
 
 def is_needed(source: SourceSpec) -> bool:
@@ -55,16 +60,20 @@ def _agreed(source: SourceSpec) -> set[str]:
     return stored.read_json(_record(source), lambda record: set[str](record["search"])) or set()
 
 
-def _git_signs_in(url: str) -> bool:
+def _git_signs_in(written: str) -> bool:
     """Return whether git may need a sign-in: always over ssh, and over http unless a stranger is served too."""
-    from ..sources.git.remote import SCP
+    from ..sources.git.remote import SCP, checked_url
+    from ..sources.git.run import GitCommand, run
 
+    deadline, here = Deadline(10), Path.cwd()
+    rewritten = GitCommand(["ls-remote", "--get-url", checked_url(written, here)], None, here, as_user=True)
+    url = run(rewritten, deadline).out.decode("utf-8", "replace").strip() or written  # By the user's `insteadOf`.
     if not is_url(url):
         return url.startswith("ssh://") or ("://" not in url and bool(SCP.fullmatch(url)))
     from ..sources.net import peek
 
     try:
-        reply = peek(f"{url.rstrip('/')}/info/refs?service=git-upload-pack", Deadline(10))
+        reply = peek(f"{url.rstrip('/')}/info/refs?service=git-upload-pack", deadline)
     except SourceError:
         return True
     return reply.status != 200 or reply.media_type == "text/html"

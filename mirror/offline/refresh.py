@@ -239,6 +239,12 @@ class _Job:
             self.writer.record(answers, self.began, max_age=self.max_age)
 
 
+def drop_copies(account: str) -> None:
+    """Delete all that was copied with one account."""
+    for folder in home().glob(f"*-{account}"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _drop_unused_copies() -> None:
     """Delete the copies that no workspace has refreshed for a month, such as those of an earlier token."""
     for folder in home().iterdir():

@@ -4,14 +4,16 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from ...config.text import MAX_BYTES, one_line, text_hash
+from ..convert.gaps import is_only_gaps
 from ..pages import CONVERTER, Page
 from ..plan.owners import people
-from ..sources.base import Answer, PageRequest, SignInError, SourceError, Stamped
+from ..sources.base import Answer, Denied, PageRequest, SourceError, Stamped
 from ..state.records import page_from_json, page_to_json
-from .store import IN_SCOPE, SCHEMA, Entry
+from .store import IN_SCOPE, SCHEMA, Copy, Entry
 
 _LAST_LISTED = "(SELECT max(scopes.checked_at) FROM scopes JOIN members USING (scope) WHERE members.name = pages.name)"
 _MAKE_DUE = f"UPDATE pages SET due = 1, checked_at = max(checked_at, coalesce({_LAST_LISTED}, 0)) WHERE NOT due"
@@ -42,8 +44,18 @@ def entry_of(name: str, page: Page, checked_at: float) -> Entry:
     return Entry(name, page.title, page.url, page.id, text_hash(page.text), owner, withdrawn, when, checked_at)
 
 
+def has_text(page: Page) -> bool:
+    return bool(page.text.strip()) and len(page.text) <= MAX_BYTES and not is_only_gaps(page.text)
+
+
+def withhold(copy: Copy, page: Entry) -> None:
+    """Drop the text of a page that the wiki has just refused. The next refresh asks for it again."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(copy.path)) as database:
+        Writer(database, copy.source.search).withhold(page)
+
+
 class Writer:
-    """The caller holds the copy's lock."""
+    """The caller holds the copy's lock, unless it only withholds a page."""
 
     def __init__(self, database: sqlite3.Connection, scopes: Sequence[str]) -> None:
         self._database = database
@@ -109,6 +121,14 @@ class Writer:
             if any(changed):
                 self._new_generation()
 
+    def withhold(self, page: Entry) -> None:
+        with self._database as database:
+            same = database.execute("SELECT name FROM pages WHERE name = ? OR url = ?", (page.name, page.url))
+            for (name,) in same.fetchall():
+                database.execute(f"{_MAKE_DUE} AND name = ?", (name,))
+                self._drop_text(name)
+            self._new_generation()
+
     def _record(self, request: PageRequest, answer: Answer, at: float, max_age: float) -> bool:
         """Return whether the page's entry has changed."""
         name, execute = request.name, self._database.execute
@@ -116,12 +136,12 @@ class Writer:
             execute(f"{_MAKE_DUE} AND name = ?", (name,))
             execute("UPDATE pages SET error = ? WHERE name = ?", (_storable(one_line(answer.problem)), name))
             (checked_at,) = execute("SELECT checked_at FROM pages WHERE name = ?", (name,)).fetchone()
-            return (isinstance(answer, SignInError) or at - checked_at > max_age) and self._drop_text(name)
+            return (isinstance(answer, Denied) or at - checked_at > max_age) and self._drop_text(name)
         execute(
             "UPDATE pages SET due = 0, error = NULL, checked_at = ?, converter = ? WHERE name = ?",
             (at, CONVERTER, name),
         )
-        if not isinstance(answer, Page) or not answer.text.strip() or len(answer.text) > MAX_BYTES:
+        if not isinstance(answer, Page) or not has_text(answer):
             return self._drop_text(name)
         known = request.known
         if request.reread or not known or known.text != answer.text:

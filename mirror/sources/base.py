@@ -26,7 +26,15 @@ class TooLarge(SourceError):
     """A reply went past its limit."""
 
 
-class SignInError(SourceError):
+class Denied(SourceError):
+    """The wiki answered, and does not give this reader the text. A stored text must not stand in for it."""
+
+
+class PageDenied(PageFault, Denied):
+    """Only this one page is withheld."""
+
+
+class SignInError(Denied):
     """The wiki wants a sign-in, or refused the one that it got."""
 
 

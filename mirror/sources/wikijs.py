@@ -11,7 +11,7 @@ from ...config.errors import command
 from ...config.text import decode, one_line
 from ..pages import Gone, Page
 from . import hosted
-from .base import Answer, Deadline, Listed, Located, PageFault, PageRequest, Site, SourceError, Stamped
+from .base import Answer, Deadline, Listed, Located, PageDenied, PageFault, PageRequest, Site, SourceError, Stamped
 from .net import Reply, Web, bearer
 from .tree.names import scope_pattern
 
@@ -137,7 +137,7 @@ class WikiJs:
         """Download a page, which needs only `read:source`. The API's `single` needs the right to manage it."""
         reply = self._download(url.removeprefix(self.web.base), deadline)
         if reply.status == 403:
-            raise PageFault(
+            raise PageDenied(
                 f"{self.web.url.host} does not let you read the source of {one_line(_path(row))}.",
                 fix=f"Get a key whose group has read:source, then: {command('login', self.web.site.name)}",
             )

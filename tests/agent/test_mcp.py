@@ -184,5 +184,7 @@ def test_reading_by_path_shows_no_held_change_no_secret_and_no_other_file(projec
     project.file("ops/keys").write(f"The key is {SECRET}\n")
     (project.root / "private.md").write_text("Not memory.\n")
     assert SECRET not in ok(project, "read", file="memory/ops/keys.md")
-    for name in ("wiki:Runbook.md", "private.md", "memory/../private.md"):
+    in_its_place = ok(project, "read", file="wiki:Runbook.md")
+    assert in_its_place.endswith("```markdown\n# Runbook\n\nUse the pipeline.\n```")
+    for name in ("private.md", "memory/../private.md"):
         assert call(project, "read", file=name).failed

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ....config.text import MAX_BYTES, bytes_hash, one_line, text_hash
-from ..base import Deadline, PageFault, Site, SourceError
+from ..base import Deadline, PageDenied, PageFault, Site, SourceError
 from ..tree.names import is_hidden, only
 from ..tree.paths import local_path, repository_of
 from ..tree.source import Tree, quoted
@@ -71,7 +71,7 @@ class FolderTree(Tree):
         if os.path.lexists(self.root / folder / f".{name}.icloud"):
             raise PageFault(f"{one_line(path)} is not downloaded.", fix="Keep the folder downloaded on this machine.")
         if any(path.startswith(closed) for closed in self._walk[1]):
-            raise PageFault(f"the folder of {one_line(path)} cannot be read.", fix="Check its permissions.")
+            raise PageDenied(f"the folder of {one_line(path)} cannot be read.", fix="Check its permissions.")
 
     def real_path(self, path: str) -> str:
         if path not in self._real:
@@ -107,7 +107,7 @@ class FolderTree(Tree):
             return None
         except OSError as error:
             if isinstance(error, PermissionError) or os.path.lexists(file):
-                raise PageFault(
+                raise (PageDenied if isinstance(error, PermissionError) else PageFault)(
                     f"{one_line(path)} cannot be read ({error.strerror}).", fix="Check its permissions and its drive."
                 ) from None
             return None  # A title that is no legal file name here.

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ....config.text import one_line
-from ..base import SignInError, SourceError
+from ..base import Denied, SignInError, SourceError
 from ..tree.paths import local_path
 from .run import PROTOCOLS
 
@@ -91,7 +91,8 @@ def failure(url: str, stderr: str) -> SourceError:
             fix=f"Give git a credential helper or an ssh agent, until this works without asking: {probe}",
         )
     if _ABSENT.search(stderr):
-        return SourceError(
+        is_path = "does not appear to be" in stderr  # It may be on a drive that is not mounted.
+        return (SourceError if is_path else Denied)(
             f"there is no repository at {shown}, or your account may not read it.",
             fix=f"Check the url and your access (a wiki needs its first page): {probe}",
         )
