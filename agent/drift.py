@@ -14,6 +14,7 @@ from ..memory.header import parse
 from ..mirror.drift import dismissed
 from ..mirror.drift.judge import Text
 from ..mirror.drift.scan import Scan
+from ..mirror.drift.scripts import NOT_OURS
 from ..mirror.references import LostReference
 from ..mirror.report import Notice
 from ..mirror.workspace import Workspace
@@ -23,7 +24,6 @@ _INSTRUCTIONS = re.compile(
     r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md|\.cursorrules|\.github/copilot-instructions\.md"
     r"|(?:\.claude/rules|\.cursor/rules|\.github/instructions)/.+\.mdc?)$"
 )
-_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third[_-]party|_*fixtures?_*|testdata|templates?)/")
 _OF_ONE_DAY = ("summary", "checkpoint", "plan", "status")
 """Kinds of note that tell of a moment, and claim nothing about today."""
 
@@ -95,7 +95,7 @@ class _Reader:
     def everything(self) -> Iterator[Doubtful]:
         paths = [path for path, spec in self.memory.items() if spec.mode != "pointer"]
         listed = (path for path in self.scan.repository.files if _INSTRUCTIONS.search(path))
-        paths += sorted((self.top / path for path in listed if not _NOT_OURS.search(path)), key=Path.is_symlink)
+        paths += sorted((self.top / path for path in listed if not NOT_OURS.search(path)), key=Path.is_symlink)
         for path in filter(Path.is_file, paths):
             try:
                 yield self._document(path)

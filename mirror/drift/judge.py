@@ -48,8 +48,6 @@ class Judge:
         self.relied_on: set[str] = set()
         """The paths whose presence or absence decided a verdict."""
         self.lost_places: set[str] = set()
-        self.runners: set[str] = set()
-        """The runners whose scripts were mentioned."""
         self.has_unknowns = False
         """Some mention is neither present nor known to the history."""
 
@@ -98,7 +96,6 @@ class Judge:
     def _exists(self, text: Text, mention: Mention) -> bool:
         repository = self.repository
         if mention.runner:
-            self.runners.add(mention.runner)
             return repository.has_script(mention.runner, mention.name)
         places = _places(text, mention)
         found = [place for place in places if place in repository.present or os.path.lexists(repository.top / place)]

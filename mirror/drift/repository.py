@@ -55,6 +55,9 @@ class Repository:
         self.git, self.top = git, git.checkout.top
         self._cache, self._save, self._limits, self._base = cache, save, limits, base
         self._renamed: dict[str, dict[str, str]] = {}
+        self._callable: dict[str, set[str]] = {}
+        self.consulted: set[str] = set()
+        """The files that were asked for a script."""
         self.is_complete = True
         """False once a part of the history was left unread for lack of time."""
 
@@ -86,25 +89,36 @@ class Repository:
 
     @cached_property
     def manifests(self) -> dict[str, bytes | None]:
-        """The contents of the files that define scripts. None if unreadable, as outside a sparse checkout."""
-        found: dict[str, bytes | None] = {}
-        for path in filter(scripts.runner_of, self.files):
-            found[path] = None
-            with suppress(OSError):
-                found[path] = (self.top / path).read_bytes() if (self.top / path).is_file() else None
-        return found
+        """The contents of the files that define scripts."""
+        return {path: self._read(path) for path in filter(scripts.runner_of, self.files)}
 
-    @cached_property
-    def _callable(self) -> dict[str, set[str] | None]:
-        return {path: None if data is None else scripts.answers_to(path, data) for path, data in self.manifests.items()}
+    def _read(self, path: str) -> bytes | None:
+        """Return None for a file that cannot be read, as outside a sparse checkout."""
+        with suppress(OSError):
+            return (self.top / path).read_bytes() if (self.top / path).is_file() else None
+        return None
 
     def has_script(self, runner: str, name: str) -> bool:
-        """Return whether any manifest of that runner defines it. A text seldom says in which folder it is run."""
-        return any(
-            name in names or any(fnmatchcase(name, pattern) for pattern in names if "*" in pattern)
-            for path, names in self._callable.items()
-            if names and scripts.runner_of(path) == runner
-        )
+        """Return whether any manifest of that runner may define it. A text seldom says in which folder it is run."""
+        if runner not in self._callable:
+            self._callable[runner] = set(self._names_for(runner))
+        names = self._callable[runner]
+        return name in names or any(fnmatchcase(name, pattern) for pattern in names if "*" in pattern)
+
+    def _names_for(self, runner: str) -> Iterator[str]:
+        """Yield patterns. A manifest that is unreadable, or includes what is not here, may define any name."""
+        waiting = [path for path in self.manifests if scripts.runner_of(path) == runner]
+        for path in waiting:
+            self.consulted.add(path)
+            data = self._read(path)
+            yield from {"*"} if data is None else scripts.answers_to(path, data, runner)
+            for pattern in scripts.included(runner, data or b""):
+                places = self.present.ending_in(pattern) if pattern.strip("*/") else []
+                yield from () if places else ["*"]
+                waiting += [place for place in places if self.present.is_file(place) and place not in waiting]
+                for folder in places if runner == "mise" else ():
+                    inside = (file.removeprefix(f"{folder}/") for file in self.files if file.startswith(f"{folder}/"))
+                    yield from map(scripts.file_task, inside)
 
     @cached_property
     def _removals(self) -> list[Removal]:
@@ -144,7 +158,7 @@ class Repository:
 
     def script_removal(self, runner: str, name: str) -> Removal | None:
         found = (one for one in self._removals if one.script == name and scripts.runner_of(one.path) == runner)
-        return next((one for one in found if self._callable.get(one.path, ()) is not None), None)
+        return next(found, None)
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Return those that git would ignore, as a file or as a folder."""

@@ -10,7 +10,7 @@ from ...memory.header import Document
 from ..references import LostReference
 from ..report import Notice
 from ..workspace import Workspace
-from . import history, scripts
+from . import history
 from .git import Git, OutOfTime
 from .judge import SHORT_COMMIT, Judge, Text
 from .repository import Repository, base_of
@@ -74,9 +74,6 @@ class Scan:
 
     def relied_on(self) -> tuple[list[str], list[str]]:
         """Return the paths whose existence, and the files and folders whose change, can alter the verdicts so far."""
-        files: set[str] = {".gitignore"}
-        for path in self.repository.manifests if self._judge.runners else ():
-            if scripts.runner_of(path) in self._judge.runners:
-                files.add(path)
+        files = {".gitignore", *self.repository.consulted}
         files.update(dirname(path) for path in self._judge.lost_places)  # A successor may turn up there.
         return sorted(self._judge.relied_on), sorted(files)

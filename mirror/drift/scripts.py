@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import yaml
@@ -36,6 +37,8 @@ _MANIFEST = re.compile(
     r"|(?P<just>\.?[Jj]ustfile|[^/]+\.just)|(?P<task>[Tt]askfile[^/]*\.ya?ml)"
     r"|(?P<mise>\.?mise(?:\.\w+)?\.toml|\.?mise/config\.toml|\.?mise[-/]tasks/(?P<file>.+)))$"
 )
+NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third[_-]party|_*fixtures?_*|testdata|templates?)/")
+"""Folders whose manifests and instructions are another project's, or a test's."""
 CALLED_AS = {"npm": "npm run", "make": "make", "just": "just", "task": "task", "mise": "mise run"}
 
 
@@ -51,37 +54,67 @@ def commands(code: str, *, prose: bool = False) -> Iterator[tuple[int, int, str,
 def runner_of(path: str) -> str | None:
     """Return the runner whose scripts this file defines, if any."""
     found = _MANIFEST.search(path)
-    return found.lastgroup if found and "node_modules/" not in path else None
+    return found.lastgroup if found and not NOT_OURS.search(path) else None
 
 
-def defined(path: str, data: bytes) -> Scripts | None:
-    """Return the scripts that a manifest defines, or None if it cannot be read."""
+def defined(path: str, data: bytes, runner: str | None = None) -> Scripts | None:
+    """Return the scripts that a manifest defines, or None if it cannot be read. `runner` is for an included file."""
     found = _MANIFEST.search(path)
-    if not (found and data):
+    runner = runner or (found and found.lastgroup)
+    if not (runner and data):
         return {}
-    text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
-    if found["file"]:
-        return {re.sub(r"\.\w+$|/_default$", "", found["file"]).replace("/", ":"): text}
+    if found and found["file"]:
+        return {file_task(found["file"]): _text(data)}
     try:
-        return _READERS[found.lastgroup or ""](text)
+        if runner == "mise" and not found:  # An included file holds nothing but tasks.
+            return _with_aliases(tomllib.loads(_text(data)), "alias")
+        return _READERS[runner](_text(data))
     except (yaml.YAMLError, *BAD_SHAPE):
         return None
 
 
-def answers_to(path: str, data: bytes) -> set[str] | None:
-    """Return patterns for all the names that a manifest may make callable, or None if it cannot be read."""
-    scripts = defined(path, data)
+def file_task(path: str) -> str:
+    """Return the name of the mise task in this file, given from its folder of tasks."""
+    return re.sub(r"\.\w+$|/_default$", "", path).replace("/", ":")
+
+
+def included(runner: str, data: bytes) -> list[str]:
+    """Return patterns for the files and folders from which a manifest takes further scripts."""
+    text = _text(data)
+    names: list[Any] = []
+    with suppress(yaml.YAMLError, *BAD_SHAPE):
+        if runner == "make":
+            lines = re.findall(r"(?m)^ *include +([^#\n]+)", re.sub(r"\$[({].*[)}]", "*", text))
+            names = [name for line in lines for name in line.split() if not name.endswith(".env")]
+        elif runner == "just":
+            names = re.findall(r"(?m)^import +['\"](.+)['\"]", text)
+        elif runner == "task":
+            entries = yaml.safe_load(text)["includes"].values()
+            names = [entry if isinstance(entry, str) else entry["taskfile"] for entry in entries]
+        elif runner == "mise":
+            names = tomllib.loads(text)["task_config"]["includes"]
+    return [re.sub(r"^(?:\.\.?/)+|/$", "", re.sub(r"\{\{.*\}\}", "*", str(name))) for name in names]
+
+
+def answers_to(path: str, data: bytes, runner: str) -> set[str]:
+    """Return patterns for all the names that a manifest may make callable. If it cannot be read, that is any name."""
+    scripts = defined(path, data, runner)
     if scripts is None:
-        return None
-    names, text = set(scripts), data.decode("utf-8", "replace")
-    runner = runner_of(path)
+        return {"*"}
+    names, text = set(scripts), _text(data)
     if runner == "npm":  # pnpm, yarn and bun also run the programs of dependencies.
         names.update(re.findall(r'"(?:@[\w.-]+/)?([\w.-]+)"\s*:\s*"(?:[~^]?\d|catalog:|workspace:)', text))
     if runner == "make" and re.search(r"(?m)^\$[({][^=\n]*:(?!=)", text):  # Targets that come from a variable.
         names.update(word for value in re.findall(r"(?m)^\w+ *[:+?]?=((?:.*\\\n)*.*)", text) for word in value.split())
     if runner == "task":  # An included file's tasks are called with its namespace.
         names.update([f"*:{name}" for name in scripts])
-    return names
+    if runner == "mise":
+        names.update(re.findall(r"[\w:-]+", " ".join(re.findall(r"(?m)^\W+MISE\W+alias(?:es)? *=(.*)", text))))
+    return names - {"*"}
+
+
+def _text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
 
 
 def _npm(text: str) -> Scripts:

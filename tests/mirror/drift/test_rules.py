@@ -146,6 +146,43 @@ def test_a_manifest_that_cannot_be_read_loses_no_script(tmp_path):
     assert found(project, "`npm run lint`") == [("npm run lint", "make lint")]
 
 
+@pytest.mark.parametrize(
+    ("call", "before", "after", "elsewhere"),
+    [
+        ("make ship", {"Makefile": "ship:\n"}, {"Makefile": "include $(TOP)/rules.inc\n"}, {"ci/rules.inc": "ship:\n"}),
+        ("just ship", {"justfile": "ship:\n"}, {"justfile": "import './ci/rules'\n"}, {"ci/rules": "ship:\n"}),
+        (
+            "task ci:ship",
+            {"Taskfile.yml": "tasks: {'ci:ship': x}"},
+            {"Taskfile.yml": "includes: {ci: {taskfile: ci/rules.yml}}"},
+            {"ci/rules.yml": "tasks: {ship: x}"},
+        ),
+        (
+            "mise run ship",
+            {"mise.toml": "tasks.ship = 'x'"},
+            {"mise.toml": "task_config.includes = ['rules.toml']"},
+            {"rules.toml": "[ship]"},
+        ),
+        (
+            "mise run ci:ship",
+            {".mise/tasks/ci/ship": "x"},
+            {".mise/tasks/ci/ship": None, "mise.toml": "task_config.includes = ['jobs']"},
+            {"jobs/ci/ship.sh": "x", "jobs/other": "y"},
+        ),
+    ],
+)
+def test_a_script_is_lost_only_if_the_included_files_are_known_to_lack_it(tmp_path, call, before, after, elsewhere):
+    project = code.begin(Project(tmp_path))
+    code.commit(project, before)
+    code.commit(project, after)
+    assert found(project, f"`{call}`") == []
+    code.write(project, elsewhere)
+    assert found(project, f"`{call}`") == []
+    (name, text), *_ = elsewhere.items()
+    code.write(project, {name: None} if "ship" in name else {name: text.replace("ship", "other")})
+    assert found(project, f"`{call}`") == [(call, None)]
+
+
 def test_a_folder_that_became_a_submodule_is_not_lost(tmp_path):
     project = code.begin(Project(tmp_path))
     head = project.git("rev-parse", "HEAD").stdout.strip()
