@@ -1,7 +1,6 @@
 """Find a stored answer to what the agent is about to ask a person. In doubt, find none."""
 
 import re
-import time
 from collections.abc import Sequence
 
 from ...config.fences import without_blocks
@@ -9,7 +8,8 @@ from ...memory.disk import Busy
 from ...mirror.workspace import Workspace
 from .corpus import Corpus
 from .finding import Hit, best, ignore
-from .index import Index, with_index, without_bookkeeping
+from .index import Index, with_index
+from .rows import without_bookkeeping
 from .terms import query_terms, terms
 
 _BUDGET = 2
@@ -76,16 +76,16 @@ def answer_for(workspace: Workspace, message: str) -> Hit | None:
 
     def work(index: Index) -> Hit | None:
         corpus = Corpus(workspace)
-        if not index.update(corpus, until=time.monotonic() + _BUDGET, tell=ignore, progress=ignore):
+        if not index.update(corpus, seconds=_BUDGET, tell=ignore, progress=ignore):
             return None
         for question in reversed(asked):
             wanted = query_terms(re.sub(_UNSPACED_FILLER, " ", question), ignoring=filler)
             if not wanted or (len(wanted) < 3 and re.match(_PERMISSION, question, re.IGNORECASE)):
                 continue
             context = [term for term in about if term not in wanted] if len(wanted) == 1 else []
-            scores = index.ranked([*wanted, *context], 50)
-            vague = len(wanted) == 1 and index.count(wanted[0]) > _RARE
-            for hit in best(index, corpus, index.rows(scores), scores):
+            scores = index.ranked([*wanted, *context], 30)
+            vague = len(wanted) == 1 and index.is_in_more_than(_RARE, wanted[0])
+            for hit in best(index, corpus, scores, 50, varied=False):
                 if _settles(hit, wanted) and not (vague and set(context).isdisjoint(terms(hit.text))):
                     return hit
         return None

@@ -2,15 +2,17 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ...config.errors import UsageError, WikimemError
+from ...config.text import listed
 from ...mirror.workspace import Workspace
 from .corpus import Corpus
-from .index import Index, IndexRow, with_index
+from .index import Index, with_index
 from .model import NoModel, is_installed, load_model
-from .terms import query_terms, terms
+from .terms import query_terms
 
 if TYPE_CHECKING:
     from .model import Model
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 STALE = 0.5
 """What is left of a stale passage's score."""
 
-_CANDIDATES = 300
+_AGAIN = 0.6
+"""What is left of a wiki passage's score for each better hit on the same page."""
+_SECTIONS = 60
 _BRIEF_EMBEDDING = 3
 _LONGEST_WAIT = 180
 
@@ -33,6 +37,14 @@ class Hit(NamedTuple):
     heading: str = ""
     url: str | None = None
     """Set for a page that has an address."""
+    title: str = ""
+    """Set for a page."""
+
+    @property
+    def place(self) -> str:
+        """Its headings, after the page's title unless they or the path already have it."""
+        is_new = self.title not in self.path and not self.heading.startswith(self.title)
+        return " > ".join(filter(None, (is_new and self.title, self.heading)))
 
 
 def hits_json(hits: Iterable[Hit]) -> dict[str, Any]:
@@ -60,21 +72,21 @@ def search(
     if not query.strip():
         raise UsageError("The query is empty.", fix="wikimem search WORDS")
     wanted, limit = query_terms(query), max(0, min(limit, 1_000_000))
-    pool = max(_CANDIDATES, limit * 4)
+    pool = max(_SECTIONS, limit * 4)
     model = _model(workspace, meaning, tell)
 
     def work(index: Index) -> list[Hit]:
         corpus = Corpus(workspace)
         index.update(corpus, tell=tell, progress=progress)
         scores = index.ranked(wanted, pool)
-        alike: set[int] = set()
         if model:
             from .meaning import fuse
 
-            if fused := fuse(index, model, query, scores, pool):
-                scores, alike = fused
-        rows = [row for row in index.rows(scores) if row.id in alike or says(row, wanted)]
-        return best(index, corpus, rows, scores)[:limit]
+            scores = fuse(index, model, query, scores, pool * 5)
+        hits = best(index, corpus, scores, limit)
+        for note in _not_covered(corpus, found_any=bool(hits)):
+            tell(note)
+        return hits
 
     if model:
         from .meaning import embed_missing
@@ -88,35 +100,70 @@ def search(
     return with_index(workspace, work, wait=_LONGEST_WAIT)
 
 
+def search_as_typed(workspace: Workspace, typed: str, *, limit: int = 20) -> list[Hit]:
+    """Search by words for a query whose last word may be unfinished.
+
+    It indexes new text for a second at most, and raises `Busy` instead of waiting long for another process.
+    """
+
+    def work(index: Index) -> list[Hit]:
+        corpus = Corpus(workspace)
+        index.update(corpus, seconds=1, tell=ignore, progress=ignore)
+        wanted = query_terms(typed)
+        if last := re.search(r"[^\W_]{2,}$", typed[-100:].casefold()):
+            # The index holds stems, which the word so far may have outgrown: "deploymen".
+            starts = [last[0][:end] for end in range(len(last[0]), max(3, len(last[0]) - 4), -1)] or [last[0]]
+            wanted += next(filter(None, map(index.completions, starts)), ())
+        return best(index, corpus, index.ranked(list(dict.fromkeys(wanted)), max(_SECTIONS, limit * 2)), limit)
+
+    return with_index(workspace, work, wait=3)
+
+
 def text_of(workspace: Workspace, path: str) -> list[tuple[int, str]]:
     """The numbered lines of a hit's file or page, as search sees them."""
     from .passages import readable
 
     corpus = Corpus(workspace)
-    if path not in corpus.stamps:
+    if not corpus.has(path):
         raise WikimemError(f"{path} is no longer there.", fix="Search again.")
     source = readable(corpus.read(path), has_header=not corpus.is_page(path))
     return list(zip(source.numbers, source.lines, strict=True))
 
 
-def says(row: IndexRow, wanted: Iterable[str]) -> bool:
-    """Return whether the passage or its heading has a wanted term. Its neighbours count only for ranking."""
-    return not set(wanted).isdisjoint(terms(f"{row.text} {row.heading}"))
+def best(index: Index, corpus: Corpus, scores: Mapping[int, float], limit: int, *, varied: bool = True) -> list[Hit]:
+    """Rank hits by score, then date. A local file replaces a page or a teammate's copy with the same text.
 
-
-def best(index: Index, corpus: Corpus, rows: Iterable[IndexRow], scores: Mapping[int, float]) -> list[Hit]:
-    """Rank hits by score, then date. A local file replaces a page or a teammate's copy with the same text."""
+    With `varied`, a wiki page's further hits rank lower, so that one page does not fill the list.
+    """
     found: dict[int, tuple[float, Hit]] = {}
-    for scored in rows:
+    for scored in index.rows(scores):
         row = index.copy_of(scored, corpus.standing(scored.name).copies) or scored
         standing = corpus.standing(row.name)
-        stale = standing.stale or bool(row.closed)
-        hit = Hit(row.name, row.line, row.text, standing.owner or row.owner, stale, row.heading, standing.url)
+        stale, owner = standing.stale or bool(row.closed), standing.owner or row.owner
+        hit = Hit(row.name, row.line, row.text, owner, stale, row.heading, standing.url, row.title)
         score = scores[scored.id] * (STALE if stale else 1)
-        if row.id not in found or score > found[row.id][0]:
+        if corpus.has(row.name) and (row.id not in found or score > found[row.id][0]):
             found[row.id] = score, hit
-    in_order = sorted(found.values(), key=lambda item: (item[1].path, item[1].line))
-    return [hit for _, hit in sorted(in_order, key=lambda item: (item[0], _date(item[1].path)), reverse=True)]
+    ranked: list[tuple[float, Hit]] = []
+    better = Counter[str]()
+    for score, hit in sorted(found.values(), key=lambda item: (item[1].path, -item[0], item[1].line)):
+        ranked.append((score * _AGAIN ** better[hit.path], hit))
+        better[hit.path] += varied and corpus.standing(hit.path).is_wiki
+    dates = {path: _date(path) for path in better}
+    return [hit for _, hit in sorted(ranked, key=lambda item: (item[0], dates[item[1].path]), reverse=True)[:limit]]
+
+
+def _not_covered(corpus: Corpus, *, found_any: bool) -> Iterator[str]:
+    """Yield a note on the wikis of which only the linked pages were searched."""
+    sources = corpus.workspace.settings.sources.values()
+    copied = {pages.source for pages in corpus.copies if pages.copy.checked_at}
+    if waiting := [source.name for source in sources if source.search and source.name not in copied]:
+        yield f"There is no offline copy of {listed(waiting)} yet, so pages may be missing. To make it: wikimem pull"
+    if not found_any and (partly := [source.name for source in sources if not source.search]):
+        yield (
+            f"Only the linked pages of {listed(partly)} were searched. "
+            "To search a whole wiki, add `search: true` to its source in wikimem.yaml, and run: wikimem pull"
+        )
 
 
 def _date(path: str) -> str:

@@ -1,11 +1,9 @@
 """The SQLite index: a cache that is brought up to date before every search, and rebuilt when it is damaged."""
 
 import json
-import re
 import sqlite3
 import time
-import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,28 +12,14 @@ from ...config.errors import InputError
 from ...config.text import bytes_hash
 from ...memory.disk import locked
 from ...mirror.workspace import Workspace
+from . import rows, schema
 from .corpus import UNSETTLED, Corpus
-from .terms import said_and_linked, stemmer_version, terms
+from .ranking import Ranking, quoted
 
-FORMAT = 6
-"""Raise this whenever the same text would be indexed differently."""
-
-NEIGHBOURS = 0.5
-"""How much the passages before and after count, against a passage's own text."""
-
-_SCHEMA = """
-    CREATE TABLE texts (name TEXT PRIMARY KEY, stamp TEXT, hash TEXT) WITHOUT ROWID;
-    CREATE TABLE passages (
-        id INTEGER PRIMARY KEY, name TEXT, line INTEGER, text TEXT, heading TEXT,
-        closed INTEGER, owner TEXT, entry TEXT, gist TEXT
-    );
-    CREATE INDEX passages_by_name ON passages (name);
-    CREATE TABLE replaced (name TEXT, entry TEXT, PRIMARY KEY (name, entry)) WITHOUT ROWID;
-    CREATE INDEX replaced_by_entry ON replaced (entry);
-    CREATE VIRTUAL TABLE words USING fts5 (own, heading, near, tokenize = ascii);
-    CREATE TABLE vectors (model TEXT, gist TEXT, vector BLOB, PRIMARY KEY (model, gist));
+_ROWS = """
+    SELECT id, name, line, text, heading, closed OR entry IN (SELECT entry FROM replaced), passages.owner, title
+    FROM passages JOIN texts USING (name)
 """
-_ROWS = "SELECT id, name, line, text, heading, closed OR entry IN (SELECT entry FROM replaced), owner FROM passages"
 _BATCH = 250
 
 Result = TypeVar("Result")
@@ -49,12 +33,13 @@ class IndexRow(NamedTuple):
     heading: str
     closed: bool
     owner: str | None
+    title: str
 
 
 def with_index(workspace: Workspace, work: Callable[["Index"], Result], *, wait: float) -> Result:
     """Run `work` alone on the index. If that is damaged, run it on a new one; if none can be written, in memory."""
     try:
-        path = workspace.make_state() / "search.db"
+        path = workspace.make_state() / schema.FILE_NAME
         with locked(path.with_suffix(".lock"), wait=wait):
             try:
                 return _run(path, work)
@@ -68,65 +53,75 @@ def with_index(workspace: Workspace, work: Callable[["Index"], Result], *, wait:
 
 def _run(path: Path | str, work: Callable[["Index"], Result]) -> Result:
     with closing(sqlite3.connect(path)) as database:
-        version = zlib.crc32(f"{FORMAT} {stemmer_version()}".encode()) >> 1
+        version = schema.version()
         found = database.execute("PRAGMA user_version").fetchone()[0]
         if not found:
-            database.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {version}; COMMIT;")
+            database.executescript(f"BEGIN; {schema.SCHEMA} PRAGMA user_version = {version}; COMMIT;")
         elif found != version:
             raise sqlite3.DatabaseError("another release wrote the index")
-        database.execute("PRAGMA mmap_size = 268435456")
-        return work(Index(database))
+        return work(Index(database, is_stored=path != ":memory:"))
 
 
 class Index:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self.database = database
+    def __init__(self, database: sqlite3.Connection, *, is_stored: bool) -> None:
+        self.database, self.is_stored = database, is_stored
 
     def update(
         self,
         corpus: Corpus,
         *,
-        until: float = float("inf"),
+        seconds: float = float("inf"),
         tell: Callable[[str], None],
         progress: Callable[[str, int, int], None],
     ) -> bool:
-        """False if it is not current when the monotonic clock reaches `until`. What is done by then is kept."""
-        known: dict[str, str] = dict(self.database.execute("SELECT name, stamp FROM texts"))
-        changed = sorted(
-            name for name, stamp in corpus.stamps.items() if stamp == UNSETTLED or known.get(name) != stamp
-        )
+        """Return False if it is not current after `seconds`. What is done by then is kept, and what is gone is out."""
         with self.database:
-            for name in known.keys() - corpus.stamps.keys():
-                self._forget(name)
-            for done, name in enumerate(changed):
+            known: dict[str, str] = dict(self.database.execute("SELECT source, stamp FROM copies"))
+            moved = [pages for pages in corpus.copies if known.get(pages.source) != pages.stamp]
+            groups: dict[str, Mapping[str, str]] = {"": corpus.stamps}
+            groups |= {source: {} for source in known.keys() - {pages.source for pages in corpus.copies}}
+            groups |= {pages.source: pages.stamps() for pages in moved}
+            changed = [each for source, stamps in groups.items() for each in self._compare(source, stamps)]
+            until = time.monotonic() + seconds
+            for done, (name, stamp) in enumerate(changed):
                 if time.monotonic() > until:
                     return False
                 if done and not done % _BATCH:
                     self.database.commit()
-                    progress("Indexing files", done, len(changed))
+                    progress("Indexing", done, len(changed))
                 try:
-                    self._refresh(corpus, name, known.get(name))
+                    self._refresh(corpus, name, stamp)
                 except (OSError, InputError) as error:
-                    self._forget(name)
+                    rows.remove(self.database, name)
                     if not isinstance(error, FileNotFoundError):
                         why = error.problem if isinstance(error, InputError) else f"{error.strerror}."
                         tell(f"{name} was not searched: {why}")
+            if len(groups) > 1:
+                self.database.execute("DELETE FROM copies")
+                self.database.executemany(
+                    "INSERT INTO copies VALUES (?, ?)", [(p.source, p.stamp) for p in corpus.copies]
+                )
         return True
 
-    def ranked(self, wanted: Sequence[str], limit: int) -> dict[int, float]:
-        """The best passages by BM25, with their scores."""
-        if not wanted:
-            return {}
-        found = self.database.execute(
-            f"SELECT rowid, -bm25(words, 1, {NEIGHBOURS}, {NEIGHBOURS}) AS score FROM words WHERE words MATCH ?"
-            " ORDER BY score DESC, rowid DESC LIMIT ?",
-            (" OR ".join(map(_quoted, wanted)), limit),
-        )
-        return dict(found)
+    def set_quotable(self, quotable: set[tuple[str, float, str | None, float | None]]) -> None:
+        if quotable != set(self.database.execute("SELECT * FROM quotable")):
+            with self.database:
+                self.database.execute("DELETE FROM quotable")
+                self.database.executemany("INSERT INTO quotable VALUES (?, ?, ?, ?)", quotable)
 
-    def count(self, term: str) -> int:
-        """Count the passages whose own text has the term."""
-        return self.database.execute("SELECT count(*) FROM words(?)", (f"own: {_quoted(term)}",)).fetchone()[0]
+    def ranked(self, wanted: Sequence[str], sections: int) -> dict[int, float]:
+        """Return the scores of the matching passages in so many of the best sections."""
+        return Ranking(self.database, wanted).passages(sections)
+
+    def is_in_more_than(self, passages: int, term: str) -> bool:
+        """Return whether the term is in the own text of more than so many passages."""
+        found = self.database.execute("SELECT body FROM words(?) LIMIT ?", (f"body: {quoted(term)}", passages + 1))
+        return sum(f" {term} " in line for (body,) in found for line in body.split("\n")) > passages
+
+    def completions(self, start: str) -> list[str]:
+        """Return the three commonest terms that begin with `start`."""
+        query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? ORDER BY doc DESC LIMIT 3"
+        return [term for (term,) in self.database.execute(query, (start, f"{start}\U0010ffff"))]
 
     def rows(self, ids: Iterable[int]) -> list[IndexRow]:
         found = self.database.execute(f"{_ROWS} WHERE id IN (SELECT value FROM json_each(?))", (json.dumps([*ids]),))
@@ -138,49 +133,20 @@ class Index:
         found = (self.database.execute(query, (name, row.text, row.heading)).fetchone() for name in names)
         return next((IndexRow(*copy) for copy in found if copy), None)
 
-    def _forget(self, name: str) -> None:
-        ids = self.database.execute("SELECT id FROM passages WHERE name = ?", (name,)).fetchall()
-        self.database.executemany("DELETE FROM words WHERE rowid = ?", ids)
-        for table in ("passages", "replaced", "texts"):
-            self.database.execute(f"DELETE FROM {table} WHERE name = ?", (name,))
+    def _compare(self, copy: str, stamps: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """Remove the texts that `stamps` lacks, and yield those to read. `copy` is a source, or empty for the rest."""
+        if copy:
+            self.database.execute("REPLACE INTO copies VALUES (?, '')", (copy,))  # It is unfinished from here on.
+        known: dict[str, str] = dict(self.database.execute("SELECT name, stamp FROM texts WHERE copy = ?", (copy,)))
+        for name in known.keys() - stamps.keys():
+            rows.remove(self.database, name)
+        yield from sorted(item for item in stamps.items() if item[1] == UNSETTLED or known.get(item[0]) != item[1])
 
-    def _refresh(self, corpus: Corpus, name: str, old_stamp: str | None) -> None:
-        text, stamp, note = corpus.read(name), corpus.stamps[name], corpus.note_path(name)
-        digest = bytes_hash(text.encode())
-        if self.database.execute("SELECT 1 FROM texts WHERE name = ? AND hash = ?", (name, digest)).fetchone():
-            if stamp != old_stamp:
-                self.database.execute("UPDATE texts SET stamp = ? WHERE name = ?", (stamp, name))
-            return
-        from .units import units
-
-        found, replaced = units(text, note, has_header=not corpus.is_page(name))
-        split = [said_and_linked(unit.text) for unit in found]
-        words = ["", *(" ".join(said) for said, _ in split), ""]
-        self._forget(name)
-        self.database.execute("INSERT INTO texts VALUES (?, ?, ?)", (name, stamp, digest))
-        self.database.executemany("INSERT INTO replaced VALUES (?, ?)", [(name, entry) for entry in replaced])
-        for n, (unit, (_, linked)) in enumerate(zip(found, split, strict=True), 1):
-            gist = bytes_hash(gist_of(unit.text, unit.heading).encode())
-            added = self.database.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (name, *unit, gist)
-            )
-            about = " ".join(terms(unit.heading) + linked)
-            self.database.execute(
-                "INSERT INTO words (rowid, own, heading, near) VALUES (?, ?, ?, ?)",
-                (added.lastrowid, words[n], about, f"{words[n - 1]} {words[n + 1]}"),
-            )
-
-
-def gist_of(text: str, heading: str) -> str:
-    """Return the text to embed. A short passage gets its heading, for context."""
-    text = without_bookkeeping(text)
-    return f"{heading.rpartition(' > ')[2]}: {text}" if heading and len(text) < 60 else text
-
-
-def without_bookkeeping(text: str) -> str:
-    """A note's entry without its time, writer and id."""
-    return re.sub(r"^(?:\d{4}-\d\d-\d\d )?\d\d:\d\d\S* | \| (?:by|id|added|since|carried|links): [^|]*[^| ]", "", text)
-
-
-def _quoted(term: str) -> str:
-    return '"' + term.replace('"', '""') + '"'
+    def _refresh(self, corpus: Corpus, name: str, stamp: str) -> None:
+        text = corpus.text(name)
+        digest = bytes_hash(repr(text).encode())
+        same = self.database.execute("SELECT stamp FROM texts WHERE name = ? AND hash = ?", (name, digest)).fetchone()
+        if not same:
+            rows.add(self.database, text, stamp, digest)
+        elif same[0] != stamp:
+            self.database.execute("UPDATE texts SET stamp = ? WHERE name = ?", (stamp, name))

@@ -9,8 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from ...mirror.workspace import Workspace
-from .index import NEIGHBOURS, Index, gist_of, with_index
+from .index import Index, with_index
 from .model import PREPARE, Model, NoModel
+from .ranking import NEIGHBOURS
+from .rows import gist_of
 
 ALIKE = 0.25
 """The least cosine at which a passage without any of the query's words is a hit."""
@@ -25,13 +27,15 @@ def embed_missing(
 
     def missing(index: Index) -> list[tuple[str, str, str]]:
         found = index.database.execute(
-            "SELECT gist, text, heading FROM passages"
-            " WHERE gist NOT IN (SELECT gist FROM vectors WHERE model = ?) GROUP BY gist",
+            "SELECT gist, coalesce(summaries.text, passages.text), heading"
+            " FROM passages INDEXED BY passages_with_gist LEFT JOIN summaries USING (name) WHERE gist IS NOT NULL"
+            " AND gist NOT IN (SELECT gist FROM vectors WHERE model = ?) GROUP BY gist",
             (model.key,),
         ).fetchall()
         if found:
             with index.database:
-                index.database.execute("DELETE FROM vectors WHERE gist NOT IN (SELECT gist FROM passages)")
+                in_use = "SELECT gist FROM passages WHERE gist IS NOT NULL"
+                index.database.execute(f"DELETE FROM vectors WHERE gist NOT IN ({in_use})")
         return found
 
     def keep(vectors: list[tuple[str, str, bytes]], index: Index) -> None:
@@ -51,17 +55,15 @@ def embed_missing(
         with_index(workspace, partial(keep, vectors), wait=60)
 
 
-def fuse(
-    index: Index, model: Model, query: str, by_words: Mapping[int, float], limit: int
-) -> tuple[dict[int, float], set[int]] | None:
-    """The best sums of both scores, each scaled to 0..1, and which of those passages are alike in meaning."""
+def fuse(index: Index, model: Model, query: str, by_words: Mapping[int, float], limit: int) -> dict[int, float]:
+    """Return the best sums of both scores, each scaled to 0..1. A passage of an offline copy means what its page does."""
     rows: list[tuple[int, str, bytes | None]] = index.database.execute(
         "SELECT id, name, vector FROM passages LEFT JOIN vectors ON model = ? AND vectors.gist = passages.gist"
-        " ORDER BY id",
+        " WHERE passages.gist IS NOT NULL ORDER BY id",
         (model.key,),
     ).fetchall()
     if not any(vector for _, _, vector in rows):
-        return None
+        return dict(by_words)
     asked = model.embed(query)
     blank = bytes(asked.size * 2)  # For a passage that was written since the embedding.
     packed = b"".join(vector or blank for _, _, vector in rows)
@@ -72,7 +74,11 @@ def fuse(
     before, after = own.copy(), own.copy()
     before[1:][adjoins], after[:-1][adjoins] = own[:-1][adjoins], own[1:][adjoins]
     meant = own + NEIGHBOURS * (before + after) / 2
-    said = np.array([by_words.get(row[0], 0.0) for row in rows])
-    total = (meant - meant.min()) / (float(np.ptp(meant)) or 1) + said / (said.max() or 1)
-    top: list[int] = np.argsort(-total)[:limit].tolist()
-    return {rows[n][0]: float(total[n]) for n in top}, {rows[n][0] for n in top if own[n] >= ALIKE}
+    scaled: list[float] = ((meant - meant.min()) / (float(np.ptp(meant)) or 1)).tolist()
+    of_passage = {row[0]: score for row, score in zip(rows, scaled, strict=True)}
+    of_page = {row[1]: score for row, score in zip(rows, scaled, strict=True)}
+    total = {row[0]: of_passage[row[0]] for row, cosine in zip(rows, own.tolist(), strict=True) if cosine >= ALIKE}
+    most = max(by_words.values(), default=1)
+    for row in index.rows(by_words):
+        total[row.id] = of_passage.get(row.id, of_page.get(row.name, 0)) + by_words[row.id] / most
+    return dict(sorted(total.items(), key=lambda item: -item[1])[:limit])

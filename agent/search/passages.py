@@ -26,6 +26,9 @@ class Passage(NamedTuple):
     text: str
     heading: str
     """The headings above it, outermost first, and for a row the table's own."""
+    headings: tuple[str, ...]
+    start: int
+    """The index in `Readable.lines` at which it begins, with the headings, fence or table head that lead to it."""
 
 
 class Readable(NamedTuple):
@@ -79,9 +82,14 @@ def _without_markers(text: str) -> str:
 
 def passages(source: Readable) -> list[Passage]:
     return [
-        Passage(source.numbers[min(block.line + offset, len(source.numbers) - 1)], piece, block.heading[-LONGEST:])
+        block._replace(
+            line=source.numbers[min(block.line + offset, len(source.numbers) - 1)],
+            text=piece,
+            heading=block.heading[-LONGEST:],
+            start=block.line + offset if number else block.start,
+        )
         for block in _blocks(source.lines, source.labels)
-        for offset, piece in _pieces(block.text)
+        for number, (offset, piece) in enumerate(_pieces(block.text))
     ]
 
 
@@ -91,42 +99,36 @@ def _parser() -> MarkdownIt:
 
 
 def _blocks(lines: list[str], labels: str) -> Iterator[Passage]:
-    """Lines count from 0. A heading or a table's head with nothing under it is a passage itself."""
-    above: list[tuple[int, str]] = [(0, labels)] if labels else []
-    bare: Passage | None = None
-    head = ""
+    """Lines count from 0. A heading is no passage. A table's head is one if the table has no rows."""
+    above: list[tuple[int, str]] = []
+    start: int | None = None
+    head, head_line = "", 0
     tokens = _parser().parse("\n".join(lines) + "\n")
     for token, following in pairwise([*tokens, *tokens[-1:]]):
-        if token.type == "table_close":
-            yield from filter(None, [bare])
-            bare = None
-        if not token.map:
-            continue
-        line, text, columns = token.map[0], "", ""
+        line, text, columns = token.map[0] if token.map else 0, "", ""
+        start = line if start is None and token.map else start
         match token.type:
             case "heading_open":
                 level = int(token.tag[1])
-                if bare and level <= above[-1][0]:
-                    yield bare
-                above = [item for item in above if item[0] < level]
-                bare = Passage(line, following.content, " > ".join(title for _, title in above))
-                above.append((level, following.content))
+                if above and level <= above[-1][0]:
+                    start = line  # What came since the last passage was an empty section.
+                above = [*(item for item in above if item[0] < level), (level, following.content)]
             case "paragraph_open":
                 text = following.content
             case "tr_open" if following.type == "th_open":
-                head = _row(lines[line])
-                bare = Passage(line, head, " > ".join(title for _, title in above))
+                head, head_line = _row(lines[line]), line
             case "tr_open":
                 text, columns = _filled(_row(lines[line]), head)
+            case "thead_close" if following.type == "table_close":
+                line, text = head_line, head
             case "fence" | "code_block" | "html_block":
                 line, text = line + (token.type == "fence"), token.content
             case _:
                 pass
         if text.strip():
-            bare = None
-            yield Passage(line, text, " > ".join([*(title for _, title in above), *filter(None, [columns])]))
-    if bare:
-        yield bare
+            headings = tuple(title for _, title in above)
+            yield Passage(line, text, " > ".join(filter(None, (labels, *headings, columns))), headings, start or 0)
+            start = None
 
 
 def _row(line: str) -> str:

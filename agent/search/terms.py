@@ -27,6 +27,13 @@ _STOP_WORDS = """
     о об он она они от по почему при с сколько со так там тебе то ты у чем что чтобы эта эти это этот я
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
+FILLER = """
+    after again all already always anything because before both else even ever every everything everywhere five four
+    get give going got here instead just keep let like look many more most much need no not nothing now off ok okay
+    once one only other out over own please put really same see something still such sure take tell thank thanks thing
+    think three too two up very want way well whether while yes yet
+"""
+"""Words of talk, which are rare in a wiki but say little about a query's subject. They match, with little weight."""
 
 
 def terms(text: str) -> list[str]:
@@ -53,6 +60,12 @@ def query_terms(query: str, *, ignoring: frozenset[str] = frozenset()) -> list[s
     for word, unspaced in telling if telling or ignoring else words:
         found += (_pairs(word) or [word]) if unspaced else _forms(word)[:1]
     return list(dict.fromkeys(found))[:MAX_TERMS]
+
+
+@cache
+def stems(words: str) -> frozenset[str]:
+    """Return the terms of a fixed list of plain English words."""
+    return frozenset(_stemmer("english").stemWords(words.split()))
 
 
 def stemmer_version() -> str:

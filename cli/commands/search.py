@@ -17,9 +17,9 @@ from ..params import examples
 @click.option("--json", "as_json", is_flag=True, help="Print the hits as JSON.")
 @click.option("--meaning/--words", default=None, help="Fetch the model now if it is missing, or do without it.")
 def search(query: tuple[str, ...], limit: int, as_json: bool, meaning: bool | None) -> None:
-    """Search the memory, the notes and the linked pages.
+    """Search the memory, the notes and the wiki.
 
-    Works offline. With the `semantic` extra it also searches by meaning, and fetches a small model once for that.
+    Works offline, on the linked pages and on the copy of each source that has `search`. With the `semantic` extra it also searches by meaning, and fetches a small model once for that.
     """
     on_terminal = sys.stderr.isatty()
 
@@ -49,7 +49,7 @@ def search(query: tuple[str, ...], limit: int, as_json: bool, meaning: bool | No
     for hit in hits:
         cells: list[Cell] = [(f"{hit.path}:{hit.line}", "cyan")]
         cells += [("  stale", "yellow")] if hit.stale else []
-        out(*cells, *((f"  {one_line(detail)}", "dim") for detail in (hit.owner, hit.heading, hit.url) if detail))
+        out(*cells, *((f"  {one_line(detail)}", "dim") for detail in (hit.owner, hit.place, hit.url) if detail))
         out("".join(f"  {line}\n" for line in hit.text.split("\n")))
     if not hits:
         say("Nothing found.")

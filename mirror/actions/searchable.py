@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...config.refs import Ref
+from ...config.settings import BLOCKING
 from ...memory.header import Header
 from ..plan.owners import find_owner
 from ..state.parts import Part
-from ..state.records import is_listing
+from ..state.records import Records, is_listing
 from ..sync.snapshot import FileState, Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
@@ -22,6 +23,12 @@ class Standing(NamedTuple):
     url: str | None = None
     copies: tuple[str, ...] = ()
     """The files that may hold the same text, and then stand for it."""
+    title: str = ""
+    is_wiki: bool = False
+    """It is a page, or a mirror or digest of one."""
+    changed_at: float | None = None
+    quotable_until: float = 0
+    """Until when it may be handed to an agent unasked. A file may only in place of a page that is kept out."""
 
 
 class Searchable(NamedTuple):
@@ -31,6 +38,7 @@ class Searchable(NamedTuple):
     """The hash of each page's text, by its reference."""
     text: Callable[[str], str | None]
     """Reads a page's text by that hash."""
+    records: Records
 
 
 def searchable(workspace: Workspace) -> Searchable:
@@ -42,24 +50,43 @@ def searchable(workspace: Workspace) -> Searchable:
     kept_out = {part.key for case in cases for part in case.parts if _is_kept_out(case, part)}
     names: dict[str, str] = {}
     for case, file in zip(cases, verdict(snapshot, cases).files, strict=True):
-        standing[file.path] = Standing(file.owner, any(f.blocking or f.waived for f in file.findings))
+        max_age, confirmed = case.spec.max_age.total_seconds(), file.checked_at and file.checked_at.timestamp()
+        stands_in = file.mode == "mirror" and any(part.key in kept_out for part in case.parts)
+        is_sound = not any(f.code in BLOCKING for f in file.findings) and not any(map(_is_withdrawn, case.parts))
+        standing[file.path] = Standing(
+            file.owner,
+            any(f.blocking or f.waived for f in file.findings),
+            is_wiki=file.mode in ("mirror", "digest"),
+            changed_at=file.changed_at and file.changed_at.timestamp(),
+            quotable_until=confirmed + max_age if confirmed and stands_in and is_sound else 0,
+        )
         for part in _pages_of(snapshot, case):
             record = part.record
             if part.key in kept_out or not (record.page and record.text):
                 continue
             name = names.setdefault(part.key, str(part.ref._replace(section=None)))
             age = abs(snapshot.now - (record.checked_at or 0))
-            stale = bool(record.gone) or age > case.spec.max_age.total_seconds()
+            stale = bool(record.gone) or age > max_age
             declared = find_owner(case.spec._replace(owner=None), Header(), [part], None, informed=True)
-            known = standing.get(name, Standing())
+            known = standing.get(name, Standing(quotable_until=float("inf")))
+            changed = record.page.as_of or record.page.mtime
+            until = 0 if stale or _is_withdrawn(part) else (record.checked_at or 0) + max_age
             standing[name] = Standing(
                 declared.name or known.owner or file.owner,
                 stale or known.stale,
                 record.page.url,
                 (*known.copies, file.path),
+                record.page.title,
+                is_wiki=True,
+                changed_at=changed and changed.timestamp(),
+                quotable_until=min(until, known.quotable_until),
             )
             pages[name] = record.text
-    return Searchable(standing, pages, snapshot.blobs.text)
+    return Searchable(standing, pages, snapshot.blobs.text, snapshot.records)
+
+
+def _is_withdrawn(part: Part) -> bool:
+    return bool(part.record.page and part.record.page.declared.withdrawn)
 
 
 def _pages_of(snapshot: Snapshot, case: FileState) -> Iterator[Part]:

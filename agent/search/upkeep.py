@@ -1,0 +1,64 @@
+"""Bring the index up to date ahead of a search: after a copy was refreshed, or for the prompt hook."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from ...config.errors import WikimemError
+from ...memory.disk import Busy, locked
+from ...mirror import background, sync
+from ...mirror.workspace import Workspace, open_workspace
+from .corpus import Corpus
+from .finding import ignore
+from .index import Index, with_index
+from .suggestions import Suggestion, suggest
+
+_TURN = 2
+"""Seconds for which the index is worked on at a time. In between, other processes can lock it."""
+
+
+def update_index(workspace: Workspace, progress: Callable[[str, int, int], None] = ignore) -> None:
+    """Index all that is new, however long it takes. Does nothing unless a source has `search`, or `suggest` is on."""
+    if workspace.settings.suggest or any(source.search for source in workspace.settings.sources.values()):
+        while not _work_on(workspace, wait=180, progress=progress):
+            time.sleep(0.03)
+
+
+def prepare_for_prompts(workspace: Workspace) -> bool:
+    """Return whether the index is current after a short while. If not, the rest is done in the background."""
+    with suppress(Busy):
+        if _work_on(workspace, wait=0.5):
+            return True
+    background.start(workspace, __name__)
+    return False
+
+
+def suggestions_for(workspace: Workspace, prompt: str) -> list[Suggestion]:
+    """Return what the first prompt of a conversation would get if `suggest` were on. Nothing is recorded."""
+    while not _work_on(workspace, wait=180):
+        pass
+    loaded = [file.body for file in sync.status(workspace).files if file.loaded]
+    try:
+        return suggest(str(workspace.state), prompt, loaded=loaded)
+    except (OSError, sqlite3.Error) as error:
+        raise WikimemError(f"The search index cannot be read: {error}.", fix="wikimem doctor") from None
+
+
+def _work_on(workspace: Workspace, *, wait: float, progress: Callable[[str, int, int], None] = ignore) -> bool:
+    def work(index: Index) -> bool:
+        corpus = Corpus(workspace.reopened())
+        # An index in memory is lost with its connection, so there is nothing to prepare.
+        is_done = not index.is_stored or index.update(corpus, seconds=_TURN, tell=ignore, progress=progress)
+        if is_done:
+            index.set_quotable(corpus.quotable())
+        return is_done
+
+    return with_index(workspace, work, wait=wait)
+
+
+if __name__ == "__main__":
+    with suppress(WikimemError):
+        here = open_workspace()
+        with locked(here.make_state() / "indexing.lock", wait=0):
+            update_index(here)
