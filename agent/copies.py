@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..config.errors import WikimemError, command
 from ..config.refs import SourceSpec
 from ..mirror.workspace import Workspace, open_workspace
+from . import search
 
 if TYPE_CHECKING:
     from ..mirror.offline.refresh import Outcome
@@ -35,10 +36,12 @@ def refresh(
     from ..mirror.offline.refresh import refresh_copy
 
     each = seconds / len(chosen)
-    return [
+    outcomes = [
         refresh_copy(workspace, s, agree=agree, progress=partial(progress, s.name), seconds=each, wait=wait)
         for s in chosen
     ]
+    search.update_index(workspace, lambda _, done, total: progress("the search index", done, total))
+    return outcomes
 
 
 def refresh_on_schedule(workspace: Workspace) -> None:

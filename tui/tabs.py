@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..agent import notes
 from ..agent.notes import Entry, store
 from ..agent.search import search, text_of
-from ..agent.search.index import without_bookkeeping
+from ..agent.search.rows import without_bookkeeping
 from ..config.text import count
 from ..memory.notes.model import KINDS
 from ..memory.notes.read import role_of

@@ -7,16 +7,15 @@ import json
 import sys
 
 from .call import HookCall, read_call
-from .stamp import is_idle
+from .stamp import quick_answer
 
 
 def run(arguments: list[str]) -> int:
     call: HookCall | None = None
     try:
         call = read_call(arguments, sys.stdin.buffer.read())
-        if call.event is None or (call.event == "prompt" and is_idle(call)):
-            answer = call.answer()
-        else:
+        answer = quick_answer(call)
+        if answer is None:
             from .relay import handle
 
             answer = handle(call)

@@ -8,9 +8,9 @@ from ...mirror import sync
 from ...mirror.workspace import Workspace, open_workspace
 from ..brief import changes, compose
 from ..brief.compose import Brief
-from ..brief.parts import split
+from ..brief.parts import size, split
 from ..hosts import JsonObject
-from . import gate, update
+from . import gate, given, scoped, update
 from . import session as sessions
 from .call import HookCall
 from .session import LastCheck, Session
@@ -25,9 +25,14 @@ def respond(call: HookCall) -> list[JsonObject]:
         from .remember import at_stop
 
         return [call.answer(block=at_stop(workspace, call, session))]
+    if call.event == "tool":
+        arriving = scoped.arriving(workspace, call, standing)
+        return _answers(call, arriving) if arriving else [{}]
     if call.event == "subagent":
-        report = sync.check(workspace, offline=True)
-        return _answers(call, compose.compose(workspace, report, None, standing=standing, chores=False))
+        report, arrive = sync.check(workspace, offline=True), scoped.arrive_by_themselves(workspace, call)
+        return _answers(call, compose.compose(workspace, report, None, standing=standing, chores=False, arrive=arrive))
+    if call.text("trigger") == "manual" or (call.event == "start" and call.text("source") != "resume"):
+        given.forget(call)
     if not call.host.delivers_at_start and call.event != "prompt":
         # Forget what the model was told, so that the next prompt delivers everything.
         if call.event == "start" or call.text("trigger") == "manual":
@@ -39,7 +44,9 @@ def respond(call: HookCall) -> list[JsonObject]:
 
 
 def _check(workspace: Workspace, call: HookCall, session: Session, standing: Path) -> list[JsonObject]:
-    told = None if call.event == "start" or call.was_compacted(session.transcript) else session.told
+    if compacted := call.event == "prompt" and call.was_compacted(session.transcript):
+        given.forget(call)
+    told = None if call.event == "start" or compacted else session.told
     retried = call.event == "prompt" and time.time() - session.looks.at < 60
     verdict = gate.judge(workspace, session.looks, starting=told is None and not retried)
     workspace, report = verdict.workspace, verdict.report
@@ -51,7 +58,8 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
         return [call.answer(block=gate.reason(report, "" if inside_it else f" Run the fixes in {workspace.root}."))]
     owed = {f.key: file for file in report.files if file.mode == "digest" for f in file.findings if f.code == "behind"}
     if told is None:
-        message = compose.compose(workspace, report, sessions.last_seen(workspace, call.host.name), standing=standing)
+        seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call)
+        message = compose.compose(workspace, report, seen, standing=standing, arrive=arrive)
         session = session._replace(transcript=_size(call.text("transcript_path")))
         if not stopped and call.text("source") != "compact":  # A blocked start may never reach a model.
             sessions.note_start(workspace, call.host.name, message.seen)
@@ -60,22 +68,52 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
         message = update.since(told, report, list(changes.digests_owed(fallen_behind, workspace)))
     # The fast path records no run, so the first prompt on this machine skips it: `doctor` needs that record.
     may_idle = not stopped and sessions.last_run(workspace, call.host.name, "prompt")
+    suggest = "" if stopped else _suggesting(workspace)
     session = session._replace(
         at=report.at.timestamp(),
-        due=gate.holds_until(verdict) if may_idle else 0,
+        due=gate.holds_until(verdict) if may_idle and bool(suggest) == bool(workspace.settings.suggest) else 0,
         on_stale=os.environ.get(gate.VARIABLE, ""),
         watched=verdict.watched,
         told=update.told_by(report),
         digests=tuple(owed),
+        suggest=suggest,
+        scoped=scoped.patterns(report),
     )
-    answers = _answers(call, message, gate.notice(workspace, report)) if message else [call.answer()]
+    parts = _parts(call, message) if message else [""]
+    if call.event == "prompt" and suggest:
+        parts[0] = _with_suggestions(call, session, parts[0])
+    notice = gate.notice(workspace, report) if message else ""
     sessions.save(workspace, call, session)
-    return answers
-
-
-def _answers(call: HookCall, message: Brief, notice: str = "") -> list[JsonObject]:
-    parts = split(message, call.host.prompt_cap if call.event == "prompt" else call.host.start_cap, call.parts)
     return [call.answer(context=part, notice="" if number else notice) for number, part in enumerate(parts)]
+
+
+def _suggesting(workspace: Workspace) -> str:
+    """Return what prompts get from the wiki, or an empty string if that is off or the index is not ready."""
+    if not (mode := workspace.settings.suggest):
+        return ""
+    from ..search.upkeep import prepare_for_prompts
+
+    if not prepare_for_prompts(workspace):
+        return ""
+    return "titles" if workspace.settings.defaults.review else mode
+
+
+def _with_suggestions(call: HookCall, session: Session, context: str) -> str:
+    """Add what the prompt needs, unless the memory itself leaves no room for it."""
+    from ..search.suggestions import MOST_BYTES
+    from .suggest import for_prompt
+
+    if call.host.prompt_cap and size(context) + MOST_BYTES + 2 > call.host.prompt_cap:
+        return context
+    return "\n\n".join(filter(None, (context, for_prompt(call, session.suggest, session.told or {}))))
+
+
+def _answers(call: HookCall, message: Brief) -> list[JsonObject]:
+    return [call.answer(context=part) for part in _parts(call, message)]
+
+
+def _parts(call: HookCall, message: Brief) -> list[str]:
+    return split(message, call.host.prompt_cap if call.event == "prompt" else call.host.start_cap, call.parts)
 
 
 def _size(path: str) -> int:

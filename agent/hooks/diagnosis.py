@@ -11,7 +11,7 @@ from ...mirror.actions.doctor import Diagnosis
 from ...mirror.workspace import Workspace
 from ..hosts import HOSTS, Host
 from ..hosts.connect import folders, hook_commands, is_connected, obstacles
-from ..hosts.entries import parts_needed
+from ..hosts.entries import has_paths, parts_needed
 from .session import last_run
 
 
@@ -23,6 +23,9 @@ def diagnose_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
     if not found:
         message = "None is connected, so nothing checks the memory at a start."
         yield Diagnosis("warn", "agent", message, f"{command('connect')} {'|'.join(HOSTS)}")
+    if workspace.settings.sources and not workspace.settings.suggest:
+        message = "Off. With `suggest: sections` in wikimem.yaml, the wiki section that a prompt needs arrives with it."
+        yield Diagnosis("ok", "suggest", message)
 
 
 def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]:
@@ -50,4 +53,6 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
         yield Diagnosis("fail", subject, f"{host.hooks} lacks the {' and '.join(lacking)} hook.", again)
     elif len(commands["start"]) < parts_needed(host, workspace.settings.budget):
         yield Diagnosis("warn", subject, "The budget has grown past what its start hooks can carry.", again)
+    if "tool" in host.events.values() and "tool" not in commands and has_paths(workspace.settings):
+        yield Diagnosis("warn", subject, "It lacks the tool hook, so files with `paths` are only named.", again)
     yield from (Diagnosis("warn", subject, *obstacle) for obstacle in obstacles(workspace, folder, host))

@@ -20,7 +20,7 @@ def unchecked(call: HookCall | None, error: Exception) -> dict[str, object]:
     notice = one_line(f"wikimem did not check this project's memory. {why}")
     if call is None:
         return {"systemMessage": notice}
-    if call.part > 1 or call.event in ("stop", "compact"):
+    if call.part > 1 or call.event in ("stop", "compact", "tool"):
         return {}
     if call.event == "start" and not call.host.delivers_at_start:
         return call.answer(notice=notice)

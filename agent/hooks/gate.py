@@ -113,6 +113,10 @@ def _watched(workspace: Workspace) -> Iterator[str]:
             if not (entry.name.startswith(".") or is_diary(entry.name)) and entry.is_dir():
                 yield entry.path
     yield from (str(workspace.memory / f"{name}.md") for name in workspace.files())
+    if workspace.settings.suggest:
+        from ...mirror.offline.store import copies
+
+        yield from map(str, (workspace.state / "copies.json", *(copy.path for copy in copies(workspace))))
 
 
 def reason(report: Report, where: str = "") -> str:

@@ -51,6 +51,10 @@ class Session(NamedTuple):
     asked_for_summary: bool = False
     hits: Sequence[str] = ()
     """Search hits that the stop hook has shown."""
+    suggest: str = ""
+    """What a prompt gets from the wiki: `sections`, `titles`, or nothing."""
+    scoped: Mapping[str, str] = {}
+    """For each file with `paths`, the regular expression of the paths at which it arrives."""
 
 
 def load(call: HookCall) -> Session:

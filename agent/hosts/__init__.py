@@ -19,8 +19,16 @@ class Host:
     """The settings file for hooks, relative to the folder that the host starts in. Likewise `mcp` and `skills`."""
     mcp = ""
     skills = ".agents/skills"
-    events = {"SessionStart": "start", "SubagentStart": "subagent", "UserPromptSubmit": "prompt", "Stop": "stop"}
+    events = {
+        "SessionStart": "start",
+        "SubagentStart": "subagent",
+        "UserPromptSubmit": "prompt",
+        "PostToolUse": "tool",
+        "Stop": "stop",
+    }
     """wikimem's name for each event, by the host's name."""
+    matchers = {"tool": "Read|Edit|MultiEdit|Write|NotebookEdit|Bash"}
+    """What narrows an event, by wikimem's name for it."""
     required_keys: dict[str, int] = {}
     """Top-level keys that the hooks file must have."""
     timeout = 30
@@ -42,7 +50,8 @@ class Host:
 
     def hook_entry(self, event: str, commands: list[str]) -> JsonObject:
         """Return the settings entry that runs `commands` at an event."""
-        return {"hooks": [{"type": "command", "command": line, **self.hook_options(event)} for line in commands]}
+        hooks = [{"type": "command", "command": line, **self.hook_options(event)} for line in commands]
+        return _without_empty(matcher=self.matchers.get(event), hooks=hooks)
 
     def hook_options(self, event: str) -> JsonObject:
         return {"timeout": self.timeout}
@@ -56,6 +65,13 @@ class Host:
         """Return what the shell prints in place of a start or prompt hook when wikimem cannot run."""
         context = _MISSING if self.events[name] == "start" and self.delivers_at_start else ""
         return {"systemMessage": _MISSING, **self.answer(name, context, "", "")}
+
+    def tool_targets(self, payload: JsonObject) -> tuple[list[str], str]:
+        """Return the files that a tool call names as such, and its shell command."""
+        given = payload.get("tool_input")
+        values: JsonObject = given if isinstance(given, dict) else {}  # pyright: ignore[reportUnknownVariableType]
+        texts = {key: value for key, value in values.items() if isinstance(value, str)}
+        return [texts[key] for key in ("file_path", "notebook_path") if key in texts], texts.get("command", "")
 
     def is_running_hooks_of(self, other: "Host", payload: JsonObject) -> bool:
         """Return whether this host sent `payload` to a hook that it found in the settings of `other`."""
@@ -82,6 +98,7 @@ class Claude(Host):
 class Codex(Host):
     name, title = "codex", "Codex"
     hooks, mcp = ".codex/hooks.json", ".codex/config.toml"
+    matchers = {"tool": "Bash|apply_patch"}
     filters_mcp_environment = True
     approvals = (
         "Trust the folder, and approve each hook. Until then it skips them without a word.",
@@ -91,11 +108,25 @@ class Codex(Host):
     def hook_options(self, event: str) -> JsonObject:
         return super().hook_options(event) | ({} if event == "stop" else {"additionalContextLimit": 0})
 
+    def tool_targets(self, payload: JsonObject) -> tuple[list[str], str]:
+        """Codex reads through its shell, and writes by a patch that it passes as the command."""
+        named, command = super().tool_targets(payload)
+        starts = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+        patched = [line.partition(": ")[2].strip() for line in command.split("\n") if line.startswith(starts)]
+        return named + patched, "" if patched else command
+
 
 class Gemini(Host):
     name, title = "gemini", "Gemini CLI"
     hooks = mcp = ".gemini/settings.json"
-    events = {"SessionStart": "start", "PreCompress": "compact", "BeforeAgent": "prompt", "AfterAgent": "stop"}
+    events = {
+        "SessionStart": "start",
+        "PreCompress": "compact",
+        "BeforeAgent": "prompt",
+        "AfterTool": "tool",
+        "AfterAgent": "stop",
+    }
+    matchers = {"compact": "manual", "tool": "read_file|write_file|replace|run_shell_command"}
     timeout = 30_000  # In milliseconds.
     delivers_at_start = False  # It does not wait for the start hook, and easily loses that hook's context.
     folder_variable = "CLAUDE_PROJECT_DIR"
@@ -105,9 +136,6 @@ class Gemini(Host):
         "Trust the folder. With --skip-trust, no hook runs.",
         'For `gemini -p`, the MCP tools need "trust": true on the server.',
     )
-
-    def hook_entry(self, event: str, commands: list[str]) -> JsonObject:
-        return _without_empty(matcher=event == "compact" and "manual") | super().hook_entry(event, commands)
 
     def was_compacted(self, transcript: str, offset: int) -> bool:
         try:

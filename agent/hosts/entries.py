@@ -37,12 +37,17 @@ def parts_needed(host: Host, budget: int) -> int:
     return min(_MAX_PARTS, -(-(budget * 4 + _PREFACE) // host.start_cap)) if host.start_cap else 1
 
 
+def has_paths(settings: Settings) -> bool:
+    """Return whether the tool hook is needed. It runs after most tool calls, so it is not added otherwise."""
+    return any(spec.paths for spec in settings.files.values())
+
+
 def hooks_for(setup: HostSetup) -> dict[str, JsonObject]:
     """Return the entries by the host's event name. Codex approves an entry by its hash, so avoid changing them."""
     host = setup.host
     wanted: dict[str, JsonObject] = {}
     for name, event in host.events.items():
-        if event != "stop" or setup.remember:
+        if {"stop": setup.remember, "tool": has_paths(setup.settings)}.get(event, True):
             count = parts_needed(host, setup.settings.budget) if event in ("start", "subagent") else 1
             wanted[name] = host.hook_entry(event, [_command(setup, name, part, count) for part in range(1, count + 1)])
     return wanted
