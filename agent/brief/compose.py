@@ -48,9 +48,18 @@ class Brief(NamedTuple):
 
 
 def compose(
-    workspace: Workspace, report: Report, seen: Seen | None, *, standing: Path | None = None, chores: bool = True
+    workspace: Workspace,
+    report: Report,
+    seen: Seen | None,
+    *,
+    standing: Path | None = None,
+    chores: bool = True,
+    arrive: bool = False,
 ) -> Brief:
-    """Build the brief for an agent that works in the folder `standing`. Without `chores`, nothing owed is listed."""
+    """Build the brief for an agent that works in the folder `standing`. Without `chores`, nothing owed is listed.
+
+    `arrive` says that a tool hook delivers the files with `paths`, so that the agent need not read them.
+    """
     settings, now = workspace.settings, report.at.astimezone()
     files = views(workspace, (settings.files.get(f.name) or settings.unlisted_file(f.name) for f in report.files))
     sections = [
@@ -61,7 +70,7 @@ def compose(
         _section("Digests owed", changes.digests_owed(report, workspace) if chores else ()),
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, files)),
         _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
-        _file_list(report),
+        _file_list(report, arrive),
         warnings(report),
     ]
     lines = {name: changes.wiki_lines(view) for name, view in files.items()}
@@ -101,7 +110,7 @@ def explained(finding: Finding) -> str:
     return f"{finding.code}{allowed}. {line_for_agent(finding.message)} Fix: {line_for_agent(finding.fix)}"
 
 
-def _file_list(report: Report) -> str:
+def _file_list(report: Report, arrive: bool) -> str:
     """List the files. What the files of one owner have in common is said once, above them."""
     by_owner: dict[str | None, list[FileReport]] = defaultdict(list)
     for file in report.files:
@@ -112,14 +121,14 @@ def _file_list(report: Report) -> str:
         facts = [_facts(file, report.at) for file in files]
         shared = [fact for fact in facts[0] if len(files) > 1 and all(fact in each for each in facts)]
         lines += [f"- These files: {', '.join(shared)}."] if shared else []
-        lines += [f"{'  ' if shared else ''}- {entry(file, report.at, said=shared)}" for file in files]
+        lines += [f"{'  ' if shared else ''}- {entry(file, report.at, shared, arrive)}" for file in files]
     return "\n".join(["## Files", *lines]) if lines else ""
 
 
-def entry(file: FileReport, now: datetime, said: Collection[str] = ()) -> str:
+def entry(file: FileReport, now: datetime, said: Collection[str] = (), arrive: bool = False) -> str:
     """Return the file's line: its owner and age, unless they are among the facts `said`, and why it is not loaded."""
     facts = ", ".join(fact for fact in _facts(file, now) if fact not in said)
-    return f"{file.path}{': ' if facts else ''}{facts}.{absence(file)}"
+    return f"{file.path}{': ' if facts else ''}{facts}.{absence(file, arrive)}"
 
 
 def _facts(file: FileReport, now: datetime) -> list[str]:
@@ -143,11 +152,16 @@ def _excerpt(file: FileReport) -> str | None:
     return f"part of {line_for_agent(' and '.join(pages), 300)}" if pages and file.mode == "mirror" else None
 
 
-def absence(file: FileReport) -> str:
+def absence(file: FileReport, arrive: bool = False) -> str:
     if file.loaded:
         return ""
     if not file.body:
         return " NOT LOADED: it has no usable text."
+    if file.paths and arrive and not doubts(file):
+        return " It arrives by itself with the files that it is for."
+    if file.paths:
+        globs = ", ".join(f"`{glob}`" for glob in file.paths)
+        return f" Read it before you work on a file that matches {line_for_agent(globs)}."
     if file.load == "on-demand":
         from ...mirror.choose.describe import when_to_read
 

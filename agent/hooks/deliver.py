@@ -91,9 +91,9 @@ def _suggesting(workspace: Workspace) -> str:
     """Return what prompts get from the wiki, or an empty string if that is off or the index is not ready."""
     if not (mode := workspace.settings.suggest):
         return ""
-    from ..search.upkeep import prepare_for_prompts
+    from ..search.upkeep import update_index_briefly
 
-    if not prepare_for_prompts(workspace):
+    if not update_index_briefly(workspace):
         return ""
     return "titles" if workspace.settings.defaults.review else mode
 

@@ -125,11 +125,13 @@ def cited(workspace: Workspace, place: str) -> str | None:
 
 def _search(workspace: Workspace, query: str) -> str:
     lines: list[str] = []
-    for hit in search_memory(workspace, query, limit=8):
-        marks = [f"{hit.path}:{hit.line}", hit.heading, hit.owner and f"owner {hit.owner}", hit.url]
+    remarks: list[str] = []
+    for hit in search_memory(workspace, query, limit=8, tell=remarks.append):
+        marks = [f"{hit.path}:{hit.line}", hit.place, hit.owner and f"owner {hit.owner}", hit.url]
         marks += ["STALE or superseded"] if hit.stale else []
         lines += " | ".join(map(line_for_agent, filter(None, marks))), f"  {line_for_agent(hit.text, 1500)}"
-    return "\n".join(lines) or "Nothing found. Try other words, and then ask a person."
+    found = "\n".join(lines) or "Nothing found. Try other words, and then ask a person."
+    return "\n".join([found, *(f"Note: {line_for_agent(remark)}" for remark in remarks[-2:])])
 
 
 def _recall(workspace: Workspace, what: Question, about: str, when: str | None) -> str:

@@ -25,8 +25,8 @@ def update_index(workspace: Workspace, progress: Callable[[str, int, int], None]
             time.sleep(0.03)
 
 
-def prepare_for_prompts(workspace: Workspace) -> bool:
-    """Return whether the index is current after a short while. If not, the rest is done in the background."""
+def update_index_briefly(workspace: Workspace) -> bool:
+    """Return whether the index is current after a few seconds. If not, the rest is done in the background."""
     with suppress(Busy):
         if _work_on(workspace, wait=0.5):
             return True

@@ -49,7 +49,6 @@ make delta
         ("delta", 19, "make delta"),
         ("echo", 22, "quoted echo"),
         ("foxtrot", 24, "[foxtrot]: https://example.org/f"),
-        ("golf", 26, "Golf"),
         ("hotel", 30, "| Hotel |"),
     ],
 )
@@ -67,6 +66,11 @@ def test_a_list_of_links_is_found_by_its_addresses_but_ranks_below_prose(project
     project.file("a/prose").write("Keep a pull request small, so that one person can review it in an hour.\n")
     project.file("a/other").write("".join(f"Some other fact of number {n}.\n\n" for n in range(9)))
     assert [hit["path"] for hit in find("pull requests")] == ["memory/a/prose.md", "memory/a/links.md"]
+
+
+def test_an_empty_heading_is_no_hit(project, find):
+    project.file("a/b").write(NOTE)
+    assert not find("golf")
 
 
 def test_a_neighbour_alone_is_no_hit(project, find):
@@ -114,11 +118,11 @@ def test_any_query_is_answered(project):
 
 
 @given(st.lists(st.sampled_from(["", "- ", "  - ", "> ", "1. ", "## ", "    ", "| "]), max_size=20))
-def test_every_word_of_a_file_is_in_a_passage_or_above_one(starts):
+def test_every_word_but_a_headings_is_in_a_passage(starts):
     text = "".join(f"{start}w{n}x\n" + "\n" * (n % 2) for n, start in enumerate(starts))
     found = passages(readable(text))
-    for n in range(len(starts)):
-        assert any(f"w{n}x" in passage.text + passage.heading for passage in found)
+    for n, start in enumerate(starts):
+        assert start == "## " or any(f"w{n}x" in passage.text for passage in found)
     for passage in found:
         assert passage.text.split()[0] in text.split("\n")[passage.line - 1]
 
@@ -139,7 +143,10 @@ def test_of_equal_hits_the_newest_is_first(project, find):
 def test_the_command_prints_hits_and_says_when_there_are_none(project):
     project.file("a/b").write("The \x1b[31mport is 80.\n")
     assert project.ok("search", "--words", "port").stdout == "memory/a/b.md:1  a\n  The port is 80.\n\n"
-    assert project.ok("search", "--words", "zebra")[1:] == ("", "Nothing found.\n")
+    nothing = project.ok("search", "--words", "zebra")
+    assert nothing.stdout == ""
+    assert nothing.stderr.startswith("note: Only the linked pages of wiki were searched.")
+    assert nothing.stderr.endswith("\nNothing found.\n")
     assert project.ok("search", "--words", "--json", "?!").json == {"version": 1, "hits": []}
     assert project.run("search", " ").exit_code == 2
 
