@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from ..config.errors import WikimemError, command
 from ..config.refs import SourceSpec
 from ..mirror.workspace import Workspace, open_workspace
-from . import search
 
 if TYPE_CHECKING:
     from ..mirror.offline.refresh import Outcome
@@ -26,21 +25,29 @@ def refresh(
     seconds: float = float("inf"),
     wait: float = 0,
 ) -> "list[Outcome]":
-    """Refresh the copy of each source that has `search`.
+    """Refresh the copy of each source that has `search`, and then the maps and the search index.
 
-    `progress` gets the source's name and the pages done and due. See `refresh_copy` for the other arguments.
+    `progress` gets what is being done, and the pages done and due. See `refresh_copy` for the other arguments.
     """
     chosen = [source for source in workspace.settings.sources.values() if source.search]
     if not chosen:
         return []
+    from ..mirror.actions.maps import update_maps
     from ..mirror.offline.refresh import refresh_copy
+    from .search.upkeep import update_index, update_index_briefly
 
     each = seconds / len(chosen)
     outcomes = [
-        refresh_copy(workspace, s, agree=agree, progress=partial(progress, s.name), seconds=each, wait=wait)
+        refresh_copy(
+            workspace, s, agree=agree, progress=partial(progress, f"Copying {s.name}"), seconds=each, wait=wait
+        )
         for s in chosen
     ]
-    search.update_index(workspace, lambda _, done, total: progress("the search index", done, total))
+    update_maps(workspace)
+    if seconds == float("inf"):
+        update_index(workspace, progress)
+    else:
+        update_index_briefly(workspace)
     return outcomes
 
 

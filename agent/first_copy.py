@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from ..config.refs import EVERYTHING, SourceSpec
 from ..mirror import background
-from ..mirror.actions.maps import update_maps
 from ..mirror.offline import consent
 from ..mirror.offline.refresh import Outcome
 from ..mirror.offline.store import searched
@@ -33,7 +32,6 @@ def begin_copy(
     else:
         outcomes = copies.refresh(workspace, progress=progress, seconds=_SECONDS)
         unfinished = [outcome.source for outcome in outcomes if outcome.waiting and not outcome.error]
-        update_maps(workspace)
     if unfinished:
         background.start(workspace, copies.__name__)
     return [

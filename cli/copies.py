@@ -21,7 +21,7 @@ def pull_copies(workspace: Workspace, report: Report, *, yes: bool) -> Report:
         outcomes = copies.refresh(
             workspace,
             agree=lambda source: yes or _agrees(source),
-            progress=lambda name, done, total: show(done, total, f"Copying {name}"),
+            progress=lambda what, done, total: show(done, total, what),
             wait=PATIENCE,
         )
     for outcome in outcomes:
@@ -35,7 +35,7 @@ def first_copy(workspace: Workspace, *, yes: bool) -> None:
         outcomes = begin_copy(
             workspace,
             agree=lambda source: yes or _agrees(source),
-            progress=lambda name, done, total: show(done, total, f"Copying {name}"),
+            progress=lambda what, done, total: show(done, total, what),
         )
     for outcome in outcomes:
         _say_outcome(outcome)

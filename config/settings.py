@@ -32,6 +32,8 @@ class FileSpec(NamedTuple):
     grace: timedelta = timedelta(days=7)
     max_lines: int = 100
     review: bool = False
+    paths: tuple[str, ...] = ()
+    """Globs of the project's files at which it arrives."""
     check_code: bool = False
 
 
@@ -50,6 +52,8 @@ class Settings(NamedTuple):
     """A cron expression. Without one, the scheduler goes by `pull_every`."""
     share: Ref | None = None
     search_model: str | None = None
+    suggest: Literal["sections", "titles"] | None = None
+    """What the prompt hook adds from the wiki."""
 
     def unlisted_file(self, name: str) -> FileSpec:
         return self.defaults._replace(name=name, mode="local", owner=None)

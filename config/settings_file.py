@@ -222,7 +222,7 @@ def _files(node: yaml.Node, defaults: FileSpec, sources: Mapping[str, SourceSpec
     def refs(node: yaml.Node) -> tuple[Ref, ...]:
         return tuple(dict.fromkeys(_at(item, lambda n: parse_ref(_text(n), sources)) for item in _items(node)))
 
-    readers = _DEFAULTS | {"from": refs}
+    readers = _DEFAULTS | {"from": refs, "paths": _paths}
     names: set[str] = set()
     for key, value in _entries(node).values():
         name: str = _at(key, lambda n: file_name(_text(n)))
@@ -230,12 +230,29 @@ def _files(node: yaml.Node, defaults: FileSpec, sources: Mapping[str, SourceSpec
             raise InputError(f"{name!r} is given twice.", fix="Remove one of them.", line=line_of(key))
         names.add(name.casefold())
         found = _fields(value, readers)
+        if found.get("paths"):
+            found.setdefault("load", "on-demand")
         linked = found.pop("from", ())
         inherited = defaults.mode if defaults.mode != "local" else "mirror"
         mode = found.pop("mode", inherited if linked else "local")
         if not linked and mode in ("mirror", "digest"):
             raise InputError(f"{name} is a {mode} of nothing.", fix='Add from: "SOURCE:PAGE".', line=line_of(key))
         yield name, defaults._replace(**{"owner": None} | found, name=name, refs=linked, mode=mode)
+
+
+def _suggest(node: yaml.Node) -> str | None:
+    choice = choose(_text(node), ("sections", "titles", "off"))
+    return None if choice == "off" else choice
+
+
+def _paths(node: yaml.Node) -> tuple[str, ...]:
+    def glob(item: yaml.Node) -> str:
+        text = _text(item).replace("\\", "/")
+        if not text.strip("./") or text.startswith("!") or not text.isprintable() or len(text) > 200:
+            raise InputError(f"{text!r} is not a glob of files.", fix='Write paths: ["infra/**", "*.tf"].')
+        return text
+
+    return tuple(_at(item, glob) for item in _items(node))
 
 
 def _share(node: yaml.Node, sources: Mapping[str, SourceSpec]) -> Ref:
@@ -265,4 +282,5 @@ _TOP: dict[str, Reader] = {
     "on_stale": _one_of("block", "warn"),
     "schedule": _text,
     "search_model": _text,
+    "suggest": _suggest,
 }

@@ -89,6 +89,8 @@ class FileReport(NamedTuple):
     is_outline: bool
     """A digest that nobody has written yet."""
     findings: tuple[Finding, ...]
+    paths: tuple[str, ...] = ()
+    """Globs of the project's files at which it arrives."""
     loaded: bool = False
     """Loaded at a start, and within the budget."""
     gaps: tuple[Gap, ...] = ()

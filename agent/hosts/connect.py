@@ -43,6 +43,12 @@ def hook_commands(folder: Path, host: Host) -> dict[str, list[str]]:
         return entries.commands_in(text, host) if text and text.strip() else {}
 
 
+def has_hook(workspace: Workspace, host: Host, event: str) -> bool:
+    with suppress(WikimemError, OSError):
+        return any(event in hook_commands(folder, host) for folder in folders(workspace))
+    return False
+
+
 def is_connected(folder: Path, host: Host) -> bool:
     with suppress(WikimemError, OSError):
         if host.hooks:

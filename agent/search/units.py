@@ -72,6 +72,8 @@ def _as_notes(
         if project and project.casefold() not in heading.casefold():
             heading = f"{project} > {heading}" if heading else project
         entry = at.get(line)
+        if entry and entry.cites:
+            continue  # The record that it refers to is the hit.
         if named := entry and (entry.fields.get("owner") or entry.fields.get("by")):
             owner = one_line(safe_to_show(named))
         found.append((passage, SearchUnit(line, words, heading, line in closed, owner, entry.id if entry else "")))
