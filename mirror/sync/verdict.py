@@ -81,6 +81,7 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
         body=body,
         body_line=state.document.body_line,
         tokens=tokens(body),
+        paths=spec.paths,
         is_outline=state.document.is_outline,
         gaps=gaps_in(body, first_line=state.document.body_line, page_url=only_url) if pages else (),
         findings=tuple(findings.findings(state, changed, snapshot.now, snapshot.confirmed)),
