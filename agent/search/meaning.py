@@ -56,7 +56,7 @@ def embed_missing(
 
 
 def fuse(index: Index, model: Model, query: str, by_words: Mapping[int, float], limit: int) -> dict[int, float]:
-    """Return the best sums of both scores, each scaled to 0..1. A passage of an offline copy means what its page does."""
+    """Return the best sums of both scores, each scaled to 0..1. In an offline copy, meaning goes by the page."""
     rows: list[tuple[int, str, bytes | None]] = index.database.execute(
         "SELECT id, name, vector FROM passages LEFT JOIN vectors ON model = ? AND vectors.gist = passages.gist"
         " WHERE passages.gist IS NOT NULL ORDER BY id",
