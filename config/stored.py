@@ -62,7 +62,9 @@ LOST_REFERENCE = Keys("path line column text kind commit now place")
 REMOVAL = Keys("commit path script renamed_to")
 
 # .wikimem/agents/sessions/
-SESSION = Keys("format at due on_stale watched transcript told digests looks began worked asked_for_summary hits suggest scoped")
+SESSION = Keys(
+    "format at due on_stale watched transcript told digests looks began worked asked_for_summary hits suggest scoped"
+)
 LOOKS = Keys("at failures slow settings")
 
 # .wikimem/copies.json

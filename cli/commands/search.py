@@ -19,7 +19,8 @@ from ..params import examples
 def search(query: tuple[str, ...], limit: int, as_json: bool, meaning: bool | None) -> None:
     """Search the memory, the notes and the wiki.
 
-    Works offline, on the linked pages and on the copy of each source that has `search`. With the `semantic` extra it also searches by meaning, and fetches a small model once for that.
+    Works offline, on the linked pages and on the copy of each source that has `search`.
+    With the `semantic` extra it also searches by meaning, and fetches a small model once for that.
     """
     on_terminal = sys.stderr.isatty()
 
