@@ -15,15 +15,13 @@ from .relevance import LEAST_WORDS, Rater, Rating, word_count
 from .stack import Stack
 from .subjects import SUBJECTS
 
-MOST_PAGES = 6
 _READ = 24
 """How many pages are read before choosing."""
-_GOOD = 0.45
-"""The least score of a page that is chosen on its merits."""
-_SIXTH = 0.7
-"""The least score of a sixth page."""
+_GOOD = 0.44
+_LEAST_SCORES = (_GOOD, _GOOD, _GOOD, _GOOD, 0.55, 0.7)
+"""What the first page must score to be chosen on its merits, what the second must, and so on."""
 _FEWEST = 3
-"""With fewer good pages than this, the wiki's most used pages are added."""
+"""With fewer good pages than this, the next best are added, and then the wiki's most used."""
 _LISTING_SECONDS, _SEARCH_SECONDS, _READING_SECONDS = 10, 12, 16
 """The time for each step on a hosted wiki. With the first pull, they fit into a minute."""
 
@@ -55,11 +53,10 @@ def propose(
         ratings[located.page] = ratings.get(located.page, Rating())._replace(score=9, reason="you gave its address")
     chosen = _best(ratings)
     if len(chosen) < _FEWEST:
-        others = [name for name in ratings if name not in chosen]
+        others = sorted((name for name in ratings if name not in chosen), key=lambda name: -ratings[name].score)
         rich = [name for name in others if word_count(pages[name].text) >= LEAST_WORDS]
-        chosen += (rich if len(rich) >= _FEWEST else sorted(others, key=lambda name: name not in rich))[
-            : LOADED - len(chosen)
-        ]
+        spare = rich if len(rich) >= _FEWEST else sorted(others, key=lambda name: name not in rich)
+        chosen += spare[: (_FEWEST if len(chosen) > 1 else LOADED) - len(chosen)]
     guide = next((name for name in chosen if ratings[name].is_main), None)
     chosen.sort(key=lambda name: (name != located.page, name != guide))  # The first gets most of the budget.
     picks: list[Pick] = []
@@ -143,9 +140,9 @@ def _best(ratings: dict[str, Rating]) -> list[str]:
         rating, others = ratings[name], [ratings[each] for each in chosen]
         is_new = all(other.subject != rating.subject for other in others)
         has_room = not rating.is_guide or sum(other.is_guide for other in others) < 3
-        if is_new and has_room and rating.score >= (_SIXTH if len(chosen) == MOST_PAGES - 1 else _GOOD):
+        if is_new and has_room and len(chosen) < len(_LEAST_SCORES) and rating.score >= _LEAST_SCORES[len(chosen)]:
             chosen.append(name)
-    return chosen[:MOST_PAGES]
+    return chosen
 
 
 def _usable(source: Source, names: Sequence[str], deadline: Deadline) -> dict[str, Page]:

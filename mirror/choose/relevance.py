@@ -9,11 +9,12 @@ from typing import NamedTuple
 from ..convert.sections import headings, plain
 from ..sources.base import Listed
 from .names import default_for
-from .stack import Stack, Technology, technologies_in
+from .stack import PART_WORDS, Stack, Technology, technologies_in
 from .subjects import ABOUT_THE_WIKI, ESSAY_WORDS, GUIDE_WORDS, NO_USE, PLAIN_WORDS, SUBJECTS
 from .words import STOP_WORDS, Phrases, split_name, stem, stems
 
 LEAST_WORDS = 30
+_LANDING_WORDS = 250
 _DEFAULT_SUBJECTS = {
     "rules": "coding conventions",
     "cheatsheet": "everyday commands",
@@ -63,6 +64,7 @@ class Rater:
             *(_Need(Phrases(word), Rating(1.5, word, f"you asked for {word}")) for word in stack.wanted),
             *(_Need(each.names, Rating(each.weight, each.name, each.name)) for each in SUBJECTS),
         ]
+        self._parents = {tuple(split_name(page.name)[0]) for page in pages}
         self._most_links = max((page.links for page in pages), default=0)
         # A name that many titles have, such as the company's, does not narrow a title's subject.
         names = Counter(
@@ -79,7 +81,7 @@ class Rater:
         ratings = [Rating(0.8 * 0.7 ** max(0, len(folders) - 1), default, default)] if default else [Rating()]
         parent = stems(folders[-1]) if folders else []
         for need in self._needs:
-            match = self._focus(need, title) or 0.85 * self._focus(need, file)
+            match = self._focus(need, title) or 0.75 * self._focus(need, file)
             if need.names.found(parent):
                 match = max(match, 0.75 * self._focus(need, [*parent, *title]))
             ratings.append(need.rating._replace(score=need.rating.score * match))
@@ -109,6 +111,9 @@ class Rater:
             reason = f"a decision in force, on {rating.subject}" if rating.is_guide else "a decision in force"
             return Rating(max(rating.score, 0.5), "decisions in force", reason, rating.paths)
         substance = 0.6 + 0.4 * min(1, size / 150)
+        folders, own = split_name(page.name)
+        if size < _LANDING_WORDS and (*folders, own) in self._parents:  # The rules are on the pages below it.
+            substance *= 0.6
         return rating._replace(score=rating.score * substance * (0.7 + 0.3 * rule_density(text)) * own_share(text))
 
     def is_foreign(self, text: list[str]) -> bool:
@@ -138,7 +143,7 @@ class Rater:
         for technology in self._ours:
             found |= technology.names.found(title)
         subjects = [places for each in SUBJECTS if (places := each.names.found(title) - found)]
-        found = found.union(*subjects)
+        found = found.union(*subjects) - PART_WORDS.found(title)
         others = {word for n, word in enumerate(title) if n not in found and not word.isdigit()}
         # "Branching and CI" is on two subjects, while "Testing deployments" is on a part of one.
         return 0.62 ** len(others - _STOP_STEMS - self._common) * (0.9 if "and" in title else 0.55) ** len(subjects)

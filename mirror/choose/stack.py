@@ -86,6 +86,8 @@ TECHNOLOGIES = (
     _tool("Jest", "", "", r'"jest"'),
     _tool("Cypress", "", "cypress.config.*"),
 )
+PART_WORDS = Phrases("pytest, pip, eslint, gem, rubocop, rake, cargo, maven, junit, nuget, terratest, terragrunt, yarn")
+"""Names that show a technology, but stand for only a part of working with it."""
 _MANIFESTS = (
     *("package.json", "Gemfile", "pyproject.toml", "requirements*.txt", "Pipfile", "setup.py", "go.mod", "pom.xml"),
     *("build.gradle*", "composer.json", "Cargo.toml", "*.tf"),

@@ -136,7 +136,9 @@ ABOUT_THE_WIKI = Phrases(
     "these guides, these docs, documenting, documentation style, content style, writing style, sandbox, main page"
 )
 
-ESSAY_WORDS = Phrases("why, what is, introduction, intro, importance, history, philosophy, comparison, case study")
+ESSAY_WORDS = Phrases(
+    "why, what is, introduction, intro, importance, history, philosophy, comparison, case study, install, installation"
+)
 """Words by which a title promises an explanation, and no rules."""
 
 FILLER_HEADINGS = Phrases(
