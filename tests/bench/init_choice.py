@@ -1,6 +1,6 @@
 """How many of the pages that `init --yes` chooses a lead would keep, by the labels in init_labels.yaml.
 
-    python tests/bench/init_choice.py CLONES [--use tune|report|unseen] [--wikimem PROGRAM] [--verbose]
+    python tests/bench/init_choice.py CLONES [--use tune|report] [--wikimem PROGRAM] [--verbose]
 
 CLONES is a folder with a clone of each handbook, named OWNER+NAME. `--wikimem` measures another release.
 """
@@ -45,7 +45,7 @@ def chosen(wikimem, clone, files):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path, nargs="?", default=Path(__file__).parents[3] / "shared/data/clones")
-    parser.add_argument("--use", choices=["tune", "report", "unseen"], default="unseen")
+    parser.add_argument("--use", choices=["tune", "report"], default="report")
     parser.add_argument("--wikimem", default=str(Path(sys.executable).with_name("wikimem")))
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()

@@ -1,8 +1,8 @@
 # The pages of public handbooks that a team's lead would keep in a coding agent's memory. Model-labelled from the
-# pages' titles and headings, before any choosing was tried. A page that is not listed counts as a wrong choice.
+# pages' titles and headings, before any choosing was tried on them. A page that is not listed counts as a wrong choice.
 # Paths start at `under` and have no extension. `any` holds for every repository; `guide` names each stack's own
-# guides, which are keepers too. `use` is `tune` if the ratings were tuned on the handbook, `report` if they were not
-# but its titles were known when the word lists were written, and `unseen` if neither.
+# guides, which are keepers too. `use` is `tune` if the ratings were tuned on the handbook. Those with `report` were
+# first opened after the tuning had ended.
 alphagov+gds-way:
   use: tune
   commit: 627911cd6b56
@@ -63,7 +63,7 @@ sourcegraph+handbook:
   terraform: [departments/security/tooling/terraform-cloud, departments/security/tooling/checkov,
     departments/engineering/infrastructure/aws]
 alphagov+govuk-developer-docs:
-  use: report
+  use: tune
   commit: 972d1b4410ff
   under: source/
   guide:
@@ -76,7 +76,7 @@ alphagov+govuk-developer-docs:
   typescript: [manual/configure-linting, manual/local-frontend-development, manual/components, manual/errors]
   rails: [manual/configure-linting, manual/errors, manual/running-rake-tasks, manual/pact-testing]
 DEFRA+software-development-standards:
-  use: report
+  use: tune
   commit: 392f8b96f619
   under: docs/
   guide:
@@ -90,7 +90,7 @@ DEFRA+software-development-standards:
   python: &containers [standards/container_standards, guides/docker_guidance]
   rails: *containers
 trussworks+Engineering-Playbook:
-  use: report
+  use: tune
   commit: 9d49442ab9d9
   under: docs/
   guide:
@@ -109,7 +109,7 @@ trussworks+Engineering-Playbook:
   typescript: [web/frontend/testing, web/frontend/developer-experience,
     appeng/adrs/0005-javascript-dependency-management]
 artsy+README:
-  use: report
+  use: tune
   commit: 61095adde845
   under: ""
   guide: {}
@@ -118,7 +118,7 @@ artsy+README:
   python: [playbooks/hokusai, playbooks/data-migrations]
   rails: [playbooks/hokusai, playbooks/data-migrations, RFCs/switch-to-standardrb]
 ministryofjustice+technical-guidance:
-  use: report
+  use: tune
   commit: d0f7e2a92c88
   under: source/documentation/
   guide:
@@ -128,7 +128,7 @@ ministryofjustice+technical-guidance:
   terraform: [standards/hosting]
   typescript: [principles/frontend-development-principles]
 UKHomeOffice+engineering-guidance-and-standards:
-  use: unseen
+  use: tune
   commit: f8af42b5098e
   under: docs/
   guide:
@@ -143,7 +143,7 @@ UKHomeOffice+engineering-guidance-and-standards:
   terraform: [standards/encrypting-data-rest-transit]
   typescript: [standards/accessibility, standards/test-pyramid]
 NHSDigital+software-engineering-quality-framework:
-  use: unseen
+  use: tune
   commit: 02563dfce367
   under: ""
   guide: {}
@@ -152,7 +152,7 @@ NHSDigital+software-engineering-quality-framework:
     patterns/enforce-code-formatting, patterns/everything-as-code]
   terraform: [practices/cloud-services, practices/cloud-databases]
 DFE-Digital+technical-guidance:
-  use: unseen
+  use: tune
   commit: 997f7b46470e
   under: source/
   guide:
@@ -165,7 +165,7 @@ DFE-Digital+technical-guidance:
   rails: [guides/api-guidance/index, principles/frontend-development-principles/index]
   terraform: [infrastructure/security/service-accounts/index]
 18F+development-guide:
-  use: unseen
+  use: tune
   commit: 8df7e990d969
   under: _pages/
   guide:
@@ -177,3 +177,71 @@ DFE-Digital+technical-guidance:
   rails: [docker, apis, security/output-encoding]
   typescript: [css, browser-testing, security/output-encoding, security/content-security-policy]
   terraform: [security/cloud-services]
+hmcts+hmcts.github.io:
+  use: report
+  commit: b1b8bd9919b8
+  under: source/
+  guide:
+    python: [cloud-native-platform/new-component/python]
+    terraform: [cloud-native-platform/new-component/infrastructure-as-code]
+    typescript: [standards/standards/typescript]
+  any: [cloud-native-platform/standards/pull-requests, cloud-native-platform/new-component/secrets-management,
+    cloud-native-platform/troubleshooting/index, cloud-native-platform/common-pipeline/common-pipeline,
+    cloud-native-platform/guides/automated-dependency-updates, standards/principles/test,
+    standards/principles/programming, standards/principles/continuous-delivery, standards/principles/coding-in-the-open,
+    cloud-native-platform/guides/managing-manual-key-vault-secrets]
+  python: &backend [cloud-native-platform/standards/db-schema-change, standards/practices/apis,
+    standards/practices/backends, cloud-native-platform/health-end-points/index]
+  rails: *backend
+  typescript: [standards/practices/frontend, standards/standards/frontend-web-performance, standards/standards/cookies]
+sparkbox+standard:
+  use: report
+  commit: 66d5aad378a4
+  under: ""
+  guide:
+    typescript: [code-style/javascript/README]
+    rails: [code-style/rails/README]
+  any: [code-style/git/README, code-style/code_reviews/README, code-style/all_code/README, development_process/README,
+    security/security_principles/README, build_process/README]
+  python: [code-style/authentication/README]
+  rails: [code-style/authentication/README, accessibility/introduction/README]
+  typescript: [code-style/scss/README, build_process/node, build_process/package-management,
+    accessibility/introduction/README]
+nhsbsa+nhsbsa-digital-playbook:
+  use: report
+  commit: 2d3bf12654ea
+  under: src/
+  guide:
+    typescript: [technologies/tech-node, development/coding-frontend]
+  any: [development/coding, development/coding-clean-code, development/coding-naming-conventions,
+    development/coding-peer-review, development/coding-secrets-detection, development/coding-securely,
+    development/coding-style-guide, development/dev-git, development/dev-git-branching-strategy, development/dev-tests,
+    development/dev-tests-v2, development/dev-tests-coding, development/dev-tests-coding-v2, technologies/tech-patching]
+  python: &personal [development/coding-logging, development/coding-securely-personal-data, security/security-headers]
+  rails: *personal
+  terraform: [technologies/tech-cloud]
+  typescript: [security/content-security-policy, security/tech-node-dependency-chain-abuse,
+    development/coding-securely-personal-data]
+cfpb+development:
+  use: report
+  commit: 37b1d1406ad4
+  under: ""
+  guide:
+    python: [standards/python]
+    typescript: [standards/javascript]
+  any: [guides/code-reviews, guides/git, guides/documentation]
+  python: [standards/api]
+  rails: [standards/api, standards/markup, guides/accessibility]
+  typescript: [standards/css, standards/markup, guides/front-end-testing, guides/accessibility, guides/browser-support]
+guardian+recommendations:
+  use: report
+  commit: 72a9f500b9ec
+  under: ""
+  guide:
+    typescript: [client-side, emotion]
+  any: [pull-requests, github, github-actions, application-dependencies, config, security, continuous-integration,
+    continuous-deployment]
+  python: [logging]
+  rails: [logging]
+  terraform: [AWS, AWS-costs]
+  typescript: [accessibility]
