@@ -1,0 +1,38 @@
+"""What an offline copy of a real MediaWiki costs in requests: python tests/bench/offline_copy.py [PAGES]"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import harness  # noqa: F401
+
+from support import needs
+from support.project import Project
+from wikimem.mirror.offline.store import copies
+from wikis.mediawiki import started
+
+
+def requests_of(wiki, project, what):
+    before = len(wiki.requests)
+    project.ok("pull", "--yes")
+    made = len(wiki.requests) - before
+    print(f"{what}: {made} requests, {len(copies(project.open())[0].entries())} pages", flush=True)
+    return made
+
+
+if __name__ == "__main__":
+    needs.may_start_servers = True
+    with tempfile.TemporaryDirectory() as scratch, started(scratch, private=True) as wiki:
+        os.environ.update(wiki.env, XDG_STATE_HOME=scratch)
+        for n in range(int(sys.argv[1]) if sys.argv[1:] else 1000):
+            wiki.write(f"Service {n}", f"Service {n} is ours.\n\n## Ports\n\n- It listens on {8000 + n}.\n")
+        project = Project(Path(scratch, "project"), wiki)
+        project.set("sources.wiki.search", "true")
+        requests_of(wiki, project, "First copy")
+        unchanged = requests_of(wiki, project, "Nothing changed (limit 3)")
+        wiki.write("Service 1", "It has moved to 9001.\n")
+        requests_of(wiki, project, "One page edited")
+        wiki.delete("Service 2")
+        requests_of(wiki, project, "One page deleted")
+    sys.exit(unchanged > 3)
