@@ -23,9 +23,6 @@ def diagnose_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
     if not found:
         message = "None is connected, so nothing checks the memory at a start."
         yield Diagnosis("warn", "agent", message, f"{command('connect')} {'|'.join(HOSTS)}")
-    if workspace.settings.sources and not workspace.settings.suggest:
-        message = "Off. With `suggest: sections` in wikimem.yaml, the wiki section that a prompt needs arrives with it."
-        yield Diagnosis("ok", "suggest", message)
 
 
 def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]:

@@ -5,14 +5,15 @@ import click
 from ...agent.hooks.diagnosis import diagnose_hosts
 from ...agent.share.diagnosis import diagnose_sharing
 from ...mirror.actions.diagnose_copies import diagnose_copies
+from ...mirror.actions.diagnose_settings import diagnose_settings
 from ...mirror.actions.doctor import diagnose
 from ...mirror.scheduler.diagnosis import diagnose_scheduler
 from ...mirror.workspace import open_workspace
 from ..output import out
 from ..params import examples
 
-_EXAMINATIONS = (diagnose, diagnose_copies, diagnose_hosts, diagnose_scheduler, diagnose_sharing)
-_STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
+_EXAMINATIONS = (diagnose, diagnose_copies, diagnose_hosts, diagnose_scheduler, diagnose_sharing, diagnose_settings)
+_STYLES = {"ok": "green", "off": "dim", "warn": "yellow", "fail": "red"}
 
 
 @click.command(epilog=examples("wikimem doctor"))

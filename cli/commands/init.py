@@ -145,7 +145,7 @@ def _out_picks(picks: list[Pick]) -> None:
     def how(pick: Pick) -> str:
         if pick.how == "sections":
             return f"{count(len(pick.sections), 'section')}, {pick.section_tokens} tokens"
-        return pick.how
+        return f"at {shortened(' '.join(pick.paths), 24)}" if pick.arrives_by_path else pick.how
 
     rows = [(pick.name, shortened(pick.title, 40), str(pick.tokens), how(pick), pick.reason) for pick in picks]
     out_table(("FILE", "PAGE", "TOKENS", "AS", "WHY"), rows, spare="FILE")

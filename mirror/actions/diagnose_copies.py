@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from ...config.durations import brief_age
 from ...config.errors import command
-from ...config.settings import FILE_NAME
 from ...config.text import count
 from ..offline.store import Copy, copies, searched, uses
 from ..workspace import Workspace
@@ -14,9 +13,6 @@ from .doctor import Diagnosis
 
 
 def diagnose_copies(workspace: Workspace) -> Iterator[Diagnosis]:
-    if not searched(workspace) and any(spec.refs for spec in workspace.settings.files.values()):
-        fix = f"To search the whole wiki, add `search: true` to its source in {FILE_NAME}."
-        yield Diagnosis("warn", "search", "No source has `search`, so only the linked pages are searched.", fix)
     known, by_source = uses(workspace), {copy.source.name: copy for copy in copies(workspace)}
     for source in searched(workspace):
         subject, use, copy = f"copy of {source.name}", known.get(source.name), by_source.get(source.name)

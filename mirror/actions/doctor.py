@@ -13,7 +13,7 @@ from ..workspace import Workspace
 
 
 class Diagnosis(NamedTuple):
-    level: Literal["ok", "warn", "fail"]
+    level: Literal["ok", "off", "warn", "fail"]
     subject: str
     message: str
     fix: str | None = None

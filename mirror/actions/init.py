@@ -92,6 +92,7 @@ class Setup:
         lines = [*self._head]
         if located:
             lines += ["sources:", f"  {SOURCE_NAME}: {to_yaml(source_entry(_source(located)._replace(search=search)))}"]
+            lines += ["suggest: sections"]
         lines += [_DEFAULTS, "files:", *(f"  {to_yaml(name)}: {to_yaml(entry)}" for name, entry in files.items())]
         text = with_needed_version("\n".join(lines) + "\n")
         with bad_input_as(UsageError):
@@ -142,6 +143,8 @@ def _entry(pick: Pick) -> dict[str, Value]:
     entry: dict[str, Value] = {"from": refs[0] if len(refs) == 1 else refs}
     if pick.how == "digest":
         entry["mode"] = "digest"
+    elif pick.arrives_by_path:
+        entry["paths"] = list(pick.paths)
     elif pick.how == "on-demand":
         entry["load"] = "on-demand"
     return entry

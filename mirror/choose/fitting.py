@@ -18,6 +18,8 @@ _CLAIMS = (7, 4, 4, 4)
 _TOLERANCE = 1.2
 """A page may take this many times its share, as cutting off a little gains less than it loses."""
 _INDEX_TOKENS = 750
+_MOST_BY_PATH = 2200
+"""The tokens of the longest page that arrives at a tool call. A host cuts a hook's answer soon after that."""
 _MOST_SECTIONS = 8
 _MOST_HEADINGS = 200
 _SETUP_HEADINGS = Phrases(
@@ -51,7 +53,7 @@ class Pick(NamedTuple):
 
     @property
     def arrives_by_path(self) -> bool:
-        return self.how == "on-demand" and bool(self.paths)
+        return self.how == "on-demand" and bool(self.paths) and self.tokens <= _MOST_BY_PATH
 
     @property
     def loaded_tokens(self) -> int:

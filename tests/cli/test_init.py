@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+from support.handbook import NEED, PAGES, RESTORE
+from support.hosts import Played
 from support.needs import shared_data
 from support.project import Project
 
@@ -99,6 +101,32 @@ def test_pages_are_chosen_for_the_tracked_files_and_the_added_words_with_reasons
     for reason in ("this repository uses Python", "you asked for billing", "commits and branches"):
         assert reason in result.stdout
     assert "No page was chosen for payroll." in result.stderr
+
+
+def test_the_rest_of_the_wiki_and_a_minor_tool_s_guide_arrive_when_they_are_needed(empty, wiki):
+    for title in ("Python style", "Docker guide", "Commit messages", "Code review"):
+        wiki.write(title, f"# {title}\n\n" + f"You must always follow this rule on {title}. " * 20)
+    wiki.write("Backups", f"# Backups\n\n{PAGES['Backups']}")
+    for name in ("app.py", "Dockerfile"):
+        (empty.root / name).touch()
+    empty.git("init", "-q")
+
+    assert "at Dockerfile*" in empty.ok("init", wiki.url, "--yes").stdout
+
+    agent = Played(empty)
+    brief = agent.start().context
+    assert ("rule on Python" in brief, "rule on Docker" in brief, RESTORE in brief) == (True, False, False)
+    assert "backups" in empty.file("index").body
+    assert RESTORE in agent.send("prompt", prompt=NEED).context
+    assert "rule on Docker" in agent.send("tool", tool_input={"file_path": "Dockerfile"}).context
+    assert empty.settings.read_text().startswith("version: 2\n")
+    assert "\noff " not in empty.ok("doctor").stdout
+
+
+def test_doctor_names_each_setting_that_an_older_workspace_lacks_in_a_line(project, wiki):
+    project.git("init", "-q")
+    lines = project.ok("doctor").stdout.splitlines()
+    assert [line.split()[1] for line in lines if line.startswith("off ")] == ["search:", "suggest:", "check_code:"]
 
 
 def test_added_words_need_a_wiki(empty):
