@@ -71,7 +71,7 @@ def title_of(text: str) -> str | None:
 
 def section(text: str, heading: str) -> str | None:
     """Return the heading and its content, followed by the link definitions that it uses from elsewhere."""
-    found = _find(text, heading)
+    found = find_heading(text, heading)
     if found is None:
         return None
     lines = text.split("\n")
@@ -82,7 +82,7 @@ def section(text: str, heading: str) -> str | None:
 
 def replace_section(text: str, heading: str, new: str) -> str:
     """Replace what `section` returns with `new`. Link definitions from elsewhere are updated in place."""
-    found = _find(text, heading)
+    found = find_heading(text, heading)
     if found is None:
         raise InputError(f"it has no section {heading!r}.", fix="Link the file to a heading that the page has.")
     if normalize(new) == section(text, heading):
@@ -170,7 +170,8 @@ def _safe(text: str) -> str:
     return finish(re.sub(r"(?<!\\)<(?=[!/]|\w+ \w+=|script|style)", r"\\<", text))
 
 
-def _find(text: str, wanted: str) -> Heading | None:
+def find_heading(text: str, wanted: str) -> Heading | None:
+    """Return the heading that `wanted` names, by its title or by an anchor."""
     found = headings(text)
     wanted = wanted.strip()
     for spelling in (str, str.casefold, _slug):

@@ -75,6 +75,10 @@ class Part(NamedTuple):
         """The reference to the last text that the wiki gave."""
         return self.seen[-1].mark if self.seen else None
 
+    def at_heading(self, title: str) -> Ref:
+        """Return the reference to another section of this page, also if this one is a pasted URL."""
+        return Ref(self.ref.source, self.record.name.partition("\n")[0] or self.ref.page, title)
+
     def follows(self, have: BaseRef) -> bool | None:
         """Whether the wiki's last text is newer than `have`. None if nothing tells."""
         earlier = {*self.record.superseded, *(mark_id(seen.mark) for seen in self.seen)}
