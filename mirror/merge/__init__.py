@@ -56,19 +56,17 @@ def _three_way(base: str, local: str, wiki: str) -> tuple[Iterable[str | Conflic
     # Imported here because compiling their patterns would slow every start, and most runs merge nothing.
     from .edits import Effort, TooIntricate
     from .layout import whole_lines
-    from .rules import merge_units
-    from .units import Kind, Unit, blocks
+    from .rules import RESTATED, merge_pages
 
     if base in (local, wiki) or local == wiki:
         return [wiki if base == local else local], []
     if max(text.count("\n") for text in (base, local, wiki)) > MAX_LINES:
         return _differences(local, wiki, _TOO_LARGE), []
-    known: dict[tuple[Kind, str], Unit] = {}
     try:
-        chunks, notes = merge_units([blocks(text, known) for text in (base, local, wiki)], Effort())
+        chunks, notes = merge_pages((base, local, wiki), Effort())
     except TooIntricate:
         return _differences(local, wiki, _TOO_LARGE), []
-    return _with_suggestions(whole_lines(chunks)), notes
+    return _with_suggestions(whole_lines(chunks), unless=RESTATED), notes
 
 
 def _differences(local: str, wiki: str, reason: str) -> Iterator[str | Conflict]:
@@ -81,12 +79,14 @@ def _differences(local: str, wiki: str, reason: str) -> Iterator[str | Conflict]
         yield text if tag == "equal" else Conflict("", text, "".join(theirs[j:j_end]), reason)
 
 
-def _with_suggestions(chunks: Iterable[str | Conflict]) -> Iterator[str | Conflict]:
+def _with_suggestions(chunks: Iterable[str | Conflict], *, unless: str) -> Iterator[str | Conflict]:
     room = 20_000
     for chunk in chunks:
-        if isinstance(chunk, Conflict) and all(chunk[:3]) and (size := sum(map(len, chunk[:3]))) <= min(room, 4_000):
-            room -= size
-            chunk = chunk._replace(suggestion=_combined(chunk))
+        if isinstance(chunk, Conflict) and chunk.reason != unless and all(chunk[:3]):
+            size = sum(map(len, chunk[:3]))
+            if size <= min(room, 4_000):
+                room -= size
+                chunk = chunk._replace(suggestion=_combined(chunk))
         yield chunk
 
 

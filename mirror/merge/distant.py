@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .edits import LOCAL, SIMILAR, WIKI, EditGroup, Effort, keys
-from .units import LONGEST, PROSE, Unit, body, cells, label, prefix, sentences_of
+from .units import LONGEST, PROSE, Unit, body, label, prefix, sentences_of
 
 TWICE = "both sides added this, in different places"
 MOVED = "one side moved this text, and the other changed it or the place where it went"
-RESHAPED = "one side changed the table's columns, and the other its rows"
 UNLINKED = "one side added a link to a heading or definition that the other removed"
 
 _LINK = re.compile(r"\]\((#[^()\s]{1,200})\)|\[([^\[\]]{1,200})\](?![(:\[])|\[([^\[\]]{1,200})\]\[\]")
@@ -43,8 +42,7 @@ def distant_conflicts(
             for key in versions[side]:
                 if key not in versions[0] and key not in versions[other]:
                     added[side][key].append(k)
-    reasons = dict.fromkeys(_reshaped(base, found), RESHAPED)
-    reasons |= dict.fromkeys(_unlinked(base, found, effort), UNLINKED)
+    reasons = dict.fromkeys(_unlinked(base, found, effort), UNLINKED)
     reasons |= dict.fromkeys([*_same_label(base, found, effort), *_added_twice(held, added, effort)], TWICE)
     contested = contested | dict.fromkeys(reasons)
     moves = [move for side in (LOCAL, WIKI) for move in _moves(held, added[side], side, contested, effort)]
@@ -209,30 +207,3 @@ def _links(units: Sequence[Unit], effort: Effort) -> set[str]:
     texts = [unit.text for unit in units if unit.kind != "code" and "]" in unit.text]
     effort.spend(sum(map(len, texts)) // 4)
     return {" ".join("".join(link).split()).casefold() for text in texts for link in _LINK.findall(text)}
-
-
-def _reshaped(base: list[Unit], found: list[EditGroup]) -> Iterator[int]:
-    """Yield the changes to a table whose columns one side moved while the other wrote rows."""
-    tables: list[int] = []
-    for i, unit in enumerate(base):
-        continues = i and unit.kind in ("row", "divider") and base[i - 1].kind in ("row", "divider")
-        tables.append(tables[-1] if continues and (i + 1 == len(base) or base[i + 1].kind != "divider") else i)
-    members: defaultdict[int, list[int]] = defaultdict(list)
-    for k, change in enumerate(found):
-        start, end = change.spans[0]
-        at = start if start < end else start - 1
-        rows = any(units and units[0].kind in ("row", "divider") for units in change.units)
-        if rows and at >= 0 and base[at].kind in ("row", "divider"):
-            members[tables[at]].append(k)
-    for table, within in members.items():
-        head = found[within[0]]
-        if head.spans[0][0] != table or not all(head.units) or keys(head.units[LOCAL]) == keys(head.units[WIKI]):
-            continue
-        before = cells(head.units[0][0].key)
-        for side, other in ((LOCAL, WIKI), (WIKI, LOCAL)):
-            after = cells(head.units[side][0].key)
-            shifted = len(after) != len(before) or any(
-                a != b and a in before for a, b in zip(after, before, strict=True)
-            )
-            if shifted and any(edit.side == other and edit.new for k in within for edit in found[k].edits):
-                yield from within

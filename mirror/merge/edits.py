@@ -53,7 +53,7 @@ class Effort:
             return 1
         before, after = self.words(old), self.words(new)
         score = (self.overlap(old, new) + len(before & after) / (min(len(before), len(after)) or 1)) / 2
-        if old.kind in ENTRIES and (name := label(old)) and name == label(new):
+        if (name := label(old)) and name == label(new):
             return (1 + score) / 2
         return score
 

@@ -88,6 +88,22 @@ def _gap(splits: Sequence[Split], left: Placed, right: Placed) -> str:
     return max(after + before, key=lambda gap: (gap.count("\n"), len(gap)))
 
 
+def side_of(chunks: Sequence[Chunk], side: int) -> str:
+    """Return the text in which every conflict has its base (0), LOCAL or WIKI text."""
+    return "".join(c if isinstance(c, str) else (c.base, c.local, c.wiki)[side] for c in chunks)
+
+
+def as_one_conflict(chunks: list[Chunk], reason: str) -> list[Chunk]:
+    """Join the conflicts that have this reason, and the text between them, since they cannot be decided apart."""
+    places = [i for i, chunk in enumerate(chunks) if isinstance(chunk, Conflict) and chunk.reason == reason]
+    if len(places) < 2:
+        return chunks
+    run = chunks[places[0] : places[-1] + 1]
+    base, local, wiki = (side_of(run, side) for side in range(3))
+    in_code = all(chunk.in_code for chunk in run if isinstance(chunk, Conflict))
+    return [*chunks[: places[0]], Conflict(base, local, wiki, reason, in_code=in_code), *chunks[places[-1] + 1 :]]
+
+
 def whole_lines(chunks: Sequence[Chunk]) -> Iterator[Chunk]:
     """Widen each conflict to the lines that it is on, and no further."""
     clean: list[str] = []

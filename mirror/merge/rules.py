@@ -1,12 +1,30 @@
 """Merges each change or makes it a conflict: first by blocks, then by sentences where both sides edited a block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 
 from .distant import distant_conflicts
-from .edits import LOCAL, WIKI, EditGroup, Effort, changes, keys
-from .layout import Chunk, Disputed, Placed, joined, pick, taken
+from .edits import LOCAL, WIKI, EditGroup, Effort, TooIntricate, changes, keys
+from .identity import Facts, may_be_another
+from .layout import Chunk, Disputed, Placed, as_one_conflict, joined, pick, side_of, taken
 from .result import Conflict
-from .units import ENTRIES, LONGEST, PROSE, Split, Unit, cells, label, prefix, sentences, unpadded
+from .units import (
+    ENTRIES,
+    LONGEST,
+    PROSE,
+    Kind,
+    Split,
+    Unit,
+    blocks,
+    cells,
+    label,
+    prefix,
+    sentences,
+    unnumbered,
+    unpadded,
+)
+
+RESTATED = "one side moved or renamed what this text is about, and the other edited it"
 
 _NEAR_EQUAL = 0.6
 _NAMES = {
@@ -22,15 +40,56 @@ _NAMES = {
 _Outcome = list[Placed] | Disputed
 
 
-def merge_units(splits: Sequence[Split], effort: Effort) -> tuple[list[Chunk], list[str]]:
-    """The merge of (base, local, wiki), and notes on it."""
+def merge_pages(texts: Sequence[str], effort: Effort) -> tuple[list[Chunk], list[str]]:
+    """Return the merge of (base, local, wiki), and notes on it. A change whose subject would differ is a conflict."""
+    known: dict[tuple[Kind, str], Unit] = {}
+    splits = [blocks(text, known) for text in texts]
+    found, outcomes = _outcomes(splits, effort)
+    facts = Facts(splits, effort)
+
+    def merged(doubted: Container[int]) -> tuple[list[Chunk], list[str]]:
+        decided = [_disputed(found[k], RESTATED) if k in doubted else outcome for k, outcome in enumerate(outcomes)]
+        return _assembled(splits, found, decided)
+
+    def is_sound(doubted: Container[int]) -> bool:
+        chunks, _ = merged(doubted)
+        local, wiki = side_of(chunks, LOCAL), side_of(chunks, WIKI)
+        if local == wiki:
+            return facts.allow(blocks(local, known), LOCAL, WIKI)
+        return facts.allow(blocks(local, known), LOCAL) and facts.allow(blocks(wiki, known), WIKI)
+
+    chunks, notes = merged(() if is_sound(()) else _fewest_in_doubt(len(found), is_sound))
+    return as_one_conflict(chunks, RESTATED), notes
+
+
+def _fewest_in_doubt(count: int, is_sound: Callable[[set[int]], bool]) -> set[int]:
+    """Start with every change in doubt, which leaves both sides whole, and clear as many as possible by halves."""
+    doubted = set(range(count))
+    pending = [range(count)]
+    with suppress(TooIntricate):
+        while pending:
+            batch = pending.pop()
+            for half in filter(None, (batch[len(batch) // 2 :], batch[: len(batch) // 2])):
+                if is_sound(doubted.difference(half)):
+                    doubted.difference_update(half)
+                elif len(half) > 1:
+                    pending.append(half)
+    return doubted
+
+
+def _outcomes(splits: Sequence[Split], effort: Effort) -> tuple[list[EditGroup], list[_Outcome]]:
     base = splits[0].units
     found = changes([split.units for split in splits], effort)
     outcomes = [_decide(splits, change, effort) for change in found]
     contested = {k: text for k, outcome in enumerate(outcomes) if (text := _contested_text(outcome)) != ""}
     for k, reason in distant_conflicts(base, found, contested, effort).items():
         outcomes[k] = _disputed(found[k], reason)
+    return found, outcomes
 
+
+def _assembled(
+    splits: Sequence[Split], found: Sequence[EditGroup], outcomes: Sequence[_Outcome]
+) -> tuple[list[Chunk], list[str]]:
     items: list[Placed | Disputed] = []
     notes: list[str] = []
     at = [0, 0, 0]
@@ -47,7 +106,7 @@ def merge_units(splits: Sequence[Split], effort: Effort) -> tuple[list[Chunk], l
         else:
             items.append(outcome)
         at = [end for _, end in change.spans]
-    items += _same(splits, at, len(base) - at[0])
+    items += _same(splits, at, len(splits[0].units) - at[0])
     return list(joined(splits, items)), list(dict.fromkeys(notes))
 
 
@@ -90,6 +149,8 @@ def _decide(splits: Sequence[Split], change: EditGroup, effort: Effort) -> _Outc
     kinds = {units[0].kind for units in change.units}
     single = len(old) == len(local) == len(wiki) == 1
     if len(kinds) == 1 and size <= 3 * LONGEST and (not single or all(edit.similar for edit in change.edits)):
+        if _is_doubtful_pair(splits, change, effort):
+            return _disputed(change, RESTATED)
         if single and old[0].kind == "row" and (row := _merge_cells(*(units[0].text for units in change.units))):
             effort.spend(size)
             return [Placed(row, change.spans)]
@@ -97,8 +158,19 @@ def _decide(splits: Sequence[Split], change: EditGroup, effort: Effort) -> _Outc
             effort.spend(500 + size)
             inner = [sentences(split, *span) for split, span in zip(splits, change.spans, strict=True)]
             effort.spend(12 * sum(len(split.units) for split in inner))
-            return [Placed(merge_units(inner, effort)[0], change.spans)]
+            return [Placed(_assembled(inner, *_outcomes(inner, effort))[0], change.spans)]
     return _disputed(change, f"both sides changed this {_NAMES.get(old[0].kind, 'text') if single else 'text'}")
+
+
+def _is_doubtful_pair(splits: Sequence[Split], change: EditGroup, effort: Effort) -> bool:
+    old, *edited = (units[0] for units in change.units)
+    if old.kind not in (*PROSE, "row") or any(len(unit.text) > LONGEST for unit in (old, *edited)):
+        return False
+    for side, other in ((LOCAL, WIKI), (WIKI, LOCAL)):
+        only_renumbered = [unnumbered(unit) for unit in change.units[other]] == list(map(unnumbered, change.units[0]))
+        if not only_renumbered and may_be_another(splits, old, change.units[side][0], side, effort):
+            return True
+    return False
 
 
 def _one_side(splits: Sequence[Split], change: EditGroup, side: int) -> list[Placed]:

@@ -57,8 +57,22 @@ _CLOSERS = r"[\"'”’»)\]*_」』）]{0,8}+"
 _STOP = re.compile(rf"[.!?…։؟।]{_CLOSERS}(?=\s|$)|[。！？]{_CLOSERS}(?![。！？])")
 _SPACE = re.compile(r"[ \t\r]*+(?:\n[ \t>]*+)?")
 _SPAN = re.compile(r"`[^`]{1,500}`|\[[^\[\]]{1,500}\](?:\([^()]{0,500}\))?")
+_ABBREVIATIONS = (
+    "abbr abs acc admin alt approx apr asst assoc aug avg ca co config corp dec dep dept dev dir doc eng env eq equiv "
+    "esp est evtl excl exec ext feb fig fri gen gov inc incl inkl jan jul jun mar max min misc mon no nos nov oct op "
+    "opt para prev prod prof ref rel rep req resp rev sat sec sen sep sept sra sun temp thu thur thurs tue tues univ "
+    "usw ver vol wed г гг др им макс мин напр рис руб см стр т тыс ул"
+)
+_CONSONANT = "[b-df-hj-np-tv-xz]"
+# An initial, dotted letters, an ordinal number, a word without vowels, or a known abbreviation.
 _SHORTENED = re.compile(
-    r"(?<![\w'’])(?:[^\W\d](?:\.[^\W\d])+|[A-ZА-Я]|(?i:vs|cf|mr|mrs|ms|dr|prof|st|fig|approx|incl|см|напр|ул|им|т|е))\.$"
+    r"(?<![\w'’./-])(?:[^\W\d](?:\. ?[^\W\d])+|[A-ZА-Я]|Ph\.D|\d\d?"
+    rf"|(?i:{_CONSONANT}){_CONSONANT}{{1,3}}|(?i:{_ABBREVIATIONS.replace(' ', '|')}))\.$"
+)
+_SPACED_LETTERS = re.compile(r"(?<!\w)[^\W\d]\.\s[^\W\d]\.")
+_RANK = re.compile(
+    r"(?i)\W*(?:(?:step|phase|stage|no|p|sev)\W*)?(?:\d{1,2}(?:\.\d\d?)*(?:st|nd|rd|th|[a-z])?|i{1,3}|iv|vi{1,3}|ix"
+    r"|first|second|third|fourth|fifth|last|critical|high|medium|low)?\W*"
 )
 _LETTERED = re.compile(
     r"(?i)\b(?:plan|option|team|tier|type|class|group|part|step|section|appendix|план|вариант) \w\.$"
@@ -168,17 +182,39 @@ def body(unit: Unit) -> str:
 
 
 def label(unit: Unit) -> str | None:
-    """What an entry is about: a row's first cell, or the link text or `label:` that opens it."""
-    if unit.kind not in ENTRIES or len(unit.text) > LONGEST:
+    """What an entry is about: a row's first cell that is no rank, or the link text or `label:` that opens it."""
+    if unit.kind not in (*ENTRIES, "step") or len(unit.text) > LONGEST:
         return None
     text = body(unit).lstrip(" \t>")
     if unit.kind == "row":
-        text = cells(text.removeprefix("|"))[0].strip()
-    if found := _LINK_TEXT.match(text) or (unit.kind == "bullet" and _LABEL.match(text)):
+        text = next((cell.strip() for cell in cells(text) if not is_rank(cell)), "")
+    if found := _LINK_TEXT.match(text) or (unit.kind in ("bullet", "step") and _LABEL.match(text)):
         text = found[1]
     elif unit.kind != "row":
         return None
     return unpadded(text).strip("*_`").casefold() or None
+
+
+def is_rank(cell: str) -> bool:
+    """Whether a cell is empty or only gives its row's place in an order, as 2, P1 and High do."""
+    return len(cell := cell.strip()) < 20 and bool(_RANK.fullmatch(cell))
+
+
+def unnumbered(unit: Unit) -> str:
+    """The unit's key, without the number of a step or the rank that opens a row."""
+    if unit.kind == "step":
+        return re.sub(r"\d+", "", unit.key, count=1)
+    if unit.kind == "row" and len(unit.text) <= LONGEST:
+        parts = cells(unit.key.removeprefix("row "))
+        named = next((n for n, cell in enumerate(parts) if not is_rank(cell)), 0)
+        return "|".join(["row", *[""] * named, *parts[named:]])
+    return unit.key
+
+
+def plain_name(text: str) -> str:
+    """The text without what a name can change and stay the same: case, emphasis, link addresses and a final stop."""
+    text = re.sub(r"\]\([^()]*\)|[*_`\[\]]", "", text[:1000])
+    return " ".join(re.sub(r"(?<=\w)-(?=\w)", " ", text.casefold()).split()).rstrip(".: #")
 
 
 def sentences(split: Split, start: int, end: int) -> Split:
@@ -217,22 +253,20 @@ def _sentence_ends(text: str, start: int) -> list[int]:
         after = _end(_SPACE, text, stop.end())
         near = text, max(0, stop.start() - 12), stop.end()
         ambiguous = stop[0] == "." and _SHORTENED.search(*near) and not _LETTERED.search(*near)
-        # After a plain stop even a small letter opens a sentence (a command's name, say), but not after "etc." or "?)".
-        runs_on = text[after : after + 1].islower() and (
-            stop[0] not in ".!?。！？"
-            or text.endswith(("etc.", "..", "al."), 0, stop.end())
-            or not text[after].isascii()
-        )
-        if not ambiguous and not runs_on:
+        ambiguous = ambiguous or (stop.start() and _SPACED_LETTERS.match(text, stop.start() - 1))
+        opening = text[after : after + 1]
+        runs_on = stop[0] not in "!?。！？" and (opening.islower() or opening.isdigit())
+        if not opening or not (ambiguous or runs_on):
             ends.append(stop.end())
     # Lines that are not wrapped prose (fields, an address, bare words) each stand alone.
     at = 0
-    punctuated = bool(ends)
+    punctuated = bool(_STOP.search(masked, start))
     for line, following in pairwise(text.split("\n")):
         opening = following.lstrip(" \t>")
         is_field = not opening[:1].islower() and _LABEL.match(opening) and _LABEL.match(line.lstrip(" \t>"))
         is_wrapped = punctuated or (len(line) >= 50 and opening[:1].islower())
-        if is_field or line.endswith(("  ", "\\")) or not is_wrapped:
+        in_link = masked[at + len(line)] != "\n"
+        if not in_link and (is_field or line.endswith(("  ", "\\")) or not is_wrapped):
             ends.append(at + len(line.rstrip(" \t\r")))
         at += len(line) + 1
     return sorted(ends)

@@ -55,6 +55,12 @@ INDEPENDENT = {
     "a new bullet before a renamed heading": ("- a\n\n# Old\n", ("- a\n", "- a\n- b\n"), ("Old", "New")),
     "a tick and an edit": ("- [ ] Renew the old certificate\n", ("[ ]", "[x]"), ("old", "web")),
     "renumbering and an edit": (STEPS, ("3. Ship", "3. Tag the commit.\n4. Ship"), (" it.", " it today.")),
+    "an edit under a heading that gained a word": (
+        "## Training\n\nEverybody takes the course once a year and books the time as usual.\n\nAsk Dana.\n",
+        ("Training", "Training (yearly)"),
+        ("Dana", "Lee"),
+    ),
+    "an edit and the page's title": ("# Old\n\nAsk Dana.\n", ("Old", "New"), ("Dana", "Lee")),
     "neighbouring rows": (TABLE, ("Dana", "Kim"), ("Lee", "Sam")),
     "cells of one row": (TABLE, ("Dana", "Kim"), ("| 1 |", "| 3 |")),
     "cells without outer pipes": ("a | b | c\n--|--|--\nx | y | z\n", ("y", "1"), ("z", "2")),
@@ -77,6 +83,37 @@ CLASHING = {
     "one sentence, lines apart": (wrapped(PARAGRAPH, 16), [("deploy", "ship")], [("ended", "begun")]),
     "one sentence with e.g.": ("Use a tool, e.g. Git, daily.\n", [("tool", "program")], [("daily", "often")]),
     "one sentence with т. е.": ("Ждём день, т. е. до среды.\n", [("день", "час")], [("среды", "утра")]),
+    "one sentence with max.": ("Use max. 5 retries.\n", [("max", "min")], [("5", "50")]),
+    "one sentence with Sr.": ("Sr. Engineer approval is needed.\n", [("Sr", "Jr")], [("is", "is not")]),
+    "one sentence with Dept.": ("Ask the Dept. Head today.\n", [("Ask", "Tell")], [("today", "soon")]),
+    "one sentence with z. B.": ("Nutze einen Cache, z. B. Redis.\n", [("Cache", "Bus")], [("Redis", "Kafka")]),
+    "one sentence with a date": ("Der Stopp ist am 3. Mai vorbei.\n", [("Stopp", "Test")], [("Mai", "Juni")]),
+    "one sentence with an unknown one": ("Set the conn. timeout high.\n", [("Set", "Keep")], [("high", "low")]),
+    "a bullet and a heading that splits its list": (
+        "## Allowed\n\n- requests\n- urllib3\n- pycurl\n",
+        [("pycurl\n", "pycurl\n- aiohttp\n")],
+        [("requests\n", "requests\n\n## Banned\n\n")],
+    ),
+    "a bullet and its heading turned round": (
+        "## Allowed\n\nThese are the libraries that we have looked at in the last year.\n\n- requests\n",
+        [("requests\n", "requests\n- aiohttp\n")],
+        [("Allowed", "Not allowed")],
+    ),
+    "a new row and a column's unit": (
+        "| Job | Timeout (s) |\n|---|---|\n| build | 600 |\n| test | 0 |\n",
+        [("| 0 |\n", "| 0 |\n| lint | 60 |\n")],
+        [("(s)", "(min)"), ("600", "10")],
+    ),
+    "a value and swapped blocks": (
+        "```ini\n[staging]\ndebug = true\n[prod]\ndebug = true\n```\n",
+        [("true\n```", "false\n```")],
+        [("[prod]", "[x]"), ("[staging]", "[prod]"), ("[x]", "[staging]")],
+    ),
+    "a cell and names swapped in another column": (
+        "| Owner | App | Tier |\n|---|---|---|\n| Dana | api | gold |\n| Lee | web | gold |\n",
+        [("api | gold", "api | tin")],
+        [("Dana | api", "Dana | web"), ("Lee | web", "Lee | api")],
+    ),
     "one Chinese sentence": ("我们周二发布，日志保留三十天。\n", [("周二", "周五")], [("三十", "九十")]),
     "one cell": (TABLE, [("Dana", "Dana K")], [("Dana", "Dr Dana")]),
     "one cell with a pipe": ("| a | x \\| y |\n", [("x", "1")], [("y", "2")]),
@@ -155,6 +192,18 @@ def test_entries_from_both_sides_are_kept_with_the_wikis_first(base, after, loca
     merge = merge_text(base, edited(base, (after, after + local)), edited(base, (after, after + wiki)))
     assert merge.chunks == (edited(base, (after, after + wiki + local)),)
     assert "all are kept" in merge.notes[0]
+
+
+def test_a_cell_follows_its_row_when_the_table_is_renumbered():
+    def table(*rows):
+        return "| Step | Action | Approval |\n|---|---|---|\n" + "".join(
+            f"| {n} | {r} |\n" for n, r in enumerate(rows, 1)
+        )
+
+    build, staging, production = "Build | none", "Deploy to staging | lead", "Deploy to production | lead"
+    edit = "Deploy to staging | none"
+    merged = clean(table(build, staging, production), table(build, edit, production), table(staging, production))
+    assert merged == table(edit, production)
 
 
 def test_an_entry_that_both_added_is_kept_once():
