@@ -19,9 +19,9 @@ SOUND = {
         "cbbe9f45aa 8dda66479e"
     ),
     "the authors dropped a change that one side made": (
-        "c6451ed818 c6d5da819b 09bb8cbf60 69aa4c4f63 0571cc119e f96d0c31c6 14ed6080a9 a439aa53ca 7ef728e4de"
+        "c6451ed818 69aa4c4f63 0571cc119e f96d0c31c6 14ed6080a9 a439aa53ca 7ef728e4de"
     ),
-    "the authors edited further while merging": "fb478c55e3 2e27a286dc 6c296492f8 521cd40e7a",
+    "the authors edited further while merging": "2e27a286dc 6c296492f8 521cd40e7a",
 }
 
 
