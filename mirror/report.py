@@ -1,7 +1,7 @@
 """The answer to "may the agent trust these files now?", as values. Front ends only present it."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ..config.dates import iso
@@ -42,11 +42,20 @@ class Finding(NamedTuple):
     cause: str | None = None
     """The failure of a source or a read that the message repeats, so that it need not be shown twice."""
     line: int = 1
+    since: float = 0
+    """If time alone brings it about, the moment from which it can block."""
 
     @property
     def action(self) -> Action | None:
         """The command that fixes it, if one does."""
         return action_of(self.fix)
+
+
+class Deadline(NamedTuple):
+    """When a finding will start to block, if nobody acts and no source answers again."""
+
+    at: datetime
+    code: Code
 
 
 class PageLink(NamedTuple):
@@ -98,6 +107,13 @@ class FileReport(NamedTuple):
     """The references behind its `code-drift` finding."""
     body_line: int = 1
     """The body's first line in the file."""
+    deadlines: tuple[Deadline, ...] = ()
+    """Soonest first. A file that blocks already has none."""
+    max_age: timedelta = timedelta()
+    review_at: datetime | None = None
+    """When its review is due, or was."""
+    page_changes: tuple[datetime, ...] = ()
+    """When its pages got each of the texts that this machine has seen."""
 
     def has(self, *codes: Code) -> bool:
         return any(finding.code in codes for finding in self.findings)
@@ -110,6 +126,10 @@ class FileReport(NamedTuple):
     @property
     def blocked(self) -> bool:
         return any(finding.blocking for finding in self.findings)
+
+    @property
+    def blocks_at(self) -> datetime | None:
+        return self.deadlines[0].at if self.deadlines else None
 
     @property
     def touched_at(self) -> datetime | None:
@@ -195,7 +215,7 @@ def _time(moment: datetime | None) -> str | None:
 
 def _file_json(file: FileReport) -> dict[str, Any]:
     plain = ("name", "path", "owner", "owner_origin", "mode", "load", "loaded", "tokens")
-    times = ("as_of", "checked_at", "changed_at", "verified_at")
+    times = ("as_of", "checked_at", "changed_at", "verified_at", "blocks_at")
     finding_keys = ("code", "blocking", "waived", "message", "fix")
     return {
         **{key: getattr(file, key) for key in plain},

@@ -15,6 +15,7 @@ from .owners import suggestions
 
 CLOCK_SLACK = 120
 """Seconds by which a time may lie ahead before it counts as a date in the future."""
+_HORIZON = timedelta(days=50 * 365).total_seconds()
 
 
 def findings(state: FileState, changed_at: float | None, now: float, confirmed: Container[str]) -> list[Finding]:
@@ -27,6 +28,14 @@ def findings(state: FileState, changed_at: float | None, now: float, confirmed: 
         *_review(state, changed_at, now),
         *_form(state),
     ]
+
+
+def eventual(state: FileState, changed_at: float | None, now: float) -> list[Finding]:
+    """Return the findings that the file ends up with if nobody acts and no source answers again.
+
+    These are the same rules, asked about a distant day. So a rule that depends on time must set `Finding.since`.
+    """
+    return findings(state, changed_at, now + _HORIZON, ())
 
 
 def last_change(state: FileState, part: Part) -> float | None:
@@ -100,13 +109,14 @@ def _digest_behind(state: FileState, now: float, key: str) -> Finding:
     message = f"The page changed {_age(since, now)} ago and the digest lacks that."
     if left > timedelta():
         message += f" It blocks in {brief_age(left)}."
-    return Finding("behind", message, command("digest", state.spec.name), key=key, can_block=left <= timedelta())
+    fix, end = command("digest", state.spec.name), since + state.spec.grace.total_seconds()
+    return Finding("behind", message, fix, key=key, can_block=left <= timedelta(), since=end)
 
 
 def _confirmation(state: FileState, now: float, confirmed: Container[str]) -> Iterator[Finding]:
     limit = state.spec.max_age
     for part in state.parts:
-        at, error = part.record.checked_at, part.record.error
+        at, error, since = part.record.checked_at, part.record.error, 0.0
         if str(part.ref) in state.plan.doubted:
             why = f"This machine has not seen the file's version of {part.ref}."
         elif at is None:
@@ -117,12 +127,13 @@ def _confirmation(state: FileState, now: float, confirmed: Container[str]) -> It
             why = f"The last confirmation of {part.ref} is dated in the future."
         elif now - at > limit.total_seconds():
             why = f"{part.ref} was last confirmed {_age(at, now)} ago; max_age is {brief_age(limit)}."
+            since = min(other.record.checked_at or 0 for other in state.parts) + limit.total_seconds()
         else:
             continue
         cause = f"{part.ref.source}: {error[0]}" if error else None
         fix = stored_fix(error[1]) if error else command("pull", state.spec.name)
         key = " ".join(str(p.ref) for p in state.parts)
-        yield Finding("unconfirmed", f"{why} {cause}" if cause else why, fix, key=key, cause=cause)
+        yield Finding("unconfirmed", f"{why} {cause}" if cause else why, fix, key=key, cause=cause, since=since)
         return
 
 
@@ -150,11 +161,11 @@ def _review(state: FileState, changed_at: float | None, now: float) -> Iterator[
         return
     vouched = verified(state, now)
     every = state.spec.review_every.total_seconds()
-    reasons: list[str] = []
+    reasons: list[tuple[str, float]] = []
     if state.spec.mode == "digest" and state.document.header.stamp.unverified and not vouched:
-        reasons.append("Nobody has verified this digest since it was saved.")
+        reasons.append(("Nobody has verified this digest since it was saved.", 0))
     if state.spec.mode == "local" and changed_at and now - (last := max(changed_at, vouched or 0)) > every:
-        reasons.append(f"Neither changed nor verified for {_age(last, now)}.")
+        reasons.append((f"Neither changed nor verified for {_age(last, now)}.", last + every))
     for part in state.parts:
         changed = last_change(state, part)
         if not part.record.page or changed is None:
@@ -166,11 +177,12 @@ def _review(state: FileState, changed_at: float | None, now: float) -> Iterator[
         if due is not None and now <= due:
             continue
         if due is not None and (vouched or 0) < due:
-            reasons.append(f"{part.ref} was due for review on {datetime.fromtimestamp(due, UTC):%Y-%m-%d}.")
+            reasons.append((f"{part.ref} was due for review on {datetime.fromtimestamp(due, UTC):%Y-%m-%d}.", due))
         elif now - last > every:
-            reasons.append(f"{part.ref} was neither changed nor verified for {_age(last, now)}.")
+            reasons.append((f"{part.ref} was neither changed nor verified for {_age(last, now)}.", last + every))
     if reasons:
-        yield Finding("review-due", reasons[0], command("verify", state.spec.name))
+        since = min(at for _, at in reasons)
+        yield Finding("review-due", reasons[0][0], command("verify", state.spec.name), since=since)
 
 
 def _edited(state: FileState) -> Finding:

@@ -1,7 +1,7 @@
 """Put the judged files together: the budget, which findings block, and the health of the sources."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -12,7 +12,7 @@ from ...config.text import text_hash, tokens
 from ..convert.gaps import gaps_in
 from ..plan import findings
 from ..plan.owners import suggestions
-from ..report import Drift, FileReport, Finding, Notice, PageLink, Report, SourceReport
+from ..report import Deadline, Drift, FileReport, Finding, Notice, PageLink, Report, SourceReport
 from ..workspace import Workspace
 from .drift import with_lost
 from .snapshot import FileState, Snapshot
@@ -28,12 +28,23 @@ def verdict(
 ) -> Report:
     settings = snapshot.workspace.settings
     blocking = settings.block_on if block_on is None else block_on
+    waivers: Mapping[str, float] = {} if strict else snapshot.records.waivers
 
     def weighed(name: str, finding: Finding) -> Finding:
         key = f"{name}\n{finding.code}\n{finding.key}"
         blocks = strict or (finding.code in blocking and finding.can_block)
-        waived = blocks and not strict and snapshot.records.waivers.get(key, 0) > snapshot.now
+        waived = blocks and waivers.get(key, 0) > snapshot.now
         return finding._replace(key=key, blocking=blocks and not waived, waived=waived)
+
+    def with_outlook(file: FileReport, state: FileState) -> FileReport:
+        coming = findings.eventual(state, file.changed_at and file.changed_at.timestamp(), snapshot.now)
+        review = next((finding.since or snapshot.now for finding in coming if finding.code == "review-due"), None)
+        starts = {
+            Deadline(datetime.fromtimestamp(max(snapshot.now, f.since, waivers.get(f.key, 0)), UTC), f.code)
+            for f in (*file.findings, *(weighed(file.name, finding) for finding in coming))
+            if (f.blocking or f.waived) and not _is_cured_by_check(f)
+        }
+        return file._replace(deadlines=() if file.blocked else tuple(sorted(starts)), review_at=_moment(review))
 
     lost, doubts = drift or Drift()
     judged = [with_lost(_file(snapshot, state), lost.get(state.spec.name, ())) for state in states]
@@ -41,9 +52,15 @@ def verdict(
         file._replace(findings=tuple(sorted((weighed(file.name, f) for f in file.findings), key=_rank)))
         for file in _budgeted(judged, settings.budget)
     ]
+    files = [with_outlook(file, state) for file, state in zip(files, states, strict=True)]
     sources = tuple(_source(source, states) for source in settings.sources.values())
     at = datetime.fromtimestamp(snapshot.now, UTC)
     return Report(at, tuple(files), sources, settings.budget, notes=(*_notes(snapshot, states), *doubts))
+
+
+def _is_cured_by_check(finding: Finding) -> bool:
+    """Return whether a check mends it without the wiki, by pulling what is recorded."""
+    return finding.action == "pull" and finding.code != "unconfirmed"
 
 
 def _rank(finding: Finding) -> int:
@@ -82,6 +99,10 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
         body_line=state.document.body_line,
         tokens=tokens(body),
         paths=spec.paths,
+        max_age=spec.max_age,
+        page_changes=tuple(
+            datetime.fromtimestamp(at, UTC) for at in sorted({s.changed for part in state.parts for s in part.seen})
+        ),
         is_outline=state.document.is_outline,
         gaps=gaps_in(body, first_line=state.document.body_line, page_url=only_url) if pages else (),
         findings=tuple(findings.findings(state, changed, snapshot.now, snapshot.confirmed)),
