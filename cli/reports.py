@@ -1,15 +1,18 @@
 """Print a report on the terminal."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from ..config.durations import ago
 from ..config.text import count, listed
 from ..mirror.report import FileReport, Finding, Report
+from ..mirror.state.warned import Warned, note_heard, warnings_for
+from ..mirror.workspace import Workspace
 from .output import Cell, out, out_table, say_error, shortened
 
 _NAMES_SHOWN = 7
+_WARNINGS_SHOWN = 3
 
 
 def out_status(report: Report) -> None:
@@ -42,14 +45,32 @@ def _row(file: FileReport, now: datetime) -> list[Cell]:
 
 
 def out_findings(files: Iterable[FileReport], *, warnings: bool) -> None:
-    """Print each finding with its fix. Without `warnings`, those that do not block share one line."""
-    others: dict[str, list[str]] = defaultdict(list)
+    """Print each finding with its fix. Without `warnings`, only those that block or are waived."""
     for file in files:
         for finding in file.findings:
             if warnings or finding.blocking or finding.waived:
                 out_finding(file, finding)
-            else:
-                others[finding.code].append(file.name)
+
+
+def out_check(workspace: Workspace, report: Report) -> None:
+    """Print what blocks, the warnings that are new on this machine, and the verdict."""
+    warnings = warnings_for(workspace, report, "check")
+    out_findings(report.files, warnings=False)
+    out_warnings(warnings.new)
+    say_notes(report)
+    out_verdict(report, known=len(warnings.known))
+    note_heard(workspace, warnings, "check")
+
+
+def out_warnings(warnings: Sequence[Warned]) -> None:
+    """Print each warning with its fix. Where many have the same code, they share one line."""
+    others: dict[str, list[str]] = defaultdict(list)
+    codes = Counter(finding.code for _, finding in warnings)
+    for file, finding in warnings:
+        if codes[finding.code] <= _WARNINGS_SHOWN:
+            out_finding(file, finding)
+        else:
+            others[finding.code].append(file.name)
     if others:
         by_code = "; ".join(f"{code}: {listed(names, _NAMES_SHOWN)}" for code, names in others.items())
         out(("warnings: ", "yellow"), by_code, (" (wikimem status has the fixes)", "dim"))
@@ -86,12 +107,14 @@ def say_notes(report: Report, *, failed: bool = False) -> None:
         say_error(*note, label=("note: ", "yellow"))
 
 
-def out_verdict(report: Report) -> None:
+def out_verdict(report: Report, *, known: int = 0) -> None:
+    """`known` is the number of warnings that were left out."""
     size = f"{report.tokens} of {report.budget} tokens"
+    rest = (f" {count(known, 'known finding')}: wikimem status" if known else "", "dim")
     if report.ok:
         doubtful = [file.name for file in report.files if any(finding.waived for finding in file.findings)]
         allowed = f" Allowed although doubtful: {listed(doubtful, _NAMES_SHOWN)}." if doubtful else ""
-        out(("The agent may start.", "green"), f" {count(len(report.files), 'file')}, {size}.{allowed}")
+        out(("The agent may start.", "green"), f" {count(len(report.files), 'file')}, {size}.{allowed}", rest)
     else:
         blocked = [file.name for file in report.files if file.blocked]
-        out(("Blocked", "red"), f" by {listed(blocked, _NAMES_SHOWN)}.")
+        out(("Blocked", "red"), f" by {listed(blocked, _NAMES_SHOWN)}.", rest)

@@ -10,9 +10,11 @@ from typing import NamedTuple
 from ...config.durations import brief_age
 from ...config.errors import WikimemError
 from ...config.settings import BLOCKING
+from ...config.text import count
 from ...mirror.actions.agent_view import views
 from ...mirror.plan.index import beyond_the_files
 from ...mirror.report import FileReport, Finding, Report
+from ...mirror.state.warned import Warned, Warnings
 from ...mirror.workspace import Workspace
 from .. import notes
 from ..notes.queries import described
@@ -26,6 +28,7 @@ _OPENING = (
 )
 ASK_A_PERSON = "resolve, verify, allow, own and push are a person's decisions: ask, and do not run them yourself."
 _SECTION_SIZE = 6000
+_WARNINGS_SHOWN = 5
 _PAGE_OF_SECTION = re.compile(r".*?(?=(?<!\\)#)")
 
 
@@ -55,6 +58,7 @@ def compose(
     standing: Path | None = None,
     chores: bool = True,
     arrive: bool = False,
+    heard: Warnings | None = None,
 ) -> Brief:
     """Build the brief for an agent that works in the folder `standing`. Without `chores`, nothing owed is listed.
 
@@ -71,7 +75,7 @@ def compose(
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, files)),
         _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
         _file_list(report, arrive),
-        warnings(report),
+        _news(report, heard or Warnings()),
     ]
     lines = {name: changes.wiki_lines(view) for name, view in files.items()}
     now_seen = {name: changes.hashed(found) for name, found in lines.items() if found is not None}
@@ -169,13 +173,35 @@ def absence(file: FileReport, arrive: bool = False) -> str:
     return " NOT LOADED: it does not fit the budget (oversize). Read it before you work on its subject."
 
 
+def for_the_user(warnings: Warnings) -> list[Warned]:
+    """Return the new warnings that only a person can end."""
+    return [(file, f) for file, f in warnings.new if not (_is_for_the_agent(f) or f.code == "behind")]
+
+
+def _is_for_the_agent(finding: Finding) -> bool:
+    """Return whether an edit of the file ends it. A digest that is behind has a section of its own."""
+    return finding.code == "code-drift" or (finding.code == "oversize" and not finding.action)
+
+
+def _news(report: Report, warnings: Warnings) -> str:
+    items = [f"{f.path}: {line_for_agent(it.message).rstrip('.')}" for f, it in warnings.new if _is_for_the_agent(it)]
+    known = sum(_is_for_the_agent(finding) for _, finding in warnings.known) + len(items[_WARNINGS_SHOWN:])
+    rest = [f"{count(known, 'known finding')} in `wikimem status`"] if known else []
+    return _with_failures([*items[:_WARNINGS_SHOWN], *rest], report)
+
+
 def warnings(report: Report) -> str:
+    """Return a line with every warning, for an agent that has asked for the status."""
     by_code: dict[str, list[str]] = defaultdict(list)
     for file in report.files:
         for finding in file.findings:
             if finding not in doubts(file):
                 by_code[finding.code].append(file.name)
     items = [f"{code}: {line_for_agent(', '.join(names), 200)}" for code, names in by_code.items()]
+    return _with_failures(items, report)
+
+
+def _with_failures(items: list[str], report: Report) -> str:
     told = {finding.cause for file in report.files for finding in doubts(file)}
     others = dict.fromkeys(note.message for note in (*report.source_errors, *report.errors, *report.notes))
     items += [line_for_agent(note, 240).rstrip(".") for note in others if note not in told]

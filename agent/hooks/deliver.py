@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from ...mirror import sync
+from ...mirror.state.warned import Warnings, note_heard, warnings_for
 from ...mirror.workspace import Workspace, open_workspace
 from ..brief import changes, compose
 from ..brief.compose import Brief
@@ -54,15 +55,17 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
     session = session._replace(looks=verdict.looks, told=told, due=0)
     if stopped and call.event == "prompt":
         sessions.save(workspace, call, session)
-        inside_it = standing.is_relative_to(workspace.root)
-        return [call.answer(block=gate.reason(report, "" if inside_it else f" Run the fixes in {workspace.root}."))]
+        elsewhere = None if standing.is_relative_to(workspace.root) else workspace.root
+        return [call.answer(block=gate.reason(report, call.host, elsewhere))]
     owed = {f.key: file for file in report.files if file.mode == "digest" for f in file.findings if f.code == "behind"}
+    warnings = warnings_for(workspace, report, "start") if told is None else Warnings()
     if told is None:
         seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call)
-        message = compose.compose(workspace, report, seen, standing=standing, arrive=arrive)
+        message = compose.compose(workspace, report, seen, standing=standing, arrive=arrive, heard=warnings)
         session = session._replace(transcript=_size(call.text("transcript_path")))
         if not stopped and call.text("source") != "compact":  # A blocked start may never reach a model.
             sessions.note_start(workspace, call.host.name, message.seen)
+            note_heard(workspace, warnings, "start")
     else:
         fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
         message = update.since(told, report, list(changes.digests_owed(fallen_behind, workspace)))
@@ -82,7 +85,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
     parts = _parts(call, message) if message else [""]
     if call.event == "prompt" and suggest:
         parts[0] = _with_suggestions(call, session, parts[0])
-    notice = gate.notice(workspace, report) if message else ""
+    notice = gate.notice(workspace, report, compose.for_the_user(warnings)) if message else ""
     sessions.save(workspace, call, session)
     return [call.answer(context=part, notice="" if number else notice) for number, part in enumerate(parts)]
 

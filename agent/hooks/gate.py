@@ -1,17 +1,21 @@
 """Decide when to check the wiki, whether a prompt may pass, and how long that verdict is valid."""
 
 import os
+import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from ...config.settings import FILE_NAME
-from ...config.text import one_line
+from ...config.text import listed, one_line
 from ...mirror import sync
 from ...mirror.report import Report
 from ...mirror.state.records import Records
+from ...mirror.state.warned import Warned
 from ...mirror.workspace import Workspace, is_diary
+from ..hosts import Host
 from .session import LastCheck
 from .stamp import signature
 
@@ -119,24 +123,35 @@ def _watched(workspace: Workspace) -> Iterator[str]:
         yield from map(str, (workspace.state / "copies.json", *(copy.path for copy in copies(workspace))))
 
 
-def reason(report: Report, where: str = "") -> str:
-    """Return the message for a blocked prompt: the causes, their fixes, and how to go on anyway."""
+def reason(report: Report, host: Host, folder: Path | None = None) -> str:
+    """Return the message for a blocked prompt: the causes, their fixes, and how to go on anyway.
+
+    `folder` is the workspace, if the host runs outside it.
+    """
+    where = f" Run the fixes in {folder}." if folder else ""
+    allow = f"(cd {shlex.quote(str(folder))} && wikimem allow)" if folder else "wikimem allow"
     found = [(file, finding) for file in report.files for finding in file.findings if finding.blocking]
     lines = [f"wikimem stopped this prompt: the agent's memory cannot be trusted.{where}"]
     for file, finding in found[:_REASONS_SHOWN]:
         lines += one_line(f"{file.path}: {finding.code}. {finding.message}"), f"  fix: {one_line(finding.fix)}"
     if len(found) > _REASONS_SHOWN:
         lines.append(f"and {len(found) - _REASONS_SHOWN} more: wikimem status")
-    lines.append(f"To go on anyway, run `wikimem allow` and send the prompt again, or start with {VARIABLE}=warn.")
+    lines.append(f"To go on anyway, {host.how_to_run.format(allow)}, then send the prompt again.")
+    lines.append(f"With nobody at the keyboard, start with {VARIABLE}=warn.")
     return "\n".join(lines)
 
 
-def notice(workspace: Workspace, report: Report) -> str:
-    """Return a one-line warning about stale files or a misspelt WIKIMEM_ON_STALE, or an empty string."""
+def notice(workspace: Workspace, report: Report, warnings: Sequence[Warned] = ()) -> str:
+    """Return a line for the user about stale files, new `warnings` or a misspelt WIKIMEM_ON_STALE. It may be empty."""
     doubtful = [file.name for file in report.files if file.blocked]
     setting = os.environ.get(VARIABLE, "").strip().lower()
     lines = [f"{VARIABLE} must be block or warn, and is taken as warn."] * (setting not in ("", "block", "warn"))
     if doubtful:
         effect = "The agent is warned" if only_warns(workspace) else "Prompts are stopped"
         lines.append(f"Stale memory: {', '.join(doubtful)}. {effect}; `wikimem status` has the fixes.")
+    if len(warnings) == 1:
+        lines += [f"{file.name}: {it.code}. {it.message} Fix: {it.fix}" for file, it in warnings]
+    elif warnings:
+        named = listed([f"{file.name} ({it.code})" for file, it in warnings], _REASONS_SHOWN)
+        lines.append(f"New warnings: {named}. `wikimem status` has the fixes.")
     return one_line(" ".join(["wikimem:", *lines])) if lines else ""

@@ -45,6 +45,8 @@ class Host:
     """Files in which the host expands `@path` imports."""
     hook_switches: tuple[str, ...] = ()
     """Settings files in which `disableAllHooks` turns the hooks off."""
+    how_to_run = "clear the input and type `!{}`"
+    """How a person runs a shell command without leaving the host, while prompts are stopped."""
     approvals: tuple[str, ...] = ()
     """What each person must still approve in the host. wikimem grants itself nothing."""
 
@@ -132,6 +134,7 @@ class Gemini(Host):
     folder_variable = "CLAUDE_PROJECT_DIR"
     filters_mcp_environment = True
     instruction_files = ("GEMINI.md",)
+    how_to_run = "type `!{}` and leave shell mode with Esc"
     approvals = (
         "Trust the folder. With --skip-trust, no hook runs.",
         'For `gemini -p`, the MCP tools need "trust": true on the server.',
@@ -152,6 +155,7 @@ class Cursor(Host):
     events = {"sessionStart": "start", "beforeSubmitPrompt": "prompt", "stop": "stop"}
     required_keys = {"version": 1}
     prompt_cap = 10_000
+    how_to_run = "run `{}` in Cursor's terminal"
     approvals = ("Trust the workspace, and turn on the wikimem MCP server in Cursor's settings.",)
 
     def hook_entry(self, event: str, commands: list[str]) -> JsonObject:

@@ -52,9 +52,10 @@ def check(
 
     Exits 0 if it may and 1 if not. A wiki that is down passes, with a note, until a file's max_age is over.
     """
+    workspace = open_workspace()
     with progress() as show:
         report = sync.check(
-            open_workspace(),
+            workspace,
             offline=offline,
             pull=not no_pull,
             strict=strict,
@@ -66,9 +67,7 @@ def check(
         out_json(report.to_json())
     else:
         reports.out_changes(report)
-        reports.out_findings(report.files, warnings=False)
-        reports.say_notes(report)
-        reports.out_verdict(report)
+        reports.out_check(workspace, report)
     sys.exit(0 if report.ok else 1)
 
 

@@ -47,13 +47,11 @@ def run(command: tuple[str, ...], offline: bool, timeout: float) -> None:
         report = sync.status(workspace.reopened())
     elif report.ok:
         with redirect_stdout(sys.stderr):
-            reports.out_findings([f for f in report.files if any(x.waived for x in f.findings)], warnings=False)
+            reports.out_findings(report.files, warnings=False)
         reports.say_notes(report)
         _become(program, command)
     with redirect_stdout(sys.stderr):
-        reports.out_findings(report.files, warnings=False)
-        reports.say_notes(report)
-        reports.out_verdict(report)
+        reports.out_check(workspace, report)
     say(f"{command[0]} was not started." + ("" if report.ok else " To start it anyway, first run: wikimem allow"))
     sys.exit(1)
 

@@ -40,14 +40,19 @@ def test_a_local_edit_is_not_the_wikis_news_and_the_line_it_replaced_is_shown(pr
     assert "where the wiki says:\n  | - Deploy on Tuesday." in context
 
 
-def test_warnings_share_one_line(project, wiki, rules):
-    project.file("a").write("A.\n")
-    project.file("b").write("B.\n")
+def test_a_start_tells_each_warning_once_to_whoever_can_act_on_it(project, wiki, rules):
+    project.set("defaults.max_lines", "1")
+    project.file("a").write("A.\nB.\n")
     wiki.stop()
+    assert "a: ownerless" in project.ok("brief").stderr  # Looking uses nothing up.
 
-    [line] = [line for line in project.ok("brief").stdout.splitlines() if "ownerless" in line]
+    first, second = Played(project).start(), Played(project, session="two").start()
 
-    assert line.startswith("Warnings: ownerless: a, b; wiki: ")
+    assert "Warnings: memory/a.md: It has 2 lines; max_lines is 1; wiki: " in first.context
+    assert "ownerless" not in first.context
+    assert first["systemMessage"] == "wikimem: a: ownerless. Nobody answers for it. Fix: wikimem own a OWNER"
+    assert "Warnings: 1 known finding in `wikimem status`; wiki: " in second.context
+    assert "systemMessage" not in second
 
 
 def test_a_digest_is_owed_with_its_diff_but_without_secrets_or_hidden_text(project, wiki, edit):
@@ -95,12 +100,11 @@ def test_local_files_are_cleaned_as_pages_are(project):
 
 def test_the_last_line_of_a_long_file_arrives_or_the_file_is_named(project):
     project.file("long").write("# Long\nDeploy on Friday.\n" + "Filler.\n" * 297 + "Correction: never on Friday.\n")
-
     fitting = Played(project).start().context
     project.set("budget", "100")
     too_big = Played(project).start().context
 
-    assert "oversize: long" in fitting
+    assert "Warnings: memory/long.md: It has 300 lines" in fitting
     assert "Correction: never on Friday." in fitting
     assert "Deploy on Friday." not in too_big
     assert "NOT LOADED: it does not fit the budget (oversize). Read it" in too_big
