@@ -193,7 +193,8 @@ def _edited(state: FileState) -> Finding:
 
         if own_edits(base, document.body, document.header.stamp.rejected) == base:
             fix = f"Correct the page on the wiki. To accept the change after all: {command('reset', name)}"
-            return Finding("edited", "It keeps out a change of the wiki that a person rejected.", fix, key=key)
+            message = "It keeps out a change of the wiki that a person rejected. Edits of those lines are not pushed."
+            return Finding("edited", message, fix, key=key)
     message = "It has local edits that the wiki lacks. Push them, or drop them with reset."
     return Finding("edited", message, command("push", name), key=key)
 

@@ -11,6 +11,10 @@ from ..respell import line_key, respelled
 from .holds import has_shrunk, safe_to_show
 
 
+_LEFT_OUT = "+"
+"""Ends the name of a line that the wiki added, and for which the file has nothing."""
+
+
 def without_held(old: str, new: str) -> str:
     """Return `new` without the secrets and hidden text that it adds, or `old` if the page shrank.
 
@@ -40,9 +44,9 @@ def _visible(line: str) -> str:
 def rejected_lines(accepted: str, kept: str) -> list[str]:
     """Return short hashes that name the places in which `kept` differs from the `accepted` text."""
     names: list[str] = []
-    for _, *sides in (hunk for hunk in _hunks(accepted, kept) if hunk[0]):
-        for found in map(_names, sides):
-            names += found[:1] + found[-1:]
+    for differs, old, new in _hunks(accepted, kept):
+        for found in (_names(old), _names(new)) if differs else ():
+            names += [name + ("" if _names(new) else _LEFT_OUT) for name in found[:1] + found[-1:]]
     return list(dict.fromkeys(names))
 
 
@@ -51,8 +55,21 @@ def own_edits(base: str, body: str, rejected: str) -> str:
     names = set(rejected.split())
     if not names:
         return respelled(body, like=base)
-    hunks = _hunks(base, body)
-    return "".join("".join(new if names.isdisjoint(_names([*old, *new])) else old) for _, old, new in hunks)
+    return "".join(line for _, old, new in _hunks(base, body) for line in _pushable(old, new, names))
+
+
+def _pushable(old: Sequence[str], new: Sequence[str], names: set[str]) -> Sequence[str]:
+    """Return one stretch as it may go to the wiki. An edit that cannot be told from the rejection is left out."""
+    if old == new or not names.isdisjoint(_names([*old, *new])):
+        return old
+    left_out = [n for n, line in enumerate(old) if any(name + _LEFT_OUT in names for name in _names([line]))]
+    if not left_out:
+        return new
+    start, end = left_out[0], left_out[-1] + 1
+    before, after = _names(old[:start]), _names(old[end:])
+    if not after and (before or old[0] == "\n"):
+        return [*new, *old[start - (old[start - 1] == "\n") :]]
+    return old if before else [*old[: end + (old[end : end + 1] == ["\n"])], *new]
 
 
 def _hunks(old: str, new: str) -> Iterator[tuple[bool, Sequence[str], Sequence[str]]]:

@@ -72,7 +72,7 @@ async def resolve(app: BaseApp, files: Files) -> None:
 
 def _held(file: FileReport, pending: conflicts.PendingMerge) -> Decision:
     pair = Pair(sheets.wiki_title("Incoming from the wiki", file), pending.base or "", pending.wiki)
-    why = f"It waits because {'; '.join(pending.reasons)}. Rejecting keeps the file's text, as a local edit."
+    why = f"It waits because {'; '.join(pending.reasons)}. Rejecting keeps out only what is held."
     return Decision(f"Held change to {file.name}", why, partial(Diff, pair), {"y": "Accept", "x": "Reject"})
 
 

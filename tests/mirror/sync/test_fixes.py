@@ -67,6 +67,15 @@ def test_no_push_takes_back_a_rejected_change(wiki, project, rules, review):
     assert (wiki.raw("Rules"), rules.body) == (page.replace("is on", "is off"), kept.replace("is on", "is off"))
 
 
+def test_an_edit_right_beside_a_rejected_line_is_pushed_without_removing_that_line(wiki, project, rules):
+    wiki.write("Rules", page := f"{NEWER}\nCI uses {SECRET}.\n")
+    project.run("check")
+    project.ok("resolve", "rules", "--take", "local")
+    rules.replace("is on", "is off")
+    project.ok("push", "--yes")
+    assert (wiki.raw("Rules"), rules.body) == (page.replace("is on", "is off"), NEWER.replace("is on", "is off"))
+
+
 def test_correcting_the_page_ends_a_rejection(wiki, project, rules):
     wiki.write("Rules", f"{NEWER}\nCI uses {SECRET}.\n")
     project.run("check")

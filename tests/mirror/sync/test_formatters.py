@@ -43,10 +43,7 @@ def by_hand(project):
 
 def program(name, *options):
     def run(project):
-        path = needs.REPOSITORY / "tests" / "agent" / "node_modules" / ".bin" / name
-        if not path.exists():
-            needs.missing(f"needs {name}: npm ci --prefix tests/agent")
-        subprocess.run([path, *options, "memory"], cwd=project.root, capture_output=True, check=False)
+        subprocess.run([needs.program(name), *options, "memory"], cwd=project.root, capture_output=True, check=False)
 
     return pytest.param(run, id=name, marks=pytest.mark.server)
 
