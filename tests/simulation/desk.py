@@ -14,9 +14,15 @@ class Intent(NamedTuple):
 
     kept: frozenset = frozenset()
     dropped: frozenset = frozenset()
+    strayed: frozenset = frozenset()
+    """The wiki's lines that a careless merge or paste put back or took out. A pull may mend those, or ask."""
 
-    def plus(self, kept=frozenset(), dropped=frozenset()):
-        return Intent(self.kept | kept, self.dropped | dropped)
+    def plus(self, kept=frozenset(), dropped=frozenset(), strayed=frozenset()):
+        return Intent(self.kept | kept, self.dropped | dropped, self.strayed | strayed)
+
+
+REJECTED = "rejected"
+"""Among the `kept`, where a person kept the secret out."""
 
 
 class Look(NamedTuple):
@@ -26,7 +32,8 @@ class Look(NamedTuple):
 
 
 def split(text):
-    """The header and the body."""
+    """The header, and the body as it was before any formatter."""
+    text = re.sub(r"(?m)^\*   ", "- ", text)
     header = re.match(r"(?s)---\n.*?\n---\n", text)
     return (header[0], text[header.end() :]) if header else ("", text)
 

@@ -42,7 +42,7 @@ old_copy = step(
     "save_old_copy", who, mirror, one_of([0, 1, 2, 4]), one_of(["own", "none", "present"]), st.none() | place
 )
 
-WIKI = either(edit_page, edit_page, edit_page, step("revert_page", page, one_of([1, 2, 3])))
+WIKI = either(*[edit_page] * 5, step("leak", page, how, place), *[step("revert_page", page, one_of([1, 2, 3]))] * 2)
 AGENT = either(edit_file, edit_file, edit_file, step("digest", who, st.booleans()))
 CARELESS = either(
     old_copy,
@@ -50,6 +50,8 @@ CARELESS = either(
     old_copy,
     step("edit_file", who, mirror, how, place, st.just(False)),
     step("remove_file", who, linked),
+    step("reformat", who, linked),
+    step("reformat", who, linked),
 )
 PERSON = either(
     resolve,
@@ -63,7 +65,8 @@ GIT = either(
     share,
     share,
     share,
-    step("commit", who),
+    *[step("share", who, one_of(["ours", "theirs", "both"]))] * 2,
+    either(step("commit", who), step("commit", who), step("delete_advice", who)),
     step("switch", who, one_of([0, 1, 2])),
     either(step("clone_afresh", mate), step("add_worktree", mate), step("delete_state", who)),
 )

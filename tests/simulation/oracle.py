@@ -4,8 +4,8 @@ import re
 
 from wikimem.config.text import bytes_hash, text_hash
 
-from .desk import Intent, split
-from .wiki import DIGEST, DIGESTED, LINKS, MIRRORS, cut, sections, tags
+from .desk import REJECTED, Intent, split
+from .wiki import DIGEST, DIGESTED, LEAK, LINKS, MIRRORS, cut, sections, tags
 
 MAX_AGE, GRACE = 72 * 3600, 7 * 86400
 
@@ -61,8 +61,9 @@ def judge(world, desk, report, before, after, *, asked):
         codes = {finding.code for finding in file.findings}
         name = file.name
         if name not in LINKS:
-            require(not (asked and blocks), "the index never blocks after a pull", blocks, after[name])
+            require(not (asked and blocks), "the index never blocks after a pull", blocks, desk.read(name))
             continue
+        strayed = desk.intents[name].strayed
         if not blocks:
             _confirmed(world, desk, name)
             require(not tangled(after[name]), "a file with markers never passes", after[name])
@@ -77,7 +78,7 @@ def judge(world, desk, report, before, after, *, asked):
         elif "conflict" in blocks:
             _contested(world, desk, name, after[name])
         elif not blocks:
-            _edit_survives(world, desk, name, before[name], after[name])
+            _edit_survives(world, desk, name, before[name], after[name], strayed)
 
 
 def _confirmed(world, desk, file):
@@ -118,7 +119,8 @@ def _fresh(world, desk, file, body, codes, before, *, asked):
         require(same != ("edited" in codes), "a mirror is `edited` exactly if it differs from the wiki", *shown)
         require(same or intent.kept or intent.dropped & may, "an untouched mirror has the wiki's very bytes", *shown)
         dropped = intent.dropped - (world.published() if same else set()) - found
-        desk.intents[file] = Intent(frozenset() if same else intent.kept - (found & may), dropped)
+        kept = frozenset() if same else intent.kept - (found & may)
+        desk.intents[file] = Intent(kept, dropped, intent.strayed & (found ^ must))
 
 
 def base_of(world, file, text):
@@ -134,6 +136,8 @@ def _contested(world, desk, file, text):
         require(desk.intents[file] != Intent() or not world.wiki.history, promise, text)
         return
     parts = base_of(world, file, text)
+    if parts and desk.intents[file].strayed & (tags(text) ^ tags("".join(parts))):
+        return  # The file really takes back a change of the wiki.
     if parts and (world.wiki.history or set(parts) <= desk.had):
         local, wiki = sections(split(text)[1]), sections(world.wiki.body(file))
         bases = map(sections, _bases_of_body(world, desk, file, text))
@@ -147,13 +151,15 @@ def _bases_of_body(world, desk, file, text):
     return {"\n".join(parts) for old in copies if (parts := base_of(world, file, old))}
 
 
-def _edit_survives(world, desk, file, before, after):
+def _edit_survives(world, desk, file, before, after, strayed):
     """While the wiki stands still, a pull changes no body, except an old copy."""
     parts, body = base_of(world, file, before), split(before)[1]
     if tangled(before) or not (body and parts) or "\n".join(parts) != world.wiki.body(file):
         return
     if not world.was_wiki_text(file, body) and len(_bases_of_body(world, desk, file, before)) == 1:
-        require(body == split(after)[1], "an edit survives a pull that brings nothing", before, after)
+        mended = tags(body) ^ tags(after)
+        survives = body == split(after)[1] or (mended and mended <= strayed)
+        require(survives, "an edit survives a pull that brings nothing", before, after)
 
 
 def _digest(world, desk, text, codes, blocks):
@@ -178,6 +184,9 @@ def pushed(world, desk, file, pages):
         new = world.wiki.text(page)
         added, removed = tags(new) - tags(old), tags(old) - tags(new)
         require(added <= intent.kept and removed <= intent.dropped, "a push sends only real edits", intent, old, new)
+        require("*" not in new, "a push sends no formatting", old, new)
+        is_kept = LEAK in new or LEAK not in old or REJECTED not in intent.kept
+        require(is_kept, "a push takes back no rejected change", old, new)
         linked = dict(LINKS[file])
         outside = [text.replace(cut(text, linked[page]), "") if page in linked else text for text in (old, new)]
         require(outside[0] == outside[1], "a push stays inside its section", old, new)

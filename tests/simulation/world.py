@@ -1,6 +1,7 @@
 """The steps. Each takes plain values and returns False where it does not apply, so any list of steps can be run."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -17,9 +18,9 @@ from wikimem.mirror.actions import conflicts, push, revert
 from wikimem.mirror.actions import digest as digests
 
 from . import oracle
-from .desk import Desk, Intent, Look, split
+from .desk import REJECTED, Desk, Intent, Look, split
 from .oracle import require, tangled
-from .wiki import DIGEST, DIGESTED, LINKS, MIRRORS, PAGES, Wiki, cut, edited, line, tags
+from .wiki import DIGEST, DIGESTED, LEAK, LINKS, MIRRORS, PAGES, Wiki, cut, edited, line, tags
 
 SETTINGS = """\
 version: 1
@@ -30,6 +31,7 @@ files:
   cheatsheet: {from: ["wiki:Runbook#Deploy", "wiki:Ports"]}
   decisions: {from: "wiki:Log", mode: digest}
   index: {mode: pointer}
+  advice: {}
 """
 GIT_CONFIG = """\
 [user]
@@ -100,6 +102,8 @@ class World:
         first = Desk(self.folder / "first", 0)
         first.root.mkdir()
         (first.root / "wikimem.yaml").write_text(SETTINGS)
+        first.path("advice").parent.mkdir()
+        first.write("advice", "Old advice.\n")
         self.desks = [first]
         self.check(0)
         self.digest(0, late=False)
@@ -149,6 +153,12 @@ class World:
     def revert_page(self, page, back):
         return self.wiki.write(page, self.wiki.texts(page)[-1 - back :][0])
 
+    def leak(self, page, how, place):
+        """One revision adds a secret and changes a line."""
+        if page not in ("Rules", "Ports") or LEAK in self.wiki.text(page):
+            return False
+        return self.wiki.write(page, edited(self.wiki.text(page), how, place, self._tag("w")) + LEAK)
+
     def rename_page(self, page):
         self.wiki.renamed ^= {page}
 
@@ -162,7 +172,8 @@ class World:
         troubled = not self.wiki.up or bool(self.wiki.deleted or self.wiki.renamed)
         self.wiki.up, self.wiki.deleted = True, set()
         self.wiki.renamed = self.wiki.renamed if self.wiki.history else set()
-        return troubled
+        cleaned = [self.wiki.write(page, self.wiki.text(page).replace(LEAK, "")) for page in PAGES]
+        return troubled or any(cleaned)
 
     def wait(self, hours):
         self.now += hours * HOUR
@@ -208,8 +219,19 @@ class World:
         is_known = memory is desk.memory and (header == "none" or new == old)
         if header != "own" and not is_known:
             self._chosen(desk, file)  # Nothing on this machine tells it from an edit.
+            self._strayed(desk, file)
         elif header == "none":
             self._blur(desk, file, old)
+        return True
+
+    def reformat(self, who, file):
+        desk = self._at(who)
+        text = desk.read(file)
+        if tangled(text) or (new := re.sub(r"(?m)^- ", "*   ", text)) == text:
+            return False
+        desk.write(file, new)
+        if desk.unread.get(file) == text:
+            desk.unread[file] = new
         return True
 
     def remove_file(self, who, file):
@@ -245,6 +267,10 @@ class World:
         written = {f"{kind}{n}" for kind in "wad" for n in range(self.serial + 1)}
         desk.intents[file] = desk.intents[file].plus(found, written - found)
 
+    def _strayed(self, desk, file):
+        base = tags("".join(oracle.base_of(self, file, desk.read(file)) or ())) if file in MIRRORS else set()
+        desk.intents[file] = desk.intents[file].plus(strayed=(base ^ tags(desk.read(file))) & self.published())
+
     def _blur(self, desk, file, body):
         """Without a header, a base can only be told from a body that a run has seen here."""
         if body not in desk.had:
@@ -253,10 +279,11 @@ class World:
     # The gate and the scheduler
 
     def _run(self, desk, action, *arguments, unasked=False, **options):
-        before = desk.files()
+        before, advice = desk.files(), desk.read("advice")
         try:
             return action(desk.workspace, *arguments, **options)
         finally:
+            require(desk.read("advice") == advice, "a file that a commit deleted stays deleted")
             oracle.nothing_lost(self, desk, before, desk.files(), unasked=unasked)
             desk.versions |= {*before.values(), *desk.files().values()}
             if desk.looks is None and (desk.root / ".wikimem" / "records.json").exists():
@@ -314,7 +341,8 @@ class World:
             desk.intents[file] = desk.intents[file].plus(set() if from_wiki else taken, refused)
         self._run(desk, conflicts.resolve, shown, shown.take(side))
         if shown.kind == "held" and side == "local":
-            self._chosen(desk, file)
+            desk.intents[file] = desk.intents[file].plus({REJECTED})
+            require(LEAK not in desk.read(file) or LEAK in shown.local, "a rejected secret stays out", desk.read(file))
         left = conflicts.pending_merge(desk.workspace, file)
         require(not left or left.kind != shown.kind, "what was settled stays settled", desk.read(file))
         return True
@@ -427,8 +455,20 @@ class World:
     def commit(self, who):
         return self._commit(self._at(who))
 
-    def share(self, who):
-        """Commit, merge the team's branch, and publish the result unless git met a conflict."""
+    def delete_advice(self, who):
+        desk = self._at(who)
+        if not (desk.read("advice") and self._commit(desk)):
+            return False
+        self._git(desk, "rm", "-q", "memory/advice.md")
+        self._git(desk, "commit", "-qm", "Drop wrong advice")
+        self._committed(desk)
+        return True
+
+    def share(self, who, taking=None):
+        """Commit, merge the team's branch, and publish the result unless git met a conflict.
+
+        `taking` settles every conflict blindly instead, for `ours`, `theirs` or `both`.
+        """
         desk = self._at(who)
         if not self._commit(desk):
             return False
@@ -437,9 +477,26 @@ class World:
         if desk.head() == self.team_head or self._git(desk, "merge", "-q", "--no-edit", self.team_head, check=False):
             self._committed(desk)
             self.team_head = desk.head()
+        elif taking:
+            self._settle_blindly(desk, taking)
         else:
             desk.committed = None
         return True
+
+    def _settle_blindly(self, desk, taking):
+        block = r"(?ms)^<{7} [^\n]*\n(.*?)^={7}\n(.*?)^>{7} [^\n]*\n"
+        for file, text in desk.files().items():
+            if not tangled(text):
+                continue
+            desk.write(file, re.sub(block, {"ours": r"\1", "theirs": r"\2", "both": r"\1\2"}[taking], text))
+            head = split(text := desk.read(file))[0]
+            once = {row.partition(":")[0]: row for row in head.split("\n")[1:-2]}  # As the printed fix says.
+            desk.write(file, text.replace(head, "\n".join(["---", *once.values(), "---\n"]), 1) if head else text)
+            if file in LINKS:
+                self._strayed(desk, file)
+        self._git(desk, "commit", "-qam", "Merge")
+        self._committed(desk)
+        self.team_head = desk.head()
 
     def switch(self, who, back):
         """To a new branch some commits back or, with 0, to the branch that was left last."""
