@@ -2,9 +2,11 @@
 
 from unittest import mock
 
+from wikimem.memory.checkout import Checkout
 from wikimem.memory.history import History
 from wikimem.mirror import merge, respell
-from wikimem.mirror.plan import find_base, git_conflict
+from wikimem.mirror.actions import push
+from wikimem.mirror.plan import find_base, git_conflict, undone
 from wikimem.mirror.sync import requests
 from wikimem.mirror.sync.record import update_records
 
@@ -39,10 +41,31 @@ def a_replaced_edit_skips_the_history():
     return mock.patch.object(History, "add", forgetful)
 
 
+def a_careless_merge_is_an_edit():
+    return mock.patch.object(undone, "restore_changes", lambda *_: None)
+
+
+def a_push_sends_formatting():
+    return mock.patch.object(push, "own_edits", lambda base, body, rejected: body)
+
+
+def a_push_takes_back_a_rejected_change():
+    real = push.own_edits
+    return mock.patch.object(push, "own_edits", lambda base, body, rejected: real(base, body, ""))
+
+
+def a_deleted_file_is_restored():
+    return mock.patch.object(Checkout, "has_deleted", lambda *_: False)
+
+
 BUGS = [
     a_conflict_lets_the_wiki_win,
     a_failed_look_confirms,
     a_lost_header_means_the_newest_base,
     a_git_conflict_keeps_only_our_side,
     a_replaced_edit_skips_the_history,
+    a_careless_merge_is_an_edit,
+    a_push_sends_formatting,
+    a_push_takes_back_a_rejected_change,
+    a_deleted_file_is_restored,
 ]

@@ -142,6 +142,34 @@ def a_replaced_edit_skips_the_history(team):
     team.reset(FIRST, "rules")
 
 
+def a_careless_merge_is_an_edit(team):
+    team.edit_file(FIRST, "rules", "reword", place=0)
+    team.edit_page("Rules", "reword", place=1)
+    team.check(SECOND)
+    team.share(SECOND)
+    team.share(FIRST, taking="ours")
+    team.clone_afresh(THIRD)
+    team.check(THIRD)
+
+
+def a_push_sends_formatting(team):
+    team.edit_file(FIRST, "rules", "add", place=0)
+    team.reformat(FIRST, "rules")
+    team.push(FIRST, "rules")
+
+
+def a_push_takes_back_a_rejected_change(team):
+    team.leak("Rules", "reword", place=0)
+    team.check(FIRST)
+    team.resolve(FIRST, "rules", "local")
+    team.push(FIRST, "rules")
+
+
+def a_deleted_file_is_restored(team):
+    team.delete_advice(FIRST)
+    team.check(FIRST)
+
+
 @pytest.mark.parametrize("bug", planted.BUGS, ids=lambda bug: bug.__name__)
 def test_the_oracle_objects_to_a_story_only_when_the_bug_is_planted(bug):
     play = globals()[bug.__name__]
