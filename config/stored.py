@@ -36,7 +36,7 @@ class Keys:
 
 
 # The `mirror` key of a file's header
-SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified words rejected")
+SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified words rejected saved")
 BASE_REF = Keys("ref revision hash lines converter at id sequence")
 
 # .wikimem/records.json

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -52,9 +52,11 @@ class SyncMetadata(NamedTuple):
     unverified: str = ""
     """Set from the saving of a digest until somebody verifies it."""
     words: str = ""
-    """`HASH-FINGERPRINT` of the body that `chosen`, `verified` or `outline` names, to know it after a formatter."""
+    """`HASH-FINGERPRINT` of the body that one of the other keys names, to know it after a formatter."""
     rejected: str = ""
     """Short hashes of lines in which the body differs from its base because a person rejected a held change."""
+    saved: str = ""
+    """The hash of the digest that was saved for `parts`."""
 
 
 class Header(NamedTuple):
@@ -88,6 +90,11 @@ class Document(NamedTuple):
         """A digest that nobody has written yet."""
         return self.has_body(self.header.stamp.outline)
 
+    @property
+    def differs_from_saved(self) -> bool:
+        """A digest whose body is not the one that was saved with its header."""
+        return bool(self.header.stamp.saved) and not self.has_body(self.header.stamp.saved)
+
     def has_body(self, name: str) -> bool:
         """Return whether the body is the one with this hash, or that one as a formatter left it."""
         if not name or name == text_hash(self.body):
@@ -98,12 +105,13 @@ class Document(NamedTuple):
     def carried_over(self, header: Header, body: str) -> Header:
         """Return `header` for writing with `body`. What it says of this document's body holds for the same text."""
         metadata, name = header.stamp, text_hash(body)
-        chosen, verified, outline = (
-            name if old != name and self.has_body(old) and same_text(self.body, body) else old
-            for old in (metadata.chosen, metadata.verified, metadata.outline)
-        )
-        words = f"{name}-{fingerprint(body)}" if name in (chosen, verified, outline) else ""
-        return header._replace(stamp=metadata._replace(chosen=chosen, verified=verified, outline=outline, words=words))
+        names: dict[str, Any] = {
+            key: name if old != name and self.has_body(old) and same_text(self.body, body) else old
+            for key, old in metadata._asdict().items()
+            if key in ("chosen", "verified", "outline", "saved")
+        }
+        words = f"{name}-{fingerprint(body)}" if name in names.values() else ""
+        return header._replace(stamp=metadata._replace(**names, words=words))
 
     def rewritten(self, header: Header, body: str) -> str:
         """The file with this header and body. Only the lines of keys whose value changes are touched."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...config.errors import UsageError, WikimemError, command
+from ...config.text import text_hash
 from ...memory.header import BaseRef
 from ..plan.base import joined
 from ..sync.apply import header_for, write
@@ -55,7 +56,7 @@ def save_digest(workspace: Workspace, name: str, text: str, revision: str | None
                 fix=f"{command('digest', case.spec.name)} shows what changed, and the command that saves.",
             )
         header = header_for(case, body, _marks(case, revision) if revision else case.plan.wiki)
-        stamp = header.stamp._replace(outline="", verified="", unverified="true")
+        stamp = header.stamp._replace(outline="", verified="", unverified="true", saved=text_hash(body))
         write(snapshot, case, header._replace(verified_at=None, stamp=stamp), body, "digested")
 
 

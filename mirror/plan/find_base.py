@@ -92,7 +92,20 @@ def _links(base: Sequence[BaseRef]) -> list[str]:
     return [part.ref for part in base]
 
 
-def lost_digest_base(body: str, evidence: Evidence) -> tuple[BaseRef, ...]:
+def digest_base(document: Document, evidence: Evidence) -> tuple[BaseRef, ...]:
+    """Return the base that a digest covers. A merge in git or a paste may have put an older body under its header."""
+    named = document.header.stamp.parts
+    if not named:
+        return _lost_digest_base(document.body, evidence)
+    for old in (*reversed(evidence.committed), *evidence.saved) if document.differs_from_saved else ():
+        earlier = old.header.stamp.parts
+        is_other = _links(earlier) == _links(named) and hashes(earlier) != hashes(named)
+        if is_other and same_text(old.body, document.body):
+            return earlier
+    return named
+
+
+def _lost_digest_base(body: str, evidence: Evidence) -> tuple[BaseRef, ...]:
     """Return the base for a digest without a header: that of the version it resembles, or of the one it replaced."""
     if not evidence.bases:
         return ()

@@ -8,7 +8,7 @@ from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
 from ..state.model import Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
-from .find_base import find_base, has_text, lost_digest_base
+from .find_base import digest_base, find_base, has_text
 from .model import DiskFile, FileState, Plan
 from .owners import find_owner
 
@@ -103,7 +103,7 @@ def _unheld(
 def _plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
     """A digest is never overwritten, and its base only moves when somebody saves it."""
     metadata = document.header.stamp
-    have = metadata.parts or lost_digest_base(document.body, evidence)
+    have = digest_base(document, evidence)
     body = document.body
     if not body and (last := evidence.last):
         metadata, body = last.header.stamp, last.body

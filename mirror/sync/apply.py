@@ -48,9 +48,11 @@ def header_for(state: FileState, body: str, marks: Sequence[BaseRef]) -> Header:
             chosen="" if is_plain else text_hash(body), rejected="" if is_wikis else metadata.rejected
         )
     if spec.mode != "digest":
-        metadata = metadata._replace(outline="", unverified="")
+        metadata = metadata._replace(outline="", unverified="", saved="")
     elif marks and not old.stamp.parts and not moved:
         metadata = metadata._replace(unverified="true")
+    elif metadata.saved and (moved or state.found.sides or hashes(marks) != hashes(old.stamp.parts)):
+        metadata = metadata._replace(saved=text_hash(body))
     if moved and not (header.verified_at and same_text(body, state.document.body)):
         header, metadata = header._replace(verified_at=None), metadata._replace(verified="")
     return header._replace(as_of=max((mark.at for mark in marks), default="") or None, stamp=metadata)

@@ -38,6 +38,8 @@ def gather(spec: FileSpec, found: DiskFile, parts: Sequence[Part], memo: FileMem
     is_complete = bool(found.document.body and metadata.parts)  # A git conflict has sides instead of a document.
     if not is_complete or any(_is_unordered(part, own) for part in parts for own in named):
         evidence = evidence._replace(committed=archive.on_this_branch)
+    if is_complete and found.document.differs_from_saved:
+        return evidence._replace(committed=archive.on_this_branch, saved=archive.saved(""))
     if is_complete and (metadata.mode or spec.mode != "mirror"):
         return evidence  # Its body is not the wiki's text, so only the header can name its base.
     if not (is_complete and is_as_written(found.document, evidence)):

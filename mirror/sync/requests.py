@@ -11,6 +11,7 @@ from ...config.settings import FileSpec
 from ...memory.header import BaseRef
 from ..pages import CONVERTER, Page
 from ..plan.base import Evidence
+from ..plan.find_base import digest_base
 from ..plan.owners import people
 from ..report import Notice
 from ..sources.base import PageRequest
@@ -60,6 +61,8 @@ def ask_sources(
         documents = found.sides[:2] if found.sides else [found.document]
         marks = [mark for document in documents for mark in document.header.stamp.parts]
         stood = marks if marks and not found.sides else [*_earlier_marks(evidence), *marks]
+        if found.document.differs_from_saved:
+            stood = [*digest_base(found.document, evidence), *stood]
         owners = (spec.owner, found.document.header.typed_owner, settings.defaults.owner)
         for ref in spec.refs:
             need = (globs if spec.mode == "pointer" else pages)[ref.source][ref.page]

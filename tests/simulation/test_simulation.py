@@ -108,6 +108,21 @@ def test_an_old_copy_from_before_the_state_was_deleted(committed):
         team.check(FIRST)
 
 
+@pytest.mark.parametrize("history", [True, False])
+def test_a_digest_that_a_merge_put_under_a_newer_header_is_behind_on_every_machine(history):
+    with story(history=history) as team:
+        team.check(FIRST)
+        team.edit_file(FIRST, "decisions", "reword", place=0)
+        team.edit_page("Log", "add", place=0)
+        team.check(SECOND)
+        team.digest(SECOND, late=False)
+        team.share(SECOND)
+        team.share(FIRST, taking="ours")
+        team.clone_afresh(THIRD)
+        team.check(THIRD, "twice")
+        team.check(FIRST, "twice")
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)

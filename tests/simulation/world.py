@@ -189,7 +189,7 @@ class World:
         if not body or tangled(text):
             return False
         if file == DIGEST:
-            return self.digest(who, late=False)
+            return self._reword_digest(desk) if keep_header and how == "reword" else self.digest(who, late=False)
         new = edited(body, how, place, self._tag("a"))
         desk.write(file, header * keep_header + new)
         self._meant(desk, file, body, new)
@@ -256,6 +256,17 @@ class World:
         old = desk.read(DIGEST)
         self._run(desk, digests.save_digest, DIGEST, line(tag) + "\n", owed.revision)
         self._meant(desk, DIGEST, old, line(tag))
+        return True
+
+    def _reword_digest(self, desk):
+        """By hand, so it covers what it covered."""
+        header, body = split(text := desk.read(DIGEST))
+        old = tags(body)
+        if text not in desk.versions or len(old) != 1 or not old <= self.covers.keys():
+            return False
+        self.covers[tag := self._tag("d")] = self.covers[min(old)]
+        desk.write(DIGEST, f"{header}{line(tag)}\n")
+        self._meant(desk, DIGEST, body, line(tag))
         return True
 
     def _meant(self, desk, file, old, new):
@@ -535,8 +546,8 @@ class World:
 
     def _settle(self, who):
         for _ in range(5):
-            codes = {file.name: {finding.code for finding in file.findings} for file in self.do("check", who).files}
-            work = {file: found for file in LINKS if (found := codes[file] - {"ownerless", "review-due"})}
+            fixes = {file.name: {f.code: f.fix for f in file.findings} for file in self.do("check", who).files}
+            work = {file: found for file in LINKS if (found := fixes[file].keys() - {"ownerless", "review-due"})}
             if not work:
                 return
             for file, found in work.items():
@@ -544,9 +555,16 @@ class World:
                     self.do("resolve", who, file, "wiki")
                 elif file == DIGEST:
                     self.do("digest", who, False)
+                elif "wikimem reset" in fixes[file].get("edited", ""):
+                    was_rejected = any(REJECTED in intents[file].kept for intents in self._all_intents())
+                    require(was_rejected, "only what a person rejected cannot be pushed", self._at(who).read(file))
+                    self.do("reset", who, file)
                 else:
                     self.do("push", who, file)
         require(False, "a person can clear every finding", work, self._at(who).files())
+
+    def _all_intents(self):
+        return [*(desk.intents for desk in self.desks), *self.commits.values()]
 
     def agree(self):
         for who, desk in enumerate(self.desks):
