@@ -10,7 +10,6 @@ from ..diffs import lines, opcodes
 from ..respell import line_key, respelled
 from .holds import has_shrunk, safe_to_show
 
-
 _LEFT_OUT = "+"
 """Ends the name of a line that the wiki added, and for which the file has nothing."""
 
