@@ -7,7 +7,7 @@ from ...config.errors import InputError
 from ...config.text import normalize
 from .code import check_size, edited, mask, rewrite
 from .links import destination
-from .tree import ATTRIBUTES, BLOCKS, VOID, attributes_of, is_hidden, names
+from .tree import ATTRIBUTES, BLOCKS, STRUCK, VOID, attributes_of, is_hidden, names
 
 _MAX_ROUNDS = 6
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
@@ -184,6 +184,8 @@ def _as_markdown(tag: str, attributes: dict[str, str], *, closed: bool) -> tuple
         return "[", f"]({target})"
     if tag == "input" and attributes.get("type") == "checkbox":
         return "[x]" if "checked" in attributes else "[ ]", ""
+    if closed and tag in _INERT | _WRAPPERS and re.search(STRUCK, attributes.get("style", "")):
+        return ("<del>", "</del>") if tag in BLOCKS else ("~~", "~~")
     if tag in _INERT:
         return (f"<{tag}>", f"</{tag}>") if attributes and (closed or tag in VOID) else None
     if tag in _WRAPPERS and (closed or any(attributes.values())):

@@ -9,7 +9,7 @@ from .clean import without_controls
 from .code import MAX_MARKS, code_span
 from .links import destination
 from .tables import has_rows, is_layout, row_groups, span_of
-from .tree import BLOCKS, HEADINGS, Element, names, too_complex
+from .tree import APART, BLOCKS, HEADINGS, Element, names, too_complex
 from .writer import GAP, LINE_END, LINK, PIPE, ROW_END, SPACE, STAND_INS, literal
 
 _MEANINGFUL = re.compile(
@@ -258,6 +258,8 @@ class Simplifier:
             return "".join(f"\0{mark} {html.strip(' ' + chr(0))}\0" for mark, html in zip(marks, contents, strict=True))
         body = "".join(f"<li>{_tight(_trimmed(html))}</li>" for html in contents if html.strip() or element.tag == "ol")
         self._indent(body)
+        if APART in element.attributes:
+            return f'<p>{GAP}</p><ol start="{start}">{body}</ol>'
         return body and (f'<ol start="{start}">{body}</ol>' if element.tag == "ol" else f"<ul>{body}</ul>")
 
     def _table(self, table: Element) -> str:

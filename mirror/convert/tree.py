@@ -13,6 +13,9 @@ MAX_DEPTH = 150
 MAX_ELEMENTS = 50_000
 
 ATTRIBUTES = r"""(?:[^<>"'=]++|=\s*+(?:"[^"]*+"|'[^']*+')|["'=])*+"""
+APART = "kept apart"
+"""An attribute, which no page can write, of a list that does not continue the one before it."""
+STRUCK = r"(?i)text-decoration(?:-line)? ?:[^;{}]{0,80}?line-through"
 _TOKEN = re.compile(rf"<(?:(/?)([A-Za-z][^\s/<>]*+)({ATTRIBUTES})>|!--|!\[CDATA\[|[!?][^<>]*+>)")
 _ATTRIBUTE = re.compile(r"""([^\s=/"']++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 _HIDING_STYLE = re.compile(

@@ -13,7 +13,7 @@ _DROPPED_CLASSES = names(
 )
 
 
-def _is_unshown(element: Element) -> bool:
+def is_unshown(element: Element) -> bool:
     if not element.attributes:
         return element.tag in _DROPPED
     if element.tag in ("html", "body") or element.get("role") == "tabpanel":  # Shown once loaded, or at a click.
@@ -36,7 +36,7 @@ def prune(element: Element) -> None:
 
 
 def _stays(element: Element) -> bool:
-    if not _is_unshown(element):
+    if not is_unshown(element):
         return True
     element.children = []  # A hidden cell still holds its column.
     return element.tag in ("td", "th")

@@ -51,7 +51,6 @@ def redirect_of(elements: list[Element]) -> str | None:
 
 def main_content(root: Element) -> Element:
     """Return the page's main content with its heading, without navigation. Modifies the tree."""
-    _apply_styles(root)
     prune(root)
     elements = list(root.descendants())
     content = _content_among(elements) or root
@@ -63,7 +62,7 @@ def main_content(root: Element) -> Element:
     return content
 
 
-def _apply_styles(root: Element) -> None:
+def apply_styles(root: Element) -> None:
     """Honour the page's own rules of the form `.name {display: none}`."""
     elements = list(root.descendants())
     shown: dict[str, bool] = {}
