@@ -27,7 +27,10 @@ def gaps_in(text: str, *, first_line: int = 1, page_url: str | None = None) -> t
     gaps: list[Gap] = []
     line, counted = first_line, 0
     for match in _PLACEHOLDER.finditer(text):
-        if mask(text)[match.start()] == "[":
+        is_whole_line = text[max(0, match.start() - 80) : match.start()].rpartition("\n")[2].strip(" \t>") == ""
+        if mask(text)[match.start()] == "[" or (
+            is_whole_line and match[0].startswith("[Not mirrored")
+        ):  # Missing code.
             line, counted = line + text.count("\n", counted, match.start()), match.start()
             what = re.sub(r"\\(\W|_)", r"\1", match["what"] or "embedded content")
             gaps.append(Gap(line, what, match["url"] or page_url))

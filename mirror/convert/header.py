@@ -1,5 +1,6 @@
 """The front matter of a wiki page. A malformed one is read as far as possible, since the user may not own it."""
 
+import ast
 import re
 import tomllib
 from typing import Any, cast
@@ -41,6 +42,30 @@ def yaml_fields(text: str) -> Fields:
     """The top-level fields of a YAML file, however sloppy."""
     text = text[: 4 * _MAX_HEADER]
     return _yaml(text) or _by_line(text)
+
+
+def settings_in(path: str, text: str) -> dict[str, Value] | None:
+    """Return a site's settings with their keys as written, or None if they are malformed. Python is not run."""
+    try:
+        if path.endswith(".py"):
+            loaded = _literals(ast.parse(text[: 4 * _MAX_HEADER]))
+        elif path.endswith(".toml"):
+            loaded = _as_strings(tomllib.loads(text))
+        else:
+            loaded = yamlread.plain(node) if (node := yamlread.compose(text)) else {}
+    except (InputError, ValueError, SyntaxError, RecursionError, MemoryError):
+        return None
+    return loaded if isinstance(loaded, dict) else None
+
+
+def _literals(node: ast.AST) -> Value:
+    """Return the constants that a module assigns, and those in its dictionaries."""
+    if isinstance(node, ast.Module):
+        assigned = (each for each in node.body if isinstance(each, ast.Assign))
+        return {ast.unparse(each.targets[0]): _literals(each.value) for each in assigned}
+    if isinstance(node, ast.Dict):
+        return {str(_literals(key)): _literals(value) for key, value in zip(node.keys, node.values, strict=True) if key}
+    return str(node.value) if isinstance(node, ast.Constant) else []
 
 
 def key_of(name: str) -> str:

@@ -1,7 +1,11 @@
-"""Link targets that are safe to write, and the same in every reply."""
+"""Link targets: which are pages, and how to write them safely and the same in every reply."""
 
+import posixpath
 import re
+from collections.abc import Callable
 from urllib.parse import quote, urljoin
+
+from .code import rewrite
 
 _SCRIPTED = re.compile(r"(?i)(?:javascript|vbscript|data|blob):")
 _SIGNED = re.compile(r"(?i)(?:x-amz-signature|x-goog-signature|signature|sig|hmac|jwt|__token__)=")
@@ -10,6 +14,23 @@ _SIGNING = re.compile(
     r"|policy|key-pair-id|awsaccesskeyid|googleaccessid|s[tepvri]|spr|sip|srt|ss|sk[a-z]{1,3})="
 )
 _VOLATILE = re.compile(r"(?i)(?:token|access_token|tok|expires|exp|_|t|ts|timestamp|cb|cachebuster)=")
+_SUFFIX = re.compile(r"(?i)(?:(?:\.html)*\.(?:md|markdown|mdown|mkd|mdx)(?:\.erb|\.liquid)?|\.html\.erb)$")
+_TARGET = re.compile(
+    r"(?m)(?:\]\( ?(?=(?:<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++)\s*+(?:[)\"'(]|=\d))"
+    r"|^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+(?=\S++(?: ++[\"'(].*+)? *+$))"
+    r"(<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++)"
+)
+_NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*+:|//|#|\{\{")
+MEDIA = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|avif|ogg|wav|m4a|webm|mov|canvas)$")
+
+
+def is_page(path: str) -> bool:
+    return _SUFFIX.search(path) is not None
+
+
+def page_stem(path: str) -> str:
+    """The file's name without its folder and its page suffixes."""
+    return _SUFFIX.sub("", posixpath.basename(path))
 
 
 def unsigned(url: str, *, image: bool = False) -> str:
@@ -37,3 +58,16 @@ def destination(url: str, base_url: str | None = None, *, image: bool = False) -
         return None
     unsafe = r"[\s<>\"`|\\]" if re.fullmatch(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+", url) else r"[\s<>\"`|\\()]"
     return re.sub(unsafe, lambda match: quote(match[0]), unsigned(url, image=image))
+
+
+def retarget(text: str, link: Callable[[str], str] | None) -> str:
+    """Map each relative target with `link`, and remove the signature from the others."""
+
+    def retargeted(match: re.Match[str]) -> str | None:
+        old = text[match.start(1) : match.end(1)]
+        target = old[1:-1] if old.startswith("<") else old
+        relative = target and not _NOT_RELATIVE.match(target)
+        new = link(target) if link and relative else unsigned(target)
+        return None if new == target else text[match.start() : match.start(1)] + new.replace(" ", "%20")
+
+    return rewrite(text, _TARGET, retargeted) if "](" in text or "]:" in text else text

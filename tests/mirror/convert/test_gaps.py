@@ -11,7 +11,8 @@ from wikimem.mirror.convert.gaps import gaps_in, is_only_gaps, placeholder
         ("[not included: a.md] [Not converted: gallery](/g)", [(1, "a.md", "page"), (1, "gallery", "/g")]),
         ("[Embedded content](https://v)", [(1, "embedded content", "https://v")]),
         (placeholder("a [b]\n`c` <!--"), [(1, "a (b) c !--", "page")]),
-        ("`[Not mirrored: x]`\n\n```\n[Not mirrored: x]\n```\n\n[Not now](a)", []),
+        ("`[Not mirrored: x]`\n\n```\nf([Not mirrored: x])\n```\n\n[Not now](a)", []),
+        ("```py\n[Not mirrored: app.py]\n```", [(2, "app.py", "page")]),
     ],
 )
 def test_each_placeholder_outside_code_is_a_gap(text, found):
