@@ -29,7 +29,11 @@ def partial_paths(name: str, folders: list[str]) -> list[str]:
     endings = (".html.md.erb", ".md.erb", ".md", ".html.erb", ".erb")
     spellings = [f"{folder}/{file}", f"_includes/{folder}/{file}"] if "." in file else []
     paths = within(folders, *(spellings or (f"{folder}/_{file}{ending}" for ending in endings)))
-    return [path for path in paths if is_page(path) or path.endswith((".erb", ".html", ".liquid"))]
+    return list(filter(is_partial, paths))
+
+
+def is_partial(path: str) -> bool:
+    return is_page(path) or path.endswith((".erb", ".html", ".liquid"))
 
 
 def _any_partial(found: Found, scope: Scope, *, own_links: bool = False) -> Include:

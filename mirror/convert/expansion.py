@@ -56,7 +56,7 @@ class Expansion:
             token = insert(Include(name, partial_paths(name, scope.upwards)))
             return f"<p>{token}</p>" if is_html else token
 
-        context = Context(self._fields, partial)
+        context = Context(self._fields, partial, self._site.directive)
         if is_html:
             flush = re.sub(r"(?m)^[ \t]++(?=<|\{[{%])", "", text)
             text = html_to_markdown(expand_tags(flush, context), base_url=None)
@@ -92,7 +92,9 @@ class Expansion:
         self._site.directive(include.name)
         self._includes += 1
         is_code = include.verbatim or include.language is not None
-        allowed = include.paths if self._includes <= _MAX_INCLUDES and len(trail) <= _MAX_DEPTH else ()
+        allowed = (
+            self._site.inside(include.paths) if self._includes <= _MAX_INCLUDES and len(trail) <= _MAX_DEPTH else ()
+        )
         path = next((path for path in allowed if self._read(path) is not None), None)
         text = None
         if path and (path not in trail or is_code or (include.pick and trail.count(path) == 1)):

@@ -38,11 +38,18 @@ class SiteFiles(NamedTuple):
 
     markers: Mapping[str, str] = MappingProxyType({})
     """For each dialect in use, the path of the file that shows it. It starts with `../` above the source's root."""
+    root: str = ""
+    """The path from the top of its repository down to the source's root, such as `docs/`."""
     page_named: Callable[[str], str | None] = lambda name: None
     expect: Callable[[Iterable[str]], object] = lambda paths: None
     """Is told of files that are about to be read."""
     directive: Callable[[str], object] = lambda text: None
     """Is told of each include, variable and comment, so that a push can prove that it keeps them."""
+
+    def inside(self, paths: Iterable[str]) -> list[str]:
+        """Return the paths that end under the source's root, from there. `../docs/a.md` may be one of them."""
+        whole = (posixpath.normpath(self.root + path) for path in paths)
+        return [path.removeprefix(self.root) for path in whole if path.startswith(self.root) and path[:3] != "../"]
 
 
 class Scope(NamedTuple):
@@ -121,9 +128,9 @@ def apply_rule(rule: Rule, text: str, scope: Scope) -> str:
 
 
 def within(folders: Iterable[str], *names: str) -> list[str]:
-    """Return each name in each folder, leaving out the paths that are not under the source's root."""
+    """Return each name in each folder."""
     paths = (posixpath.normpath(posixpath.join(folder, name.lstrip("/"))) for folder in folders for name in names)
-    return [path for path in dict.fromkeys(paths) if path.split("/")[0] not in ("..", ".")]
+    return list(dict.fromkeys(paths))
 
 
 def lookup(table: Value | Mapping[str, Value] | None, name: str) -> Value | None:

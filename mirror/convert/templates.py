@@ -39,6 +39,8 @@ class Context(NamedTuple):
     fields: Mapping[str, Value]
     partial: Callable[[str], str]
     """Returns what stands for a partial, by the name that a tag gives it."""
+    directive: Callable[[str], object]
+    """Is told of each header field whose value is inserted."""
 
 
 def expand_tags(text: str, context: Context) -> str:
@@ -95,7 +97,10 @@ def _field(expression: str, context: Context) -> str | None:
         if expression == "title"
         else None
     )
-    return value if isinstance(value, str) and len(value) <= 300 else None
+    if not isinstance(value, str) or len(value) > 300:
+        return None
+    context.directive(expression)
+    return value
 
 
 def _variable(expression: str, context: Context) -> str | None:

@@ -211,7 +211,7 @@ async def browse(app: BaseApp, files: Files) -> None:
     import webbrowser
     from urllib.parse import unquote
 
-    from ...mirror.convert.markdown import is_page
+    from ...mirror.convert.links import is_page
     from ..editing import with_terminal
 
     urls: list[str] = []

@@ -76,11 +76,11 @@ class Folder:
 
     def _page(self, tree: FolderTree, name: str, path: str, rendered: Rendered) -> Page:
         own = text_hash(rendered.source)
-        partials = [text_hash(text) for text in rendered.includes.values() if text is not None]
+        partials = [text_hash(text) for text in rendered.partials.values() if text is not None]
         return rendered.page._replace(
             revision=bytes_hash(" ".join([own, *partials]).encode()) if partials else own,
             id=f"{own}:{path}",  # The hash finds it after a rename, and the path after an edit that follows one.
-            mtime=time_of(max(tree.mtimes.get(file, 0) for file in (path, *rendered.includes))),
+            mtime=time_of(max(tree.mtimes.get(file, 0) for file in (path, *rendered.partials))),
             memo={
                 "setting": self._setting,
                 "stamps": {file: tree.stamp(file) for file in (path, *rendered.includes, *rendered.owner_files)},

@@ -65,6 +65,12 @@ class FolderTree(Tree):
     def list_files(self) -> list[str]:
         return self._walk[0]
 
+    def entries(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self.root / folder)
+        except OSError:
+            return []
+
     def require_absent(self, path: str) -> None:
         """Raise unless it is certain that there is no file at `path`."""
         folder, name = posixpath.split(path)

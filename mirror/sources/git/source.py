@@ -110,8 +110,8 @@ class Git:
             return error
         memo = {
             "setting": self._setting(tree.tip),
-            "files": tree.stamps([path, *rendered.includes]),
-            "owners": tree.stamps(rendered.owner_files),
+            "files": tree.stamps([path, *rendered.partials]),
+            "watched": tree.stamps([*rendered.includes, *rendered.owner_files]),  # They do not move the revision.
             **tree.bearings(want.name, path, rendered),
         }
         return rendered.page._replace(id=path, moved_to=path if moved else None, memo=memo)
@@ -200,7 +200,7 @@ class Git:
 
 
 def _unchanged(tree: GitTree, name: str, known: Page) -> Page | None:
-    stamps = {**known.memo["files"], **known.memo["owners"]}
+    stamps = {**known.memo["files"], **known.memo.get("watched", {})}
     is_same_text = all(tree.blob_id(path) == blob for path, blob in stamps.items())
     return tree.with_same_bearings(name, known.id, known) if is_same_text else None
 

@@ -1,6 +1,7 @@
 """The files of one commit, fetched as they are needed."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -28,6 +29,18 @@ class GitTree(Tree):
 
     def list_files(self) -> list[str]:
         return [path for path in self.blobs if not any(map(is_hidden, path.split("/")))]
+
+    def entries(self, folder: str) -> Iterable[str]:
+        return self._folders.get(folder, ())
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for path in self.blobs:
+            while path:
+                path, _, name = path.rpartition("/")
+                found[path].add(name)
+        return found
 
     def expect(self, paths: Iterable[str]) -> None:
         ids = {self.blobs[path].id for path in paths if path in self.blobs}.difference(self._data)

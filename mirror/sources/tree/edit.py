@@ -24,6 +24,11 @@ def edited(tree: Tree, path: str, page: Page, text: str) -> bytes:
     if not normalize(text):
         raise Unpushable("the edit would empty the page.", fix="Delete the page on the wiki, if that is meant.")
     source = splice(now.source, page.text, normalize(text), MARKDOWN, lambda draft: tree.render(path, draft).page.text)
+    if sorted(tree.render(path, source).directives) != sorted(now.directives):
+        raise Unpushable(
+            "this edit would remove, move or overwrite an include, a variable or a comment of the page.",
+            fix="Make this change on the wiki itself, or take it out of the file and push the rest.",
+        )
     return _bounded(encode_like(data, source))
 
 

@@ -18,16 +18,16 @@ _OPENING_HEADING = re.compile(r"\A\s*(?:#[ \t]+(\S.*)|(\S.*)\n=+[ \t]*$)", re.MU
 
 
 def is_page(path: str) -> bool:
-    from ...convert import markdown  # A fetch of unchanged pages never gets here.
+    from ...convert import links  # A fetch of unchanged pages never gets here.
 
-    return markdown.is_page(path)
+    return links.is_page(path)
 
 
 def bare(path: str) -> str:
     """`path` without its page extensions, or the mark that Gitea adds to a title with a hyphen."""
     folder, name = posixpath.split(path)
     if is_page(name):
-        from ...convert.markdown import page_stem
+        from ...convert.links import page_stem
 
         name = posixpath.basename(page_stem(name))
     return posixpath.join(folder, name.removesuffix(".-"))

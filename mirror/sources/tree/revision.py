@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 
 from ...convert.clean import without_controls
 from ...convert.code import mask
-from ...convert.dialects import partial_paths
+from ...convert.dialects import is_partial, partial_paths
 from ...convert.header import split_header
+from .names import is_hidden
 
 _TAG = re.compile(
     r"<%(?P<erb>(?:[^%<]|%(?!>)|<(?!%))*+)%>"
@@ -23,7 +24,9 @@ _TAG = re.compile(
 _STRING = re.compile(r""""([^"]*+)"|'((?:[^'\\]|\\.)*+)'""")
 
 
-def counted_partials(source: str, path: str, read: Callable[[str], str | None]) -> dict[str, str | None]:
+def counted_partials(
+    source: str, path: str, read: Callable[[str], str | None], real_path: Callable[[str], str | None]
+) -> dict[str, str | None]:
     """Return the text of each partial that is asked for, in order, or None where there is no such file."""
     asked: dict[str, str | None] = {}
     count = 0
@@ -35,7 +38,7 @@ def counted_partials(source: str, path: str, read: Callable[[str], str | None]) 
             if (count := count + 1) > 50 or len(trail) > 5:
                 continue
             for file in partial_paths(name, ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]):
-                if file not in trail and not re.search(r"(?:^|/)(?:\.|node_modules/)", file):
+                if file not in trail and _counts(file) and _counts(real_path(file) or ""):
                     asked[file] = found = read(file)
                     if found is not None:
                         visit(found, (*trail, file))
@@ -44,6 +47,10 @@ def counted_partials(source: str, path: str, read: Callable[[str], str | None]) 
     if _TAG.search(source):
         visit(source, (path,))
     return asked
+
+
+def _counts(path: str) -> bool:
+    return is_partial(path) and not any(map(is_hidden, path.split("/")))
 
 
 def _names(text: str, path: str) -> Iterator[str]:

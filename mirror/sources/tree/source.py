@@ -16,8 +16,8 @@ from ....config.text import bytes_hash, decode, normalize, one_line
 from ...pages import Page
 from ..base import Deadline, PageFault
 from .names import Names, file_title, is_hidden, is_page, only, under_root, written_title
+from .sites import markers_above, markers_in
 
-_TEMPLATES = (".html", ".erb", ".liquid")
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
@@ -26,7 +26,11 @@ class Rendered(NamedTuple):
     """Without a revision, which the source adds."""
     source: str
     includes: dict[str, str | None]
-    """The text of every partial that was asked for, or None where there is no such file."""
+    """The text of every file that an include or variable asked for, or None where there is no such file."""
+    partials: dict[str, str | None]
+    """The same for the files that count towards the revision."""
+    directives: list[str]
+    """The includes, variables and comments that were replaced."""
     owner_files: list[str]
     """Every owner file that was asked for, present or not."""
     links: dict[str, str]
@@ -40,10 +44,15 @@ class Tree(ABC):
 
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
+        self._markers: dict[str, dict[str, str]] = {}
 
     @abstractmethod
     def list_files(self) -> list[str]:
         """Every file outside dot folders and `node_modules`."""
+
+    @abstractmethod
+    def entries(self, folder: str) -> Iterable[str]:
+        """The names in a folder, hidden ones too. It may lie above the root, as far as `owner_roots` reach."""
 
     @abstractmethod
     def read(self, path: str) -> bytes | None:
@@ -128,22 +137,55 @@ class Tree(ABC):
             moved = self.follow(name, earlier, revision)
         return moved or titled, moved not in (None, titled)
 
+    def markers(self, path: str) -> dict[str, str]:
+        """Return, by dialect, the file that shows that the page at `path` is written in it."""
+
+        def of_folder(folder: str) -> dict[str, str]:
+            if folder not in self._markers:
+                self._markers[folder] = markers_in(folder, self.entries(folder))
+            return self._markers[folder]
+
+        return markers_above(self.real_path(path), self.owner_roots()[0].count("/"), of_folder)
+
+    def _real_if_inside(self, path: str) -> str | None:
+        try:
+            return self.real_path(path)
+        except PageFault:
+            return None
+
+    def _included(self, path: str) -> str | None:
+        """Return a file's text for an include. None if it is absent, hidden, outside the root or no text."""
+        if not ((real := self._real_if_inside(path)) and _may_include(real)):
+            return None
+        data = self.read(path)
+        try:
+            return None if data is None else decode(data)
+        except InputError:
+            return None
+
     def render(self, path: str, source: str | None = None) -> Rendered:
         """Convert the page at `path`, or `source` as if it stood there."""
+        from ...convert.includes import SiteFiles
         from ...convert.markdown import convert_markdown
+        from .revision import counted_partials
 
         source = self.source(path) if source is None else source
         real = self.real_path(path)
         includes: dict[str, str | None] = {}
         links: dict[str, str] = {}
+        directives: list[str] = []
 
         def include(target: str) -> str | None:
-            partial = under_root(target)
-            if partial is None or not _may_include(partial) or not _may_include(self.real_path(partial)):
+            file = under_root(target)
+            if file is None or not _may_include(file):
                 return None
-            data = self.read(partial)
-            includes[partial] = None if data is None else text_of(partial, data)
-            return includes[partial]
+            includes[file] = self._included(file)
+            return includes[file]
+
+        def page_named(name: str) -> str | None:
+            written = name if is_page(name) else f"{name}.md"
+            links[written] = self._target(real, written)
+            return links[written]
 
         def names_a_page(words: str) -> bool:
             written = words.partition("#")[0]
@@ -162,7 +204,9 @@ class Tree(ABC):
                 link=lambda target: self._link(real, target, links),
                 include=include,
                 label_first=label_first,
+                site=SiteFiles(self.markers(path), self.owner_roots()[0], page_named, self.expect, directives.append),
             )
+            partials = counted_partials(source, real, include, self._real_if_inside)
         owner_files: list[str] = []
         owner, origin = self._inherited(path, owner_files) or (None, None)
         page = Page(
@@ -172,7 +216,7 @@ class Tree(ABC):
             url=self.address(path),
             declared=converted.declared._replace(inherited=owner, inherited_from=origin),
         )
-        return Rendered(page, source, includes, owner_files, links)
+        return Rendered(page, source, includes, partials, directives, owner_files, links)
 
     def _link(self, page: str, target: str, links: dict[str, str]) -> str:
         written, suffix = split_link(target)
@@ -198,15 +242,18 @@ class Tree(ABC):
         return found
 
     def bearings(self, name: str, path: str, rendered: Rendered) -> dict[str, Any]:
-        """Return the memo entries that record how the page's name and links depend on other files' names."""
-        return {"listing": self.listing if rendered.links or name != path else None, "links": rendered.links}
+        """Return the memo entries that record how the page's name, links and dialects depend on files' names."""
+        listing = self.listing if rendered.links or name != path else None
+        return {"listing": listing, "links": rendered.links, "dialects": self.markers(path)}
 
     def with_same_bearings(self, name: str, path: str, known: Page) -> Page | None:
-        """`known`, if its name and its links still mean the same files, whatever others came or went."""
+        """`known`, if its name, links and dialects are still the same, whatever other files came or went."""
         memo = known.memo
-        if memo["listing"] is None or memo["listing"] == self.listing:
-            return known
         with suppress(PageFault):
+            if memo.get("dialects") != self.markers(path):
+                return None
+            if memo["listing"] is None or memo["listing"] == self.listing:
+                return known
             real = self.real_path(path)
             if self.find(name, path)[0] == path and all(self._target(real, a) == b for a, b in memo["links"].items()):
                 return known._replace(memo={**memo, "listing": self.listing})
@@ -231,7 +278,8 @@ class Tree(ABC):
 
 
 def _may_include(path: str) -> bool:
-    return not any(map(is_hidden, path.split("/"))) and (is_page(path) or path.endswith(_TEMPLATES))
+    """Hidden files, such as `.env`, must not reach the agent. GitBook keeps its includes in a hidden folder."""
+    return not any(is_hidden(part) and part != ".gitbook" for part in path.split("/"))
 
 
 def time_of(seconds: float | str) -> datetime | None:

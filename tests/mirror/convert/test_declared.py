@@ -1,7 +1,8 @@
 import pytest
 
 from support.needs import shared_data
-from wikimem.mirror.convert.markdown import convert_markdown, is_page, page_stem
+from wikimem.mirror.convert.links import is_page, page_stem
+from wikimem.mirror.convert.markdown import convert_markdown
 from wikimem.mirror.sources.tree.owners import inherited_owner
 
 

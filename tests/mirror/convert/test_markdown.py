@@ -1,7 +1,8 @@
 import pytest
 
 from wikimem.config.errors import InputError
-from wikimem.mirror.convert.markdown import convert_markdown, is_page, page_stem
+from wikimem.mirror.convert.links import is_page, page_stem
+from wikimem.mirror.convert.markdown import convert_markdown
 
 
 @pytest.mark.parametrize(
@@ -56,33 +57,37 @@ def test_a_title_is_added_only_where_the_body_has_none():
         (
             "a.html.md.erb",
             "<%= link_to 'A', 'https://a.org' %> <%= list(x) %>",
-            "[A](https://a.org) [template: list(x)]",
+            "[A](https://a.org) [Not mirrored: the template code list(x)]",
         ),
         ("a.html.erb", "<p><%= link_to 'A', '/a?b&c' %> <%= image_tag 'i.png' %></p>", "[A](/a?b&c) ![](i.png)"),
-        ("a.md.erb", "<%= partial 'nowhere' %>", "[not included: nowhere]"),
+        ("a.md.erb", "<%= partial 'nowhere' %>", "[Not mirrored: nowhere]"),
         ("a.html.erb", "<h2><%= current_page.data.title %></h2>\n<ul><li>x</li></ul>", "## T\n\n- x"),
         ("a.md", '{{ page.title }}: [x]({% page "/x/" %}) in {% slack_channel "ops" %}', "T: [x](/x/) in #ops"),
         ("a.md", "a\n\n{% comment %}\nhidden\n{% endcomment %}\n\nb", "a\n\nb"),
         ("a.md", "{% raw %}{{ page.title }} {% x %}{% endraw %}", "{{ page.title }} {% x %}"),
         ("a.md", '{% alert "Careful" %}\nNo Fridays.\n{% endalert %}', "**Alert:** Careful\nNo Fridays."),
         ("a.md", "{% if beta %}A{% else %}B{% endif %}", "[if beta]A[else]B[end if]"),
-        ("a.md", '{% include note.html content="No Fridays." %}', "[not included: note.html] No Fridays."),
+        ("a.md", '{% include note.html content="No Fridays." %}', "[Not mirrored: note.html] No Fridays."),
         ("a.md", "{% highlight sh %}\necho {{ page.title }}\n{% endhighlight %}", "```sh\necho {{ page.title }}\n```"),
         ("a.md", '[x]({{< ref "b.md" >}}) {{% note %}}Mind.{{% /note %}}', "[x](b.md) **Note:** Mind."),
-        ("a.md", '{{< figure src="a.png" caption="Flow" >}} {{< youtube abc >}}', "![Flow](a.png) [youtube: abc]"),
-        ("a.md", "{{generator:teams}}", "[generated content, not included: teams]"),
+        (
+            "a.md",
+            '{{< figure src="a.png" caption="Flow" >}} {{< youtube abc >}}',
+            "![Flow](a.png) [Not mirrored: youtube: abc]",
+        ),
+        ("a.md", "{{generator:teams}}", "[Not mirrored: generated content (teams)]"),
         ("a.mdx", 'import {\n  A,\n} from "a"\n\n{/* x */}\n<Tab label="Mac">\nbrew\n</Tab>', "**Mac**\nbrew"),
         (
             "a.mdx",
             "import the data from 'the old system' first.\n\n<Chart />",
-            "import the data from 'the old system' first.\n\n[not included: Chart]",
+            "import the data from 'the old system' first.\n\n[Not mirrored: Chart]",
         ),
-        ("a.mdx", "<Steps>\n    <Step>\n\n    Run it.\n\n    </Step>\n</Steps>", "    Run it."),
-        ("a.md", "[[Run book#Deploy|how]] ![[a.png|200]] %%hidden%%", "[how](Run%20book.md#Deploy) ![a.png](a.png)"),
+        ("a.mdx", "<Steps>\n    <Step>\n\n    Run it.\n\n    </Step>\n</Steps>", "Run it."),
+        ("a.md", "[[Run book#Deploy|how]] ![[a.png|200]]", "[how](Run%20book.md#Deploy) ![a.png](a.png)"),
         (
             "a.md",
             "![[Ports]]\n\n> [!warning]- Mind\n> this",
-            "[Embedded page: Ports](Ports.md)\n\n> **Warning:** Mind\n> this",
+            "[Not mirrored: embedded page Ports](Ports.md)\n\n> **Warning:** Mind\n> this",
         ),
         ("a.md", "[[_TOC_]]\n\n* TOC\n{:toc}\n\n[[Site|https://a.org]]{: .button}", "[Site](https://a.org)"),
         (
@@ -98,11 +103,11 @@ def test_a_title_is_added_only_where_the_body_has_none():
         ),
         ("a.md", '{% hint style="danger" %}\nNo.\n{% endhint %}', "**Danger:**\nNo."),
         ("a.md", '{{% alert title="Warning" color="warning" %}}No.{{% /alert %}}', "**Warning:** No."),
-        ("a.md", '{% embed url="https://a.org/v" %}', "[embed](https://a.org/v)"),
+        ("a.md", '{% embed url="https://a.org/v" %}', "[Not mirrored: embed](https://a.org/v)"),
         ("a.md", '{% content-ref url="b.md" %}\n[B](b.md)\n{% endcontent-ref %}', "[B](b.md)"),
         ("a.md", '{{< term text="Pods" term_id="pod" >}} [x]({{< relref path="b.md" >}})', "Pods [x](b.md)"),
         ("a.mdx", '<Card title="Deploy" icon="x" href="/deploy">How.</Card>', "**[Deploy](/deploy)** How."),
-        ("a.mdx", 'See <Link to="/a">this</Link>. <FAQ />', "See [this](/a). [not included: FAQ]"),
+        ("a.mdx", 'See <Link to="/a">this</Link>. <FAQ />', "See [this](/a). [Not mirrored: FAQ]"),
         ("a.md", "<!-- toc -->\n\n- [A](#a)\n  1. [B [c]](#b)\n\n<!-- tocstop -->\n\n## A", "## A"),
         ("a.md", "<!-- toc -->\n- [A](#a)\nNever on Friday.\n<!-- /toc -->", "- [A](#a)\nNever on Friday."),
         ("a.md", "| a<p><p>b | c<div>d</div> | a <p> tag |", "| a<br>b | c d | a <p> tag |"),
@@ -126,13 +131,13 @@ def test_partials_are_included_but_loops_and_other_files_are_not():
     files = {"source/parts/_call.md": "Call Bo. {% include loop.md %}", "_includes/loop.md": "{% include loop.md %}"}
     source = "<%= partial 'parts/call' %>\n\n{% include .env %}\n"
     page = convert_markdown(source, path="source/ops/a.html.md.erb", include=(files | {".env": "KEY=1"}).get)
-    assert page.text == "Call Bo. [not included: loop.md]\n\n[not included: .env]\n"
+    assert page.text == "Call Bo. [Not mirrored: loop.md]\n\n[Not mirrored: .env]\n"
 
 
 @pytest.mark.parametrize("tag", ["{{#include ../call.md}}", "<!--@include: ../call.md-->", '--8<-- "call.md"'])
 def test_each_generator_s_include_brings_its_text_or_a_placeholder(tag):
     assert convert_markdown(tag, path="ops/a.md", include={"call.md": "Call Bo."}.get).text == "Call Bo.\n"
-    assert convert_markdown(tag, path="ops/a.md").text.startswith("[not included: ")
+    assert convert_markdown(tag, path="ops/a.md").text.startswith("[Not mirrored: ")
 
 
 def test_a_page_about_deprecated_software_stays_and_says_so():
