@@ -226,3 +226,20 @@ def test_a_site_is_listed_by_the_sitemaps_that_its_robots_txt_names(copying):
 
         site.files = {}
         assert "has no llms.txt or sitemap" in project.run("pull").stderr
+
+
+@pytest.mark.parametrize("kind", ["folder", "git"])
+def test_the_copy_reads_includes_as_a_mirror_does_and_follows_them(kind, open_wiki, copying):
+    wiki = open_wiki(kind)
+    wiki.put("mkdocs.yml", "plugins: [macros]\nextra: {host: db1}\n")
+    wiki.put("port.txt", "8080\n")
+    for title in ("linked", "other"):
+        wiki.write(title, "Use {{ host }} at {!port.txt!}.\n")
+    project = copying(wiki)
+    linked = project.link("linked", "wiki:linked.md")
+    assert project.pulled() == {"Use db1 at 8080."}
+
+    wiki.put("port.txt", "9090\n")
+
+    assert project.pulled() == {"Use db1 at 9090."}
+    assert project.copy.text("other.md") == linked.body
