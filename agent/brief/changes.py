@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from ...config.durations import brief_age
-from ...config.errors import WikimemError, command
+from ...config.errors import WikimemError
 from ...config.text import bytes_hash, count
 from ...mirror.actions import digest
 from ...mirror.actions.agent_view import AgentView
@@ -78,7 +78,7 @@ def digests_owed(report: Report, workspace: Workspace) -> Iterator[str]:
         if work.needs_review:
             yield f"- {file.path} lacks changes to its page. {REVIEWED}"
             continue
-        how = f"the `read` and `update` tools, or `{command('digest', file.name)}`"
+        how = "the `read` and `update` tools"
         if work.base is None:
             state = "is only a generated outline" if file.is_outline else "lacks changes to its page"
             yield f"- {file.path} {state}. Write it from the page, with {how}."
