@@ -5,11 +5,14 @@ from ...mirror import sync
 from ...mirror.actions import digest
 from ...mirror.actions.agent_view import AgentView, views
 from ...mirror.actions.update import save_edit, version_of
+from ...mirror.drift.written import absent_paths
 from ...mirror.report import Report
 from ...mirror.workspace import Workspace
 from ..brief import compose
 from ..brief.changes import REVIEWED, safe_diff
 from ..brief.text import fenced, for_agent, line_for_agent
+from ..hooks import own_updates
+from ..hooks.update import told_by
 
 
 def status(report: Report) -> str:
@@ -78,8 +81,8 @@ def _lacking(work: digest.Owed) -> str:
     return diff and f"The digest lacks these changes to its page:\n{diff}"
 
 
-def diff(workspace: Workspace, name: str) -> str:
-    spec = workspace.file(name)
+def diff(workspace: Workspace, file: str) -> str:
+    spec = workspace.file(file)
     view = views(workspace, [spec])[spec.name]
     if view.error:
         raise view.error
@@ -107,13 +110,25 @@ def _differences(view: AgentView) -> list[str]:
     return lines
 
 
-def update(workspace: Workspace, name: str, text: str, version: str) -> str:
-    spec = workspace.file(name)
+def update(workspace: Workspace, file: str, text: str, version: str) -> str:
+    spec = workspace.file(file)
     had_changed = save_edit(workspace, spec, text, version, shown=for_agent)
     merged = " It had changed since you read it, and both changes were kept." * had_changed
     after = {
         "mirror": f" The wiki lacks this edit until a person runs `{command('push', spec.name)}`.",
         "digest": f" Ask a person to read it and run `{command('verify', spec.name)}`.",
     }.get(spec.mode, "")
-    saved = f"Saved {workspace.shown(spec.name)}.{merged}{after} To edit it again, `read` it first."
-    return f"{saved}\n{owed_next(sync.status(workspace))}"
+    absent = map(line_for_agent, absent_paths(workspace, text) if spec.mode == "digest" else ())
+    end = receipt(workspace, spec.name, for_agent(text) if had_changed else None)
+    saved = f"Saved {workspace.shown(spec.name)}.{merged}{after}"
+    return " ".join([saved, *absent, "To edit it again, `read` it first.", end])
+
+
+def receipt(workspace: Workspace, name: str, known: str | None = None, before: str | None = None) -> str:
+    """Return the end of a result that changed a file, of which the agent knows the text `known` or else all.
+
+    An agent that did not read the file knows it only if it had been told the text `before`.
+    """
+    report, path = sync.status(workspace), workspace.shown(name)
+    code = own_updates.note(workspace, path, told_by(report)[path][0] if known is None else known, before)
+    return f"(Edit {code})\n{owed_next(report)}"

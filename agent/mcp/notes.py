@@ -1,16 +1,15 @@
 """The MCP tools for what the agent learns: write it down, look it up, share it."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Mapping
-from typing import Annotated, Literal
-
-from pydantic import Field
+from collections.abc import Mapping
+from typing import Any
 
 from ...config.errors import UsageError, WikimemError, command
+from ...mirror import sync
 from ...mirror.workspace import Workspace
 from .. import notes
 from ..brief.text import fenced, for_agent, line_for_agent, without_markers
+from ..hooks.update import told_by
 from ..notes.given import moment_named
 from ..notes.past import memory_at
 from ..notes.store import now
@@ -18,88 +17,41 @@ from ..search import search as search_memory
 from ..search.corpus import Corpus
 from ..search.passages import readable
 from ..share import consent
+from ..share.background import share_soon
 from ..share.delivery import deliver
+from .files import receipt
+from .pages import MOST, excerpt
+from .tools import DIARY
 
-Kind = Literal[
-    "facts", "plan", "status", "problems", "tomorrow",
-    "decision", "pitfall", "observation", "hypothesis", "task", "reminder", "waiting",
-    "change",
-]  # fmt: skip
-Question = Literal["owed", "tasks", "records", "why", "timeline", "memory-at", "tidy"]
-Project = Annotated[str, Field(description="The project's short name. Empty for none.")]
-
-_DIARY = ("facts", "plan", "status", "problems", "tomorrow")
 _LINKING = ("source", "supersedes", "links", "expires")
 _CHANGING = ("status", "outcome", "due", "owner")
-_MOST = 20_000
-"""Characters in one result."""
 
 
-def tools(opened: Callable[[], Workspace]) -> tuple[list[Callable[..., str]], list[Callable[..., str]]]:
-    """Return the tools that only read, and the tools that write."""
+def recall(workspace: Workspace, what: str, about: str = "", when: str = "") -> str:
+    return _bounded(_recall(workspace, what, about.strip(), when.strip() or None))
 
-    def search(query: str) -> str:
-        """Search the memory, the notes, teammates' entries and the wiki pages. Do so before you ask a person."""
-        return _search(opened(), query)
 
-    def recall(
-        what: Question,
-        about: Annotated[
-            str,
-            Field(
-                description="tasks, records: filters such as 'project=billing; status=doing; owner=dana; kind=decision'"
-                ". why: an id or words. timeline: the project. memory-at: one file. Empty for all."
-            ),
-        ],
-        when: Annotated[
-            str,
-            Field(
-                description="A date, weekday or 3d. tasks: due by. records, timeline: since. memory-at: the moment. "
-                "Empty for any."
-            ),
-        ],
-    ) -> str:
-        """Exact questions: what is owed, tasks, records, an entry's chain of reasons (why), a project's cited timeline
-        with its blockers, the memory as it was (memory-at), or what could be tidied."""
-        return _bounded(_recall(opened(), what, about.strip(), when.strip() or None))
+def record(workspace: Workspace, kind: str, text: str, details: Mapping[str, str], project: str = "") -> str:
+    if kind == "change":
+        said = _change(workspace, text, _only(details, (*_CHANGING, "add_to")))
+    else:
+        said = _record(workspace, kind, text, project.strip() or None, details).as_text()
+    share_soon(workspace)
+    return for_agent(said)
 
-    def record(
-        kind: Annotated[Kind, Field(description="A diary section (the first five), a kind of record, or change.")],
-        text: Annotated[str, Field(description="One thing, in a sentence or two. For change, the entry's id.")],
-        project: Project,
-        details: Annotated[
-            dict[str, str],
-            Field(
-                description="{} or any of: supersedes (the id of the entry that this replaces), source, expires, links "
-                "('because-of ID, blocks ID, contradicts ID 0.5'). Records also: reason, due, owner, status, outcome. "
-                "For change: status (done, answered, confirmed, refuted, dropped...), outcome, due, owner."
-            ),
-        ],
-    ) -> str:
-        """Write a diary note or a record, or change an entry's status. A record needs a project, a decision its reason,
-        a reminder its due date, and waiting its owner. When a fact has changed, supersede the old entry."""
-        return for_agent(_record(opened(), kind, text, project.strip(), details).as_text())
 
-    def save(
-        title: str,
-        project: Project,
-        done: list[str],
-        decisions: Annotated[list[str], Field(description="Each as WHAT because WHY.")],
-        pitfalls: list[str],
-        files: Annotated[list[str], Field(description="The files touched.")],
-        state: Annotated[str, Field(description="Where the work stands.")],
-        next_steps: Annotated[list[str], Field(description="The next session is shown these.")],
-        checkpoint: Annotated[bool, Field(description="True if unfinished. Saving under the same title replaces it.")],
-    ) -> str:
-        """Save a summary of your work, for a reader who was not there. Lists may be empty."""
-        summary = notes.Summary(title, done, decisions, pitfalls, files, state, next_steps, project.strip() or None)
-        return for_agent(notes.save_summary(opened(), summary, checkpoint=checkpoint).as_text())
+def save(workspace: Workspace, project: str = "", checkpoint: bool = False, **parts: Any) -> str:
+    saved = notes.save_summary(
+        workspace, notes.Summary(**parts, project=project.strip() or None), checkpoint=checkpoint
+    )
+    share_soon(workspace)
+    return for_agent(saved.as_text())
 
-    def share() -> str:
-        """Send waiting notes to the team's git server and fetch the teammates', if a person has agreed to sharing."""
-        return _share(opened())
 
-    return [search, recall], [record, save, share]
+def entry(workspace: Workspace, address: str) -> str | None:
+    """Return the entry with this id, or None if the address is no id."""
+    is_id = re.fullmatch(r"(?i)[A-Z]\d[0-9A-Z]{4}", address)
+    return _bounded(notes.read_entry(workspace, address).as_text()) if is_id else None
 
 
 def cited(workspace: Workspace, place: str) -> str | None:
@@ -109,21 +61,12 @@ def cited(workspace: Workspace, place: str) -> str | None:
     if name not in corpus.stamps or not re.fullmatch(r"\d{0,9}", line):
         return None
     source, standing = readable(corpus.read(name), has_header=not corpus.is_page(name)), corpus.standing(name)
-    start = (
-        0 if sum(map(len, source.lines)) + len(source.lines) <= _MOST else bisect_left(source.numbers, int(line or 0))
-    )
-    rest = "\n".join(source.lines[start:])
-    text = rest if len(rest) <= _MOST else rest[:_MOST].rpartition("\n")[0] or rest[:_MOST]
-    after = start + text.count("\n") + 1
     owner = standing.owner or source.owner
     marks = [name, owner and f"owner {owner}", standing.url, "STALE" * standing.stale, "not for `update`"]
-    lines = [" | ".join(map(line_for_agent, filter(None, marks))), fenced(for_agent(text), "markdown")]
-    if after < len(source.lines):
-        lines.append(line_for_agent(f"For the rest, read {name}:{source.numbers[after]}"))
-    return "\n".join(lines)
+    return f"{' | '.join(map(line_for_agent, filter(None, marks)))}\n{excerpt(name, source, int(line or 0))}"
 
 
-def _search(workspace: Workspace, query: str) -> str:
+def search(workspace: Workspace, query: str) -> str:
     lines: list[str] = []
     remarks: list[str] = []
     for hit in search_memory(workspace, query, limit=8, tell=remarks.append):
@@ -134,11 +77,11 @@ def _search(workspace: Workspace, query: str) -> str:
     return "\n".join([found, *(f"Note: {line_for_agent(remark)}" for remark in remarks[-2:])])
 
 
-def _recall(workspace: Workspace, what: Question, about: str, when: str | None) -> str:
+def _recall(workspace: Workspace, what: str, about: str, when: str | None) -> str:
     answer: notes.Listing | notes.Chain | notes.Timeline
     match what:
         case "owed":
-            return "\n".join(debt.as_text() for debt in notes.debts(workspace, now())) or "Nothing is owed."
+            return "\n".join(debt.for_agent() for debt in notes.debts(workspace, now())) or "Nothing is owed."
         case "tidy":
             listing = notes.tidy(workspace)
             return listing.as_text() + f"\nA person archives entries, with `{command('tidy')}`." * bool(
@@ -153,7 +96,7 @@ def _recall(workspace: Workspace, what: Question, about: str, when: str | None) 
             answer = notes.records(workspace, since=when, limit=None, **filters)
         case "why":
             answer = notes.why(workspace, _needed(about, "about", "an entry's id, or words of it"))
-        case "timeline":
+        case _:
             answer = notes.timeline(workspace, _needed(about, "about", "the project"), since=when)
     return "\n".join([answer.as_text(), *(f"Warning: {problem}" for problem in answer.problems[:5])])
 
@@ -186,18 +129,23 @@ def _only(given: Mapping[str, str], known: tuple[str, ...]) -> dict[str, str]:
     return filled
 
 
-def _record(workspace: Workspace, kind: Kind, text: str, project: str, details: Mapping[str, str]) -> notes.Saved:
-    if kind == "change":
-        return notes.mark(workspace, text, **_only(details, _CHANGING))
-    given = _only(details, _LINKING if kind in _DIARY else (*_LINKING, *_CHANGING, "reason"))
+def _record(workspace: Workspace, kind: str, text: str, project: str | None, details: Mapping[str, str]) -> notes.Saved:
+    given = _only(details, _LINKING if kind in DIARY else (*_LINKING, *_CHANGING, "reason"))
     links = [given.pop("links")] if "links" in given else []
-    if kind in _DIARY:
-        return notes.add_note(workspace, text, section=kind, project=project or None, links=links, **given)
-    project = _needed(project, "project", "the project's short name, such as billing")
+    if kind in DIARY:
+        return notes.add_note(workspace, text, section=kind, project=project, links=links, **given)
     return notes.add_record(workspace, kind, text, project=project, links=links, **given)
 
 
-def _share(workspace: Workspace) -> str:
+def _change(workspace: Workspace, entry_id: str, changes: Mapping[str, str]) -> str:
+    if "add_to" not in changes:
+        return notes.mark(workspace, entry_id, **changes).as_text()
+    name = workspace.file(changes["add_to"].partition("#")[0].strip()).name
+    before = told_by(sync.status(workspace)).get(workspace.shown(name), ("",))[0]
+    return f"{notes.mark(workspace, entry_id, **changes).as_text()} {receipt(workspace, name, before=before)}"
+
+
+def share(workspace: Workspace) -> str:
     if not consent.is_given(consent.destination(workspace)):
         problem = "Nobody on this machine has agreed to share notes. They are saved here."
         raise WikimemError(problem, fix=f"Ask a person to run `{command('share')}`. Do not agree for them.")
@@ -208,9 +156,9 @@ def _share(workspace: Workspace) -> str:
 
 def _bounded(text: str) -> str:
     text = for_agent(without_markers(text))
-    if len(text) <= _MOST:
+    if len(text) <= MOST:
         return text
-    kept = text[:_MOST].rpartition("\n")[0]
+    kept = text[:MOST].rpartition("\n")[0]
     return (
         f"{kept}\n{text.count(chr(10), len(kept))} more lines did not fit. Narrow the question with `about` or `when`."
     )

@@ -63,7 +63,7 @@ def test_without_check_code_the_stop_hook_says_nothing_of_it(project, agent):
     assert "deploy.sh" not in agent.stop()["reason"]
 
 
-@pytest.mark.parametrize("how", ["note", "record", "summary", "digest"])
+@pytest.mark.parametrize("how", ["note", "record", "summary", "digest", "update"])
 def test_a_path_that_does_not_exist_is_named_and_the_text_is_saved(project, runbook, how):
     project.set("defaults.check_code", "false")
     code.commit(project, code.MOVE | {".gitignore": "tools/out/\n"})
@@ -75,6 +75,10 @@ def test_a_path_that_does_not_exist_is_named_and_the_text_is_saved(project, runb
         said = project.ok("record", "pitfall", text, "--project", "api").output
     elif how == "summary":
         said = tools.ok(project, "save", **SUMMARY | {"done": [text]})
+    elif how == "update":
+        project.link("short", "wiki:Runbook", "--mode", "digest")
+        version = tools.ok(project, "read", file="short").split("Version: ")[1].split()[0]
+        said = tools.ok(project, "update", file="short", text=text, version=version)
     else:
         project.link("short", "wiki:Runbook", "--mode", "digest")
         said = project.ok("digest", "short", "--from", "-", stdin=text).output

@@ -30,8 +30,7 @@ def test_the_official_client_drives_the_server_over_stdio(project, rules, edit):
             assert {"status", "pull", "read", "diff", "update"} <= set(tools)
             assert not {"verify", "resolve", "allow", "own", "push"} & set(tools)
             assert len(tools) <= 10
-            for tool in tools.values():
-                assert set(tool.input_schema.get("required", ())) == set(tool.input_schema["properties"]), tool.name
+            assert tools["record"].input_schema["required"] == ["kind", "text"]
             assert tools["read"].annotations.read_only_hint
             assert not tools["update"].annotations.read_only_hint
             broken = await client.call_tool("status", {})

@@ -71,7 +71,7 @@ def test_the_past_and_the_tidy_listing_change_nothing_and_show_no_secret_or_mark
     ("tool", "arguments", "said"),
     [
         ("record", ("decision", "Use the queue.", "billing", {}), "details.reason"),
-        ("record", ("task", "Paint the shed.", "", {}), "needs `project`"),
+        ("record", (None, "Paint the shed.", "", {}), "`record` needs `kind`. Fix: Give one of facts, "),
         ("record", ("facts", "It is so.", "", {"colour": "red"}), "'colour' does not apply"),
         ("record", ("facts", f"Use {SECRET}", "", {}), "holds a secret"),
         ("recall", ("memory-at", "", ""), "needs `when`"),
@@ -115,3 +115,35 @@ def test_sharing_waits_for_a_persons_consent(project, tmp_path, monkeypatch):
 
     assert "Files sent: 1." in ok(project, "share")
     assert "The queue has three." in server.git("log", "-p", "main").stdout
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "said"),
+    [
+        ("record", {"kind": "task", "text": "Paint the shed"}, "memory/general/tasks.md"),
+        ("record", {"kind": "decision", "text": "Use the queue", "reason": "it retries", "project": None}, "Saved"),
+        ("record", {"kind": "reminder", "text": "Renew it", "details": '{"due": "3d"}'}, "Saved"),
+        ("save", {"title": "Auth", "done": "Moved token checks", "state": "Green", "checkpoint": "false"}, "Saved"),
+        ("recall", {"what": "owed"}, "Nothing is owed."),
+    ],
+)
+def test_what_does_not_apply_may_be_left_out_and_a_near_miss_is_understood(project, tool, arguments, said):
+    assert said in ok(project, tool, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "said"),
+    [
+        ("recall", {"what": "everything"}, "`what` is not one of owed, tasks"),
+        ("search", {"q": "port"}, "`search` has no argument `q`. Fix: Use only: query."),
+        ("save", {"title": "Auth", "done": [1], "state": "Green"}, "`done` is not a list of texts."),
+        ("read", {"file": "A4F2K9"}, "Fix: `recall` records lists the ids."),
+        ("recall", {"what": "why", "about": "Why is the shed red?"}, "Fix: Call `search`."),
+        ("push", {}, "There is no tool `push`."),
+    ],
+)
+def test_an_error_is_in_our_words_and_names_tools(project, tool, arguments, said):
+    reply = call(project, tool, **arguments)
+
+    assert reply.failed
+    assert said in reply.text
