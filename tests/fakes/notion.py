@@ -2,6 +2,9 @@
 
 Times are rounded to the minute, and only an edit in the app moves a page's. File addresses are signed anew in
 each reply. Unshared and deleted things are the same 404. Search may lag.
+
+An edit parses the whole page again from its export, which does not escape everything. A page's mention is exported
+without its title, and matched with it.
 """
 
 import json
@@ -261,12 +264,18 @@ class FakeNotion(Hosted):
         body = {"object": "page_markdown", "id": page["id"], "markdown": markdown}
         return Response(200, body | {"truncated": bool(cut), "unknown_block_ids": cut})
 
+    def _titled(self, mention):
+        page = next((page for page in self._visible() if page["id"] == str(uuid.UUID(mention[1]))), None)
+        return f"{mention[0][:-2]}>{plain(page['properties']['Name']['title'])}</mention-page>" if page else mention[0]
+
     def _update(self, page, body):
         markup = self._export(page).body["markdown"]
+        markup = re.sub(r'<mention-page url="[^"]*/(\w+)"/>', self._titled, markup)
         for update in body["update_content"]["content_updates"]:
             if markup.count(update["old_str"]) != 1:
                 return error(400, "validation_error", "No single match found for old_str.")
             markup = markup.replace(update["old_str"], update["new_str"])
+        markup = re.sub(r'(<mention-page url="[^"]*")>.*?</mention-page>', r"\1/>", markup)
         kept = {}
         for each in walk(page["children"]):
             content = each[each["type"]]

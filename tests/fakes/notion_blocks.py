@@ -12,6 +12,11 @@ PREFIXES |= {f"heading_{level}": "#" * level + " " for level in range(1, 5)} | {
 TAGS = {"toggle": "details", "callout": "callout", "column_list": "columns", "column": "column", "table": "table"}
 TAGS |= {"table_row": "tr", "synced_block": "synced_block"}
 LANGUAGES = {"bash", "shell", "python", "json", "yaml", "javascript", "sql", "plain text"}
+GUESSED = (
+    r"\\.|`[^`]+`|<[^<>]+>|\[(?:[^\]\\]|\\.)*\]\([^)]*\)|(?<!\w)(?P<marks>__?)(?P<words>[^\s_].*?)(?<=\S)(?P=marks)(?!\w)"
+    r"|(?P<address>https?://[\w./-]*\w|\b[a-z]+\.(?:com|org|io|py|md|sh)\b(?!\.?\w))"
+)
+"""What Notion reads as emphasis or a link although its export does not escape it, after what it leaves alone."""
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
@@ -96,7 +101,6 @@ def to_markup(blocks, original=lambda identifier: None, sign=str):
         step = body.get("list_start_index", step + 1) if kind == "numbered_list_item" else 0
         if kind in PREFIXES:
             prefix = f"{step}. " if step else "- [x] " if body.get("checked") else PREFIXES[kind]
-            words = words if prefix else re.sub(r"^(\d+(?=\. )|(?=[-#]+(?: |$)))", r"\1\\", words)
             colour = "" if body["color"] == "default" else f' {{color="{body["color"]}"}}'
             lines += [prefix + words + colour or "<empty-block/>", *inside]
         elif kind == "code":
@@ -139,6 +143,10 @@ def from_markup(lines, kept=None):
         else:
             at = end = next((n for n in range(start, len(lines)) if not lines[n].startswith("\t")), len(lines))
         inside = lines[start:end] if closer in ("```", "$$") else [row.removeprefix("\t") for row in lines[start:end]]
+        if not closer and line.count("`") % 2:  # An odd backtick, even an escaped one, pairs with the next.
+            last = next((n for n in range(start, len(lines)) if "`" in lines[n]), None)
+            if last is not None and not lines[last].lstrip("\t").startswith("```"):
+                line, inside, at = "<br>".join(lines[start - 1 : last + 1]), [], last + 1
         if line:
             blocks.append(kept.get(line.partition("?")[0]) or _parsed(line, opened and opened[1], inside, kept))
     return blocks
@@ -163,15 +171,22 @@ def _parsed(line, tag, inside, kept):
         return block(next(k for k in TAGS if TAGS[k] == tag), children=from_markup(inside, kept), **body)
     line, colour = re.fullmatch(r'(.*?)(?: \{color="(\w+)"\})?', line).groups()
     body = {"color": colour or "default"} | ({"checked": True} if line.startswith("- [x] ") else {})
-    line = re.sub(r"^\d+\. ", "1. ", re.sub(r"^- \[x\] ", "- [ ] ", line))
+    line = re.sub(r"^\d+\. ", "1. ", re.sub(r"^- \[x\] ", "- [ ] ", re.sub(r"^\+ ", "- ", line)))
     kind = next(kind for kind, prefix in PREFIXES.items() if line.startswith(prefix))
     return block(kind, *_items(line[len(PREFIXES[kind]) :], kept), children=from_markup(inside, kept), **body)
+
+
+def _guessed(found):
+    if found["marks"]:
+        stars = "*" * len(found["marks"])
+        return stars + found["words"] + stars
+    return f"[{found[0]}]({'http://' * ('://' not in found[0])}{found[0]})" if found["address"] else found[0]
 
 
 def _items(markup, kept):
     items, style, link = [], dict(STYLE), None
     pattern = r"\\.|\$`.+?`\$|`[^`]+`|<[^<>]+>|\*\*|\*|~~|\[|\]\((?:[^()]|\([^()]*\))*\)|[^\\`<*~\[\]$]+|."
-    tokens = re.findall(pattern, markup)
+    tokens = re.findall(pattern, re.sub(GUESSED, _guessed, markup))
     for number, token in enumerate(tokens):
         if name := next((name for name, sign in SIGNS.items() if sign == token), None):
             style[name] = not style[name]

@@ -10,8 +10,9 @@ from typing import Any
 
 import httpx
 
-from ....config.errors import Fix
-from ..base import Deadline, SignInError, Site, SourceError
+from ....config.errors import Fix, command
+from ....config.text import one_line
+from ..base import Deadline, PageFault, SignInError, Site, SourceError
 from ..hosted import expected_shape, pasted, read_json, root_of
 from ..net import Reply, Web, bearer, is_secure_transport
 
@@ -74,6 +75,8 @@ class NotionApi:
     def read(self, reply: Reply) -> Any:
         if reply.status == 403 and error_of(reply)[0] == "restricted_resource":
             raise self.web.refused("says that your connection lacks a capability that this needs")
+        if reply.status == 400 and (message := error_of(reply)[1]):
+            raise PageFault(f"Notion says: {one_line(message)[:300].rstrip('.')}.", fix=command("doctor"))
         return read_json(self.web, reply)
 
     def find(self, path: str, deadline: Deadline) -> Any:

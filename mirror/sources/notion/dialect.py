@@ -7,7 +7,7 @@ from ...splice.blocks import Block, InlineStyle, plain
 from ...splice.dialect import Dialect, Neighbours, Patch, PlacedBlock, Span, Unwritable, Ways, line_end, line_start
 from .markup import ENCLOSED, FENCE, INLINE, PREFIX, TAG, closing_line
 
-_SPECIAL = re.compile(r"[\\*~`$\[\]<>{}|^]|(?<![^\W_])_(?=\w*_\b)")
+_SPECIAL = re.compile(r"[\\*~`$\[\]<>{}|^]|(?<![^\W_])_(?=\S.*_)")
 _OPENS_BLOCK = re.compile(r"^(?:[-+#]|\d+(?=[.)]))(?=[-#.)]*(?: |$))")
 _STRUCTURE = ("table", "tr", "details", "callout")
 

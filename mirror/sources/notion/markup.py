@@ -5,7 +5,7 @@ are taken from the page's real blocks.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 INLINE = re.compile(
@@ -55,14 +55,22 @@ def closing_line(lines: Sequence[str], start: int) -> int:
 
 
 def read_markup(source: str, real: Sequence[Any] = ()) -> list[Any]:
-    return _Reader(list(_own(real))).blocks(source.split("\n"))
+    return _Reader(list(own_blocks(real))).blocks(source.split("\n"))
 
 
-def _own(blocks: Sequence[Any]) -> Iterator[Any]:
+def own_blocks(blocks: Sequence[Any]) -> Iterator[Any]:
+    """Yield every block at any depth, but for those that belong to another page or a recording."""
     for block in blocks:
         yield block
         if not block.get("synced_block", {}).get("synced_from") and block.get("type") != "meeting_notes":
-            yield from _own(block.get("children") or ())
+            yield from own_blocks(block.get("children") or ())
+
+
+def mentions_in(blocks: Iterable[Any]) -> list[Any]:
+    """Return the rich text items of these blocks that are mentions."""
+    bodies = [block[block["type"]] for block in blocks if "type" in block]
+    texts = [text for body in bodies for text in body.get("cells", [body.get("rich_text", ())])]
+    return [item for text in texts for item in text if "mention" in item]
 
 
 def _block(kind: str, **body: Any) -> dict[str, Any]:
@@ -90,9 +98,7 @@ def _last_id(text: str) -> str:
 class _Reader:
     def __init__(self, real: list[Any]) -> None:
         self._unused = [block for block in real if "type" in block]
-        bodies = [block[block["type"]] for block in self._unused]
-        texts = [text for body in bodies for text in body.get("cells", [body.get("rich_text", ())])]
-        self._mentions: list[Any] = [item for text in texts for item in text if "mention" in item]
+        self._mentions = mentions_in(self._unused)
 
     def blocks(self, lines: list[str]) -> list[Any]:
         root = _block("column")

@@ -1,6 +1,7 @@
 """Writing to Notion. It has no revisions to write against; an edit is guarded by the text that it replaces."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ....config.text import one_line
@@ -9,13 +10,15 @@ from ...pages import Page, Unpushable
 from ...splice.prove import compose, splice
 from ..base import Deadline, PageChanged
 from ..hosted import same_title
-from .api import NotionApi, error_of, name_of
+from .api import NotionApi, bare, error_of, id_in, name_of
 from .blocks import to_markdown
 from .dialect import Markup
-from .markup import read_markup
+from .markup import mentions_in, own_blocks, read_markup
 from .read import export
+from .reread import require_stable
 
 _MAX_UPDATES = 100
+_PAGE_MENTION = re.compile(r'<mention-page url="[^"]*/([^"/]*)"/>')
 _ELSEWHERE = "Make this change in Notion itself, or take it out of the file and push the rest."
 
 
@@ -26,7 +29,10 @@ def edited_markup(source: str, blocks: Sequence[Any], page: Page, text: str, abo
         return to_markdown(read_markup(markup, blocks), page.id, above=above)
 
     seen = render(source)
-    return splice(source, seen, _carried_over(page.text, text, seen), Markup(), render)
+    result = splice(source, seen, _carried_over(page.text, text, seen), Markup(), render)
+    if result != source:
+        require_stable(source, result, blocks)
+    return result
 
 
 def replacements(source: str, result: str) -> list[dict[str, str]]:
@@ -59,7 +65,38 @@ def replacements(source: str, result: str) -> list[dict[str, str]]:
     return [{"old_str": "\n".join(old[i:i2]), "new_str": "\n".join(new[j:j2])} for i, i2, j, j2 in done]
 
 
-def save(api: NotionApi, page: Page, digest: str, updates: list[dict[str, str]], deadline: Deadline) -> None:
+def mentioned_titles(blocks: Sequence[Any]) -> dict[str, str]:
+    """Return the title of each page that the blocks mention, by its id."""
+    pages = (item for item in mentions_in(own_blocks(blocks)) if item["mention"]["type"] == "page")
+    return {bare(item["mention"]["page"]["id"]): item["plain_text"] for item in pages}
+
+
+def _spellings(updates: list[dict[str, str]], titles: dict[str, str]) -> Iterator[list[dict[str, str]]]:
+    """Yield the updates in each form that Notion may match, the likeliest first.
+
+    The export gives a page's mention without its title, but Notion matches it with the title. The exception is a
+    page that the connection cannot see, and sometimes one in the trash. The blocks call the first "Untitled".
+    """
+
+    def titled(text: str, known: dict[str, str]) -> str:
+        def with_title(tag: re.Match[str]) -> str:
+            title = known.get(id_in(tag[1]) or "")
+            return tag[0] if title is None else f"{tag[0][:-2]}>{title}</mention-page>"
+
+        return _PAGE_MENTION.sub(with_title, text)
+
+    named = {page: title for page, title in titles.items() if title != "Untitled"}
+    tried: list[list[dict[str, str]]] = []
+    for known in (named, dict.fromkeys(titles, "") | named, titles, {}):
+        spelt = [update | {"old_str": titled(update["old_str"], known)} for update in updates]
+        if spelt not in tried:
+            tried.append(spelt)
+            yield spelt
+
+
+def save(
+    api: NotionApi, page: Page, digest: str, updates: list[dict[str, str]], titles: dict[str, str], deadline: Deadline
+) -> None:
     def require_unchanged() -> None:
         now = export(api, page.id, deadline)
         if now is None or now.digest != digest:
@@ -68,16 +105,20 @@ def save(api: NotionApi, page: Page, digest: str, updates: list[dict[str, str]],
     if not updates:
         return
     require_unchanged()
-    body = {"type": "update_content", "update_content": {"content_updates": updates}}
-    reply = api.send("PATCH", f"pages/{page.id}/markdown", deadline, body=body)
-    if reply.status in (400, 404, 409) and (message := error_of(reply)[1]):
+    message = ""
+    for spelt in _spellings(updates, titles):
+        body = {"type": "update_content", "update_content": {"content_updates": spelt}}
+        reply = api.send("PATCH", f"pages/{page.id}/markdown", deadline, body=body)
+        if reply.status not in (400, 404, 409) or not (message := error_of(reply)[1]):
+            api.read(reply)
+            return
         require_unchanged()
-        raise Unpushable(f"Notion refused the edit: {one_line(message)[:200].rstrip('.')}.", fix=_ELSEWHERE)
-    api.read(reply)
+    raise Unpushable(f"Notion refused the edit: {one_line(message)[:200].rstrip('.')}.", fix=_ELSEWHERE)
 
 
 def create(api: NotionApi, parent: str, title: str, text: str, deadline: Deadline) -> str:
     markup = compose(text, Markup(), lambda source: to_markdown(read_markup(source), parent))
+    require_stable("", markup, ())
     for block in api.each("GET", f"blocks/{parent}/children", deadline):
         if block.get("type") == "child_page" and same_title(block["child_page"]["title"], title):
             raise Unpushable(

@@ -9,7 +9,19 @@ from ....config.owners import owner_of
 from ....config.refs import EVERYTHING
 from ....config.text import one_line, text_hash
 from ...pages import Gone, Page, Unpushable
-from ..base import Answer, Deadline, Draft, Listed, Located, PageChanged, PageFault, PageRequest, Site, Stamped
+from ..base import (
+    Answer,
+    Deadline,
+    Draft,
+    Listed,
+    Located,
+    PageChanged,
+    PageDenied,
+    PageFault,
+    PageRequest,
+    Site,
+    Stamped,
+)
 from ..hosted import answer_for, expected_shape, fitting, moment, pasted, path_on, same_title, the_only
 from .api import HOME, NotionApi, bare, id_in, is_notion, name_of
 from .database import declared_by, facts, title_of
@@ -75,7 +87,7 @@ class Notion:
         return NotionApi(self.site, credential).account(deadline)
 
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
-        from .push import edited_markup, replacements
+        from .push import edited_markup, mentioned_titles, replacements
 
         if page.memo.get("database"):
             raise Unpushable("a database's table cannot be pushed.", fix=f"Edit the rows in Notion: {page.url}")
@@ -92,14 +104,14 @@ class Notion:
             if _text(head, blocks) != page.text:
                 raise PageChanged("the page changed since it was read.", fix="wikimem pull")
             result = edited_markup(exported.source, blocks, page, text, facts(head))
-        return Draft(name, page, (exported.digest, replacements(exported.source, result)))
+        return Draft(name, page, (exported.digest, replacements(exported.source, result), mentioned_titles(blocks)))
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
         from .push import save
 
-        digest, updates = draft.payload
+        digest, updates, titles = draft.payload
         with expected_shape(self.api.web):
-            save(self.api, draft.page, digest, updates, deadline)
+            save(self.api, draft.page, digest, updates, titles, deadline)
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
         from .push import create
@@ -172,6 +184,11 @@ class Notion:
     def _database(self, head: Any, reader: Reader) -> Page:
         from .blocks import to_markdown
 
+        if not head["data_sources"]:
+            raise PageDenied(
+                "the database shows rows from another one, which your connection cannot read.",
+                fix="Share the original database with your connection, and link that one.",
+            )
         board = reader.board(head)
         block = {"id": head["id"], "type": "child_database", "child_database": {"title": ""}, **board}
         text = to_markdown([block], head["id"], above=paragraph(head["description"]))

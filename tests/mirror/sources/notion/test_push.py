@@ -122,6 +122,68 @@ def test_what_is_not_the_pages_own_text_is_refused_by_line(wiki, site, runbook, 
     assert not [request for request in wiki.requests if request.method == "PATCH"]
 
 
+@pytest.mark.parametrize(
+    "typed",
+    ["See __init__ here", "_a few_ words", "# apt install foo", "- a", "+ a", "1. a", "---", "a ` b", "Run setup.py"],
+)
+def test_a_push_is_refused_if_notion_would_change_a_line_that_nobody_edited(wiki, site, monkeypatch, typed):
+    wiki.page("Ports", say(typed), say("Call ", text("up", code=True)), say("Port 8080."))
+
+    with pytest.raises(Unpushable, match="would turn"):
+        push(site, "Ports", lambda text: text.replace("8080", "9090"))
+
+    assert not [request for request in wiki.requests if request.method == "PATCH"]
+    monkeypatch.setattr("wikimem.mirror.sources.notion.push.require_stable", lambda *_: None)
+    wanted, after = push(site, "Ports", lambda text: text.replace("8080", "9090"))
+    assert not same_document(after.text, wanted)
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        say("snake_case_name, x _ y _ z, _a_b, config.yaml, 1.2.3, e.g. #5"),
+        say("1) a"),
+        say("a `` b"),
+        say("the last ` on the page"),
+        say(text("# a", bold=True)),
+        say(text("__init__.py", code=True), " ", text("example.org", "https://example.org/_a_/b")),
+        block("code", "# a `\n__init__.py"),
+    ],
+)
+def test_text_that_reads_back_as_itself_stops_no_push(wiki, site, harmless):
+    wiki.page("Ports", say("Port 8080."), harmless)
+
+    wanted, after = push(site, "Ports", lambda text: text.replace("8080", "9090"))
+
+    assert after.text == wanted
+
+
+def test_typed_underscores_are_sent_escaped_and_a_lone_backtick_never(wiki, site):
+    wiki.page("Ports", say("Port 8080."))
+
+    with pytest.raises(Unpushable, match="backtick"):
+        push(site, "Ports", lambda text: text.replace("8080", "\\`8080"))
+    with pytest.raises(Unpushable, match="backtick"):
+        connect(site).create("Ports/New", "a \\` b\n\nThen `c`.\n", "Publish", soon())
+    wanted, after = push(site, "Ports", lambda text: text.replace("8080", "\\_a b\\_"))
+
+    assert after.text == wanted
+
+
+@pytest.mark.parametrize(
+    ("title", "shown", "shared"), [("A [b] *", "A [b] *", True), ("", "Untitled", True), ("Hidden", "Untitled", False)]
+)
+def test_a_line_with_a_pages_mention_can_be_edited_and_added_to(wiki, site, title, shown, shared):
+    other = wiki.page(title)["id"]
+    wiki.hidden |= set() if shared else {other}
+    wiki.page("Ports", say("Port 80, see ", mention("page", shown, id=other), "."))
+
+    for change in (lambda text: text.replace("Port 80", "Port 81"), lambda text: text + "\nTLS on.\n"):
+        wanted, after = push(site, "Ports", change)
+
+        assert after.text == wanted
+
+
 def test_a_folded_heading_keeps_what_is_folded_under_it(wiki, site):
     wiki.page("Guide", block("heading_2", "Setup", children=[say("Install.")]))
 

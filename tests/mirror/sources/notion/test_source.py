@@ -378,3 +378,23 @@ def test_the_fake_is_held_to_the_specification(wiki, site):
     head = wiki._shown(wiki.find("Home"))
     wiki.checker.exchange("GET", f"/v1/pages/{ID}", None, 200, head | {"properties": {"Name": field("title", 3)}})
     assert wiki.checker.violations.pop()
+
+
+def test_a_database_whose_original_is_not_shared_is_a_failed_read(wiki, site):
+    view = wiki.database("Tasks") | {"data_sources": []}
+    wiki.things[view["id"]] = view
+
+    ((_, answer),) = connect(site).fetch([PageRequest(view["id"])], soon())
+
+    assert isinstance(answer, SourceError)
+    assert "Share the original" in answer.fix
+
+
+def test_notions_reason_for_not_listing_blocks_is_passed_on(wiki, site):
+    page = wiki.page("Ports")
+    reason = "Block type ai_block is not supported via the API."
+    wiki.meddle = lambda request: request.path.endswith("/children") and error(400, "validation_error", reason)
+
+    ((_, answer),) = connect(site).fetch([PageRequest(page["id"])], soon())
+
+    assert reason in answer.problem
