@@ -10,7 +10,7 @@ from ...config.refs import Ref, is_url, parse_ref
 from ...config.text import normalize, text_hash
 from ...memory.header import BaseRef
 from ...memory.sameness import same_text
-from ...memory.secrets import new_secrets
+from ...memory.secrets import new_secrets, redact
 from .. import sources
 from ..convert.sections import replace_section
 from ..diffs import lines, opcodes
@@ -20,6 +20,7 @@ from ..plan.rejection import own_edits
 from ..report import Notice, Report
 from ..respell import merge_formatted
 from ..sources.base import Branchable, Deadline, Draft, PageChanged, Source, SourceError, Writable
+from ..splice.prove import side_effect
 from ..state.parts import Part
 from ..sync.apply import FileChanged, header_for, write
 from ..sync.fetch import as_source_error, site_of
@@ -233,7 +234,7 @@ def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
                     with _source_errors(edit.ref.source):
                         source.save(edit.draft, summary, Deadline(_PATIENCE))
                     saved.append(edit.ref)
-            return
+            break
         except PageChanged:
             if attempt == _ATTEMPTS:
                 raise
@@ -247,6 +248,21 @@ def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
         if again is None:
             return
         outgoing = again
+    _require_rest_unchanged(workspace, outgoing)
+
+
+def _require_rest_unchanged(workspace: Workspace, outgoing: Outgoing) -> None:
+    """Raise if a saved page, as it was read back, differs outside the edit."""
+    snapshot = Snapshot(workspace)
+    records = {part.ref._replace(section=None): part.record for part in snapshot.parts(workspace.file(outgoing.name))}
+    for edit in outgoing.edits:
+        shown = snapshot.blobs.text(records[edit.ref].text) if edit.draft and edit.ref in records else None
+        if shown and (where := side_effect(edit.page.text, edit.text, shown)):
+            raise WikimemError(
+                f"{outgoing.name} was pushed, but the page now also differs outside your edit, {redact(where)[:100]}. "
+                "Either a colleague saved at the same moment, or the wiki rewrote the text.",
+                fix=f"Check the page's history: {edit.page.url or edit.ref}",
+            )
 
 
 def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -> None:

@@ -1,5 +1,6 @@
 """Tries candidate edits until the page converts to what the user wrote, or names the line that prevents it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from ...config.errors import InputError
@@ -86,6 +87,18 @@ def compose(markdown: str, dialect: Dialect, render: Callable[[str], str]) -> st
             return source
         line = blocks[min(wrong[0].start, len(blocks) - 1)].line if blocks else 0
     raise Unpushable("the wiki has no way to show this as it is written.", fix=fix, line=markdown.split("\n")[line])
+
+
+def side_effect(old: str, sent: str, shown: str) -> str | None:
+    """Say where `shown`, the page after the edit from `old` to `sent`, differs outside that edit. None if nowhere."""
+    if shown in (sent, old):
+        return None
+    blocks = parse(old)
+    before, wanted, got = (Counter(block.key for block in each) for each in (blocks, parse(sent), parse(shown)))
+    lost = (before & wanted) - got
+    if changed := next((block for block in blocks if block.key in lost), None):
+        return f'at "{changed.text}"'
+    return "by added text" if not wanted - got and got - (wanted | before) else None
 
 
 def _rendered(render: Callable[[str], str], candidate: str) -> str:

@@ -63,3 +63,21 @@ def test_a_push_changes_one_line_and_the_next_pull_nothing(open_wiki, tmp_path):
     assert wiki.raw("Ports") == "Web is 81.\n- Mail is 25."
     assert project.snapshot() == settled
     assert "edited" not in project.findings("ports")
+
+
+@pytest.mark.parametrize(("theirs", "where"), [("TLS off.", 'at "TLS on."'), ("TLS on.\n\nNew.", "by added text")])
+def test_a_page_that_reads_back_changed_outside_the_edit_is_reported(open_wiki, tmp_path, theirs, where):
+    wiki = open_wiki("notion")
+    wiki.write("Ports", "Web is 80.\n\nTLS on.\n")
+    project = Project(tmp_path, wiki)
+    ports = project.link("ports", "wiki:Ports")
+    ports.replace("80", "81")
+    wiki.meddle = lambda request: (
+        request.method == "PATCH" and wiki.write("Ports", f"Web is 80.\n\n{theirs}\n") and None
+    )
+
+    result = project.run("push", "--yes")
+
+    assert result.exit_code == 1
+    assert f"outside your edit, {where}" in " ".join(result.output.split())
+    assert ports.body == f"Web is 81.\n\n{theirs}\n"

@@ -325,8 +325,8 @@ def test_without_a_token_nothing_is_sent(wiki, site, monkeypatch):
 
 
 def test_the_token_goes_to_the_api_host_and_only_from_an_address_of_notion(site, monkeypatch):
-    sent = []
-    monkeypatch.setattr(api.Web, "request", lambda self, method, url, *_, **__: sent.append(url))
+    sent, reply = [], SimpleNamespace(time=lambda: None)
+    monkeypatch.setattr(api.Web, "request", lambda self, method, url, *_, **__: sent.append(url) or reply)
 
     api.NotionApi(site._replace(url="https://acme.notion.site"), "token").send("GET", "users/me", soon())
     with pytest.raises(SourceError, match="not an address of Notion"):
