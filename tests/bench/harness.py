@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(REPOSITORY / "tests"))
+CLONES = Path(os.environ.get("WIKIMEM_BENCH_CLONES", REPOSITORY.parent / "shared" / "data" / "clones"))
+"""A folder with clones of public handbooks, each named OWNER+NAME."""
 _SHARED = "WIKIMEM_BENCH_BIN"
 
 

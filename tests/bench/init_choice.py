@@ -16,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 import yaml
+from harness import CLONES
 
 _CI = {".github/workflows/ci.yml": "on: push\n", "README.md": "# Service\n"}
 REPOSITORIES = {
@@ -44,7 +45,7 @@ def chosen(wikimem, clone, files):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clones", type=Path, nargs="?", default=Path(__file__).parents[3] / "shared/data/clones")
+    parser.add_argument("clones", type=Path, nargs="?", default=CLONES)
     parser.add_argument("--use", choices=["tune", "report"], default="report")
     parser.add_argument("--wikimem", default=str(Path(sys.executable).with_name("wikimem")))
     parser.add_argument("--verbose", action="store_true")

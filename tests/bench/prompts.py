@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from harness import REPOSITORY
+from harness import CLONES, REPOSITORY
 
 from support.hosts import Played
 from support.project import Project
@@ -87,8 +87,7 @@ if __name__ == "__main__":
     parser.add_argument("--prompts", type=Path, default=REPOSITORY.parent / "shared" / "data" / "prompts")
     parser.add_argument("--words", action="store_true", help="leave out search by meaning")
     options = parser.parse_args()
-    above = os.environ.get("WIKIMEM_BENCH_CLONES")
-    clones = [clone.resolve() for clone in options.clones or (sorted(Path(above).iterdir()) if above else ())]
+    clones = [clone.resolve() for clone in options.clones or sorted(CLONES.glob("*"))]
     handbooks = {clone: prompts for clone in clones if (prompts := labelled(options.prompts, clone))}
     if not handbooks:
         sys.exit(f"Name a clone of a handbook for which {options.prompts} has a .tsv.")
