@@ -14,6 +14,7 @@ from ....config.refs import EVERYTHING
 from ....config.text import decode, one_line
 from ...pages import Gone, Page, Unpushable
 from ..base import Answer, Deadline, Draft, Listed, PageChanged, PageRequest, SignInError, Site, SourceError, Stamped
+from .address import locate as locate  # `module_of` promises it.
 from .api import ApiClosed, DokuWikiApi, Malformed
 from .links import Links, clean_id
 
