@@ -4,8 +4,9 @@ import click
 
 from ..agent import copies
 from ..agent.first_copy import begin_copy
-from ..config.refs import SourceSpec
-from ..config.text import count
+from ..config.refs import EVERYTHING, SourceSpec
+from ..config.settings import FILE_NAME
+from ..config.text import count, one_line
 from ..mirror.offline import consent
 from ..mirror.offline.refresh import PATIENCE, Outcome
 from ..mirror.report import Report
@@ -31,6 +32,10 @@ def pull_copies(workspace: Workspace, report: Report, *, yes: bool) -> Report:
 
 def first_copy(workspace: Workspace, *, yes: bool) -> None:
     """Start the copy of a new workspace. A failure is only a warning, since the memory works without it."""
+    for source in workspace.settings.sources.values():
+        if source.search and EVERYTHING not in source.search:
+            scopes = one_line(", ".join(source.search))
+            say((source.name, "bold"), f" is large, so only {scopes} will be searched. See `search` in {FILE_NAME}.")
     with progress() as show:
         outcomes = begin_copy(
             workspace,

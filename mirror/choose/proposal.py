@@ -109,11 +109,11 @@ def _found(
 
 def _queries(stack: Stack) -> list[str]:
     """Return what to search for, the most needed first, as time may run out."""
+    on_subjects = {query: each.weight * 0.85**n for each in SUBJECTS for n, query in enumerate(each.queries)}
     return [
         *stack.wanted,
         *(technology.name for technology in stack.main),
-        *(subject.queries[0] for subject in SUBJECTS),
-        *(query for subject in SUBJECTS for query in subject.queries[1:]),
+        *sorted(on_subjects, key=lambda query: -on_subjects[query]),
         *(technology.name for technology in stack.other[:4]),
     ]
 

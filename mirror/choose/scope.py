@@ -41,15 +41,16 @@ def search_scope(source: Source, kind: str, chosen: Sequence[str]) -> tuple[str,
         if deadline.left:
             return ()
         names = []
-    scopes = {_container(kind, name) for name in chosen} if is_hosted else _folders(chosen, names)
+    scopes = _containers(kind, chosen) if is_hosted else _folders(chosen, names)
     return tuple(sorted(scope for scope in scopes if not any(scope.startswith(f"{other}/") for other in scopes)))
 
 
-def _container(kind: str, name: str) -> str:
-    """Return the page's container or, where its name shows none, the page itself as a root."""
-    if kind in _CONTAINERS and (found := re.match(_CONTAINERS[kind], name)):
-        return found[0]
-    return "Main" if kind == "mediawiki" else name
+def _containers(kind: str, chosen: Sequence[str]) -> set[str]:
+    """Return the containers of the pages or, where no name shows one, the pages themselves as roots."""
+    found = [re.match(_CONTAINERS[kind], name) for name in chosen] if kind in _CONTAINERS else []
+    if kind == "mediawiki":
+        return {match[0] if match else "Main" for match in found}
+    return {match[0] for match in found if match} or set(chosen)
 
 
 def _folders(chosen: Sequence[str], names: Sequence[str]) -> set[str]:

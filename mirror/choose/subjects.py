@@ -34,7 +34,7 @@ SUBJECTS = (
         "pull requests and reviews",
         0.85,
         "before you open or review a pull request",
-        "pull request, review",
+        "code review, pull request",
         "pull request, merge request, pr, code review, reviewer, peer review, definition of done",
     ),
     _subject(

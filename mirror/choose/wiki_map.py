@@ -24,7 +24,8 @@ _VAGUE = Phrases(
     "add, adding, create, creating, get, getting, started, new, overview, introduction, index, page, home, set, "
     "setting, change, changing, run, running, remove, update, updating, check, other, all, more, no, out, between, "
     "has, have, was, will, without, after, before, one, only, so, need, find, view, list, tip, thing, faq, resource, "
-    "they, too, ok, way, type, best, further, different, down, back, found, yourself, help, note, start, end"
+    "they, too, ok, way, type, best, further, different, down, back, found, yourself, help, note, start, end, "
+    "re, non, pre, lorem, ipsum"
 )
 
 

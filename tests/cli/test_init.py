@@ -6,6 +6,8 @@ from support.handbook import NEED, PAGES, RESTORE
 from support.hosts import Played
 from support.needs import shared_data
 from support.project import Project
+from wikimem.mirror import background
+from wikimem.mirror.choose import scope
 
 PROSE = "Each of these sentences says something that an agent may need to know about {}. "
 
@@ -183,3 +185,27 @@ def test_a_real_handbook_gives_a_useful_memory_in_one_step(empty, tmp_path, hand
     assert len([body for body in loaded if len(body.split()) > 100]) >= 4
     assert not [body for body in loaded if "<%" in body or "{%" in body]
     assert {finding["code"] for file in made.values() for finding in file["findings"]} <= {"ownerless", "review-due"}
+
+
+@pytest.mark.parametrize("kind", ["confluence", "confluence-dc", "outline", "bookstack", "wikijs"])
+def test_a_hosted_wiki_is_recognised_by_a_page_s_address_and_searched_whole(empty, open_wiki, kind):
+    wiki = open_wiki(kind)
+    wiki.write("Team rules", PROSE.format("rules").strip() + "\n")
+
+    empty.ok("init", wiki.page_url("Team rules"), "--yes")
+
+    assert "about rules" in empty.file("rules").body
+    assert empty.open().settings.sources["wiki"].kind == kind
+    assert "ok   copy of wiki: 1 page" in empty.ok("doctor").stdout
+
+
+def test_of_a_large_wiki_only_the_spaces_of_the_chosen_pages_are_searched(empty, open_wiki, monkeypatch):
+    wiki = open_wiki("confluence")
+    for title in ("Team rules", "Commit messages", "Code review"):
+        wiki.write(title, PROSE.format(title) * 5)
+    wiki.store("Lunch", "<p>At noon.</p>", "OPS")
+    monkeypatch.setattr(scope, "MOST_HOSTED", 3)
+    monkeypatch.setattr(background, "start", lambda *_: None)
+
+    assert "only ENG will be searched" in empty.ok("init", wiki.page_url("Team rules"), "--yes").stderr
+    assert "search: [ENG]" in empty.settings.read_text()

@@ -17,3 +17,14 @@ def write_handbook(project, wiki):
     project.set("sources.wiki.search", "true")
     project.set("suggest", "sections")
     project.ok("pull")
+
+
+NEEDED = ("Python style guide", "Commit messages", "Code review", "Testing")
+
+
+def write_crowded(wiki, size):
+    """Write the `NEEDED` pages in the middle of `size` others, both by age and by title."""
+    for n in range(size):
+        wiki.write(f"{'Account' if n < size // 2 else 'Workshop'} {n}", f"We met about number {n}. " * 12 + "\n")
+        for title in NEEDED if n == size // 2 else ():
+            wiki.write(title, (f"You must always follow this rule on {title}. " * 20).strip() + "\n")
