@@ -28,17 +28,32 @@ def installed():
         yield Path(os.environ[_SHARED])
         return
     with tempfile.TemporaryDirectory() as scratch:
-        source, environment = Path(scratch, "source"), Path(scratch, "environment")
+        source = Path(scratch, "source")
         shutil.copytree(REPOSITORY, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "tests"))
-        subprocess.run(["uv", "build", "-q", "--wheel", "-o", scratch, source], check=True)
-        subprocess.run(["uv", "venv", "-q", "--python", sys.executable, environment], check=True)
-        wheel = next(Path(scratch).glob("*.whl"))
-        subprocess.run(["uv", "pip", "install", "-q", "--compile-bytecode", "--python", environment, wheel], check=True)
-        os.environ[_SHARED] = str(environment / "bin")
+        os.environ[_SHARED] = str(_install(source))
         try:
-            yield environment / "bin"
+            yield Path(os.environ[_SHARED])
         finally:
             del os.environ[_SHARED]
+
+
+@contextmanager
+def installed_from(revision):
+    """Yields the bin folder of an environment with that commit, installed in the same way."""
+    with tempfile.TemporaryDirectory() as scratch:
+        archive, source = Path(scratch, "source.zip"), Path(scratch, "source")
+        subprocess.run(["git", "archive", "-o", archive, revision], cwd=REPOSITORY, check=True)
+        shutil.unpack_archive(archive, source)
+        yield _install(source)
+
+
+def _install(source):
+    scratch, environment = source.parent, source.with_name("environment")
+    subprocess.run(["uv", "build", "-q", "--wheel", "-o", scratch, source], check=True)
+    subprocess.run(["uv", "venv", "-q", "--python", sys.executable, environment], check=True)
+    wheel = next(scratch.glob("*.whl"))
+    subprocess.run(["uv", "pip", "install", "-q", "--compile-bytecode", "--python", environment, wheel], check=True)
+    return environment / "bin"
 
 
 class Cost(NamedTuple):

@@ -1,9 +1,9 @@
 """The prompt hook and `search` beside a copy of 900 and of 10,000 pages, against `python -c pass`.
 
-    python tests/bench/whole_wiki.py [CLONE] [--before PROGRAM]
+    python tests/bench/whole_wiki.py [CLONE] [--before COMMIT] [--pages N]
 
-CLONE is a handbook, whose pages are repeated until there are enough. With `--before`, a workspace without `search` and
-`suggest` is also compared with that earlier release.
+CLONE is a handbook, whose pages are repeated until there are enough. A workspace without `search` and
+`suggest` is compared with COMMIT, by default release 0.1.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 
-from harness import CLONES, installed, once, race, show
+from harness import CLONES, installed, installed_from, once, race, show
 
 SIZES = {900: 1, 10_000: 2}
 """The numbers of pages, each with the factor by which its limits are higher."""
@@ -103,17 +103,18 @@ def without_a_copy(programs, roots):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path, nargs="?", default=CLONES / "sourcegraph+handbook")
-    parser.add_argument("--before", help="the program of an earlier release, installed from a wheel")
-    parser.add_argument("--pages", type=int, choices=list(SIZES), help="only this size")
+    parser.add_argument("--before", default="d6565c2", metavar="COMMIT")
+    parser.add_argument("--pages", type=int, choices=[0, *SIZES], help="only this size; 0 is without a copy")
     options = parser.parse_args()
     if not any(options.clone.rglob("*.md")):
         parser.error(f"there is no Markdown file in {options.clone}")
     with installed() as folder, tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_STATE_HOME"] = scratch
-        if options.before:
-            programs = {"now": folder / "wikimem", "before": options.before}
-            without_a_copy(
-                programs, [workspace(Path(scratch, side), options.clone, 900, whole=False) for side in programs]
-            )
-        for size in [options.pages] if options.pages else SIZES:
-            with_a_copy(folder, workspace(Path(scratch, str(size)), options.clone, size), size, SIZES[size])
+        if not options.pages:
+            with installed_from(options.before) as earlier:
+                programs = {"now": folder / "wikimem", "before": earlier / "wikimem"}
+                roots = [workspace(Path(scratch, side), options.clone, 900, whole=False) for side in programs]
+                without_a_copy(programs, roots)
+        for size, factor in SIZES.items():
+            if options.pages in (None, size):
+                with_a_copy(folder, workspace(Path(scratch, str(size)), options.clone, size), size, factor)
