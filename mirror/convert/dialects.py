@@ -161,11 +161,10 @@ def _gitbook_variable(found: Found, scope: Scope) -> str:
 def _embed(found: Found, scope: Scope) -> Include | None:
     target = found.group("name").rstrip("\\ ")
     name, _, anchor = target.partition("#")
-    if MEDIA.search(name):
+    if MEDIA.search(name) or not (path := scope.site.page_named(name) if name else scope.path):
         return None
-    path = scope.site.page_named(name) if name else scope.path
     pick = partial(excerpts.note_part, anchor=anchor) if anchor else None
-    return Include(f"embedded page {target}", [path] if path else [], pick, url=quote(name))
+    return Include(f"embedded page {target}", [path], pick, url=quote(name))
 
 
 def _jekyll_variable(found: Found, scope: Scope) -> str | None:
@@ -303,7 +302,6 @@ RULES: dict[str, tuple[Rule, ...]] = {
     ),
     "obsidian": (
         Rule(r"%%(?:[^%]|%(?!%))*+%%", _dropped),
-        Rule(r"!\[\[(?P<name>[^\[\]|\n]{1,300}+)(?:\|[^\[\]\n]{0,300}+)?\]\]", _embed),
         Rule(
             r"(?m)^(?=```(?P<name>dataview(?:js)?|query|base|tasks)$)",
             lambda found, _: placeholder(f"the result of this {found.group('name')} block") + "\n",
@@ -343,5 +341,6 @@ ANYWHERE = (
     Rule(r"<!-- ?@include: ?(?P<name>[^\s<>]{1,200}?) ?-->", _any_partial),
     Rule(r"(?<![^\n ])--8<-- \"(?P<name>[^\"\n]{1,200}+)\"", _any_partial),
     Rule(_INCLUDE, partial(_any_partial, own_links=True)),
+    Rule(r"!\[\[(?P<name>[^\[\]|\n]{1,300}+)(?:\|[^\[\]\n]{0,300}+)?\]\]", _embed),  # Git often ignores `.obsidian`.
 )
 """For any page, after its dialect's own rules."""

@@ -69,7 +69,7 @@ def expand_components(text: str, scope: Scope) -> str:
 
 
 def _imported(module: str, scope: Scope) -> Include:
-    name = module.rpartition("!")[2].partition("?")[0]
+    name = module.rpartition("!")[2].partition("?")[0].replace("\\", "")  # A formatter writes `\_file.md`.
     alias, _, below = name.partition("/")
     if alias in (".", ".."):
         paths = within([scope.folder], name)

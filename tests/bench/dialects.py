@@ -19,7 +19,7 @@ from wikimem.mirror.sources.base import Deadline, PageRequest, Site
 
 FENCE = r"(?ms:^[ \t>]*(?P<marks>`{3,}|~{3,})(?![`~{])[^\n]*\n.*?^[ \t>]*(?P=marks)[`~]*[ \t]*$)|`[^`\n]+`"
 INCLUDES = [
-    r'-8<- "(?P<file>[^":]+):?(?P<part>[^"]*)"',
+    r'-+8<-+ "(?P<file>[^":]+):?(?P<part>[^"]*)"',
     r'\{[{%]+ ?include(?:-markdown)? "(?P<file>[^"]+)"[^}]*\}+',
     r"(?ms)(`{3,})\{(?:literal)?include\} (?P<file>\S+)(?P<options>.*?)\1",
     r"\[!(?i:include|code[\w-]*) ?\[[^\]]*\]\((?P<file>[^)?#]+)(?P<options>[^)]*)\)\]",
@@ -71,10 +71,10 @@ class Reader:
         if named.get("note") is not None:
             found = self.notes.get(named["note"].rstrip("\\").split("/")[-1].lower(), []) if named["note"] else [page]
             return max(found, key=lambda file: len(os.path.commonpath([file, page])), default=None)
-        name = re.sub(r"^(?:@site|~)?/", "", unquote(named["file"]))
+        name = re.sub(r"^(?:@site|~)?/", "", unquote(named["file"]).replace("\\_", "_"))
         folders = [folder for folder in page.parents if folder.is_relative_to(self.root)]
         files = (folder / f"{name}{end}" for folder in folders for end in ("", ".md"))
-        return next((file for file in files if file.is_file() and file != page), None)
+        return next((file for file in files if file.is_file() and (file != page or named.get("options"))), None)
 
     def read(self, page, text, depth=0):
         """Return the words that a reader sees, and those of each include (None if it is not found)."""

@@ -1,7 +1,6 @@
 """What a folder and a git repository promise about text that a page takes from other files."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -16,7 +15,7 @@ TAGS = {
     "mkdocs": ('--8<-- "inc/all.md:port"', {"mkdocs.yml": "", "inc/all.md": f"--8<-- [start:port]\n{TEXT}"}),
     "mkdocs code": ('```yaml\n--8<-- "app.yaml"\n```', {"mkdocs.yml": "", "app.yaml": "port: 8080\n"}),
     "mkdocs variable": ("Use port {{ port }}.", MKDOCS),
-    "docusaurus": ("import P from './_p.mdx';\n\n<P />", {"docusaurus.config.js": "", "docs/_p.mdx": TEXT}),
+    "docusaurus": ("import P from './\\_p.mdx';\n\n<P />", {"docusaurus.config.js": "", "docs/_p.mdx": TEXT}),
     "hugo": ('{{% include "p.md" %}}', {"hugo.toml": "", "assets/p.md": TEXT}),
     "hugo variable": ('Use port {{< param "port" >}}.', {"hugo.toml": "[params]\nport = 8080\n"}),
     "gitbook": ('{% include "../.gitbook/includes/p.md" %}', {".gitbook/includes/p.md": TEXT}),
@@ -25,6 +24,7 @@ TAGS = {
         {".gitbook/vars.yaml": "port: 8080\n"},
     ),
     "obsidian": ("![[P#Net]]", {".obsidian/app.json": "{}", "notes/P.md": f"# P\n\n## Net\n\n{TEXT}"}),
+    "vault without its settings": ("![[P#^port]]", {"notes/P.md": "Other.\n\nUse port 8080. ^port\n"}),
     "myst": ("```{literalinclude} ../app.py\n:lines: 2\n```", {"docs/conf.py": "", "app.py": "import os\nP = 8080\n"}),
     "myst variable": ("Use port {{ port }}.", {"docs/conf.py": "myst_substitutions = {'port': 8080}\n"}),
     "docfx": ("[!code-csharp[](~/A.cs#p)]", {"docfx.json": "{}", "A.cs": "#region p\nint p = 8080;\n#endregion\n"}),
@@ -93,7 +93,8 @@ def test_a_file_that_is_outside_hidden_or_no_text_is_a_gap(wiki, site):
     names = ["../out.txt", ".env", ".git/config", "logo.png"]
     put(wiki, including("\n\n".join(f'--8<-- "{name}"' for name in names)) | MKDOCS)
     put(wiki, {".env": TEXT, "logo.png": b"\x89PNG\xff\0"})
-    Path(wiki.url).with_name("out.txt").write_text(TEXT)
+    if wiki.kind == "folder":
+        wiki.put("../out.txt", TEXT)
 
     assert [gap.what for gap in gaps_in(page(site, "docs/a.md").text)] == names
 
