@@ -18,6 +18,9 @@ _WARNINGS_SHOWN = 3
 def out_status(report: Report) -> None:
     heading = ("FILE", "STATE", "OWNER", "FROM", "CONFIRMED", "CHANGED", "TOKENS")
     out_table(heading, [_row(file, report.at) for file in report.files], spare="FROM")
+    for base in dict.fromkeys(file.base_url for file in report.files if file.base_url):
+        names = [file.name + " (required)" * file.required for file in report.files if file.base_url == base]
+        out((f"Inherited from {base}: ", "dim"), ", ".join(names))
     out()
     if any(file.findings for file in report.files):
         out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)

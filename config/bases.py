@@ -15,7 +15,7 @@ from .text import bytes_hash, one_line
 KIND = "base"
 """The kind of source that serves a base's digests and local-only files."""
 _FILE = "file://"
-_REMOTE = r"(?!file://)[a-zA-Z][\w+.-]*://|[^/\\:\s]{2,}:"
+_REMOTE = r"(?!file://)[^/\\:\s]{2,}:"
 
 
 class Place(NamedTuple):
@@ -83,7 +83,10 @@ def locate(base: BaseSpec, heir: Place) -> Place:
         return Place(heir.url, base.ref or heir.ref, within)
     path = _on_this_machine(base.url, heir)
     is_bare = all(os.path.exists(os.path.join(path, name)) for name in ("HEAD", "objects", "refs"))
-    is_git = base.ref or is_bare or (base.url.startswith(_FILE) and os.path.exists(os.path.join(path, ".git")))
+    if os.path.isdir(path):
+        is_git = base.ref or is_bare or (base.url.startswith(_FILE) and os.path.exists(os.path.join(path, ".git")))
+    else:  # It is away, as on a share that is not mounted, and must keep its identity.
+        is_git = base.ref or base.url.startswith(_FILE) or path.endswith(".git")
     return Place(_FILE + path if is_git else path, base.ref, base.path)
 
 

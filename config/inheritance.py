@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from . import settings_file
 from .bases import KIND, BaseCopy, Place, as_seen_by_heirs, locate
-from .errors import InputError, UsageError, bad_input_as
+from .errors import UsageError, bad_input_as
 from .refs import Ref, SourceSpec
 from .settings import FILE_NAME, FileSpec, Inherited, Settings
 
@@ -78,11 +78,6 @@ def inherit(
     files = {name: _served(spec, bases) for name, spec in settings.files.items()}
     typed = {name: typed[name] for name in typed if not _is_redefined(name, below, settings) or "@" in name}
     return settings._replace(sources={**settings.sources, **sources}, files=files), Inheritance(bases, typed, shadowed)
-
-
-def as_in_base(spec: FileSpec) -> FileSpec:
-    """Return a file's settings with the mode and the pages that it has in its base."""
-    return spec._replace(mode=spec.inherited.mode, refs=spec.inherited.refs) if spec.inherited else spec
 
 
 @contextmanager

@@ -22,6 +22,8 @@ class SourceSpec(NamedTuple):
     ref: str | None = None
     search: tuple[str, ...] = ()
     """The scopes of the offline copy: `EVERYTHING`, or the wiki's own globs, spaces, namespaces or root pages."""
+    folder: str = ""
+    """For an inherited source, the folder of its repository that holds the pages."""
 
 
 class Ref(NamedTuple):

@@ -18,6 +18,27 @@ CODES: tuple[Code, ...] = get_args(Code)
 Mode: TypeAlias = Literal["mirror", "digest", "pointer", "local"]
 
 
+class BaseSpec(NamedTuple):
+    """One entry of `extends`, as it was typed."""
+
+    url: str
+    ref: str | None = None
+    path: str = ""
+
+
+class Inherited(NamedTuple):
+    """Where an inherited file comes from, and what it is there."""
+
+    base: str
+    """The base's name among the sources."""
+    mode: Mode
+    refs: tuple[Ref, ...]
+    owner: str | None = None
+    """The base's `defaults.owner`."""
+    block_on: tuple[str, ...] | None = None
+    """For a required file, the base's `block_on`."""
+
+
 class FileSpec(NamedTuple):
     name: str = ""
     """The path under the memory folder, without `.md`."""
@@ -35,6 +56,11 @@ class FileSpec(NamedTuple):
     paths: tuple[str, ...] = ()
     """Globs of the project's files at which it arrives."""
     check_code: bool = False
+    required: bool = False
+    """No heir may skip or override it."""
+    given: frozenset[str] = frozenset()
+    """The keys of the file's own entry. An heir's `defaults` replace only the others."""
+    inherited: Inherited | None = None
 
 
 class Settings(NamedTuple):
@@ -54,6 +80,13 @@ class Settings(NamedTuple):
     search_model: str | None = None
     suggest: Literal["sections", "titles"] | None = None
     """What the prompt hook adds from the wiki."""
+    extends: tuple[BaseSpec, ...] = ()
+    publish: str | None = None
+    """The branch of the repository's origin that `wikimem publish` writes."""
 
     def unlisted_file(self, name: str) -> FileSpec:
         return self.defaults._replace(name=name, mode="local", owner=None)
+
+
+def is_diary(file_name: str) -> bool:
+    return len(file_name) == 13 and file_name[4] == file_name[7] == "-" and file_name[:4].isdigit()

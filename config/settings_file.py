@@ -1,7 +1,7 @@
 """Reading and editing wikimem.yaml. Every error names the line and the fix."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -14,7 +14,7 @@ from .durations import parse_duration
 from .errors import InputError, UsageError, bad_input_as, from_os_error
 from .owners import owner_of
 from .refs import EVERYTHING, KINDS, Ref, SourceSpec, is_url, parse_ref, without_password
-from .settings import CODES, FileSpec, Settings
+from .settings import CODES, BaseSpec, FileSpec, Settings
 from .text import decode, encode_like
 from .yamlread import Value, compose, entries, key_name, line_of, plain
 
@@ -23,9 +23,9 @@ Reader: TypeAlias = Callable[[yaml.Node], Any]
 Change: TypeAlias = tuple[Sequence[str], Value | None]
 
 
-def load(path: Path) -> Settings:
+def read_text(path: Path) -> str:
     with bad_input_as(UsageError, path.name):
-        return parse(decode(_read(path)))
+        return decode(_read(path))
 
 
 def edited(path: Path, changes: Iterable[Change]) -> bytes:
@@ -53,19 +53,50 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def parse(text: str) -> Settings:
+def parse(text: str, base: Settings | None = None, *, own: Container[str] = ()) -> Settings:
+    """Return the settings, laid over those of a `base`. `own` holds the names of the workspace's own memory files.
+
+    If they extend a base and none is given, whatever may depend on it is left out.
+    """
     root = compose(text)
-    if root is None:
-        return Settings()
     later: dict[str, Reader] = dict.fromkeys(("defaults", "files", "share"), lambda node: node)
-    found = _fields(root, _TOP | later)
+    found = _fields(root, _TOP | later) if root else {}
     found.pop("version", None)
-    sources: dict[str, SourceSpec] = found.get("sources", {})
-    defaults = FileSpec(**_fields(found["defaults"], _DEFAULTS)) if "defaults" in found else FileSpec()
-    files = dict(_files(found["files"], defaults, sources)) if "files" in found else {}
-    share = _at(found["share"], partial(_share, sources=sources)) if "share" in found else None
-    found.update(defaults=defaults, files=files, share=share)
-    return Settings(**found)
+    lacks_base = base is None and bool(found.get("extends"))
+    base = (base or Settings())._replace(**{key: getattr(Settings(), key) for key in _NOT_INHERITED})
+    sources: dict[str, SourceSpec] = {**base.sources, **found.get("sources", {})}
+    new_defaults = _fields(found["defaults"], _DEFAULTS) if "defaults" in found else {}
+    defaults = base.defaults._replace(**new_defaults)
+    files = {name: _with_defaults(spec, new_defaults) for name, spec in base.files.items()}
+    listed = _file_entries(found.get("files"))
+    for name in files:
+        if name in own and name.casefold() not in map(str.casefold, listed):
+            _require_free(files[name], "have a file of that name", "Move that file away, or rename it.")
+            files[name] = defaults._replace(name=name, mode="local", owner=None)
+    inherited = {name.casefold(): spec for name, spec in files.items()}
+    for name, (key, value) in listed.items():
+        old = inherited.get(name.casefold())
+        name = old.name if old else name
+        try:
+            spec = _file(name, value, old, defaults, sources, is_own=name in own)
+        except InputError as error:
+            if lacks_base:
+                continue
+            error.line = error.line or line_of(key)
+            raise
+        if spec and (spec.refs or not lacks_base):
+            files[name] = spec
+        else:
+            files.pop(name, None)
+    share = _at(found["share"], partial(_share, sources=sources)) if "share" in found and not lacks_base else None
+    return base._replace(**found | {"sources": sources, "defaults": defaults, "files": files, "share": share})
+
+
+def file_names(text: str) -> list[str]:
+    """Return the names under `files`, which need no base to be read."""
+    root = compose(text)
+    nodes = [value for key, (_, value) in _entries(root).items() if key_name(key) == "files"] if root else []
+    return [name for node in nodes for name in _file_entries(node)]
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
@@ -218,26 +249,79 @@ def _source(name: str, node: yaml.Node) -> SourceSpec:
     return source
 
 
-def _files(node: yaml.Node, defaults: FileSpec, sources: Mapping[str, SourceSpec]) -> Iterator[tuple[str, FileSpec]]:
+def _file_entries(node: yaml.Node | None) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    found: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    folded: set[str] = set()
+    for key, value in _entries(node).values() if node else ():
+        name: str = _at(key, lambda n: file_name(_text(n)))
+        if name.casefold() in folded:
+            raise InputError(f"{name!r} is given twice.", fix="Remove one of them.", line=line_of(key))
+        folded.add(name.casefold())
+        found[name] = key, value
+    return found
+
+
+def _file(
+    name: str,
+    node: yaml.Node,
+    old: FileSpec | None,
+    defaults: FileSpec,
+    sources: Mapping[str, SourceSpec],
+    *,
+    is_own: bool,
+) -> FileSpec | None:
+    """Read one entry of `files`, over the inherited file `old`. Return None if the file is skipped."""
+
     def refs(node: yaml.Node) -> tuple[Ref, ...]:
         return tuple(dict.fromkeys(_at(item, lambda n: parse_ref(_text(n), sources)) for item in _items(node)))
 
-    readers = _DEFAULTS | {"from": refs, "paths": _paths}
-    names: set[str] = set()
-    for key, value in _entries(node).values():
-        name: str = _at(key, lambda n: file_name(_text(n)))
-        if name.casefold() in names:
-            raise InputError(f"{name!r} is given twice.", fix="Remove one of them.", line=line_of(key))
-        names.add(name.casefold())
-        found = _fields(value, readers)
-        if found.get("paths"):
-            found.setdefault("load", "on-demand")
-        linked = found.pop("from", ())
-        inherited = defaults.mode if defaults.mode != "local" else "mirror"
-        mode = found.pop("mode", inherited if linked else "local")
-        if not linked and mode in ("mirror", "digest"):
-            raise InputError(f"{name} is a {mode} of nothing.", fix='Add from: "SOURCE:PAGE".', line=line_of(key))
-        yield name, defaults._replace(**{"owner": None} | found, name=name, refs=linked, mode=mode)
+    found = _fields(node, _DEFAULTS | {"from": refs, "paths": _paths, "skip": _flag})
+    if not (skipped := found.pop("skip", False)) and found.get("paths"):
+        found.setdefault("load", "on-demand")
+    if old and (found or skipped or is_own):
+        _require_free(old, "skip, change or replace it", "Remove this entry and any file of your own by that name.")
+    if skipped:
+        kept = defaults._replace(name=name, mode="local", owner=None, given=frozenset({"skip"}))
+        return kept if old and is_own else None
+    if old and not (is_own or found.keys() & {"from", "mode"}):
+        return old._replace(**found, given=old.given | found.keys())
+    linked = found.pop("from", old.refs if old and "mode" in found else ())
+    usual = defaults.mode if defaults.mode != "local" else "mirror"
+    mode = found.pop("mode", usual if linked else "local")
+    if not linked and mode in ("mirror", "digest"):
+        raise InputError(f"{name} is a {mode} of nothing.", fix='Add from: "SOURCE:PAGE".')
+    return defaults._replace(**{"owner": None} | found, name=name, refs=linked, mode=mode, given=frozenset(found))
+
+
+def _with_defaults(inherited: FileSpec, defaults: Mapping[str, Any]) -> FileSpec:
+    kept = {"mode", "owner", *inherited.given}
+    return inherited if inherited.required else inherited._replace(**{k: defaults[k] for k in defaults.keys() - kept})
+
+
+def _require_free(spec: FileSpec, action: str, fix: str) -> None:
+    if spec.required and spec.inherited:
+        raise InputError(f"{spec.inherited.base} requires {spec.name}, so this workspace may not {action}.", fix=fix)
+
+
+def _bases(node: yaml.Node) -> tuple[BaseSpec, ...]:
+    def base(item: yaml.Node) -> BaseSpec:
+        is_long = isinstance(item, yaml.MappingNode)
+        found = _fields(item, {"url": _text, "ref": _text, "path": _folder}) if is_long else {"url": _text(item)}
+        if not found.get("url") or not found["url"].isprintable():
+            raise InputError("a base needs a url.", fix="Write extends: URL, a folder, or {url: ..., path: FOLDER}.")
+        return BaseSpec(found["url"], found.get("ref") or None, "" if found.get("path", ".") == "." else found["path"])
+
+    return tuple(_at(item, base) for item in _items(node))
+
+
+def _branch(node: yaml.Node) -> str | None:
+    name = _text(node)
+    if name.lower() in ("false", "no", "off"):
+        return None
+    is_valid = re.fullmatch(r"\w[\w.-]*(?:/\w[\w.-]*)*", name) and not re.search(r"\.\.|\.(lock)?(/|$)", name)
+    if not is_valid or name.lower() in ("true", "yes", "on", "head"):
+        raise InputError(f"{name!r} is not the name of a branch.", fix="Write publish: memory.")
+    return name
 
 
 def _suggest(node: yaml.Node) -> str | None:
@@ -262,6 +346,7 @@ def _share(node: yaml.Node, sources: Mapping[str, SourceSpec]) -> Ref:
     return Ref(ref.source, ref.page.strip("/"))
 
 
+_NOT_INHERITED = ("memory", "notes", "share", "publish", "extends")
 _DEFAULTS: dict[str, Reader] = {
     "mode": _one_of("mirror", "digest", "pointer"),
     "owner": lambda node: owner_of(plain(node)),
@@ -270,6 +355,7 @@ _DEFAULTS: dict[str, Reader] = {
     "max_lines": _number,
     "review": _flag,
     "check_code": _flag,
+    "required": _flag,
 }
 _TOP: dict[str, Reader] = {
     "version": _version,
@@ -283,4 +369,6 @@ _TOP: dict[str, Reader] = {
     "schedule": _text,
     "search_model": _text,
     "suggest": _suggest,
+    "extends": _bases,
+    "publish": _branch,
 }

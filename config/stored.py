@@ -36,7 +36,7 @@ class Keys:
 
 
 # The `mirror` key of a file's header
-SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified words rejected saved")
+SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified words rejected inherited saved")
 BASE_REF = Keys("ref revision hash lines converter at id sequence")
 
 # .wikimem/records.json
@@ -66,6 +66,10 @@ SESSION = Keys(
     "format at due on_stale watched transcript told digests looks began worked asked_for_summary hits suggest scoped"
 )
 LOOKS = Keys("at failures slow settings")
+
+# .wikimem/bases.json
+BASE_COPY = Keys("settings files verified commit checked_at error")
+BASE_FILE = Keys("text changed author")
 
 # .wikimem/copies.json
 COPY_USE = Keys("site account scopes tried_at error")

@@ -2,9 +2,8 @@
 
 import json
 import os
-import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,19 +14,19 @@ from ..config.errors import InputError, WikimemError, bad_input_as, from_os_erro
 from ..config.settings import FILE_NAME, is_diary
 from ..config.text import MAX_BYTES, decode
 from .disk import write_whole
+from .header import parse
+from .verifications import VERIFIED
 
-VERIFIED = ".verified.yaml"
 _STORE = "bases.json"
-_INHERITED = rb"(?m)^mirror: \{.*[{ ]inherited: "
 
 
 def is_inherited(path: Path) -> bool:
     """Return whether the file's header says that it came from a base."""
     try:
         data = _bytes(path)
-    except OSError:
+        return b"inherited:" in data and bool(parse(decode(data)).header.stamp.inherited)
+    except (OSError, InputError):
         return False
-    return b"inherited: " in data and bool(re.search(_INHERITED, data.partition(b"\n---")[0]))
 
 
 def memory_of(settings: str) -> tuple[str, list[str]]:
@@ -84,6 +83,20 @@ def load_copies(state: Path, borrowed: Path | None = None) -> dict[str, BaseCopy
 
     found = stored.read_json(state / _STORE, lambda items: {key: copy(item) for key, item in items.items()})
     return found or (load_copies(borrowed) if borrowed else {})
+
+
+def known_copies(state: Path, borrowed: Path | None) -> Callable[[Place], BaseCopy]:
+    """Return a way to get each base without the network: a folder as it is now, a repository as it was last read."""
+    copies = load_copies(state, borrowed)
+
+    def copy_of(place: Place) -> BaseCopy:
+        known = copies.get(place.key, BaseCopy())
+        try:
+            return known if place.is_git or known.error else read_folder(place)
+        except WikimemError as error:
+            return known._replace(error=(error.problem, error.fix))
+
+    return copy_of
 
 
 def save_copies(state: Path, copies: Mapping[str, BaseCopy]) -> None:

@@ -40,11 +40,15 @@ class Checkout(NamedTuple):
 
     def main_top(self) -> Path | None:
         """The main checkout, if this is a linked worktree."""
+        common = self.common_dir()
+        return None if common == self.git_dir else common.parent
+
+    def common_dir(self) -> Path:
+        """Return the git folder that all worktrees share."""
         try:
-            common = os.fsdecode((self.git_dir / "commondir").read_bytes()).strip()
+            return (self.git_dir / os.fsdecode((self.git_dir / "commondir").read_bytes()).strip()).resolve()
         except (OSError, ValueError):
-            return None
-        return (self.git_dir / common).resolve().parent
+            return self.git_dir
 
     def tracks(self, path: Path) -> bool:
         """Return whether git tracks `path`. Starting git is slow, so its index is searched for the name first."""

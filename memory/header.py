@@ -55,6 +55,8 @@ class SyncMetadata(NamedTuple):
     """`HASH-FINGERPRINT` of the body that one of the other keys names, to know it after a formatter."""
     rejected: str = ""
     """Short hashes of lines in which the body differs from its base because a person rejected a held change."""
+    inherited: str = ""
+    """Set if the file comes from a base, to tell it from a file of the workspace's own."""
     saved: str = ""
     """The hash of the digest that was saved for `parts`."""
 

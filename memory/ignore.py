@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ..config.errors import WikimemError
 from ..config.text import decode, encode_like
+from .bases import is_inherited
 from .checkout import Checkout
 from .disk import write_whole
 
@@ -22,7 +25,7 @@ class IgnoreList(NamedTuple):
     """The memory folder, as the ignore file names it."""
 
     def exists(self) -> bool:
-        return self.opening in decode(self._data()).split("\n")
+        return self.opening.encode(errors="replace") in self._data().splitlines()
 
     def names(self) -> list[str]:
         rows = self._split(decode(self._data()))[1].split("\n")
@@ -61,6 +64,22 @@ def inherited_list(memory: Path, checkout: Checkout | None) -> IgnoreList:
         return IgnoreList(memory / ".gitignore", f"{_INHERITED}this folder.", _INHERITED_END)
     folder = "/" + "".join(f"{part}/" for part in memory.relative_to(checkout.top).parts)
     return IgnoreList(checkout.common_dir() / "info" / "exclude", f"{_INHERITED}{memory}", _INHERITED_END, folder)
+
+
+class OwnFiles:
+    """The names of the memory files that are the workspace's own. An inherited one stays so if it loses its header."""
+
+    def __init__(self, memory: Path, checkout: Checkout | None) -> None:
+        self._memory, self._checkout = memory, checkout
+
+    def __contains__(self, name: object) -> bool:
+        path = self._memory / f"{name}.md"
+        if not os.path.lexists(path) or is_inherited(path):
+            return False
+        with suppress(OSError, WikimemError):
+            if name in inherited_list(self._memory, self._checkout).names():
+                return bool(self._checkout and self._checkout.tracks(path))
+        return True
 
 
 def ignore_inherited(memory: Path, checkout: Checkout | None, names: list[str]) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..config.dates import iso, parse_date
 from ..config.errors import InputError
 from ..config.yamlread import compose, plain
 
+VERIFIED = ".verified.yaml"
 _OPENING = "# Written by `wikimem verify`, for the files that git ignores. Commit it.\n"
 
 
@@ -19,6 +21,7 @@ class Verification(NamedTuple):
     at: datetime
 
 
+@lru_cache(maxsize=4)
 def read_verifications(text: str) -> dict[str, list[Verification]]:
     """Return each file's verifications. A line that cannot be read vouches for nothing, and spoils no other.
 

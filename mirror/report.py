@@ -107,6 +107,12 @@ class FileReport(NamedTuple):
     """The references behind its `code-drift` finding."""
     body_line: int = 1
     """The body's first line in the file."""
+    base: str | None = None
+    """For an inherited file, its base's name among the sources, such as `base/agent-memory`."""
+    base_url: str | None = None
+    required: bool = False
+    is_kept_in_base: bool = False
+    """It is an heir's copy of a digest or local-only file. Edits are pushed to the base."""
     deadlines: tuple[Deadline, ...] = ()
     """Soonest first. A file that blocks already has none."""
     max_age: timedelta = timedelta()
@@ -121,7 +127,7 @@ class FileReport(NamedTuple):
     @property
     def owes_digest(self) -> bool:
         """It is a digest that nobody has written, or that lacks changes to its page."""
-        return self.mode == "digest" and (self.is_outline or self.has("behind"))
+        return self.mode == "digest" and not self.is_kept_in_base and (self.is_outline or self.has("behind"))
 
     @property
     def blocked(self) -> bool:
@@ -163,7 +169,7 @@ class Change(NamedTuple):
 
     name: str
     action: str
-    """`created`, `pulled`, `merged`, `restored`, or `restamped` if only the header changed."""
+    """`created`, `pulled`, `merged`, `restored`, `removed`, or `restamped` if only the header changed."""
     before: str
     after: str
     notes: tuple[str, ...] = ()
@@ -221,6 +227,7 @@ def _file_json(file: FileReport) -> dict[str, Any]:
         **{key: getattr(file, key) for key in plain},
         **{key: _time(getattr(file, key)) for key in times},
         "from": [link.ref for link in file.links],
+        "base": file.base_url,
         "gaps": [gap._asdict() for gap in file.gaps],
         "suggested_owners": list(file.suggested_owners),
         "findings": [{key: getattr(finding, key) for key in finding_keys} for finding in file.findings],

@@ -1,23 +1,27 @@
 """A project's folder: its settings, its memory files and this machine's state."""
 
 import os
-import re
-from collections.abc import Generator, Iterable
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..config import settings_file
-from ..config.errors import UsageError, WikimemError, command
-from ..config.settings import FILE_NAME, FileSpec, Settings
-from ..config.text import decode, encode_like
+from ..config.errors import UsageError, WikimemError, bad_input_as, command
+from ..config.settings import FILE_NAME, FileSpec, Settings, is_diary
+from ..config.text import decode
 from ..memory.checkout import Checkout
 from ..memory.disk import SCRATCH, clear_way, inside, locked, write_whole
+
+if TYPE_CHECKING:
+    from ..config.bases import BaseCopy, Place
+    from ..config.inheritance import BaseWorkspace, Inheritance
 
 STATE_FOLDER = ".wikimem"
 _FOLDERS = ("texts", "history", "sources", SCRATCH)
 _FILES = (".gitignore", "records.json")
-_IGNORED = ("# Mirrored by wikimem, and kept out of git.", "# End of the mirrored files.")
 
 
 class NoWorkspace(UsageError):
@@ -30,7 +34,7 @@ def open_workspace(start: str | os.PathLike[str] = ".") -> "Workspace":
     for root in (folder, *folder.parents):
         if (root / FILE_NAME).is_file():
             stamp = _stamp(root)
-            return Workspace(root, settings_file.load(root / FILE_NAME), stamp)
+            return Workspace.of(root, settings_file.read_text(root / FILE_NAME), stamp)
     raise NoWorkspace(
         f"There is no {FILE_NAME} in {folder} or above it.", fix="wikimem init [WIKI], or to look around: wikimem demo"
     )
@@ -43,6 +47,10 @@ class Workspace:
         self._stamp = stamp
         self.root = root
         self.settings = settings
+        self.inheritance: Inheritance | None = None
+        self.problem: WikimemError | None = None
+        """Why the settings do not go with those of the bases. It may pass once the bases are read again."""
+        self._text: str | None = None
         self.memory = root / settings.memory
         self.notes = root / (settings.notes or settings.memory)
         self.state = root / STATE_FOLDER
@@ -54,6 +62,51 @@ class Workspace:
                 "so it must not come from elsewhere.",
                 fix=f"git rm -r --cached {STATE_FOLDER}, then delete that folder.",
             )
+
+    @staticmethod
+    def of(root: Path, text: str, stamp: object = None) -> "Workspace":
+        """Return the workspace that has `text` as its settings, over what this machine knows of its bases."""
+        with bad_input_as(UsageError, FILE_NAME):
+            workspace = Workspace(root, settings_file.parse(text), stamp)
+        if workspace.settings.extends:
+            from ..memory.bases import known_copies
+
+            workspace._text = text
+            workspace.inherit(known_copies(workspace.state, workspace.borrowed_state))
+        return workspace
+
+    def inherit(self, copy_of: "Callable[[Place], BaseCopy]") -> None:
+        """Lay the settings over these copies of the bases. A fault is kept in `problem`."""
+        from ..config.bases import Place
+        from ..config.inheritance import inherit
+        from ..memory.ignore import OwnFiles
+
+        assert self._text is not None
+        own = OwnFiles(self.memory, self.checkout)
+        try:
+            self.settings, self.inheritance = inherit(self._text, Place(str(self.root)), copy_of, own)
+            self.problem = None
+        except UsageError as error:
+            self.problem = error
+
+    @property
+    def is_heir(self) -> bool:
+        return self._text is not None
+
+    @property
+    def bases(self) -> "dict[str, BaseWorkspace]":
+        """By their names among the sources, the farthest first."""
+        return dict(self.inheritance.bases) if self.inheritance else {}
+
+    @property
+    def knows_its_bases(self) -> bool:
+        return not self.problem and (not self.inheritance or self.inheritance.is_complete)
+
+    def narrowed(self, settings: Settings) -> "Workspace":
+        """Return this workspace with other settings, which no base changes any more."""
+        other = copy(self)
+        other.settings, other._text, other._stamp = settings, None, None
+        return other
 
     def reopened(self) -> "Workspace":
         return open_workspace(self.root)
@@ -73,13 +126,31 @@ class Workspace:
 
     def files(self) -> dict[str, FileSpec]:
         """Return the memory files: those in the settings, others at the folder's top, and each project's overview."""
+        if self.problem:
+            raise self.problem
         files = dict(self.settings.files)
-        listed = {_folded(name) for name in files}
+        listed = {_folded(name) for name in (*files, *self._formerly_inherited())}
         for name in sorted(self._unlisted()):
             if _folded(name) not in listed:
                 spec = self.settings.unlisted_file(name)
                 files[name] = spec._replace(load="on-demand") if "/" in name else spec
         return files
+
+    def left_behind(self) -> list[str]:
+        """Return the files that came from a base, and that no base hands down any more."""
+        return self._formerly_inherited() if self.knows_its_bases else []
+
+    def _formerly_inherited(self) -> list[str]:
+        if not (self.inheritance or os.path.exists(f"{self.state}/bases.json")):
+            return []
+        from ..memory.bases import is_inherited
+        from ..memory.ignore import inherited_list
+
+        names: set[str] = set()
+        with suppress(OSError, WikimemError):
+            names |= {entry[:-3] for entry in os.listdir(self.memory) if entry.endswith(".md") and not is_diary(entry)}
+            names |= set(inherited_list(self.memory, self.checkout).names())
+        return [name for name in sorted(names - self.settings.files.keys()) if is_inherited(self.memory / f"{name}.md")]
 
     def _unlisted(self) -> Iterable[str]:
         top_counts = self.settings.unlisted == "local"
@@ -159,7 +230,10 @@ class Workspace:
         path = inside(self.root, self.root / FILE_NAME)
         with self.lock():
             data = settings_file.edited(path, changes)
-            Workspace(self.root, settings_file.parse(decode(data))).keep_ignored()
+            changed = Workspace.of(self.root, decode(data))
+            if changed.problem:
+                raise changed.problem
+            changed.keep_ignored()
             write_whole(path, data, scratch=self.scratch)
         return self.reopened()
 
@@ -168,27 +242,37 @@ class Workspace:
 
         Call it with the lock, and before these settings are saved, so that no crash lets a private page into git.
         """
-        path = self.memory / ".gitignore"
-        data = path.read_bytes() if path.is_file() else b""
-        if not (start or _IGNORED[0].encode() in data):
+        from ..memory.ignore import untracked_list
+
+        if not (start or self.is_untracked):
             return
-        before, _, rest = decode(data).partition(_IGNORED[0])
-        after = rest.partition(_IGNORED[1])[2].lstrip("\n")
-        linked = [spec.name for spec in self.settings.files.values() if spec.refs or spec.mode == "pointer"]
-        names = ["/" + re.sub(r"([\[\]])", r"\\\1", name) + ".md" for name in linked]
-        before += "\n" if before and not before.endswith("\n") else ""
-        new = encode_like(data, before + "\n".join([_IGNORED[0], *names, _IGNORED[1], after]))
-        if new != data:
-            write_whole(inside(self.root, path), new, scratch=self.scratch)
+        listed = untracked_list(inside(self.root, self.memory / ".gitignore"))
+        names = [spec.name for spec in self.settings.files.values() if self._is_private(spec)]
+        listed.write(names if self.knows_its_bases else dict.fromkeys([*listed.names(), *names]), scratch=self.scratch)
+
+    def _is_private(self, spec: FileSpec) -> bool:
+        """A digest is written by people, so it is committed wherever its page may be published."""
+        return spec.mode != "local" and not spec.inherited and not (spec.mode == "digest" and self.settings.publish)
+
+    @property
+    def is_untracked(self) -> bool:
+        """Whether git ignores the linked files, as `init --untracked` sets up."""
+        from ..memory.ignore import untracked_list
+
+        return untracked_list(self.memory / ".gitignore").exists()
+
+    def ignore_inherited(self) -> None:
+        """Keep the inherited files out of `git status`. Call it with the lock, before they are written."""
+        if self.knows_its_bases and (self.inheritance or os.path.exists(f"{self.state}/bases.json")):
+            from ..memory.ignore import ignore_inherited
+
+            names = [name for name, spec in self.settings.files.items() if spec.inherited]
+            ignore_inherited(self.memory, self.checkout, [*names, *self.left_behind()])
 
 
 def _stamp(root: Path) -> object:
     status = (root / FILE_NAME).stat()
     return status.st_ino, status.st_mtime_ns, status.st_size
-
-
-def is_diary(file_name: str) -> bool:
-    return len(file_name) == 13 and file_name[4] == file_name[7] == "-" and file_name[:4].isdigit()
 
 
 def _folded(name: str) -> str:

@@ -57,7 +57,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
         sessions.save(workspace, call, session)
         elsewhere = None if standing.is_relative_to(workspace.root) else workspace.root
         return [call.answer(block=gate.reason(report, call.host, elsewhere))]
-    owed = {f.key: file for file in report.files if file.mode == "digest" for f in file.findings if f.code == "behind"}
+    owed = {f.key: file for file in report.files if file.owes_digest for f in file.findings if f.code == "behind"}
     warnings = warnings_for(workspace, report, "start") if told is None else Warnings()
     if told is None:
         seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call)

@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...config.settings import FILE_NAME
+from ...config.settings import FILE_NAME, is_diary
 from ...config.text import listed, one_line
 from ...mirror import sync
 from ...mirror.report import Report
 from ...mirror.state.records import Records
 from ...mirror.state.warned import Warned
-from ...mirror.workspace import Workspace, is_diary
+from ...mirror.workspace import Workspace
 from ..hosts import Host
 from .session import LastCheck
 from .stamp import signature
@@ -44,6 +44,8 @@ def stops(workspace: Workspace, report: Report) -> bool:
 
 def judge(workspace: Workspace, looks: LastCheck, *, starting: bool) -> Verdict:
     """Check the memory. A start always contacts the wiki; a prompt does so only when a pull is due."""
+    if workspace.problem:  # The base may have been mended since it was read.
+        sync.refresh(workspace, timeout=_TIMEOUT)
     watched = _signatures(workspace)
     settings = watched[str(workspace.root / FILE_NAME)]
     workspace = workspace.reopened()

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...config.errors import InputError, from_os_error
+from ...config.settings import is_diary
 from ...config.text import bytes_hash, decode
 from ...memory.disk import inside
 from ...memory.notes.read import parse
 from ...mirror.report import Notice
-from ...mirror.workspace import Workspace, is_diary
+from ...mirror.workspace import Workspace
 from ..notes.store import shown
 from .entries import NotePart
 from .shelf import LARGEST_FILE, is_sound

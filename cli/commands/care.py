@@ -53,9 +53,11 @@ def verify(files: tuple[str, ...]) -> None:
     workspace = open_workspace()
     for name in [workspace.file(file).name for file in files]:
         dismissed = vouch.verify(workspace, name)
-        say(
-            f"Verified {name}." + (f" No longer reported in this repository: {listed(dismissed)}." if dismissed else "")
-        )
+        spec = workspace.file(name)
+        done = f"{name} is inherited, so its text is verified in its base." if spec.inherited else f"Verified {name}."
+        say(done + (f" No longer reported in this repository: {listed(dismissed)}." if dismissed else ""))
+        if workspace.is_untracked and spec.refs and not spec.inherited:
+            say(f"Commit {workspace.settings.memory}/.verified.yaml, so that it counts for everybody.")
 
 
 @click.command(epilog=examples("wikimem allow", "wikimem allow --for 30m", "wikimem allow --for 0    # block again"))

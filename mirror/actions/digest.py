@@ -10,7 +10,7 @@ from ..plan.base import joined
 from ..sync.apply import header_for, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .transaction import body_of, readable, transaction
+from .transaction import body_of, readable, require_own, transaction
 
 _SHOWN = 8
 
@@ -63,6 +63,7 @@ def save_digest(workspace: Workspace, name: str, text: str, revision: str | None
 def _digest(snapshot: Snapshot, name: str) -> FileState:
     case = readable(snapshot, name)
     if case.spec.mode != "digest":
+        require_own(snapshot.workspace, case.spec, command("digest", case.spec.name))
         raise UsageError(f"{case.spec.name} is not a digest.", fix=command("link", case.spec.name, "--mode", "digest"))
     return case
 

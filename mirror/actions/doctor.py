@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ...config import credentials
 from ...config.errors import WikimemError, action_of, command, from_os_error
 from ...config.refs import is_url, without_password
+from ..sync.bases import ask_bases
 from ..sync.run import pull
 from ..workspace import Workspace
 
@@ -20,19 +21,32 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(workspace: Workspace) -> Iterator[Diagnosis]:
+    yield from _bases(workspace)
     files = workspace.files()
     yield Diagnosis("ok", "settings", f"{len(files)} files in {workspace.memory}.")
     yield _state(workspace)
     if any(source.kind == "git" for source in workspace.settings.sources.values()) and not shutil.which("git"):
         yield Diagnosis("fail", "git", "It is not on PATH, and a source needs it.", "Install git.")
     for source in workspace.settings.sources.values():
-        yield from _source(workspace, source.name)
+        yield from () if source.name in workspace.bases else _source(workspace, source.name)
     report = pull(workspace, dry_run=True, offline=True)
     yield from (Diagnosis("fail", "files", *error) for error in report.errors)
     for spec in files.values():
         if spec.refs and spec.pull_every > spec.max_age:
             message = "pull_every is longer than max_age, so it goes unconfirmed between pulls."
             yield Diagnosis("warn", spec.name, message, "Shorten pull_every in wikimem.yaml.")
+
+
+def _bases(workspace: Workspace) -> Iterator[Diagnosis]:
+    if workspace.is_heir:
+        ask_bases(workspace, time.monotonic() + 50)
+    for base in workspace.bases.values():
+        if base.copy.error:
+            problem, fix = base.copy.error
+            fix = "Check extends in wikimem.yaml, and that you can read it." if "wikimem doctor" in fix else fix
+            yield Diagnosis("fail", base.name, f"{base.place}: {problem}", fix)
+        else:
+            yield Diagnosis("ok", base.name, f"{base.place} answered.")
 
 
 def _state(workspace: Workspace) -> Diagnosis:
@@ -53,13 +67,12 @@ def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
     }
     linked = {key: spec for key, spec in own.items() if spec.refs}
     if not linked:
-        if not (source.search or (settings.share and settings.share.source == name)):
+        is_inherited = workspace.inheritance and name in workspace.inheritance.typed
+        if not (is_inherited or source.search or (settings.share and settings.share.source == name)):
             yield Diagnosis("warn", subject, "No file is linked to it.", command("link", "FILE", f"{name}:PAGE"))
         return
     started = time.monotonic()
-    report = pull(
-        Workspace(workspace.root, settings._replace(files=linked, unlisted="ignore")), dry_run=True, timeout=20
-    )
+    report = pull(workspace.narrowed(settings._replace(files=linked, unlisted="ignore")), dry_run=True, timeout=20)
     where = f"{source.kind} at {without_password(source.url)}"
     unreadable = {f.cause for file in report.files for f in file.findings if f.code == "missing"}
     failures = [error for error in report.errors if error.message not in unreadable]

@@ -52,7 +52,7 @@ def link_file(
         raise UsageError(f"Name the page to link {name} to.", fix=command("link", name, "SOURCE:PAGE"))
     changes += [(("files", name, key), value) for key, value in (("mode", mode), ("load", load)) if value]
     edited = settings_file.edited(workspace.root / FILE_NAME, changes)
-    trial = Workspace(workspace.root, settings_file.parse(decode(edited)))
+    trial = Workspace.of(workspace.root, decode(edited))
     asked = refresh(trial, [name], believe=True, timeout=120, progress=progress)
     snapshot = Snapshot(trial)
     for part in snapshot.parts(trial.file(name)) if addresses else ():
@@ -86,10 +86,13 @@ def unlink_file(workspace: Workspace, file: str) -> Workspace:
     if case.found.sides:
         raise WikimemError(f"git left conflict markers in {spec.name}.", fix=command("pull", spec.name))
     keys = [(key,) for key in ("from", "mode")] if case.document.body else [()]
-    workspace = workspace.change_settings((("files", spec.name, *key), None) for key in keys)
+    changes: list[settings_file.Change] = [(("files", spec.name, *key), None) for key in keys]
+    if any(spec.name in base.settings.files for base in workspace.bases.values()):
+        changes.append((("files", spec.name, "skip"), "true"))
+    workspace = workspace.change_settings(changes)
     with transaction(workspace) as snapshot:
         if case.document.body:
-            case = snapshot.case(workspace.file(spec.name))
+            case = snapshot.case(workspace.settings.files.get(spec.name) or workspace.settings.unlisted_file(spec.name))
             header = case.document.header
             kept = SyncMetadata(
                 verified=header.stamp.verified, owner=spec.owner or "", typed=header.stamp.typed if spec.owner else ""
@@ -97,7 +100,8 @@ def unlink_file(workspace: Workspace, file: str) -> Workspace:
             if header.stamp.parts or header.stamp.mode:
                 write(snapshot, case, header._replace(as_of=None, stamp=kept), case.document.body, "unlinked")
         snapshot.records.files[spec.name] = snapshot.memo(spec.name)._replace(bases=())
-    return workspace
+        workspace.ignore_inherited()
+    return workspace.reopened()
 
 
 def source_entry(source: SourceSpec) -> Value:

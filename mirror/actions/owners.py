@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 
+from ...config.errors import command
 from ...config.owners import owner_of
 from ...config.settings_file import Change
 from ..sync.apply import header_for, write
 from ..workspace import Workspace
-from .transaction import transaction
+from .transaction import require_own, transaction
 
 
 def set_owner(workspace: Workspace, names: Iterable[str], owner: str) -> Workspace:
     """Set the owner in wikimem.yaml. A word that means nobody, such as `none`, removes the setting."""
     specs = [workspace.file(name) for name in names]
+    for spec in specs:
+        require_own(workspace, spec, command("own", spec.name, owner))
     changes: list[Change] = [(("files", spec.name, "owner"), owner_of(owner)) for spec in specs]
     for spec in specs:
         if spec.name not in workspace.settings.files and spec.load != workspace.settings.defaults.load:

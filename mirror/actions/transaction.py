@@ -3,7 +3,8 @@
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 
-from ...config.errors import InputError, WikimemError
+from ...config.errors import Fix, InputError, UsageError, WikimemError
+from ...config.settings import FileSpec
 from ...config.text import normalize
 from ...memory.header import Document, parse
 from ..plan.git_conflict import split_at_markers
@@ -17,6 +18,7 @@ def transaction(workspace: Workspace) -> Generator[Snapshot]:
     """Yield a snapshot under the workspace's lock. Afterwards regenerate the pointer files and save the records."""
     with workspace.lock():
         snapshot = Snapshot(workspace)
+        workspace.ignore_inherited()
         yield snapshot
         specs = workspace.files().values()
         if pointers := [spec for spec in specs if spec.mode == "pointer"]:
@@ -33,6 +35,13 @@ def readable(snapshot: Snapshot, name: str) -> FileState:
     if case.found.error:
         raise case.found.error
     return case
+
+
+def require_own(workspace: Workspace, spec: FileSpec, fix: Fix) -> None:
+    """Refuse, for an inherited file, what is done once for everybody in its base."""
+    if spec.inherited:
+        place = workspace.bases[spec.inherited.base].place
+        raise UsageError(f"{spec.name} is inherited, so that is done in its base.", fix=f"In the base {place}: {fix}")
 
 
 def body_of(text: str, *, quoting: str = "") -> str:

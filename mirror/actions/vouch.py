@@ -3,8 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 from ...config.dates import iso
-from ...config.errors import UsageError, WikimemError, command
-from ...config.text import text_hash
+from ...config.errors import UsageError, WikimemError, bad_input_as, command
+from ...config.text import decode, text_hash
+from ...memory.disk import inside, write_whole
+from ...memory.verifications import VERIFIED, Verification, read_verifications, verifications_text
 from ..report import Finding
 from ..sync.apply import FileChanged, write
 from ..sync.drift import drift_in
@@ -12,7 +14,7 @@ from ..sync.snapshot import Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
 from .drift import dismiss_references
-from .transaction import readable, transaction
+from .transaction import readable, require_own, transaction
 
 
 def verify(workspace: Workspace, name: str, *, body: str | None = None) -> list[str]:
@@ -28,10 +30,30 @@ def verify(workspace: Workspace, name: str, *, body: str | None = None) -> list[
         if body is not None and body != document.body:
             raise FileChanged(workspace.shown(spec.name))
         dismissed = dismiss_references(workspace, case)
+        if dismissed and spec.inherited:
+            return dismissed
+        require_own(workspace, spec, command("verify", spec.name))
         stamp = document.header.stamp._replace(verified=text_hash(document.body), unverified="")
-        header = document.header._replace(verified_at=datetime.fromtimestamp(int(snapshot.now), UTC), stamp=stamp)
+        at = datetime.fromtimestamp(int(snapshot.now), UTC)
+        header = document.header._replace(verified_at=at, stamp=stamp)
         write(snapshot, case, header, document.body, "verified")
+        if workspace.is_untracked and spec.mode != "local":
+            _commit_to(workspace, spec.name, Verification(stamp.verified, _person(workspace), at))
     return dismissed
+
+
+def _commit_to(workspace: Workspace, name: str, verification: Verification) -> None:
+    """Write the verification of a file that git ignores to the one file that git does track."""
+    path = inside(workspace.root, workspace.memory / VERIFIED)
+    with bad_input_as(WikimemError, path):
+        known = read_verifications(decode(path.read_bytes())) if path.is_file() else {}
+    latest = {key: max(entries, key=lambda entry: entry.at) for key, entries in known.items()}
+    write_whole(path, verifications_text(latest | {name: verification}).encode(), scratch=workspace.scratch)
+
+
+def _person(workspace: Workspace) -> str:
+    name = workspace.checkout.git("config", "user.name") if workspace.checkout else b""
+    return name.decode(errors="replace").strip()
 
 
 def allow(workspace: Workspace, duration: timedelta = timedelta(hours=8)) -> list[tuple[str, Finding]]:

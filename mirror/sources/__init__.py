@@ -11,6 +11,7 @@ from types import ModuleType
 from .base import Site, Source
 
 _KINDS = {
+    "base": (".inherited", "BaseFiles"),
     "bookstack": (".bookstack", "BookStack"),
     "confluence": (".confluence.cloud", "connect"),
     "confluence-dc": (".confluence.data_center", "connect"),
@@ -32,4 +33,8 @@ def module_of(kind: str) -> ModuleType:
 
 
 def connect(site: Site) -> Source:
+    if site.kind == "git" and site.folder:
+        from .git.subfolder import Subfolder
+
+        return Subfolder(site)
     return getattr(module_of(site.kind), _KINDS[site.kind][1])(site)

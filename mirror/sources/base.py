@@ -95,6 +95,8 @@ class Site(NamedTuple):
     """Whether a person is there to answer git's own prompts."""
     memory: str = "memory"
     """The folder of the memory files, from `root`. A link to a local page starts there."""
+    folder: str = ""
+    """For an inherited source, the folder of its repository that holds the pages."""
 
 
 class PageRequest(NamedTuple):

@@ -11,8 +11,9 @@ from ...config.bases import BaseCopy, BaseFile, Place
 from ...config.errors import InputError, WikimemError, bad_input_as, stored_fix
 from ...config.settings import FILE_NAME
 from ...config.text import decode, normalize, text_hash
-from ...memory.bases import VERIFIED, handed_down, load_copies, memory_of, read_folder, text_of
+from ...memory.bases import handed_down, load_copies, memory_of, read_folder, text_of
 from ...memory.header import parse
+from ...memory.verifications import VERIFIED
 from ..pages import Declared, Gone, Page, Unpushable
 from ..workspace import STATE_FOLDER, open_workspace
 from .base import Answer, Deadline, Draft, Located, PageChanged, PageFault, PageRequest, Site, SourceError

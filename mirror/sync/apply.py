@@ -37,6 +37,7 @@ def header_for(state: FileState, body: str, marks: Sequence[BaseRef]) -> Header:
         latest = {(part.mark.ref, part.mark.hash): part.mark for part in state.parts if part.mark}
         marks = [new if (new := latest.get((m.ref, m.hash), m)).at >= m.at else m for m in marks]
     metadata = header.stamp._replace(parts=tuple(marks), mode="" if spec.mode == "mirror" else spec.mode)
+    metadata = metadata._replace(inherited="true" if spec.inherited else "")
     if spec.mode != "mirror":
         metadata = metadata._replace(chosen="", rejected="")
     elif moved or state.behind or hashes(marks) != hashes(old.stamp.parts):

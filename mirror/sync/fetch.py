@@ -55,7 +55,8 @@ class FetchResult:
 def site_of(workspace: Workspace, source: SourceSpec, *, interactive: bool = False) -> Site:
     cache = workspace.state / "sources" / source.name
     memory = workspace.settings.memory
-    return Site(source.name, source.kind, source.url, workspace.root, cache, source.ref, interactive, memory)
+    site = Site(source.name, source.kind, source.url, workspace.root, cache, source.ref, interactive, memory)
+    return site._replace(folder=source.folder)
 
 
 def as_source_error(error: Exception) -> SourceError:

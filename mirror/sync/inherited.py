@@ -1,35 +1,23 @@
-"""What a base adds to the judgement of a file: its own freshness, its verifications, and the state of its digests."""
+"""What a base adds to the judgement of a file: its own freshness, and the state of its digests."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 from ...config.durations import brief_age
 from ...config.errors import Fix, command, stored_fix
-from ...config.inheritance import BaseWorkspace
 from ...config.settings import FILE_NAME, FileSpec
-from ...config.text import text_hash
 from ..plan.findings import CLOCK_SLACK
-from ..plan.model import FileState
 from ..report import FileReport, Finding, Notice, SourceReport
 from ..workspace import Workspace
 from .snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from ...config.inheritance import BaseWorkspace
+
 _FROM_THE_PAGES = ("behind", "unconfirmed", "gone", "review-due")
 _DONE_IN_THE_BASE = ("verify", "own", "digest", "link", "unlink")
-
-
-def with_verification(snapshot: Snapshot, state: FileState) -> FileState:
-    """Return the state as if its header held the latest verification of this very body. It is only for judging."""
-    document, body = state.document, text_hash(state.document.body)
-    times = [entry.at for entry in snapshot.verifications(state.spec) if entry.hash == body]
-    theirs = snapshot.base_document(state.spec)
-    times += [theirs.verified_at] if theirs and theirs.verified_at and theirs.body == document.body else []
-    times += [document.verified_at] if times and document.verified_at else []
-    if not (times := [at for at in times if at.timestamp() <= snapshot.now + CLOCK_SLACK]):
-        return state
-    header = document.header._replace(verified_at=max(times), stamp=document.header.stamp._replace(verified=body))
-    return state._replace(document=document._replace(header=header))
 
 
 def as_digest(file: FileReport, digest: FileReport) -> FileReport:
@@ -43,12 +31,14 @@ def as_digest(file: FileReport, digest: FileReport) -> FileReport:
 
 def with_bases(snapshot: Snapshot, spec: FileSpec, file: FileReport) -> FileReport:
     """Return the report with the file's origin, and with the age of the bases that its settings come from."""
-    bases, found = snapshot.workspace.inheritance.bases, list(file.findings)
+    bases, found = snapshot.workspace.bases, list(file.findings)
     if spec.inherited:
         base = bases[spec.inherited.base]
         if base.copy.settings is None:
             found = []  # It only stands in for the base.
-        found = [_fixed_in(base, finding) for finding in found]
+        is_own_digest = spec.mode == "digest"  # The base keeps it out of git.
+        found = [f if is_own_digest and f.action == "digest" else _fixed_in(base, f) for f in found]
+        file = file._replace(required=spec.required, is_kept_in_base=spec.mode != spec.inherited.mode)
         file = file._replace(mode=spec.inherited.mode, base=base.name, base_url=str(base.place))
     for base in _deciding(snapshot.workspace, spec):
         at = base.copy.checked_at
@@ -60,21 +50,21 @@ def with_bases(snapshot: Snapshot, spec: FileSpec, file: FileReport) -> FileRepo
     return file._replace(findings=tuple(found))
 
 
-def _fixed_in(base: BaseWorkspace, finding: Finding) -> Finding:
+def _fixed_in(base: "BaseWorkspace", finding: Finding) -> Finding:
     is_there = finding.action in _DONE_IN_THE_BASE
     return finding._replace(fix=Fix(f"In the base {base.place}: {finding.fix}")) if is_there else finding
 
 
-def _deciding(workspace: Workspace, spec: FileSpec) -> Iterator[BaseWorkspace]:
+def _deciding(workspace: Workspace, spec: FileSpec) -> Iterator["BaseWorkspace"]:
     """Yield the bases that hand the file down. One that hands down only settings concerns every file."""
     origins = {other.inherited.base for other in workspace.settings.files.values() if other.inherited}
-    for base in workspace.inheritance.bases.values():
+    for base in workspace.bases.values():
         line = {base.name, *base.ancestors}
         if (spec.inherited and spec.inherited.base in line) or not line & origins:
             yield base
 
 
-def _unconfirmed(snapshot: Snapshot, base: BaseWorkspace, spec: FileSpec) -> Finding | None:
+def _unconfirmed(snapshot: Snapshot, base: "BaseWorkspace", spec: FileSpec) -> Finding | None:
     at, error = base.copy.checked_at, base.copy.error
     if at is None:
         why = f"The base {base.place} has never been read on this machine."
@@ -91,7 +81,14 @@ def _unconfirmed(snapshot: Snapshot, base: BaseWorkspace, spec: FileSpec) -> Fin
     return Finding("unconfirmed", f"{why} {cause}" if cause else why, fix, key=base.place.key, cause=cause)
 
 
-def base_report(base: BaseWorkspace, pages: SourceReport) -> SourceReport:
+def expiries(workspace: Workspace, spec: FileSpec) -> Iterator[Finding]:
+    """Yield the finding that the file gets for each of its bases, if that never answers again."""
+    for base in _deciding(workspace, spec) if workspace.inheritance else ():
+        since = (base.copy.checked_at or 0) + spec.max_age.total_seconds()
+        yield Finding("unconfirmed", "", command("pull"), key=base.place.key, since=since)
+
+
+def base_report(base: "BaseWorkspace", pages: SourceReport) -> SourceReport:
     """Return the base's line among the sources. `pages` is how its single files have answered."""
     at, error = base.copy.checked_at, base.copy.error or (pages.error, pages.fix)
     checked = datetime.fromtimestamp(at, UTC) if at else None
@@ -99,7 +96,7 @@ def base_report(base: BaseWorkspace, pages: SourceReport) -> SourceReport:
 
 
 def notices(workspace: Workspace) -> Iterator[Notice]:
-    for name, base in workspace.inheritance.shadowed.items():
+    for name, base in workspace.inheritance.shadowed.items() if workspace.inheritance else ():
         yield Notice(
             f"{workspace.shown(name)} is this workspace's own, so the file of that name in {base} is not used.",
             f"Move it away to inherit that one. To keep it, write under files: in {FILE_NAME}: {name}: {{skip: true}}",

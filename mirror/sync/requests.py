@@ -55,8 +55,9 @@ def ask_sources(
     globs: dict[str, dict[str, _Need]] = defaultdict(lambda: defaultdict(_Need))
     lost: dict[str, list[tuple[str, BaseRef]]] = defaultdict(list)
     headers: dict[str, list[BaseRef]] = defaultdict(list)
-    for spec in specs:
-        found = snapshot.read(spec)
+    originals = [original for spec in specs if (original := snapshot.base_digest(spec))]
+    files = [*((spec, snapshot.read(spec)) for spec in specs), *originals]
+    for spec, found in files:
         evidence = snapshot.evidence(spec, found, snapshot.parts(spec))
         documents = found.sides[:2] if found.sides else [found.document]
         marks = [mark for document in documents for mark in document.header.stamp.parts]
@@ -79,7 +80,7 @@ def ask_sources(
         if pages[name] or globs[name]
     ]
     results = ask(snapshot.workspace, requests, max(0.05, until - time.monotonic()), progress)
-    return Answers(specs, results, headers, believe)
+    return Answers([spec for spec, _ in files], results, headers, believe)
 
 
 def record_answers(snapshot: Snapshot, answers: Answers) -> list[Notice]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from ...config.errors import WikimemError, from_os_error
@@ -92,7 +93,6 @@ class _Run:
         block_on: Collection[str] | None = None,
     ) -> None:
         self.workspace = workspace
-        self.specs = workspace.files()
         self.names = set(names)
         self.end = time.monotonic() + timeout - min(0.6 + timeout / 20, timeout / 2)
         """When all waiting ends. The rest is for starting up, merging and writing."""
@@ -102,7 +102,15 @@ class _Run:
         self.changes: list[Change] = []
         self.errors: list[Notice] = []
 
+    @cached_property
+    def specs(self) -> dict[str, FileSpec]:
+        return self.workspace.files()
+
     def ask(self, progress: Progress | None, *, believe: bool = False) -> None:
+        if self.workspace.is_heir:
+            from .bases import ask_bases
+
+            ask_bases(self.workspace, self.end)
         specs = [spec for spec in self.specs.values() if self._is_chosen(spec) and spec.refs]
         if not specs:
             return
@@ -114,6 +122,7 @@ class _Run:
 
     def preview(self) -> Report:
         from .apply import change_of, planned
+        from .left_behind import remove_left_behind
 
         def pretend(_: Snapshot, state: FileState) -> FileState:
             if target := planned(state):
@@ -121,6 +130,7 @@ class _Run:
             return state
 
         snapshot = self._snapshot()
+        self.changes += () if self.names else remove_left_behind(snapshot, write=False)
         return self._report(snapshot, self._each(snapshot, pretend))
 
     def finish(self, *, write: bool) -> Report:
@@ -131,7 +141,7 @@ class _Run:
             record_version(snapshot, state)
             return state
 
-        report = None
+        report, _ = None, self.specs  # Wrong settings are raised, not reported.
         try:
             with self.workspace.lock(wait=min(max(self.least_wait, self.end - time.monotonic()), _LONGEST_WAIT)):
                 if self.workspace.is_outdated():  # A file may have been unlinked while the wiki was asked.
@@ -140,6 +150,7 @@ class _Run:
                 snapshot = self._snapshot()
                 try:
                     self.errors += recover(snapshot, self.specs) if write else ()
+                    self._settle_inherited(snapshot, write=write)
                 except OSError as error:
                     self.errors.append(_note(error))
                 states = self._each(snapshot, self._pull if write else only_remember)
@@ -158,6 +169,12 @@ class _Run:
             report = self._report(snapshot, [snapshot.case(spec) for spec in self.specs.values()])
         return report._replace(errors=tuple(dict.fromkeys((*report.errors, failure))))
 
+    def _settle_inherited(self, snapshot: Snapshot, *, write: bool) -> None:
+        from .left_behind import remove_left_behind
+
+        self.changes += remove_left_behind(snapshot, write=True) if write and not self.names else ()
+        self.workspace.ignore_inherited()
+
     def _is_chosen(self, spec: FileSpec) -> bool:
         return not self.names or spec.name in self.names
 
@@ -173,7 +190,7 @@ class _Run:
     def _pull(self, snapshot: Snapshot, state: FileState) -> FileState:
         from .apply import pull_file
 
-        if state.behind and not self.changes:
+        if state.behind and all(change.action == "removed" for change in self.changes):
             snapshot.save()  # After a crash, a record older than its file could pass for news.
         state, change = pull_file(snapshot, state)
         self.changes += [change] if change else []

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from ...config.errors import InputError, WikimemError, from_os_error
 from ...config.settings import FileSpec
 from ...config.text import MAX_BYTES, decode
 from ...memory.blobs import Blobs
-from ...memory.header import parse
+from ...memory.header import Document, parse
 from ...memory.history import History
 from ..plan.base import Evidence
 from ..plan.model import DiskFile, FileState
@@ -56,7 +57,26 @@ class Snapshot:
     def case(self, spec: FileSpec, found: DiskFile | None = None) -> FileState:
         """Read the file, unless `found` stands in for it, and plan it."""
         parts, found = self.parts(spec), found or self.read(spec)
-        return plan_file(spec, found, parts, self.evidence(spec, found, parts), self.workspace.settings.defaults.owner)
+        return plan_file(spec, found, parts, self.evidence(spec, found, parts), self._default_owner(spec))
+
+    def _default_owner(self, spec: FileSpec) -> str | None:
+        theirs = self.base_document(spec)
+        inherited = (theirs and theirs.header.typed_owner) or (spec.inherited and spec.inherited.owner)
+        return inherited or self.workspace.settings.defaults.owner
+
+    def base_document(self, spec: FileSpec) -> Document | None:
+        """Return an inherited file as its base has it, unless the base keeps it out of git."""
+        file = spec.inherited and self.workspace.bases[spec.inherited.base].copy.files.get(spec.name)
+        with suppress(InputError):
+            return parse(file.text) if file else None
+        return None
+
+    def base_digest(self, spec: FileSpec) -> tuple[FileSpec, DiskFile] | None:
+        """For an heir's copy of a digest, return the base's own, which is what its pages are compared with."""
+        if spec.inherited and spec.inherited.mode == "digest" != spec.mode and (theirs := self.base_document(spec)):
+            original = spec._replace(mode="digest", refs=spec.inherited.refs)
+            return original, DiskFile(self.workspace.memory / f"{spec.name}.md", theirs.body.encode(), theirs)
+        return None
 
     def read(self, spec: FileSpec) -> DiskFile:
         found = DiskFile(self.workspace.memory / f"{spec.name}.md")

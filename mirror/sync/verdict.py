@@ -14,8 +14,10 @@ from ..plan import findings
 from ..plan.owners import suggestions
 from ..report import Deadline, Drift, FileReport, Finding, Notice, PageLink, Report, SourceReport
 from ..workspace import Workspace
+from . import inherited
 from .drift import with_lost
 from .snapshot import FileState, Snapshot
+from .verified import with_verification
 
 
 def verdict(
@@ -30,14 +32,17 @@ def verdict(
     blocking = settings.block_on if block_on is None else block_on
     waivers: Mapping[str, float] = {} if strict else snapshot.records.waivers
 
+    origins = {name: spec.inherited for name, spec in settings.files.items() if block_on is None}
+    required = {name: origin.block_on for name, origin in origins.items() if origin and origin.block_on is not None}
+
     def weighed(name: str, finding: Finding) -> Finding:
         key = f"{name}\n{finding.code}\n{finding.key}"
-        blocks = strict or (finding.code in blocking and finding.can_block)
+        blocks = strict or (finding.code in required.get(name, blocking) and finding.can_block)
         waived = blocks and waivers.get(key, 0) > snapshot.now
         return finding._replace(key=key, blocking=blocks and not waived, waived=waived)
 
     def with_outlook(file: FileReport, state: FileState) -> FileReport:
-        coming = findings.eventual(state, file.changed_at and file.changed_at.timestamp(), snapshot.now)
+        coming = _eventual(snapshot, state, file)
         review = next((finding.since or snapshot.now for finding in coming if finding.code == "review-due"), None)
         starts = {
             Deadline(datetime.fromtimestamp(max(snapshot.now, f.since, waivers.get(f.key, 0)), UTC), f.code)
@@ -46,14 +51,16 @@ def verdict(
         }
         return file._replace(deadlines=() if file.blocked else tuple(sorted(starts)), review_at=_moment(review))
 
+    bases = snapshot.workspace.bases
     lost, doubts = drift or Drift()
-    judged = [with_lost(_file(snapshot, state), lost.get(state.spec.name, ())) for state in states]
+    judged = [with_lost(_judged(snapshot, state), lost.get(state.spec.name, ())) for state in states]
     files = [
         file._replace(findings=tuple(sorted((weighed(file.name, f) for f in file.findings), key=_rank)))
         for file in _budgeted(judged, settings.budget)
     ]
     files = [with_outlook(file, state) for file, state in zip(files, states, strict=True)]
     sources = tuple(_source(source, states) for source in settings.sources.values())
+    sources = tuple(inherited.base_report(bases[s.name], s) if s.name in bases else s for s in sources)
     at = datetime.fromtimestamp(snapshot.now, UTC)
     return Report(at, tuple(files), sources, settings.budget, notes=(*_notes(snapshot, states), *doubts))
 
@@ -69,6 +76,23 @@ def _rank(finding: Finding) -> int:
 
 def _moment(at: float | None) -> datetime | None:
     return None if at is None else datetime.fromtimestamp(at, UTC)
+
+
+def _judged(snapshot: Snapshot, state: FileState) -> FileReport:
+    file = _file(snapshot, with_verification(snapshot, state))
+    if original := snapshot.base_digest(state.spec):
+        file = inherited.as_digest(file, _file(snapshot, with_verification(snapshot, snapshot.case(*original))))
+    return inherited.with_bases(snapshot, state.spec, file) if snapshot.workspace.inheritance else file
+
+
+def _eventual(snapshot: Snapshot, state: FileState, file: FileReport) -> list[Finding]:
+    def of(state: FileState) -> list[Finding]:
+        changed = file.changed_at and file.changed_at.timestamp()
+        return findings.eventual(with_verification(snapshot, state), changed, snapshot.now)
+
+    original = snapshot.base_digest(state.spec)
+    coming = of(snapshot.case(*original) if original else state)
+    return [*coming, *inherited.expiries(snapshot.workspace, state.spec)]
 
 
 def _file(snapshot: Snapshot, state: FileState) -> FileReport:
@@ -157,6 +181,7 @@ def _background(workspace: Workspace) -> Iterator[Notice]:
 
 def _notes(snapshot: Snapshot, states: Sequence[FileState]) -> Iterator[Notice]:
     yield from _background(snapshot.workspace)
+    yield from inherited.notices(snapshot.workspace)
     for state in states:
         name = state.spec.name
         metadata = state.document.header.stamp

@@ -78,7 +78,7 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_reference_is_whole_and_its_examples_work(tmp_path):
     reference = text_of("docs/reference.md")
-    names = {*Settings._fields, *FileSpec._fields, *CODES} - {"name", "refs"}
+    names = {*Settings._fields, *FileSpec._fields, *CODES} - {"name", "refs", "given", "inherited"}
     assert [name for name in names if f"| `{name}` |" not in reference] == []
     assert len(parse(blocks(reference, "yaml")[0]).files) == 6
 
