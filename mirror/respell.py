@@ -10,7 +10,7 @@ from .diffs import opcodes
 from .merge import Merge, merge_text
 
 _NOTATION = r"[\s*_+\-|:\\<>#=~`\"']+"
-_BULLET = r"(?m)^([ \t>]*)([-*+])(?= +[^-*\s])"
+_BULLET = r"(?m)^([ \t>]*)([-*+] +)(?=[^-*\s])"
 _MAX_PARSED = 2 * MAX_LENGTH
 """How many characters may be parsed for one text. Past that, the rest keeps its formatting."""
 
@@ -38,8 +38,12 @@ def respelled(text: str, *, like: str) -> str:
         return text
     ours, theirs = ({match[2] for match in re.finditer(_BULLET, one)} for one in (text, like))
     if len(theirs) == 1 and ours and not ours & theirs:  # New items get the bullet of their list too.
-        bulleted = re.sub(_BULLET, rf"\g<1>{theirs.pop()}", text)
-        text = bulleted if same_text(bulleted, text, emphasis=True) else text
+        bullet = theirs.pop()
+        trials = (
+            re.sub(_BULLET, rf"\g<1>{bullet}", text),
+            re.sub(_BULLET, lambda m: m[1] + bullet[0] + m[2][1:], text),
+        )
+        text = next((trial for trial in trials if same_text(trial, text, emphasis=True)), text)
     pieces, wanted = _pieces(text), _pieces(like)
     line_of = [0]
     for piece in pieces:

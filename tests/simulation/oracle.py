@@ -184,7 +184,7 @@ def pushed(world, desk, file, pages):
         new = world.wiki.text(page)
         added, removed = tags(new) - tags(old), tags(old) - tags(new)
         require(added <= intent.kept and removed <= intent.dropped, "a push sends only real edits", intent, old, new)
-        require("*" not in new, "a push sends no formatting", old, new)
+        require("*" not in new and "-  " not in new, "a push sends no formatting", old, new)
         is_kept = LEAK in new or LEAK not in old or REJECTED not in intent.kept
         require(is_kept, "a push takes back no rejected change", old, new)
         linked = dict(LINKS[file])

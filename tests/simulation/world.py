@@ -234,6 +234,15 @@ class World:
             desk.unread[file] = new
         return True
 
+    def remove_secret(self, who, file):
+        """As a refused push says."""
+        desk = self._at(who)
+        if LEAK not in (text := desk.read(file)):
+            return False
+        desk.write(file, text.replace(LEAK, ""))
+        self._meant(desk, file, text, desk.read(file))
+        return True
+
     def remove_file(self, who, file):
         desk = self._at(who)
         if not (text := desk.read(file)):
@@ -352,7 +361,7 @@ class World:
             desk.intents[file] = desk.intents[file].plus(set() if from_wiki else taken, refused)
         self._run(desk, conflicts.resolve, shown, shown.take(side))
         if shown.kind == "held" and side == "local":
-            desk.intents[file] = desk.intents[file].plus({REJECTED})
+            desk.intents[file] = desk.intents[file].plus({REJECTED}, tags(LEAK))
             require(LEAK not in desk.read(file) or LEAK in shown.local, "a rejected secret stays out", desk.read(file))
         left = conflicts.pending_merge(desk.workspace, file)
         require(not left or left.kind != shown.kind, "what was settled stays settled", desk.read(file))
@@ -559,7 +568,7 @@ class World:
                     was_rejected = any(REJECTED in intents[file].kept for intents in self._all_intents())
                     require(was_rejected, "only what a person rejected cannot be pushed", self._at(who).read(file))
                     self.do("reset", who, file)
-                else:
+                elif not self.do("remove_secret", who, file):
                     self.do("push", who, file)
         require(False, "a person can clear every finding", work, self._at(who).files())
 
