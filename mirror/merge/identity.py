@@ -101,7 +101,7 @@ class Facts:
         """Number each node's path of names. The last entry stands for the page, so that a parent of -1 finds it."""
         paths = [0] * (len(tree) + 1)
         for i, node in enumerate(tree):
-            step = paths[node.parent], (names and names[i]) or self._known_as(node)
+            step = paths[node.parent], (names[i] if names else "") or self._known_as(node)
             paths[i] = self._numbers.setdefault(step, len(self._numbers) + 1)
         return paths
 
