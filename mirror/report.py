@@ -67,6 +67,8 @@ class PageLink(NamedTuple):
     url: str | None = None
     author: str | None = None
     as_of: datetime | None = None
+    key: str = ""
+    """The key of the page's record, which does not depend on the source's name."""
 
 
 class Gap(NamedTuple):
@@ -120,6 +122,8 @@ class FileReport(NamedTuple):
     """When its review is due, or was."""
     page_changes: tuple[datetime, ...] = ()
     """When its pages got each of the texts that this machine has seen."""
+    place: str = ""
+    """In a report on several repositories, the folder or URL of its own."""
 
     def has(self, *codes: Code) -> bool:
         return any(finding.code in codes for finding in self.findings)
@@ -151,6 +155,21 @@ class FileReport(NamedTuple):
     def severity(self) -> tuple[int, int]:
         """Sorts the worst file first."""
         return min(((not f.blocking, CODES.index(f.code)) for f in self.findings), default=(2, 0))
+
+    def to_json(self) -> dict[str, Any]:
+        plain = ("name", "path", "owner", "owner_origin", "mode", "load", "loaded", "tokens")
+        times = ("as_of", "checked_at", "changed_at", "verified_at", "blocks_at")
+        finding_keys = ("code", "blocking", "waived", "message", "fix")
+        return {
+            **{key: getattr(self, key) for key in plain},
+            **{key: _time(getattr(self, key)) for key in times},
+            "from": [link.ref for link in self.links],
+            "base": self.base_url,
+            "gaps": [gap._asdict() for gap in self.gaps],
+            "suggested_owners": list(self.suggested_owners),
+            "findings": [{key: getattr(finding, key) for key in finding_keys} for finding in self.findings],
+            **({"place": self.place} if self.place else {}),
+        }
 
 
 class SourceReport(NamedTuple):
@@ -205,7 +224,7 @@ class Report(NamedTuple):
         return {
             "version": 1,
             "ok": self.ok,
-            "files": [_file_json(file) for file in self.files],
+            "files": [file.to_json() for file in self.files],
             "sources": [source._asdict() | {"checked_at": _time(source.checked_at)} for source in self.sources],
             "budget": self.budget,
             "tokens": self.tokens,
@@ -217,18 +236,3 @@ class Report(NamedTuple):
 
 def _time(moment: datetime | None) -> str | None:
     return iso(moment) if moment else None
-
-
-def _file_json(file: FileReport) -> dict[str, Any]:
-    plain = ("name", "path", "owner", "owner_origin", "mode", "load", "loaded", "tokens")
-    times = ("as_of", "checked_at", "changed_at", "verified_at", "blocks_at")
-    finding_keys = ("code", "blocking", "waived", "message", "fix")
-    return {
-        **{key: getattr(file, key) for key in plain},
-        **{key: _time(getattr(file, key)) for key in times},
-        "from": [link.ref for link in file.links],
-        "base": file.base_url,
-        "gaps": [gap._asdict() for gap in file.gaps],
-        "suggested_owners": list(file.suggested_owners),
-        "findings": [{key: getattr(finding, key) for key in finding_keys} for finding in file.findings],
-    }

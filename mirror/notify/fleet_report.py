@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 from ...config.durations import ago
-from ...config.text import counted
+from ...config.text import count, listed
 from ..report import FileReport, Notice, PageLink, Report
 from . import team_report
 from .document import Document, Item, Link, Row, Section, Tone
@@ -44,9 +44,7 @@ class _Reach(NamedTuple):
 
 
 def as_json(places: Sequence[Judged]) -> dict[str, Any]:
-    workspaces = [
-        {"place": one.place, "basis": one.basis, **one.report.to_json(), "ok": one.ok} for one in places
-    ]
+    workspaces = [{"place": one.place, "basis": one.basis, **one.report.to_json(), "ok": one.ok} for one in places]
     pages = [
         {"page": link.ref, "url": link.url, "places": _places(files), "behind": _places(_behind(files))}
         for link, files in _reaches(places)
@@ -78,8 +76,7 @@ def as_document(places: Sequence[Judged]) -> Document:
     def where(found: Sequence[str]) -> str:
         if len(found) == len(places) > 1:
             return f"all {len(places)} repositories"
-        more = f" and {len(found) - _NAMED} more" if len(found) > _NAMED else ""
-        return ", ".join(names[place] for place in found[:_NAMED]) + more
+        return listed([names[place] for place in found], _NAMED)
 
     def once(problems: Iterable[tuple[str, Item]]) -> list[Item]:
         """Say each problem once, with the repositories that have it."""
@@ -118,7 +115,7 @@ def as_document(places: Sequence[Judged]) -> Document:
     )
     owners = [Section("Owners", "What each owner owes, worst first."), *map(of_owner, groups(whole.files))]
     return Document(
-        f"Agent memory of {counted(len(places), 'repository', 'repositories')}",
+        f"Agent memory of {count(len(places), 'repository', 'repositories')}",
         _summary(places, whole.at),
         worst_first[0].tone,
         once((one.place, Item(*notice)) for one in places for notice in general(one.report)),
@@ -158,7 +155,9 @@ def _of_place(one: Judged, name: str, now: datetime) -> Row:
     checked = [file.checked_at for file in files if file.links]
     confirmed = "-" if not checked else "never" if None in checked else ago(min(filter(None, checked)), now)
     state = "not read" if one.basis == "unread" else {"warned": "warnings"}.get(one.tone, one.tone)
-    basis = {"folder": "the folder", "pages": "nothing is committed", "unread": "-"}.get(one.basis, f"{one.basis} files")
+    basis = {"folder": "the folder", "pages": "nothing is committed", "unread": "-"}.get(
+        one.basis, f"{one.basis} files"
+    )
     return Row([name, state, care, basis, confirmed], one.tone)
 
 

@@ -58,7 +58,9 @@ def as_html(report: Report, project: str) -> str:
 def as_document(report: Report, project: str) -> Document:
     def row(file: FileReport) -> Row:
         confirmed = ago(file.checked_at, report.at, "never" if file.links else "-")
-        return Row([file.path, state_of([file]), links_of(file), confirmed, ago(file.touched_at, report.at)], tone_of([file]))
+        return Row(
+            [file.path, state_of([file]), links_of(file), confirmed, ago(file.touched_at, report.at)], tone_of([file])
+        )
 
     sections = [
         Section(

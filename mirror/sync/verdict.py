@@ -100,7 +100,7 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
     changed = _changed_at(snapshot, state)
     checked = [part.record.checked_at for part in state.parts]
     as_of = max((mark.at for mark in state.plan.base), default="")
-    links = [PageLink(str(part.ref), part.ref.source) for part in state.parts]
+    links = [PageLink(str(part.ref), part.ref.source, key=part.key) for part in state.parts]
     pages = [part.record.page for part in state.parts]
     only_url = pages[0].url if len(pages) == 1 and pages[0] else None
     return FileReport(
