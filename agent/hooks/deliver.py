@@ -11,7 +11,8 @@ from ..brief import changes, compose
 from ..brief.compose import Brief
 from ..brief.parts import size, split
 from ..hosts import JsonObject
-from . import gate, given, scoped, update
+from ..share.background import share_soon
+from . import gate, given, own_updates, scoped, update
 from . import session as sessions
 from .call import HookCall
 from .session import LastCheck, Session
@@ -60,6 +61,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
     owed = {f.key: file for file in report.files if file.owes_digest for f in file.findings if f.code == "behind"}
     warnings = warnings_for(workspace, report, "start") if told is None else Warnings()
     if told is None:
+        share_soon(workspace)
         seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call)
         message = compose.compose(workspace, report, seen, standing=standing, arrive=arrive, heard=warnings)
         session = session._replace(transcript=_size(call.text("transcript_path")))
@@ -68,6 +70,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
             note_heard(workspace, warnings, "start")
     else:
         fallen_behind = report._replace(files=tuple(file for key, file in owed.items() if key not in session.digests))
+        told = own_updates.added_to(told, workspace, call, session.at)
         message = update.since(told, report, list(changes.digests_owed(fallen_behind, workspace)))
     # The fast path records no run, so the first prompt on this machine skips it: `doctor` needs that record.
     may_idle = not stopped and sessions.last_run(workspace, call.host.name, "prompt")

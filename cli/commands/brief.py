@@ -6,6 +6,7 @@ import click
 
 from ...agent.brief.compose import compose, for_the_user
 from ...agent.hooks import gate, session
+from ...agent.share.background import share_soon
 from ...mirror import sync
 from ...mirror.state.warned import note_heard, warnings_for
 from ...mirror.workspace import open_workspace
@@ -31,6 +32,8 @@ def brief(offline: bool, start: bool) -> None:
     out(message.text)
     with redirect_stdout(sys.stderr):
         out_warnings(for_the_user(warnings))
+    if start and not offline:
+        share_soon(workspace)
     if start:
         session.note_start(workspace, "brief", message.seen)
         note_heard(workspace, warnings, "start")

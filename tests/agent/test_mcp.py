@@ -5,7 +5,7 @@ import re
 import pytest
 from mcp import Client, StdioServerParameters
 
-from support.hosts import HIDDEN, SECRET
+from support.hosts import HIDDEN, SECRET, Played
 from support.project import COMMAND
 from support.tools import call, ok
 
@@ -187,3 +187,28 @@ def test_reading_by_path_shows_no_held_change_no_secret_and_no_other_file(projec
     assert in_its_place.endswith("```markdown\n# Runbook\n\nUse the pipeline.\n```")
     for name in ("private.md", "memory/../private.md"):
         assert call(project, "read", file=name).failed
+
+
+def test_an_update_is_news_to_every_conversation_but_the_writers(project, rules, tmp_path):
+    writer, other = Played(project, session="writer"), Played(project, session="other")
+    writer.start(), other.start()
+    text, version = read(project, "rules")
+
+    reply = ok(project, "update", file="rules", text=text.replace("Tuesday", "Monday"), version=version)
+
+    (tmp_path / "writer").write_text(reply)
+    (tmp_path / "other").write_text("Hello")
+    assert not writer.prompt(transcript_path=str(tmp_path / "writer")).context
+    assert "Deploy on Monday." in other.prompt(transcript_path=str(tmp_path / "other")).context
+
+
+def test_adding_a_lesson_does_not_hide_a_pull_that_the_agent_has_not_seen(project, rules, edit, tmp_path):
+    agent = Played(project)
+    agent.start()
+    edit("Tuesday", "Friday")
+    project.ok("pull")
+    lesson = ok(project, "record", kind="pitfall", text="Clocks drift").split()[1]
+
+    (tmp_path / "transcript").write_text(ok(project, "record", kind="change", text=lesson, add_to="rules"))
+
+    assert "Deploy on Friday." in agent.prompt(transcript_path=str(tmp_path / "transcript")).context

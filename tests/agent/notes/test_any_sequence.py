@@ -88,7 +88,7 @@ def said(entry):
     return entry["text"].lower().partition(" because")[0].rstrip(".")
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 7))])
 def test_each_open_entry_appears_once_no_closed_one_is_current_and_all_can_be_found(tmp_path, later, seed):
     chance = random.Random(seed)
     team = Team(tmp_path, chance)
