@@ -17,9 +17,12 @@ from ...mirror.report import FileReport, Finding, Report
 from ...mirror.state.warned import Warned, Warnings
 from ...mirror.workspace import Workspace
 from .. import notes
+from ..hints import for_tools
+from ..notes.lessons import is_in
 from ..notes.queries import described
 from . import changes
 from .changes import Seen
+from .marks import marked, outdated
 from .text import for_agent, line_for_agent
 
 _OPENING = (
@@ -73,7 +76,7 @@ def compose(
         _section("Changed on the wiki since your last start", changes.news(report, files, seen)),
         _section("Digests owed", changes.digests_owed(report, workspace) if chores else ()),
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, files)),
-        _from_notes("Learnt lately", lambda: map(described, notes.recent(workspace, now).entries)),
+        _from_notes("Learnt lately", lambda: _learnt(workspace, report, now)),
         _file_list(report, arrive),
         _news(report, heard or Warnings()),
     ]
@@ -90,6 +93,13 @@ def _from_notes(title: str, lines: Callable[[], Iterable[str]]) -> str:
         return _section(title, [f"- {line_for_agent(line)}" for line in lines()])
     except (OSError, WikimemError) as error:
         return _section(title, [f"- The notes could not be read: {line_for_agent(str(error))}"])
+
+
+def _learnt(workspace: Workspace, report: Report, now: datetime) -> Iterator[str]:
+    """Yield the recent lessons, except those that were added to a loaded file."""
+    for lesson in notes.recent(workspace, now).entries:
+        if not any(file.loaded and is_in(lesson, file.body) for file in report.files):
+            yield described(lesson)
 
 
 def whereabouts(workspace: Workspace, standing: Path | None) -> str:
@@ -111,7 +121,7 @@ def distrust(report: Report) -> str:
 
 def explained(finding: Finding) -> str:
     allowed = ", allowed for now" if finding.waived else ""
-    return f"{finding.code}{allowed}. {line_for_agent(finding.message)} Fix: {line_for_agent(finding.fix)}"
+    return f"{finding.code}{allowed}. {line_for_agent(finding.message)} Fix: {line_for_agent(for_tools(finding.fix))}"
 
 
 def _file_list(report: Report, arrive: bool) -> str:
@@ -132,7 +142,7 @@ def _file_list(report: Report, arrive: bool) -> str:
 def entry(file: FileReport, now: datetime, said: Collection[str] = (), arrive: bool = False) -> str:
     """Return the file's line: its owner and age, unless they are among the facts `said`, and why it is not loaded."""
     facts = ", ".join(fact for fact in _facts(file, now) if fact not in said)
-    return f"{file.path}{': ' if facts else ''}{facts}.{absence(file, arrive)}"
+    return f"{file.path}{': ' if facts else ''}{facts}.{absence(file, arrive)}{'' if file.loaded else outdated(file)}"
 
 
 def _facts(file: FileReport, now: datetime) -> list[str]:
@@ -186,7 +196,7 @@ def _is_for_the_agent(finding: Finding) -> bool:
 def _news(report: Report, warnings: Warnings) -> str:
     items = [f"{f.path}: {line_for_agent(it.message).rstrip('.')}" for f, it in warnings.new if _is_for_the_agent(it)]
     known = sum(_is_for_the_agent(finding) for _, finding in warnings.known) + len(items[_WARNINGS_SHOWN:])
-    rest = [f"{count(known, 'known finding')} in `wikimem status`"] if known else []
+    rest = [f"{count(known, 'known finding')} in `status`"] if known else []
     return _with_failures([*items[:_WARNINGS_SHOWN], *rest], report)
 
 
@@ -210,7 +220,7 @@ def _with_failures(items: list[str], report: Report) -> str:
 
 def text_of(file: FileReport) -> str:
     """Return the text that an agent gets. Of an index, that leaves out what the list of files says."""
-    return for_agent(beyond_the_files(file.body) if file.mode == "pointer" else file.body)
+    return for_agent(beyond_the_files(file.body) if file.mode == "pointer" else marked(file))
 
 
 def attach(file: FileReport) -> Attached:
@@ -227,7 +237,7 @@ def _section(title: str, items: Iterable[str]) -> str:
         for number, item in enumerate(items):
             size += len(item)
             if size > _SECTION_SIZE and number:
-                yield f"- and {len(items) - number} more: `wikimem status` lists the state of every file."
+                yield f"- and {len(items) - number} more: `status` lists the state of every file."
                 return
             yield item
 

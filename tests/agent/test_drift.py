@@ -85,3 +85,19 @@ def test_a_path_that_does_not_exist_is_named_and_the_text_is_saved(project, runb
 
     assert "scripts/sede.py, scripts/deploy.sh (now tools/deploy.sh?) do not exist in this repository." in said
     assert any(text.encode() in data for data in project.snapshot().values())
+
+
+def test_the_brief_marks_the_doubtful_line_where_it_stands_at_every_start(project, runbook):
+    code.commit(project, code.MOVE)
+    mark = "[OUTDATED, check before you act on this line: scripts/deploy.sh no longer exists, and may now be tools/"
+
+    for session in ("first", "second"):
+        brief = Played(project, session=session).start().context
+        assert f"\nDeploy with `scripts/deploy.sh`.  {mark}deploy.sh.]\n\nTest with `make test`." in brief
+        assert brief.count("OUTDATED") == 1
+    assert "OUTDATED" not in runbook.body + tools.ok(project, "read", file="runbook")
+
+    project.set("files.runbook.load", "on-demand")
+    assert "OUTDATED where it names scripts/deploy.sh." in project.ok("brief").stdout
+    project.ok("verify", "runbook")
+    assert "OUTDATED" not in project.ok("brief").stdout
