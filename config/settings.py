@@ -56,6 +56,8 @@ class FileSpec(NamedTuple):
     paths: tuple[str, ...] = ()
     """Globs of the project's files at which it arrives."""
     check_code: bool = False
+    block_on: tuple[str, ...] | None = None
+    """None stands for `Settings.block_on`."""
     required: bool = False
     """No heir may skip or override it."""
     given: frozenset[str] = frozenset()
@@ -83,6 +85,11 @@ class Settings(NamedTuple):
     extends: tuple[BaseSpec, ...] = ()
     publish: str | None = None
     """The branch of the repository's origin that `wikimem publish` writes."""
+
+    def blocking(self, spec: FileSpec) -> tuple[str, ...]:
+        """Return the codes of the findings that block for this file."""
+        nearest = (spec.block_on, spec.inherited and spec.inherited.block_on)
+        return next((codes for codes in nearest if codes is not None), self.block_on)
 
     def unlisted_file(self, name: str) -> FileSpec:
         return self.defaults._replace(name=name, mode="local", owner=None)

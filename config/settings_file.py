@@ -355,6 +355,7 @@ _DEFAULTS: dict[str, Reader] = {
     "max_lines": _number,
     "review": _flag,
     "check_code": _flag,
+    "block_on": _codes,
     "required": _flag,
 }
 _TOP: dict[str, Reader] = {

@@ -36,15 +36,15 @@ class Keys:
 
 
 # The `mirror` key of a file's header
-SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified words rejected inherited saved")
-BASE_REF = Keys("ref revision hash lines converter at id sequence")
+SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified words rejected inherited saved by")
+BASE_REF = Keys("ref revision hash lines converter at id sequence heading")
 
 # .wikimem/records.json
 PAGE_RECORD = Keys("page text converter name asked_at checked_at read_at gone error parts superseded")
-PAGE = Keys("title text revision id url as_of mtime author declared disabled sequence section moved_to memo")
+PAGE = Keys("title text revision id url as_of mtime author declared disabled sequence section moved_to memo arrived")
 DECLARED = Keys("owner inherited inherited_from suggestions review_by reviewed_at withdrawn")
-PART_RECORD = Keys("section cut_from found seen")
-SEEN = Keys("mark changed")
+PART_RECORD = Keys("section cut_from found seen traced")
+SEEN = Keys("mark changed arrived")
 FILE_MEMO = Keys("raw body changed_at bases inputs")
 BASE = Keys("hash marks")
 

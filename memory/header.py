@@ -31,6 +31,8 @@ class BaseRef(NamedTuple):
     """The wiki's own time, in ISO form, which sorts as text."""
     id: str = ""
     sequence: int = 0
+    heading: str = ""
+    """The section's title, if it was renamed after the reference was written."""
 
 
 class SyncMetadata(NamedTuple):
@@ -59,6 +61,8 @@ class SyncMetadata(NamedTuple):
     """Set if the file comes from a base, to tell it from a file of the workspace's own."""
     saved: str = ""
     """The hash of the digest that was saved for `parts`."""
+    by: str = ""
+    """`TIME NAME` of the last verification. The time shows when an older release has verified it since."""
 
 
 class Header(NamedTuple):
@@ -66,6 +70,16 @@ class Header(NamedTuple):
     as_of: str | None = None
     verified_at: datetime | None = None
     stamp: SyncMetadata = SyncMetadata()
+
+    @property
+    def verified_by(self) -> str | None:
+        at, _, name = self.stamp.by.partition(" ")
+        return name if name and self.verified_at and iso(self.verified_at) == at else None
+
+    def verified(self, body: str, at: datetime, by: str | None) -> "Header":
+        """Return the header with a person's word for `body`."""
+        stamp = self.stamp._replace(verified=text_hash(body), unverified="", by=f"{iso(at)} {by}" if by else "")
+        return self._replace(verified_at=at, stamp=stamp)
 
     @property
     def typed_owner(self) -> str | None:
@@ -112,8 +126,9 @@ class Document(NamedTuple):
             for key, old in metadata._asdict().items()
             if key in ("chosen", "verified", "outline", "saved")
         }
+        by = metadata.by if header.verified_by else ""
         words = f"{name}-{fingerprint(body)}" if name in names.values() else ""
-        return header._replace(stamp=metadata._replace(**names, words=words))
+        return header._replace(stamp=metadata._replace(**names, words=words, by=by))
 
     def rewritten(self, header: Header, body: str) -> str:
         """The file with this header and body. Only the lines of keys whose value changes are touched."""

@@ -30,6 +30,16 @@ def same_text(a: str, b: str, *, emphasis: bool = False) -> bool:
     return a == b or (_letters(a) == _letters(b) and _blocks(a, emphasis) == _blocks(b, emphasis))
 
 
+def changed_addresses(a: str, b: str) -> list[tuple[str, str]] | None:
+    """Return the old and new address of each link that differs, or None if the texts differ in more than those."""
+    if same_text(a, b):
+        return []
+    old, new = _without_addresses(a), _without_addresses(b)
+    if old[0] != new[0] or len(old[1]) != len(new[1]):
+        return None
+    return [pair for pair in zip(old[1], new[1], strict=True) if pair[0] != pair[1]] or None
+
+
 def fingerprint(text: str) -> str:
     """Return a hash that is equal for texts that are the same."""
     return text_hash(repr((_letters(text), _blocks(text, False))))
@@ -51,10 +61,27 @@ def _parser() -> "MarkdownIt":
 @lru_cache(maxsize=16)
 def _blocks(text: str, emphasis: bool) -> tuple[object, ...]:
     text = normalize(text)
+    tokens = _tokens(text)
+    return tuple(_read(tokens, text.split("\n"), emphasis)) if tokens else (text,)
+
+
+@lru_cache(maxsize=16)
+def _without_addresses(text: str) -> tuple[tuple[object, ...], list[str]]:
+    """Return the structure with every link's address blanked, and the addresses. One that a reader sees stays."""
+    text = normalize(text)
+    tokens, addresses = _tokens(text), list[str]()
+    for token in (each for block in tokens for each in (block, *(block.children or ()))):
+        for values, key in ((token.attrs, "href"), (token.attrs, "src"), (token.meta, "url")):
+            if key in values:
+                addresses.append(str(values[key]))
+                values[key] = ""
+    return tuple(_read(tokens, text.split("\n"), False)) if tokens else (text,), addresses
+
+
+def _tokens(text: str) -> list["Token"]:
+    """Return none for a text that is too long, or so deeply nested that the parser drops some of it."""
     tokens = _parser().parse(text) if len(text) <= MAX_LENGTH else []
-    if not tokens or any(token.level >= _MAX_NESTING - 1 for token in tokens):  # The parser drops what is deeper.
-        return (text,)
-    return tuple(_read(tokens, text.split("\n"), emphasis))
+    return [] if any(token.level >= _MAX_NESTING - 1 for token in tokens) else tokens
 
 
 def _read(tokens: Sequence["Token"], lines: Sequence[str], emphasis: bool) -> Iterator[object]:

@@ -57,6 +57,8 @@ class Page(NamedTuple):
     """The page's present name, if it is no longer the one asked for."""
     memo: Mapping[str, Any] = MappingProxyType({})
     """JSON that the source gets back at its next fetch: includes, ETags. Kept on this machine only."""
+    arrived: datetime | None = None
+    """When the revision reached the wiki's readers, where that can be later than `as_of`. See `PageRequest.dated`."""
 
 
 class Gone(NamedTuple):

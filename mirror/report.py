@@ -107,6 +107,7 @@ class FileReport(NamedTuple):
     gaps: tuple[Gap, ...] = ()
     lost: tuple[LostReference, ...] = ()
     """The references behind its `code-drift` finding."""
+    verified_by: str | None = None
     body_line: int = 1
     """The body's first line in the file."""
     base: str | None = None
@@ -157,7 +158,7 @@ class FileReport(NamedTuple):
         return min(((not f.blocking, CODES.index(f.code)) for f in self.findings), default=(2, 0))
 
     def to_json(self) -> dict[str, Any]:
-        plain = ("name", "path", "owner", "owner_origin", "mode", "load", "loaded", "tokens")
+        plain = ("name", "path", "owner", "owner_origin", "verified_by", "mode", "load", "loaded", "tokens")
         times = ("as_of", "checked_at", "changed_at", "verified_at", "blocks_at")
         finding_keys = ("code", "blocking", "waived", "message", "fix")
         return {

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..config import settings_file
 from ..config.errors import UsageError, WikimemError, bad_input_as, command
 from ..config.settings import FILE_NAME, FileSpec, Settings, is_diary
-from ..config.text import decode
+from ..config.text import decode, one_line
 from ..memory.checkout import Checkout
 from ..memory.disk import SCRATCH, clear_way, inside, locked, write_whole
 
@@ -197,6 +197,16 @@ class Workspace:
     def shown(self, name: str) -> str:
         """The file's path from the workspace's root."""
         return f"{name}.md" if self.settings.memory == "." else f"{self.settings.memory}/{name}.md"
+
+    def author(self) -> str:
+        """Return who acts on this machine: WIKIMEM_AUTHOR, git's user.name, or the login name."""
+        import getpass
+
+        name = os.environ.get("WIKIMEM_AUTHOR", "").strip()
+        name = name or Checkout(self.root, self.root).git("config", "user.name").decode("utf-8", "replace")
+        with suppress(OSError, KeyError, ImportError):
+            name = name.strip() or getpass.getuser()
+        return one_line(name) or "unknown"
 
     def make_state(self) -> Path:
         """Create or mend the state folder, which ignores itself in git."""

@@ -101,8 +101,7 @@ def holds_until(verdict: Verdict) -> float:
     if waived := [finding.key for finding in findings if finding.waived]:
         waivers = Records.load(workspace.state).waivers
         times += [waivers.get(key, now) for key in waived]
-    if "review-due" in workspace.settings.block_on or not all(finding.can_block for finding in findings):
-        times.append(now + 60)  # A report does not say when a review or a digest's grace runs out.
+    times += [file.blocks_at.timestamp() for file in report.files if file.blocks_at and not file.blocked]
     return min(times)
 
 

@@ -1,10 +1,10 @@
 """The MCP tools for the memory files: status, pull, read, diff and update."""
 
-from ...config.errors import WikimemError, command
+from ...config.errors import UsageError, WikimemError, command
 from ...mirror import sync
 from ...mirror.actions import digest
 from ...mirror.actions.agent_view import AgentView, views
-from ...mirror.actions.update import save_edit, version_of
+from ...mirror.actions.update import save_edit, save_unchanged, version_of
 from ...mirror.drift.written import absent_paths
 from ...mirror.report import Report
 from ...mirror.workspace import Workspace
@@ -110,9 +110,13 @@ def _differences(view: AgentView) -> list[str]:
     return lines
 
 
-def update(workspace: Workspace, file: str, text: str, version: str) -> str:
+def update(workspace: Workspace, file: str, version: str, text: str = "", unchanged: bool = False) -> str:
     spec = workspace.file(file)
-    had_changed = save_edit(workspace, spec, text, version, shown=for_agent)
+    if unchanged and text:
+        raise UsageError("unchanged keeps the text as it is.", fix="Give either text or unchanged.")
+    if unchanged:
+        save_unchanged(workspace, spec, version)
+    had_changed = not unchanged and save_edit(workspace, spec, text, version, shown=for_agent)
     merged = " It had changed since you read it, and both changes were kept." * had_changed
     after = {
         "mirror": f" The wiki lacks this edit until a person runs `{command('push', spec.name)}`.",

@@ -55,11 +55,13 @@ TOOLS = (
     _tool("pull", "Bring the wiki's changes into the memory files, keeping local edits.", online=True),
     _tool(
         "update",
-        "Save a memory file or digest: its whole new text, and the version that `read` gave. The wiki is not written.",
-        "file text version",
+        "Save a memory file or digest: its whole new text, and the version that `read` gave. The wiki is not written. "
+        "For a digest that still holds: unchanged, and no text.",
+        "file version",
         file=_TEXT,
         text=_TEXT,
         version=_TEXT,
+        unchanged={"type": "boolean"},
     ),
     _tool(
         "record",

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...config.errors import InputError, WikimemError, bad_input_as, command
 from ...config.stored import read_json
-from ...config.text import MAX_BYTES, decode, encode_like, one_line
+from ...config.text import MAX_BYTES, decode, encode_like
 from ...memory.disk import inside, locked, write_whole
 from ...memory.notes.fields import start_of
 from ...memory.notes.identity import settled
@@ -44,16 +44,7 @@ def now() -> datetime:
 
 
 def author(workspace: Workspace) -> str:
-    """Who writes on this machine: WIKIMEM_AUTHOR, git's user.name, or the login name."""
-    import getpass
-
-    from ...memory.checkout import Checkout
-
-    name = os.environ.get("WIKIMEM_AUTHOR", "").strip()
-    name = name or Checkout(workspace.root, workspace.root).git("config", "user.name").decode("utf-8", "replace")
-    with suppress(OSError, KeyError, ImportError):
-        name = name.strip() or getpass.getuser()
-    return one_line(name) or "unknown"
+    return workspace.author()
 
 
 def shown(workspace: Workspace, path: str) -> str:

@@ -2,7 +2,7 @@ import click
 
 from ...config.errors import UsageError, command
 from ...mirror import sync
-from ...mirror.actions.digest import owed, save_digest
+from ...mirror.actions.digest import keep_digest, owed, save_digest
 from ...mirror.drift.written import absent_paths
 from ...mirror.plan.holds import safe_to_show
 from ...mirror.workspace import open_workspace
@@ -13,18 +13,31 @@ from ..reports import say_notes
 
 
 @click.command(
-    epilog=examples("wikimem digest decisions", "wikimem digest decisions --from new.md --revision 3fa85f64")
+    epilog=examples(
+        "wikimem digest decisions",
+        "wikimem digest decisions --from new.md --revision 3fa85f64",
+        "wikimem digest decisions --unchanged",
+    )
 )
 @file_argument()
 @click.option("--from", "path", metavar="PATH", help="Save this file's text as the digest (- for standard input).")
+@click.option("--unchanged", is_flag=True, help="Vouch that the digest still holds. It does not ask the wiki.")
 @click.option("--revision", metavar="R", help="The revision of the page that it covers, as this command showed it.")
-def digest(file: str, path: str | None, revision: str | None) -> None:
+def digest(file: str, path: str | None, unchanged: bool, revision: str | None) -> None:
     """Show what a digest lacks, or save a new one.
 
-    A saved digest is review-due until a person verifies it.
+    A saved digest is review-due until a person verifies it. With --unchanged a person says in one step that it still
+    holds, for the page as this machine last saw it or at --revision.
     """
     workspace = open_workspace()
     name = workspace.file(file).name
+    if unchanged and path:
+        raise UsageError("--unchanged keeps the text, and --from replaces it.", fix="Give one of the two.")
+    if unchanged:
+        say(f"{name} holds for revision {keep_digest(workspace, name, revision)} of its page, and is verified.")
+        if owed(workspace, name).is_due:
+            say(f"The page has changed again since: {command('digest', name)}")
+        return
     if path:
         text = read_text(path)
         save_digest(workspace, name, text, revision)
@@ -33,7 +46,8 @@ def digest(file: str, path: str | None, revision: str | None) -> None:
         return
     if revision:
         raise UsageError(
-            "--revision goes with --from.", fix=command("digest", name, "--from", "PATH", "--revision", revision)
+            "--revision goes with --from or --unchanged.",
+            fix=command("digest", name, "--from", "PATH", "--revision", revision),
         )
     with progress() as show:
         say_notes(sync.refresh(workspace, [name], progress=show)._replace(files=()))
@@ -48,3 +62,8 @@ def digest(file: str, path: str | None, revision: str | None) -> None:
         out((f"{name} lacks these changes (revision {work.revision}):", "bold"))
         out_diff(safe_to_show(work.base), safe_to_show(work.wiki))
     out("\nSave the new digest with: ", command("digest", name, "--from", "PATH", "--revision", work.revision))
+    if work.base is not None:
+        out(
+            "A person who finds that it still holds: ",
+            command("digest", name, "--unchanged", "--revision", work.revision),
+        )

@@ -11,6 +11,7 @@ from ..sync.apply import header_for, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
 from .transaction import body_of, readable, require_own, transaction
+from .vouch import vouch_for
 
 _SHOWN = 8
 
@@ -38,11 +39,10 @@ def owed(workspace: Workspace, name: str) -> Owed:
     plan, document = case.plan, case.document
     wiki = joined(plan.wiki, case.evidence)
     if not wiki or len(plan.wiki) < len(case.parts):
-        raise WikimemError(f"This machine has not read the page of {name} yet.", fix=command("pull", case.spec.name))
+        raise _unread(case)
     is_written = document.body and plan.base and not document.is_outline
     base = joined(plan.base, case.evidence) if is_written else None
-    revision = "-".join(mark.hash[:_SHOWN] for mark in plan.wiki)
-    return Owed(case.spec.name, document.body, base, wiki, revision, case.spec.review and case.behind)
+    return Owed(case.spec.name, document.body, base, wiki, _revision(plan.wiki), case.spec.review and case.behind)
 
 
 def save_digest(workspace: Workspace, name: str, text: str, revision: str | None) -> None:
@@ -58,6 +58,44 @@ def save_digest(workspace: Workspace, name: str, text: str, revision: str | None
         header = header_for(case, body, _marks(case, revision) if revision else case.plan.wiki)
         stamp = header.stamp._replace(outline="", verified="", unverified="true", saved=text_hash(body))
         write(snapshot, case, header._replace(verified_at=None, stamp=stamp), body, "digested")
+
+
+def keep_digest(workspace: Workspace, name: str, revision: str | None = None) -> str:
+    """Record a person's word that the digest holds for the page at `revision`, by default as last seen here.
+
+    Return that revision. The wiki is not asked, since the person has not seen what it might answer.
+    """
+    with transaction(workspace) as snapshot:
+        case = _digest(snapshot, name)
+        require_written(case)
+        if len(case.plan.wiki) < len(case.parts) or not all(part.seen for part in case.parts):
+            raise _unread(case)
+        marks, body = _marks(case, revision) if revision else case.plan.wiki, case.document.body
+        header = header_for(case, body, marks)
+        vouch_for(snapshot, case, header._replace(stamp=header.stamp._replace(saved=text_hash(body))))
+    return _revision(marks)
+
+
+def require_written(case: FileState) -> None:
+    """Raise unless the file holds a digest of which somebody can say that it still holds."""
+    name = case.spec.name
+    if case.spec.mode != "digest":
+        raise UsageError(f"{name} is not a digest.", fix="Give its new text.")
+    if case.found.sides or not case.document.body:
+        raise WikimemError(f"{name} has no whole text to vouch for.", fix=command("pull", name))
+    if case.document.is_outline:
+        raise WikimemError(
+            f"{name} is only a generated outline, and has yet to be written.", fix=command("digest", name)
+        )
+
+
+def _revision(marks: Sequence[BaseRef]) -> str:
+    return "-".join(mark.hash[:_SHOWN] for mark in marks)
+
+
+def _unread(case: FileState) -> WikimemError:
+    name = case.spec.name
+    return WikimemError(f"This machine has not read the page of {name} yet.", fix=command("pull", name))
 
 
 def _digest(snapshot: Snapshot, name: str) -> FileState:

@@ -147,6 +147,8 @@ def _entry(pick: Pick) -> dict[str, Value]:
         entry["paths"] = list(pick.paths)
     elif pick.how == "on-demand":
         entry["load"] = "on-demand"
+    if "paths" in entry or "load" in entry:
+        entry["block_on"] = []  # Most prompts do not need it, and reading it says what is wrong.
     return entry
 
 

@@ -97,6 +97,7 @@ def unlink_file(workspace: Workspace, file: str) -> Workspace:
             kept = SyncMetadata(
                 verified=header.stamp.verified, owner=spec.owner or "", typed=header.stamp.typed if spec.owner else ""
             )
+            kept = kept._replace(by=header.stamp.by)
             if header.stamp.parts or header.stamp.mode:
                 write(snapshot, case, header._replace(as_of=None, stamp=kept), case.document.body, "unlinked")
         snapshot.records.files[spec.name] = snapshot.memo(spec.name)._replace(bases=())

@@ -190,7 +190,7 @@ def _page_edit(snapshot: Snapshot, case: FileState, changed: Sequence[tuple[Part
         for part, piece in changed:
             if not piece:
                 raise Unpushable(f"all of {part.ref} would be deleted.", fix="Delete it on the wiki, if that is meant.")
-            section = part.ref.section or page.section
+            section = (part.mark and part.mark.heading) or part.ref.section or page.section
             text = replace_section(text, section, piece) if section else piece
         name = part.record.name.partition("\n")[0] or part.ref.page
         with _source_errors(part.ref.source):

@@ -245,6 +245,7 @@ class _Reader:
         section = link.section or (record.page.section if record and record.page else None)
         known = self.searchable.text(record.text) if record else None
         old, new = (text and cut(text, section) for text in (known, news))
+        old, new = (old, new) if new else (known, news)  # The file may follow the section to another heading.
         return bool(new and new != old and reasons_to_hold(old, new))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...config.refs import Ref
 from .. import sources
-from ..convert.likeness import Passage, headings_like
+from ..convert.likeness import LIKELY, Passage, headings_like
 from ..pages import Page
 from ..sources.base import Browsable, Deadline, PageRequest
 from ..state.model import Part
@@ -15,8 +15,6 @@ from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
 from .transaction import readable
 
-LIKELY = 0.3
-"""A `Candidate.share` from which it is worth proposing."""
 _QUERIES, _PAGES_READ = 4, 12
 
 

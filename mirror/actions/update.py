@@ -12,7 +12,7 @@ from ..respell import merge_formatted
 from ..sync.apply import header_for, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
-from .digest import save_digest
+from .digest import require_written, save_digest
 from .transaction import body_of, readable, transaction
 
 _READ_AGAIN = "Call `read` again, and make your edit on that text."
@@ -40,6 +40,16 @@ def save_edit(workspace: Workspace, spec: FileSpec, text: str, version: str, *, 
             raise UsageError("That version does not name the page that the digest covers.", fix=_READ_AGAIN)
         save_digest(workspace, spec.name, body, revision)
     return version_of(case.document.body) != read_hash
+
+
+def save_unchanged(workspace: Workspace, spec: FileSpec, version: str) -> None:
+    """Save a digest as it is, for the page that the agent read at `version`. A person has yet to verify that."""
+    case = readable(Snapshot(workspace), spec.name)
+    require_written(case)
+    read_hash, _, revision = version.strip().partition(":")
+    if version_of(case.document.body) != read_hash or not revision:
+        raise WikimemError(f"That version does not name {spec.name} as it is, and its page.", fix="Call `read` again.")
+    save_digest(workspace, spec.name, case.document.body, revision)
 
 
 def _merged(snapshot: Snapshot, case: FileState, text: str, read_hash: str, shown: Callable[[str], str]) -> str:

@@ -6,11 +6,12 @@ from ...config.dates import iso
 from ...config.errors import UsageError, WikimemError, bad_input_as, command
 from ...config.text import decode, text_hash
 from ...memory.disk import inside, write_whole
+from ...memory.header import Header
 from ...memory.verifications import VERIFIED, Verification, read_verifications, verifications_text
 from ..report import Finding
 from ..sync.apply import FileChanged, write
 from ..sync.drift import drift_in
-from ..sync.snapshot import Snapshot
+from ..sync.snapshot import FileState, Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
 from .drift import dismiss_references
@@ -33,13 +34,17 @@ def verify(workspace: Workspace, name: str, *, body: str | None = None) -> list[
         if dismissed and spec.inherited:
             return dismissed
         require_own(workspace, spec, command("verify", spec.name))
-        stamp = document.header.stamp._replace(verified=text_hash(document.body), unverified="")
-        at = datetime.fromtimestamp(int(snapshot.now), UTC)
-        header = document.header._replace(verified_at=at, stamp=stamp)
-        write(snapshot, case, header, document.body, "verified")
-        if workspace.is_untracked and spec.mode != "local":
-            _commit_to(workspace, spec.name, Verification(stamp.verified, _person(workspace), at))
+        vouch_for(snapshot, case, document.header)
     return dismissed
+
+
+def vouch_for(snapshot: Snapshot, case: FileState, header: Header) -> None:
+    """Write the file with `header`, and with this person's word for its body."""
+    workspace, body = snapshot.workspace, case.document.body
+    at, by = datetime.fromtimestamp(int(snapshot.now), UTC), workspace.author()
+    write(snapshot, case, header.verified(body, at, by), body, "verified", note=f"by {by}")
+    if workspace.is_untracked and case.spec.mode != "local":
+        _commit_to(workspace, case.spec.name, Verification(text_hash(body), by, at))
 
 
 def _commit_to(workspace: Workspace, name: str, verification: Verification) -> None:
@@ -49,11 +54,6 @@ def _commit_to(workspace: Workspace, name: str, verification: Verification) -> N
         known = read_verifications(decode(path.read_bytes())) if path.is_file() else {}
     latest = {key: max(entries, key=lambda entry: entry.at) for key, entries in known.items()}
     write_whole(path, verifications_text(latest | {name: verification}).encode(), scratch=workspace.scratch)
-
-
-def _person(workspace: Workspace) -> str:
-    name = workspace.checkout.git("config", "user.name") if workspace.checkout else b""
-    return name.decode(errors="replace").strip()
 
 
 def allow(workspace: Workspace, duration: timedelta = timedelta(hours=8)) -> list[tuple[str, Finding]]:

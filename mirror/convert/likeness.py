@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from .sections import Heading, find_heading, headings
 
+LIKELY = 0.3
+"""The share of a lost text from which a place is worth proposing to a person."""
 _KEPT, _INHERITED = 0.7, 0.5
 """An edited section is the same one if it keeps this share of the old text, and this share of it is old."""
 _LEAD = 0.2

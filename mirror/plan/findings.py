@@ -104,7 +104,7 @@ def _digest_behind(state: FileState, now: float, key: str) -> Finding:
         known = [n for n, seen in enumerate(part.seen) if seen.mark.hash in base]
         own_time = max((mark.at for mark in state.plan.base if mark.ref == str(part.ref)), default="")
         later = part.seen[known[-1] + 1 :] if known else [s for s in part.seen if s.mark.at >= own_time]
-        since = min([since, *(seen.changed for seen in later)])
+        since = min([since, *(seen.arrived or seen.changed for seen in later)])
     left = state.spec.grace - timedelta(seconds=now - since)
     message = f"The page changed {_age(since, now)} ago and the digest lacks that."
     if left > timedelta():
@@ -139,10 +139,23 @@ def _confirmation(state: FileState, now: float, confirmed: Container[str]) -> It
 
 def _gone(state: FileState) -> Iterator[Finding]:
     if gone := [part for part in state.parts if part.gone]:
-        message = " ".join(f"{part.ref} is gone: {(part.gone or '').rstrip('.')}." for part in gone)
-        fix = command("link", state.spec.name, *(f"{p.ref.source}:PAGE" if p.gone else str(p.ref) for p in state.parts))
+        message = " ".join(f"{part.ref} is gone: {(part.gone or '').rstrip('.')}.{_offer(part)}" for part in gone)
+        fix = command("link", state.spec.name, *map(_relinked, state.parts))
+        other = "heading" if all(part.instead for part in gone) else "page"
         key = " ".join(str(part.ref) for part in gone)
-        yield Finding("gone", f"{message} Link another page, or unlink the file.", fix, key=key)
+        yield Finding("gone", f"{message} Link another {other}, or unlink the file.", fix, key=key)
+
+
+def _offer(part: Part) -> str:
+    if part.likely:
+        return f" Its text is most like that of {part.likely!r}."
+    return f" The page's headings include {', '.join(map(repr, part.instead))}." if part.instead else ""
+
+
+def _relinked(part: Part) -> str:
+    if part.instead:
+        return str(part.at_heading(part.likely or "HEADING"))
+    return f"{part.ref.source}:PAGE" if part.gone else str(part.ref)
 
 
 def _ownerless(state: FileState) -> Iterator[Finding]:

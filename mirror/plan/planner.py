@@ -8,6 +8,7 @@ from ...config.text import text_hash
 from ...memory.header import BaseRef, Document
 from ..state.model import Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
+from .covered import latest_covered, texts_since
 from .find_base import digest_base, find_base, has_text
 from .model import DiskFile, FileState, Plan
 from .owners import find_owner
@@ -101,7 +102,7 @@ def _unheld(
 
 
 def _plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:
-    """A digest is never overwritten, and its base only moves when somebody saves it."""
+    """A digest is never overwritten, and its base only moves when somebody saves it, or the page says the same."""
     metadata = document.header.stamp
     have = digest_base(document, evidence)
     body = document.body
@@ -120,7 +121,13 @@ def _plan_digest(spec: FileSpec, document: Document, parts: Sequence[Part], evid
         return Plan(safe_to_show(outline(text, max_lines=spec.max_lines)), wiki, wiki, wiki)
     if not have and len(wiki) == len(parts):
         have = wiki  # Somebody's own summary, linked just now.
-    return Plan(body, wiki if hashes(wiki) == hashes(have) else have, have, wiki, doubted=doubted)
+    if hashes(wiki) == hashes(have):
+        return Plan(body, wiki, have, wiki, doubted=doubted)
+    later = [*(mark for part in parts for mark in texts_since(part, have)), *wiki]
+    base = tuple(latest_covered(body, own, later, evidence) for own in have)
+    # Only the wiki's present text goes into the header, since machines differ in the others that they have seen.
+    marks = tuple(new if new in wiki else own for own, new in zip(have, base, strict=True))
+    return Plan(body, marks, base, wiki, doubted=doubted)
 
 
 def _plan_pointer(spec: FileSpec, document: Document, parts: Sequence[Part], evidence: Evidence) -> Plan:

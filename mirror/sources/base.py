@@ -4,7 +4,7 @@ An extra ability is another protocol. Every method returns by its deadline or ra
 """
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
@@ -110,6 +110,8 @@ class PageRequest(NamedTuple):
     """`Page.id` from an earlier fetch, maybe on another machine. It finds the page after a rename."""
     people: tuple[str, ...] = ()
     """Owners named outside the page. Report the disabled ones in `Page.disabled`, where that is cheap."""
+    dated: bool = False
+    """A digest's grace depends on the page, so `Page.arrived` is worth its cost."""
 
 
 Answer: TypeAlias = Page | Gone | SourceError
@@ -196,6 +198,23 @@ class ChangeFeed(Protocol):
 class Versioned(Protocol):
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         """The Markdown of an earlier revision of `page`, if the wiki still has it. The caller checks its hash."""
+        ...
+
+
+@runtime_checkable
+class Traceable(Protocol):
+    def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
+        """Yield the Markdown of the page's earlier revisions, newest first. The caller may stop at any one."""
+        ...
+
+
+@runtime_checkable
+class Movable(Browsable, Protocol):
+    def follow_glob(self, glob: str, members: Mapping[str, str], deadline: Deadline) -> str | None:
+        """Return the glob for the place to which the folder of `glob` has moved, or None.
+
+        `members` has the `Page.id` of each page that it last matched on this machine, by name.
+        """
         ...
 
 

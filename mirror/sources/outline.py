@@ -94,14 +94,21 @@ class Outline:
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
         """Outline's snapshots carry no revision number, so a revision is named by the hash of its text."""
+        for snapshot in self._snapshots(page, deadline):
+            for source in (snapshot.partition("\n")[2], snapshot):  # It starts with the title.
+                if text_hash(source) == revision:
+                    return self._converted(source).text
+        return None
+
+    def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
+        return (self._converted(snapshot).text for snapshot in self._snapshots(page, deadline))
+
+    def _snapshots(self, page: Page, deadline: Deadline) -> Iterator[str]:
         with hosted.expected_shape(self.web):
             newest = {"documentId": page.id, "sort": "createdAt", "direction": "DESC", "limit": _OLD_VERSIONS}
             for entry in self._find("revisions.list", deadline, **newest) or ():
                 if snapshot := self._find("revisions.info", deadline, id=entry["id"]):
-                    for source in (snapshot["text"].partition("\n")[2], snapshot["text"]):  # It starts with the title.
-                        if text_hash(source) == revision:
-                            return self._converted(source).text
-        return None
+                    yield snapshot["text"]
 
     def login_help(self) -> str:
         return f"Create an API key at {self.web.base}/settings/api-and-apps (reading is enough). Enter it as TOKEN."

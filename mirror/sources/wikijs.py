@@ -85,6 +85,12 @@ class WikiJs:
                     return old and _converted(old["content"], old["contentType"], page.url or self.web.base).text
         return None
 
+    def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
+        with hosted.expected_shape(self.web):
+            trail = _at(self._ask(_HISTORY, deadline, id=int(page.id))[0], "pages", "history", "trail")
+            dates = sorted((entry["versionDate"] for entry in trail or ()), reverse=True)
+        return filter(None, (self.text_at(name, page, date, deadline) for date in dates))
+
     def login_help(self) -> str:
         return (
             f"Ask an administrator to enable the API and create a key at {self.web.base}/a/api, for a group with "

@@ -13,6 +13,8 @@ class Seen(NamedTuple):
     mark: BaseRef
     changed: float
     """When the page got this text, by the wiki's time or else by when this machine first saw it."""
+    arrived: float | None = None
+    """When readers got it, if the wiki tells that apart from when it was written."""
 
 
 class PageRecord(NamedTuple):
@@ -42,6 +44,8 @@ class PartRecord(NamedTuple):
     found: bool
     seen: tuple[Seen, ...]
     """Oldest first."""
+    traced: str = ""
+    """The hash of the page text for which the wiki's history showed no trace of the section either."""
 
 
 class Base(NamedTuple):
@@ -69,6 +73,10 @@ class Part(NamedTuple):
     seen: tuple[Seen, ...]
     """The texts that it has had, oldest first."""
     gone: str | None
+    instead: tuple[str, ...] = ()
+    """For a lost section, some of the page's headings, likeliest first."""
+    likely: str | None = None
+    """The first of them, if it has much of the lost text."""
 
     @property
     def mark(self) -> BaseRef | None:

@@ -175,6 +175,9 @@ def change_of(state: FileState, body: str) -> Change:
         action = "restamped" if body == old else "pulled"
     notes = [note for merge in (state.git_merge, plan.merge) if merge for note in merge.notes]
     notes += plan.notes
+    had = {(mark.ref, mark.heading) for mark in plan.base}
+    renamed = [mark for mark in plan.marks if mark.heading and (mark.ref, mark.heading) not in had]
+    notes += [f"{mark.ref} is now headed {mark.heading!r}" for mark in renamed]
     if state.found.sides:
         notes.append("git's conflict is settled: stage the file")
     return Change(state.spec.name, action, old, body, tuple(notes))

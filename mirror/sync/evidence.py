@@ -13,6 +13,7 @@ from ...memory.checkout import Checkout
 from ...memory.header import BaseRef, Document, parse
 from ...memory.history import History
 from ..plan.base import Evidence, Step, hashes, joined, joined_hash
+from ..plan.covered import texts_since
 from ..plan.find_base import is_as_written, wiki_text_like
 from ..plan.model import DiskFile
 from ..state.model import Base, FileMemo, Part
@@ -33,6 +34,7 @@ def gather(spec: FileSpec, found: DiskFile, parts: Sequence[Part], memo: FileMem
     present = [side for side in found.sides[:3] if side] if found.sides else [found.document]
     named = [ref for document in present for ref in document.header.stamp.parts]
     needed = [*named, *(part.mark for part in parts if part.mark)]
+    needed += [ref for part in parts for ref in texts_since(part, named)] if spec.mode == "digest" else []
     evidence = Evidence(archive.stored_texts(needed, present), memo.bases)
     metadata = found.document.header.stamp
     is_complete = bool(found.document.body and metadata.parts)  # A git conflict has sides instead of a document.

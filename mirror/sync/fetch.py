@@ -2,19 +2,45 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...config.errors import WikimemError, command, from_os_error
 from ...config.refs import SourceSpec, is_url
+from ...config.text import text_hash
 from ...memory.header import BaseRef
 from .. import sources
 from ..pages import Gone, Page
-from ..sources.base import Answer, Browsable, Deadline, Listed, PageRequest, Site, Source, SourceError, Versioned
+from ..sources.base import (
+    Answer,
+    Browsable,
+    Deadline,
+    Listed,
+    Movable,
+    PageRequest,
+    Site,
+    Source,
+    SourceError,
+    Versioned,
+)
+from ..state.parts import cut
 from ..workspace import Workspace
 
 _GRACE = 0.15
 """For a source to notice the deadline itself, and end the programs that it started."""
+
+
+class SectionRequest(NamedTuple):
+    """A reference whose heading may have been renamed."""
+
+    page: str
+    section: str | None
+    """None if the page's name may stand for a section, as a pasted URL can."""
+    titles: Sequence[str]
+    """What the heading is known to have been renamed to."""
+    settled: str
+    """The hash of the page text in which it was last found, or last traced in vain."""
 
 
 class FetchRequest(NamedTuple):
@@ -29,6 +55,9 @@ class FetchRequest(NamedTuple):
     """How to ask for a page that a glob turns up."""
     lost_bases: Sequence[tuple[str, BaseRef]]
     """By page name, the bases that only the wiki's history can still supply."""
+    sections: Sequence[SectionRequest] = ()
+    last_listings: Mapping[str, Page] = {}
+    """By glob."""
 
 
 class FetchResult:
@@ -41,6 +70,10 @@ class FetchResult:
         self.names = dict(request.names)
         self.answers: dict[str, tuple[Answer, float]] = {}
         self.listings: dict[str, list[Listed]] = {}
+        self.moved: dict[str, str] = {}
+        """The glob that was listed in place of one whose folder has moved."""
+        self.titles: dict[SectionRequest, str] = {}
+        """The present title of each section whose heading the page lacks. Empty if there is none."""
         self.old_texts: list[tuple[str, str]] = []
         self.error: SourceError | None = None
 
@@ -98,6 +131,7 @@ def _run(workspace: Workspace, result: FetchResult, deadline: Deadline) -> None:
         source = sources.connect(site)
         _list(source, result, deadline)
         _read(source, site, result, deadline)
+        _trace(source, result, deadline)
         _read_history(source, result, deadline)
     except Exception as error:  # Whatever a wiki sends, one bad source never stops the others.
         result.error = as_source_error(error)
@@ -108,7 +142,7 @@ def _list(source: Source, result: FetchResult, deadline: Deadline) -> None:
         if "*" not in glob or is_url(glob):
             listed = [Listed(glob, glob)]
         elif isinstance(source, Browsable):
-            listed = sorted(source.pages(deadline, matching=glob))
+            listed = sorted(source.pages(deadline, matching=glob) or _list_moved(source, glob, result, deadline))
         else:
             problem = SourceError("it cannot list its pages.", fix=f"Name the pages one by one instead of {glob}.")
             result.answers[glob] = problem, time.time()
@@ -117,6 +151,31 @@ def _list(source: Source, result: FetchResult, deadline: Deadline) -> None:
         result.wanted |= {
             item.name: result.request.member(item.name) for item in listed if item.name not in result.wanted
         }
+
+
+def _list_moved(source: Browsable, glob: str, result: FetchResult, deadline: Deadline) -> list[Listed]:
+    if not isinstance(source, Movable):
+        return []
+    last = result.request.last_listings.get(glob) or Page(glob, "", "")
+    place = last.moved_to
+    listed = source.pages(deadline, matching=place) if place else []
+    if not listed and (place := source.follow_glob(place or glob, last.memo.get("members", {}), deadline)):
+        listed = source.pages(deadline, matching=place)
+    result.moved |= {glob: place} if place else {}
+    return listed
+
+
+def _trace(source: Source, result: FetchResult, deadline: Deadline) -> None:
+    for want in result.request.sections:
+        page = result.answers.get(want.page, (Gone(""), 0))[0]
+        if not (isinstance(page, Page) and (section := want.section or page.section)):
+            continue
+        if text_hash(page.text) != want.settled and cut(page.text, section) is None:
+            from .trace import traced_heading
+
+            name = result.names.get(want.page, want.page).partition("\n")[0]
+            with suppress(SourceError):  # The next fetch tries again.
+                result.titles[want] = traced_heading(source, name, page, section, want.titles, deadline) or ""
 
 
 def _read(source: Source, site: Site, result: FetchResult, deadline: Deadline) -> None:
@@ -147,6 +206,7 @@ def _asked_once(page: str, spellings: list[PageRequest]) -> PageRequest:
         name=page,
         known=first.known and (first.known if first.name == page else first.known._replace(section=None)),
         reread=any(wanted.reread for wanted in spellings),
+        dated=any(wanted.dated for wanted in spellings),
         people=tuple({person: None for wanted in spellings for person in wanted.people}),
     )
 
@@ -160,4 +220,4 @@ def _read_history(source: Source, result: FetchResult, deadline: Deadline) -> No
             except SourceError:
                 continue
             if text:
-                result.old_texts.append((name, text))
+                result.old_texts.append((name, cut(text, mark.heading) or text))

@@ -149,4 +149,5 @@ def _listing(glob: str, result: FetchResult, records: Records, blobs: Blobs) -> 
         page_line(source.name, item.name, page._replace(text=blobs.text(stored) or "")) for item, page, stored in pages
     )
     as_of = max((page.as_of for _, page, _ in pages if page.as_of), default=None)
-    return Page(glob, text, text_hash(text), as_of=as_of, memo={"of": revision})
+    memo = {"of": revision, "members": {item.name: page.id for item, page, _ in pages}}
+    return Page(glob, text, text_hash(text), as_of=as_of, moved_to=result.moved.get(glob), memo=memo)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...config.refs import SourceSpec
+from ...config.refs import Ref, SourceSpec
 from ...config.settings import FileSpec
 from ...memory.header import BaseRef
 from ..pages import CONVERTER, Page
@@ -15,10 +15,10 @@ from ..plan.find_base import digest_base
 from ..plan.owners import people
 from ..report import Notice
 from ..sources.base import PageRequest
-from ..state.model import PageRecord
-from ..state.parts import cut
+from ..state.model import PageRecord, Part
+from ..state.parts import cut, part_of
 from ..state.records import page_key, ref_key
-from .fetch import FetchRequest, FetchResult, ask
+from .fetch import FetchRequest, FetchResult, SectionRequest, ask
 from .record import update_records
 from .snapshot import Snapshot
 
@@ -55,16 +55,20 @@ def ask_sources(
     globs: dict[str, dict[str, _Need]] = defaultdict(lambda: defaultdict(_Need))
     lost: dict[str, list[tuple[str, BaseRef]]] = defaultdict(list)
     headers: dict[str, list[BaseRef]] = defaultdict(list)
+    sections: dict[str, list[SectionRequest]] = defaultdict(list)
     originals = [original for spec in specs if (original := snapshot.base_digest(spec))]
     files = [*((spec, snapshot.read(spec)) for spec in specs), *originals]
     for spec, found in files:
-        evidence = snapshot.evidence(spec, found, snapshot.parts(spec))
+        parts = snapshot.parts(spec)
+        evidence = snapshot.evidence(spec, found, parts)
         documents = found.sides[:2] if found.sides else [found.document]
         marks = [mark for document in documents for mark in document.header.stamp.parts]
         stood = marks if marks and not found.sides else [*_earlier_marks(evidence), *marks]
         if found.document.differs_from_saved:
             stood = [*digest_base(found.document, evidence), *stood]
         owners = (spec.owner, found.document.header.typed_owner, settings.defaults.owner)
+        for part in parts if spec.mode != "pointer" and not believe else ():
+            sections[part.ref.source].append(_section_request(part, marks))
         for ref in spec.refs:
             need = (globs if spec.mode == "pointer" else pages)[ref.source][ref.page]
             need.max_age = min(need.max_age, spec.max_age.total_seconds())
@@ -75,7 +79,7 @@ def ask_sources(
                 if spec.mode != "pointer" and mark in marks and evidence.text(mark) is None:
                     lost[ref.source].append((ref.page, mark))
     requests = [
-        _request_for(snapshot, source, pages[name], globs[name], lost[name])
+        _request_for(snapshot, source, pages[name], globs[name], lost[name])._replace(sections=sections[name])
         for name, source in settings.sources.items()
         if pages[name] or globs[name]
     ]
@@ -90,6 +94,9 @@ def record_answers(snapshot: Snapshot, answers: Answers) -> list[Notice]:
     for result in answers.results:
         source = result.request.source
         snapshot.confirmed |= update_records(records, snapshot.blobs, result, answers.headers, believe=answers.believe)
+        for want, title in result.titles.items():
+            ref = Ref(source.name, want.page, want.section)
+            part_of(records, snapshot.blobs, page_key(source, want.page), ref, snapshot.now, title)
         for name, text in result.old_texts:
             page = result.answers[name][0]
             for section in (s or (page.section if isinstance(page, Page) else None) for n, s in sections if n == name):
@@ -99,6 +106,13 @@ def record_answers(snapshot: Snapshot, answers: Answers) -> list[Notice]:
         errors = filter(None, (records.pages[key].error for key in keys if key not in snapshot.confirmed))
         failures += [Notice(f"{source.name}: {problem}", fix) for problem, fix in errors]
     return failures
+
+
+def _section_request(part: Part, marks: Sequence[BaseRef]) -> SectionRequest:
+    titles = tuple(mark.heading for mark in (part.mark, *marks) if mark and mark.heading and mark.ref == str(part.ref))
+    section = part.ref.section or (part.record.page and part.record.page.section)
+    own = (each.cut_from if each.found else each.traced for each in part.record.parts if each.section == section)
+    return SectionRequest(part.ref.page, part.ref.section, titles, next(own, ""))
 
 
 def _earlier_marks(evidence: Evidence) -> list[BaseRef]:
@@ -117,14 +131,19 @@ def _request_for(
     def record_of(name: str) -> PageRecord:
         return snapshot.records.pages.get(page_key(source, name), PageRecord())
 
+    digests = [spec for spec in snapshot.workspace.settings.files.values() if spec.mode == "digest"]
+    dated = {ref.page for spec in digests for ref in spec.refs if ref.source == source.name}
+
     def wanted(name: str, need: _Need) -> PageRequest:
         record = record_of(name)
         text = snapshot.blobs.text(record.text) if record.converter == CONVERTER else None
         known = record.page._replace(text=text) if record.page and text else None
         reread = bool(record.gone) or not 0 <= snapshot.now - record.read_at < need.max_age
-        return PageRequest(name, known, reread, record.page.id if record.page else need.id, tuple(need.people))
+        page_id = record.page.id if record.page else need.id
+        return PageRequest(name, known, reread, page_id, tuple(need.people), dated=name in dated)
 
     listing = min(globs.values(), key=lambda need: need.max_age, default=_Need())
+    listings = {glob: snapshot.records.pages.get(page_key(source, glob, listing=True), PageRecord()) for glob in globs}
     oldest_first = sorted(pages, key=lambda name: record_of(name).checked_at or 0)
     return FetchRequest(
         source,
@@ -133,4 +152,5 @@ def _request_for(
         list(globs),
         partial(wanted, need=listing),
         lost,
+        last_listings={glob: record.page for glob, record in listings.items() if record.page},
     )

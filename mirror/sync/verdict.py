@@ -29,15 +29,13 @@ def verdict(
     drift: Drift | None = None,
 ) -> Report:
     settings = snapshot.workspace.settings
-    blocking = settings.block_on if block_on is None else block_on
     waivers: Mapping[str, float] = {} if strict else snapshot.records.waivers
 
-    origins = {name: spec.inherited for name, spec in settings.files.items() if block_on is None}
-    required = {name: origin.block_on for name, origin in origins.items() if origin and origin.block_on is not None}
+    blocking = {state.spec.name: settings.blocking(state.spec) if block_on is None else block_on for state in states}
 
     def weighed(name: str, finding: Finding) -> Finding:
         key = f"{name}\n{finding.code}\n{finding.key}"
-        blocks = strict or (finding.code in required.get(name, blocking) and finding.can_block)
+        blocks = strict or (finding.code in blocking[name] and finding.can_block)
         waived = blocks and waivers.get(key, 0) > snapshot.now
         return finding._replace(key=key, blocking=blocks and not waived, waived=waived)
 
@@ -97,7 +95,7 @@ def _eventual(snapshot: Snapshot, state: FileState, file: FileReport) -> list[Fi
 
 def _file(snapshot: Snapshot, state: FileState) -> FileReport:
     spec, body = state.spec, "" if state.found.sides else state.document.body
-    changed = _changed_at(snapshot, state)
+    changed, verified = _changed_at(snapshot, state), findings.verified(state, snapshot.now)
     checked = [part.record.checked_at for part in state.parts]
     as_of = max((mark.at for mark in state.plan.base), default="")
     links = [PageLink(str(part.ref), part.ref.source, key=part.key) for part in state.parts]
@@ -118,7 +116,8 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
         as_of=datetime.fromisoformat(as_of) if as_of else None,
         checked_at=None if None in checked else _moment(min(filter(None, checked), default=None)),
         changed_at=_moment(changed),
-        verified_at=_moment(findings.verified(state, snapshot.now)),
+        verified_at=_moment(verified),
+        verified_by=state.document.header.verified_by if verified else None,
         body=body,
         body_line=state.document.body_line,
         tokens=tokens(body),

@@ -23,11 +23,11 @@ def _verifications(snapshot: Snapshot, spec: FileSpec) -> list[Verification]:
 def with_verification(snapshot: Snapshot, state: FileState) -> FileState:
     """Return the state as if its header held the latest verification of this very body. It is only for judging."""
     document, body = state.document, text_hash(state.document.body)
-    times = [entry.at for entry in _verifications(snapshot, state.spec) if entry.hash == body]
-    theirs = snapshot.base_document(state.spec)
-    times += [theirs.verified_at] if theirs and theirs.verified_at and theirs.body == document.body else []
-    times += [document.verified_at] if times and document.verified_at else []
-    if not (times := [at for at in times if at.timestamp() <= snapshot.now + CLOCK_SLACK]):
+    found = [(entry.at, entry.by) for entry in _verifications(snapshot, state.spec) if entry.hash == body]
+    for each in (snapshot.base_document(state.spec), document):
+        if each and each.verified_at and each.body == document.body and (found or each is not document):
+            found.append((each.verified_at, each.header.verified_by or ""))
+    if not (found := [(at, by) for at, by in found if at.timestamp() <= snapshot.now + CLOCK_SLACK]):
         return state
-    header = document.header._replace(verified_at=max(times), stamp=document.header.stamp._replace(verified=body))
+    header = document.header.verified(document.body, *max(found))
     return state._replace(document=document._replace(header=header))

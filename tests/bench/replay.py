@@ -109,11 +109,12 @@ class Replay:
             self.counts["followed"] += 1
             print(f"{today} followed: {followed}")
         for name, finding in findings:
-            if name in self.files and finding["blocking"]:
+            if name not in self.files:
+                continue
+            if finding["blocking"]:
                 self.settle(today, name, finding, self.judge(name, finding["code"], before, commit))
-            elif name in self.files and finding["code"] == "behind":
-                if today - self.behind_since.setdefault(name, today) >= timedelta(days=3):
-                    self.digest(name)
+            elif finding["code"] == "behind" and (today - self.behind_since.setdefault(name, today)).days >= 3:
+                self.digest(name)
         self.read_texts()
 
     def settle(self, today, name, finding, verdict):

@@ -82,6 +82,10 @@ class Confluence:
         versions = {included: int(number) for included, number in re.findall(r"(\d+)\.(\d+)", parts[2])}
         return reading.convert(record, body, versions).text
 
+    def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
+        numbers = range(int(re.split(r"[+~]", page.revision)[0]) - 1, 0, -1)[:50]
+        return filter(None, (self.text_at(name, page, str(number), deadline) for number in numbers))
+
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         from .convert import Place
         from .edit import edit_storage

@@ -193,6 +193,13 @@ class DokuWiki:
                 return self._converted(_id_of(name, page), decode(source.encode()), revision).text
         return None
 
+    def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
+        with suppress(ApiClosed, Malformed, InputError):
+            for entry in self.api.records(deadline, "wiki.getPageVersions", _id_of(name, page), 0):
+                source = self.api.call(deadline, "wiki.getPageVersion", _id_of(name, page), entry.get("version", 0))
+                if source and isinstance(source, str):
+                    yield self._converted(_id_of(name, page), decode(source.encode()), "").text
+
     def login_help(self) -> str:
         return (
             f"Enter your user name and password for {self.api.base} as USER:SECRET. Newer releases also take a TOKEN,"

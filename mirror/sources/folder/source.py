@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ....config.errors import Fix, from_os_error
@@ -12,6 +13,7 @@ from ...pages import CONVERTER, Gone, Page
 from ..base import Answer, Deadline, Draft, Listed, Located, PageFault, PageRequest, Site, SourceError, Stamped
 from ..tree.browse import best_pages, matching_pages, pages_in_scope, search_pages
 from ..tree.edit import changed, edited, new_page, taken
+from ..tree.moves import moved_glob
 from ..tree.names import has_header, is_page
 from ..tree.paths import is_bare_repository, local_path, portable_url, repository_of
 from ..tree.source import Rendered, require_text, time_of
@@ -94,6 +96,14 @@ class Folder:
         tree = FolderTree(self.site, deadline)
         tree.require_pages()
         return best_pages(tree, {}) if matching is None else matching_pages(tree, matching)
+
+    def follow_glob(self, glob: str, members: Mapping[str, str], deadline: Deadline) -> str | None:
+        tree = FolderTree(self.site, deadline)
+        moves: dict[str, str | None] = dict.fromkeys(members)
+        for name, page_id in members.items():
+            with suppress(PageFault):
+                moves[name] = tree.follow(name, None, page_id.partition(":")[0])
+        return moved_glob(glob, moves, tree.names.paths, matched=len(members))
 
     def search(self, words: str, deadline: Deadline) -> list[Listed]:
         return search_pages(FolderTree(self.site, deadline), words)

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -73,6 +73,15 @@ def last_commits(
 
     words = [*_LOG, *span, *(_limited_to(sorted({path for path, _ in users})) if len(pages) <= FEW_PAGES else ["--"])]
     return repository.scan(words, read, deadline) if pages else {}
+
+
+def last_arrival(
+    repository: Repository, tip: str, paths: Iterable[str], deadline: Deadline
+) -> tuple[datetime | None, str | None]:
+    """Return when the files last changed on the branch itself, as by a merge, and the branch's commit before that."""
+    words = ["log", "--first-parent", "-1", "--format=%ct %P", tip, "--", *paths]
+    seconds, *parents = repository.ask(words, deadline).decode().split() or [""]
+    return time_of(seconds), next(iter(parents), None)
 
 
 def present_since(

@@ -1,7 +1,8 @@
 """Any git remote: a handbook repository, or the wiki of a GitHub, GitLab, Gitea or Azure DevOps project."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from ..tree.browse import best_pages, matching_pages, pages_in_scope, search_pag
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.paths import is_bare_repository, local_path, portable_url
 from ..tree.source import require_text
-from .history import Commit, edit_counts, last_commits
+from .history import Commit, edit_counts, last_arrival, last_commits
 from .hosts import is_same, recognise
 from .remote import SCP, public
 from .repository import Repository, Tip
@@ -91,9 +92,14 @@ class Git:
             tree.expect([*likely, *(path for path in tree.blobs if posixpath.basename(path) in _OWNER_FILES)])
         answers: dict[str, Answer] = {**same, **{want.name: self._read(tree, want) for want in others}}
         pages = {name: page for name, page in answers.items() if isinstance(page, Page)}
+        dated = {want.name for want in wanted if want.dated}
         for name, commit in self._commits(tree, pages).items():
             memo = {**pages[name].memo, "tip": tree.tip.commit}
-            answers[name] = pages[name]._replace(revision=commit.id, as_of=commit.time, author=commit.author, memo=memo)
+            arrived = pages[name].arrived if pages[name].revision == commit.id else None
+            if name in dated and not arrived:
+                arrived = last_arrival(self.repository, tree.tip.commit, memo["files"], tree.deadline)[0]
+            page = pages[name]._replace(revision=commit.id, as_of=commit.time, author=commit.author)
+            answers[name] = page._replace(memo=memo, arrived=arrived)
         return answers
 
     def _read(self, tree: GitTree, want: PageRequest) -> Answer:
@@ -140,6 +146,19 @@ class Git:
             return then.render(path).page.text if path else None
         except PageFault:
             return None
+
+    def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
+        now = later = self._tree(deadline)
+        path: str | None = page.id
+        while path and (commit := last_arrival(self.repository, later.tip.commit, [path], deadline)[1]):
+            then = GitTree(self.site, self.repository, now.tip._replace(commit=commit), deadline)
+            path = path if path in then.blobs else now.former_path(page.id, then, without=later)
+            with suppress(PageFault):
+                yield from [then.render(path).page.text] if path else []
+            later = then
+
+    def follow_glob(self, glob: str, members: Mapping[str, str], deadline: Deadline) -> str | None:
+        return self._tree(deadline).follow_glob(glob)
 
     def pages(self, deadline: Deadline, *, matching: str | None = None) -> list[Listed]:
         tree = self._tree(deadline)

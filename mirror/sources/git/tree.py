@@ -8,7 +8,8 @@ from functools import cached_property
 
 from ....config.text import one_line
 from ..base import Deadline, PageFault, Site
-from ..tree.names import Names, is_hidden, only, under_root
+from ..tree.moves import matching, moved_glob
+from ..tree.names import Names, is_hidden, is_page, only, under_root
 from ..tree.source import Tree, quoted
 from .history import FEW_PAGES, Commit, PathChange, last_commits, present_since, removals, successors
 from .hosts import host_of
@@ -16,6 +17,8 @@ from .repository import Repository, Tip
 
 _SYMLINK = "120000"
 _MOST_HOPS = 16
+_MOST_FOLLOWED = 20
+"""Of the pages that one commit removed."""
 
 
 class GitTree(Tree):
@@ -123,10 +126,29 @@ class GitTree(Tree):
         except PageFault as error:
             raise PageFault(f"the page has moved, and {error.problem}", fix=error.fix) from None
 
-    def former_path(self, path: str, then: "GitTree") -> str | None:
-        """What the page at `path` was called in an earlier commit."""
-        removed = (old for old in self._former.paths if old in then.blobs)
+    def former_path(self, path: str, then: "GitTree", *, without: "GitTree | None" = None) -> str | None:
+        """What the page at `path` was called in an earlier commit. `without` is a commit that lacks that name."""
+        removed = [old for old in self._former.paths if old in then.blobs and old not in (without or self).blobs]
+        removed.sort(key=lambda old: posixpath.basename(old) != posixpath.basename(path))
         return next((old for old in removed if self._ends(old) == [path]), None)
+
+    def follow_glob(self, glob: str) -> str | None:
+        """Follow the commits that emptied the glob's folder, until one leads to pages."""
+        place: str | None = glob
+        for _ in range(_MOST_HOPS):
+            gone = matching(place, filter(is_page, self._removed))
+            if not gone:
+                return None
+            commit = self._removed[gone[0]].commit.id
+            last = [self._removed[path] for path in gone if self._removed[path].commit.id == commit]
+            sample = last[:: -(-len(last) // _MOST_FOLLOWED)]
+            ends = {change.path: successors(self.repository, change, self.deadline) for change in sample}
+            moves = {old: new[0] if len(new) == 1 else None for old, new in ends.items()}
+            pages = filter(is_page, self.repository.blobs(commit, self.deadline))
+            place = moved_glob(place, moves, pages, matched=len(last))
+            if place is None or matching(place, self.names.paths):
+                return place
+        return None
 
     def _ends(self, path: str) -> list[str]:
         seen, ends, pending = {path}, list[str](), [path]

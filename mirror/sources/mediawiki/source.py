@@ -123,6 +123,12 @@ class MediaWiki:
             slot = source_of(entry)
             return render(lookups, entry, slot["content"]).text if slot else None
 
+    def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
+        with on_bad_shape(self._api.malformed):
+            reply = self._api.query(deadline, pageids=page.id, prop="revisions", rvprop="ids", rvlimit=50)
+            numbers = [str(revision["revid"]) for revision in reply["pages"][0]["revisions"][1:]]
+        return filter(None, (self.text_at(name, page, number, deadline) for number in numbers))
+
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         from . import edit
 
