@@ -17,6 +17,7 @@ Seen: TypeAlias = Mapping[str, Sequence[str]]
 """For each mirror, the hashes of the wiki's lines as they were at some start."""
 
 REVIEWED = "Review is on for it, so a person brings it up to date."
+_HOLDS = "If it still holds, `update` it with unchanged."
 _LINES_SHOWN = 5
 _LINE_WIDTH = 200
 _DIFF_SHOWN = 2500
@@ -83,11 +84,11 @@ def digests_owed(report: Report, workspace: Workspace) -> Iterator[str]:
             state = "is only a generated outline" if file.is_outline else "lacks changes to its page"
             yield f"- {file.path} {state}. Write it from the page, with {how}."
             continue
-        diff = safe_diff(work.base, work.wiki)
+        diff = fenced(safe_diff(work.base, work.wiki), "diff")
         if len(diff) > _DIFF_SHOWN:
             yield f"- {file.path} lacks more changes than fit here. See them and rewrite it with {how}."
         else:
-            yield f"- {file.path} lacks these changes to its page. Rewrite it with {how}.\n{fenced(diff, 'diff')}"
+            yield f"- {file.path} lacks these changes to its page. Rewrite it with {how}. {_HOLDS}\n{diff}"
 
 
 def safe_diff(old: str, new: str) -> str:

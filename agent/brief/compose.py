@@ -29,7 +29,10 @@ _OPENING = (
     "# Project memory (wikimem)\n\n"
     "The team's memory files, as they are now. They replace any earlier copy in this conversation."
 )
-ASK_A_PERSON = "resolve, verify, allow, own and push are a person's decisions: ask, and do not run them yourself."
+ASK_A_PERSON = (
+    "resolve, verify, digest --unchanged, allow, own and push are a person's decisions: "
+    "ask, and do not run them yourself."
+)
 _SECTION_SIZE = 6000
 _WARNINGS_SHOWN = 5
 _PAGE_OF_SECTION = re.compile(r".*?(?=(?<!\\)#)")

@@ -11,7 +11,7 @@ from ...mirror.actions.doctor import Diagnosis
 from ...mirror.workspace import Workspace
 from ..hosts import HOSTS, Host
 from ..hosts.connect import folders, hook_commands, is_connected, obstacles
-from ..hosts.entries import has_paths, parts_needed
+from ..hosts.entries import needs_tool_hook, parts_needed
 from .session import last_run
 
 
@@ -50,6 +50,11 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
         yield Diagnosis("fail", subject, f"{host.hooks} lacks the {' and '.join(lacking)} hook.", again)
     elif len(commands["start"]) < parts_needed(host, workspace.settings.budget):
         yield Diagnosis("warn", subject, "The budget has grown past what its start hooks can carry.", again)
-    if "tool" in host.events.values() and "tool" not in commands and has_paths(workspace.settings):
-        yield Diagnosis("warn", subject, "It lacks the tool hook, so files with `paths` are only named.", again)
+    if "tool" in host.events.values() and "tool" not in commands and needs_tool_hook(workspace.settings):
+        yield Diagnosis(
+            "warn",
+            subject,
+            "It lacks the tool hook, so on-demand files are only named.",
+            again,
+        )
     yield from (Diagnosis("warn", subject, *obstacle) for obstacle in obstacles(workspace, folder, host))

@@ -1,4 +1,4 @@
-"""Memory files with `paths`, which arrive when the agent reads or writes a matching file."""
+"""What a tool call is owed: the files whose `paths` it matches, and a warning if it read one that is not trusted."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,8 +21,9 @@ _MOST_SPELLINGS = 64
 
 
 def patterns(report: Report) -> dict[str, str]:
-    """Return the regular expression for each such file's `paths`, by a key that changes with the file's text."""
-    return {_key(file): _pattern(file.paths) for file in _scoped(report)}
+    """Return the regular expression for each thing that may be owed, by a key that changes with its text."""
+    arriving = {_key(file): _pattern(file.paths) for file in _scoped(report)}
+    return arriving | {key: re.escape(file.path) for key, file in _untrusted(report).items()}
 
 
 def arrive_by_themselves(workspace: Workspace, call: HookCall) -> bool:
@@ -45,19 +46,29 @@ def arriving(workspace: Workspace, call: HookCall, standing: Path) -> Brief | No
             files.append(file)
             entry = compose.entry(file._replace(loaded=True), report.at)
             lines.append(f"- {entry} It applies to {line_for_agent(match, 200)}.")
+    read = [
+        f for key, f in _untrusted(report).items() if f.path in paths and given.claim(call, key, "") and f not in files
+    ]
+    warning = compose.distrust(report._replace(files=(*files, *read)))
     if not files:
-        return None
+        return Brief(f"# Project memory (wikimem)\n\n{warning}") if warning else None
     opening = "# Project memory for these files (wikimem)\n\nFollow it, also in what you have just written. It replaces"
     sections = [
         f"{opening} any earlier copy in this conversation.{compose.whereabouts(workspace, standing)}",
         "\n".join(lines),
-        compose.distrust(report._replace(files=tuple(files))),
+        warning,
     ]
     return Brief("\n\n".join(filter(None, sections)), tuple(map(compose.attach, files)))
 
 
 def _scoped(report: Report) -> list[FileReport]:
     return [file for file in report.files if file.paths and file.body and not file.loaded]
+
+
+def _untrusted(report: Report) -> dict[str, FileReport]:
+    """Return the doubtful files that the agent reads by itself, and so without a mark."""
+    doubts = {file.name: " ".join(finding.key for finding in compose.doubts(file)) for file in report.files}
+    return {f"{f.path} read {text_hash(doubts[f.name])}": f for f in report.files if doubts[f.name] and not f.loaded}
 
 
 def _key(file: FileReport) -> str:

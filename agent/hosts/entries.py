@@ -37,9 +37,10 @@ def parts_needed(host: Host, budget: int) -> int:
     return min(_MAX_PARTS, -(-(budget * 4 + _PREFACE) // host.start_cap)) if host.start_cap else 1
 
 
-def has_paths(settings: Settings) -> bool:
+def needs_tool_hook(settings: Settings) -> bool:
     """Return whether the tool hook is needed. It runs after most tool calls, so it is not added otherwise."""
-    return any(spec.paths for spec in settings.files.values())
+    files = settings.files.values()
+    return any(spec.paths or (spec.load == "on-demand" and spec.block_on is not None) for spec in files)
 
 
 def hooks_for(setup: HostSetup) -> dict[str, JsonObject]:
@@ -47,7 +48,7 @@ def hooks_for(setup: HostSetup) -> dict[str, JsonObject]:
     host = setup.host
     wanted: dict[str, JsonObject] = {}
     for name, event in host.events.items():
-        if {"stop": setup.remember, "tool": has_paths(setup.settings)}.get(event, True):
+        if {"stop": setup.remember, "tool": needs_tool_hook(setup.settings)}.get(event, True):
             count = parts_needed(host, setup.settings.budget) if event in ("start", "subagent") else 1
             wanted[name] = host.hook_entry(event, [_command(setup, name, part, count) for part in range(1, count + 1)])
     return wanted

@@ -1,5 +1,6 @@
 """The commands log, show and undo."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 import click
@@ -10,7 +11,7 @@ from ...memory.history import Version
 from ...mirror.actions import revert
 from ...mirror.actions.history import present_texts, text_of, version_named, versions
 from ...mirror.workspace import Workspace, open_workspace
-from ..output import out, out_table, say
+from ..output import out, out_table, say, say_error
 from ..params import examples, file_argument, parsed_by
 
 
@@ -70,6 +71,17 @@ def show(file: str | None, at: datetime | None, prefix: str | None, header: bool
         if not file:
             out((f"==> {path} <==", "bold"))
         out(text, end="" if file else "\n")
+    if not (at or prefix):
+        _say_doubts(workspace, texts)
+
+
+def _say_doubts(workspace: Workspace, paths: Collection[str]) -> None:
+    from ...agent.brief.compose import doubts
+    from ...mirror.sync import status
+
+    for file in status(workspace).files:
+        for finding in doubts(file) if file.path in paths else ():
+            say_error(f"{file.name}: {finding.code}: {finding.message}", finding.fix, label=("warning: ", "yellow"))
 
 
 def _shown_as_page(workspace: Workspace, address: str, wants_past: bool) -> bool:

@@ -143,6 +143,24 @@ def test_a_digest_covers_only_the_page_that_was_read(project, wiki):
     assert project.findings("log") == {"ownerless", "review-due"}
 
 
+def test_an_agent_says_that_a_digest_still_holds_for_the_page_that_it_read_and_verifies_nothing(project, wiki):
+    wiki.write("Log", "# Log\n\nUse Postgres.\n")
+    log = project.link("log", "wiki:Log", "--mode", "digest")
+    project.ok("digest", "log", "--from", "-", stdin="Postgres.\n")
+    wiki.write("Log", "# Log\n\nDo use Postgres.\n")
+    ok(project, "pull")
+    _, version = read(project, "log")
+    wiki.write("Log", "# Log\n\nAlways use Postgres.\n")
+    ok(project, "pull")
+
+    assert "then `update` that digest" in ok(project, "update", file="log", unchanged=True, version=version)
+    ok(project, "update", file="log", unchanged=True, version=read(project, "log")[1])
+
+    assert log.body == "Postgres.\n"
+    assert project.findings("log") == {"ownerless", "review-due"}
+    assert project.report("log")["verified_at"] is None
+
+
 def test_with_review_on_a_digests_changes_are_for_a_person(project, wiki):
     wiki.write("Log", "# Log\n\nUse Postgres.\n")
     project.link("log", "wiki:Log", "--mode", "digest")

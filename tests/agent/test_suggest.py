@@ -250,6 +250,24 @@ def test_a_file_that_cannot_be_trusted_is_named_in_the_brief_and_arrives_marked(
     assert "memory/terraform.md (STALE, do not trust: conflict)" in touch(agent, file_path="a.tf")
 
 
+def test_a_file_that_only_warns_stops_no_prompt_and_reading_it_says_what_is_wrong(project, wiki, rules):
+    wiki.write("Oncall", "# Oncall\n\nPage Dana.\n")
+    project.link("oncall", "wiki:Oncall", "--load", "on-demand")
+    project.set("files.oncall.block_on", [])
+    assert "version: 2" in project.settings.read_text()
+    assert touch(started(project), file_path="memory/oncall.md") == ""
+    wiki.delete("Oncall")
+    agent = Played(project, session="two")
+
+    assert "memory/oncall.md: gone" in agent.start().context
+    assert not agent.prompt().blocked
+    assert touch(agent, file_path="memory/rules.md") == ""
+    assert "memory/oncall.md: gone" in touch(agent, command="cat memory/oncall.md")
+    assert touch(agent, file_path="memory/oncall.md") == ""
+    assert "oncall: gone" in project.ok("show", "oncall").stderr
+    assert [project.run("check", *flags).exit_code for flags in ([], ["--strict"], ["--block-on", "gone"])] == [0, 1, 1]
+
+
 def test_the_tool_hook_is_added_only_for_paths_and_doctor_misses_it(project, terraform):
     settings, hooks = project.settings.read_text(), project.root / ".claude" / "settings.json"
     project.set("files.terraform.paths", None)

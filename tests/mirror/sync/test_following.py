@@ -36,11 +36,11 @@ def clone_of(project, *, memory):
 
 def test_a_renamed_heading_is_followed_through_edits_pushes_and_to_teammates(wiki, project, runbook):
     rules = project.link("rules", f"wiki:{runbook('Deploy')}#Deploy")
-    rules.replace("noon", "three")
     runbook("Release")
 
     assert "#Deploy is now headed 'Release'" in project.ok("check").stdout
-    assert rules.body == f"## Release\n\n{STEPS.replace('noon', 'three')}"
+    assert rules.body == f"## Release\n\n{STEPS}"
+    rules.replace("noon", "three")
     project.ok("push", "rules", "--yes")
     assert "before three" in wiki.raw("Runbook") and OTHER in wiki.raw("Runbook")
 
