@@ -112,6 +112,8 @@ def _repair(workspace: Workspace | None, document: Doubtful, *, ask: bool) -> No
         else:
             save_plain_repair(document.file, repair)
         say(f"Saved {shown}." + (f" To send it to the wiki: {push}" if push else ""))
+        if workspace and document.role == "memory" and workspace.file(document.name).mode == "digest":
+            say("A digest is not pushed. If its page says the same, correct that on the wiki.")
 
 
 def _completed(references: Sequence[LostReference]) -> list[LostReference]:

@@ -74,6 +74,18 @@ def test_the_fix_leaves_an_edit_that_is_ready_to_push(project, wiki, runbook):
     assert (project.findings("runbook"), wiki.raw("Runbook")) == (set(), PAGE.replace("scripts/", "tools/"))
 
 
+def test_a_repaired_digest_stays_current_and_points_to_its_page(project, runbook):
+    short = project.link("short", "wiki:Runbook", "--mode", "digest")
+    project.ok("digest", "short", "--from", "-", stdin="Run `scripts/deploy.sh`.\n")
+    code.commit(project, code.MOVE)
+
+    assert "correct that on the wiki" in project.ok("drift", "short", "--fix", "--yes").output
+
+    project.ok("check")
+    assert short.body == "Run `tools/deploy.sh`.\n"
+    assert not {"behind", "code-drift"} & project.findings("short")
+
+
 def test_a_repair_never_overwrites_an_edit_made_meanwhile(project, runbook):
     code.commit(project, code.MOVE)
     repair = propose_repair(project.open(), "runbook", sync.check(project.open()).files[0].lost)
