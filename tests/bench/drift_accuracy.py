@@ -1,6 +1,6 @@
 """`wikimem drift` on labelled references, beside ctxlint and driftlint: python tests/bench/drift_accuracy.py [CLONES]
 
-CLONES (by default ../clones) holds a full clone, named OWNER+NAME, of each repository in ../shared/data/drift/.
+CLONES (by default harness.CLONES) holds a full clone, named OWNER+NAME, of each repository in ../shared/data/drift/.
 The two linters are taken from PATH, and one that is missing is left out. With -v, every mistake of ours is listed.
 """
 
@@ -11,10 +11,12 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
+from itertools import repeat
 from pathlib import Path
 
-from harness import REPOSITORY
+from harness import CLONES, REPOSITORY
 
 from wikimem.agent.drift import survey
 from wikimem.config.settings import Settings
@@ -86,17 +88,23 @@ def clone(clones, name, scratch):
 
 def measure(clones, tools, scratch):
     """Return the rows of paths and scripts, each with the names of the tools that flagged it."""
-    by_commit = defaultdict(list)
+    repositories = defaultdict(lambda: defaultdict(list))
     with ROWS.open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             if row["kind"] in ("path", "script"):
-                by_commit[row["repo"].replace("/", "+"), row["commit"]].append(row)
-    for (name, commit), rows in by_commit.items():
-        tree = clone(clones, name, scratch)
+                repositories[row["repo"].replace("/", "+")][row["commit"]].append(row)
+    with ProcessPoolExecutor() as pool:
+        trees = [clone(clones, name, scratch) for name in repositories]
+        return [row for rows in pool.map(flag, trees, repositories.values(), repeat(tools)) for row in rows]
+
+
+def flag(tree, by_commit, tools):
+    for commit, rows in by_commit.items():
         check_out(tree, commit)
         flags = {tool.__name__: tool(tree, sorted({row["doc_path"] for row in rows})) for tool in tools}
         for row in rows:
             row["flagged"] = {tool for tool, found in flags.items() if is_flagged(row, found)}
+    print(f"{tree.name}: {len(by_commit)} commits done", file=sys.stderr)
     return [row for rows in by_commit.values() for row in rows]
 
 
@@ -115,7 +123,7 @@ def show_handbooks(trees):
 
 
 if __name__ == "__main__":
-    clones = Path(next((word for word in sys.argv[1:] if word != "-v"), REPOSITORY.parent / "clones")).resolve()
+    clones = Path(next((word for word in sys.argv[1:] if word != "-v"), CLONES)).resolve()
     tools = [wikimem, *(tool for tool in (ctxlint, driftlint) if shutil.which(tool.__name__))]
     with tempfile.TemporaryDirectory() as scratch:
         rows = measure(clones, tools, scratch)

@@ -1,0 +1,36 @@
+"""Print every flag of `wikimem drift` with its line, to be read and labelled: python tests/bench/drift_flags.py [CLONES]
+
+CLONES is as for drift_accuracy.py. The documents are the hosts' instruction files, the skills, and every
+CONTRIBUTING.md. None of these repositories is among the labelled ones, and no rule was changed for them.
+"""
+
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+from drift_accuracy import check_out, clone
+from harness import CLONES
+
+from wikimem.agent.drift import survey
+
+UNSEEN = {
+    "github+github-mcp-server": "64a49f34d0",
+    "jdx+mise": "70e94a1f89",
+    "pydantic+pydantic-ai": "4fda38988f",
+    "sveltejs+kit": "aa810a0414",
+    "triggerdotdev+trigger.dev": "b082e44389",
+}
+
+if __name__ == "__main__":
+    clones = Path(sys.argv[1] if sys.argv[1:] else CLONES).resolve()
+    for name, commit in UNSEEN.items():
+        with tempfile.TemporaryDirectory() as scratch, chdir(tree := clone(clones, name, scratch)):
+            check_out(tree, commit)
+            more = [str(path) for pattern in ("CONTRIBUTING.md", "SKILL.md") for path in tree.rglob(pattern)]
+            surveys = [survey(None), survey(None, more)] if more else [survey(None)]
+            flags = [one for found in surveys for one in found.references]
+            print(f"{name}: {len(flags)} flags in {sum(found.read for found in surveys)} documents", flush=True)
+            for one in flags:
+                line = (tree / one.path).read_text(encoding="utf-8").split("\n")[one.line - 1]
+                print(f"  {one.path}:{one.line}: {one.text} {one.fate}\n    {line.strip()[:300]}")
