@@ -1,4 +1,4 @@
-"""Print every flag of `wikimem drift` with its line, to be read and labelled: python tests/bench/drift_flags.py [CLONES]
+"""Print each flag of `wikimem drift` with its line, to be labelled: python tests/bench/drift_flags.py [CLONES]
 
 CLONES is as for drift_accuracy.py. The documents are the hosts' instruction files, the skills, and every
 CONTRIBUTING.md. None of these repositories is among the labelled ones, and no rule was changed for them.
