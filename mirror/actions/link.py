@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ...config import settings_file
 from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
@@ -15,10 +15,12 @@ from ...config.text import decode
 from ...config.yamlread import Value
 from ...memory.header import SyncMetadata
 from .. import sources
+from ..convert.anchors import section_at
 from ..convert.sections import headings
 from ..report import Report
 from ..sources.base import Deadline, Located
 from ..sources.detect import detect
+from ..state.parts import Part
 from ..sync.apply import write
 from ..sync.fetch import site_of
 from ..sync.run import Progress, pull, refresh
@@ -38,7 +40,8 @@ def link_file(
 ) -> Report:
     """Bind a file to references, pasted URLs or paths, and pull it. Without any, only `mode` and `load` change.
 
-    A page that does not exist is refused before anything is written. An unreachable one is linked all the same.
+    A page that does not exist is refused before anything is written. An unreachable one is linked all the same,
+    unless nothing but a guess says that its site is plain `http`.
     """
     name = _name(workspace, file)
     changes: list[settings_file.Change] = []
@@ -55,7 +58,20 @@ def link_file(
     trial = Workspace.of(workspace.root, decode(edited))
     asked = refresh(trial, [name], believe=True, timeout=120, progress=progress)
     snapshot = Snapshot(trial)
+    pasted = [_at_heading(snapshot, part, addresses) for part in snapshot.parts(trial.file(name))]
+    if moved := {str(old): str(ref) for old, ref in pasted if ref != old}:
+        refs = [moved.get(str(ref), str(ref)) for ref in trial.file(name).refs]
+        changes.append((("files", name, "from"), refs[0] if len(refs) == 1 else refs))
+        trial = Workspace(
+            workspace.root, settings_file.parse(decode(settings_file.edited(workspace.root / FILE_NAME, changes)))
+        )
+        snapshot = Snapshot(trial)
     for part in snapshot.parts(trial.file(name)) if addresses else ():
+        is_guess = (
+            part.ref.source not in workspace.settings.sources and trial.settings.sources[part.ref.source].kind == "http"
+        )
+        if is_guess and part.record.error and part.record.error[1] != command("login", part.ref.source):
+            raise WikimemError(f"{part.ref.page} cannot be linked: {part.record.error[0]}", fix=part.record.error[1])
         if part.gone and not (part.record.page and part.record.page.declared.withdrawn):
             text = None if part.record.gone else snapshot.blobs.text(part.record.text)
             fix = "Check the spelling, or paste the page's address from a browser."
@@ -65,6 +81,15 @@ def link_file(
     workspace = workspace.change_settings(changes)
     report = pull(workspace, [name], offline=True)
     return report._replace(errors=tuple(dict.fromkeys((*asked.errors, *report.errors))))
+
+
+def _at_heading(snapshot: Snapshot, part: Part, addresses: Sequence[str]) -> tuple[Ref, Ref]:
+    """Return a part's reference, and the same with the heading that its pasted anchor means."""
+    anchor, page = part.ref.section, part.record.page
+    if not (anchor and page and any(is_url(each) and unquote(each).endswith(anchor) for each in addresses)):
+        return part.ref, part.ref
+    read = page._replace(text=snapshot.blobs.text(part.record.text) or "")
+    return part.ref, part.ref._replace(section=section_at(anchor, read))
 
 
 def namesake_warning(workspace: Workspace, file: str) -> str | None:
@@ -137,7 +162,10 @@ def _ref(workspace: Workspace, address: str, known: dict[str, SourceSpec], mode:
     located = detect(address, deadline, root=workspace.root)
     page = located.page or ("*" if mode == "pointer" else None)
     if page is None:
-        raise UsageError(f"{address} is a wiki, not one of its pages.", fix="Paste the address of a page.")
+        raise UsageError(
+            f"{address} is {located.instead or 'a wiki, not one of its pages'}.",
+            fix="Open a page in a browser, and paste its full address from the address bar.",
+        )
     same = [s for s in known.values() if (s.kind, s.url, s.ref) == (located.kind, located.url, located.ref)]
     source = same[0] if same else SourceSpec(_source_name(located, known), located.kind, located.url, located.ref)
     known[source.name] = source

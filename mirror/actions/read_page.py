@@ -12,6 +12,7 @@ from ...config.refs import EVERYTHING, Ref, is_url, parse_ref
 from ...config.settings import FILE_NAME, FileSpec
 from ...config.settings_file import nearest
 from .. import sources
+from ..convert.anchors import section_at
 from ..convert.sections import headings
 from ..offline.linked import Linked, spelling, spellings
 from ..offline.store import Entry, copies
@@ -47,6 +48,7 @@ class PageText(NamedTuple):
     """The memory file whose text this is, because the page may hold text that no person has accepted."""
     line: int = 0
     """The line that the address named, as a search hit's does."""
+    title: str = ""
 
 
 def names_a_page(workspace: Workspace, address: str) -> bool:
@@ -89,6 +91,8 @@ def _in_folder(workspace: Workspace, link: str) -> Ref | None:
 def _section(page: PageText, *, is_anchor: bool) -> PageText:
     """Cut out the section that the reference names. An anchor need not be a heading, and a file need not have it."""
     heading = page.ref.section or ""
+    if is_anchor and heading:
+        heading = section_at(heading, Page(page.title, page.text, ""))
     if (text := cut(page.text, heading)) is not None:
         return page._replace(text=text)
     if (found := _WITH_LINE.fullmatch(heading)) and (text := cut(page.text, found[1])):
@@ -251,7 +255,16 @@ class _Reader:
 
 def _page_text(ref: Ref, entry: Entry, text: str) -> PageText:
     times = entry.as_of, entry.checked_at
-    return PageText(ref, safe_to_show(text), entry.owner, entry.url, *times, bool(entry.withdrawn), entry.withdrawn)
+    return PageText(
+        ref,
+        safe_to_show(text),
+        entry.owner,
+        entry.url,
+        *times,
+        bool(entry.withdrawn),
+        entry.withdrawn,
+        title=entry.title,
+    )
 
 
 def _unreadable(ref: Ref, answer: Gone | SourceError) -> WikimemError:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ...config.refs import Ref
 from ...config.text import tokens
+from ..convert.anchors import section_at
 from ..convert.sections import section
 from ..pages import Page
 from ..plan.holds import reasons_to_hold
@@ -42,8 +43,11 @@ def propose(
     rater = Rater(stack, list(listed.values()))
     names = [*filter(None, [located.page]), *_worth_reading(listed, hits, rater)]
     pages = _usable(source, list(dict.fromkeys(names)), _within(deadline, _READING_SECONDS) if is_hosted else deadline)
-    if located.page in pages and located.section and (text := section(pages[located.page].text, located.section)):
-        pages[located.page] = pages[located.page]._replace(text=text, section=located.section)
+    if located.page in pages and located.section:
+        pasted, heading = pages[located.page], section_at(located.section, pages[located.page])
+        if text := section(pasted.text, heading):
+            pages[located.page] = pasted._replace(text=text, section=heading)
+        located = located._replace(section=heading)
     ratings = {
         name: rating
         for name, page in pages.items()

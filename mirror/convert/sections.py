@@ -174,8 +174,8 @@ def find_heading(text: str, wanted: str) -> Heading | None:
     """Return the heading that `wanted` names, by its title or by an anchor."""
     found = headings(text)
     wanted = wanted.strip()
-    for spelling in (str, str.casefold, _slug):
-        key = spelling(unquote(wanted) if spelling is _slug else wanted)
+    for spelling in (str, str.casefold, slug):
+        key = spelling(unquote(wanted) if spelling is slug else wanted)
         if key and (hit := next((heading for heading in found if spelling(heading.title) == key), None)):
             return hit
     lines = text.split("\n")
@@ -184,13 +184,13 @@ def find_heading(text: str, wanted: str) -> Heading | None:
         if anchor and wanted in anchor.groups():
             return heading
     if repeat := re.fullmatch(r"(.+)([-_])(\d{1,3})", wanted):  # GitHub counts repeats from 1, MediaWiki from 2.
-        same = [heading for heading in found if _slug(heading.title) == _slug(unquote(repeat[1]))]
+        same = [heading for heading in found if slug(heading.title) == slug(unquote(repeat[1]))]
         index = int(repeat[3]) - (repeat[2] == "_")
         return same[index] if 0 < index < len(same) else None
     return None
 
 
-def _slug(title: str) -> str:
+def slug(title: str) -> str:
     """Reduce a title to letters and digits, so that it matches the anchor of any wiki."""
     return re.sub(r"[\W_]+", "", title.casefold())
 

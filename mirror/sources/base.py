@@ -273,4 +273,7 @@ class Located(NamedTuple):
     """The `url` for the settings. It never holds a credential."""
     page: str | None = None
     section: str | None = None
+    """An anchor or a heading. `convert.anchors.section_at` resolves it once the page is read."""
     ref: str | None = None
+    instead: str | None = None
+    """What the address is if it names something other than a page, such as `a whiteboard`."""

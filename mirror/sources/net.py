@@ -204,13 +204,16 @@ class Web:
         if not 200 <= reply.status < 300:
             raise SourceError(f"{reply.url.host} answered with HTTP {reply.status}.", fix=command("doctor"))
 
+    why_refused = ""
+    """Follows "did not accept your sign-in", where a wiki has a usual cause."""
+
     def refused(self, how: str | None = None) -> SignInError:
         if self.credential and not is_secure_transport(self.url):
             return SignInError(
                 f"{self.url.host} needs a sign-in, and credentials are never sent over plain http.",
                 fix="Use the wiki's https address in wikimem.yaml.",
             )
-        how = how or ("did not accept your sign-in" if self.credential else "needs a sign-in")
+        how = how or (f"did not accept your sign-in{self.why_refused}" if self.credential else "needs a sign-in")
         return SignInError(f"{self.url.host} {how}.", fix=command("login", self.site.name))
 
     def _secrets(self, target: httpx.URL, private: Mapping[str, str] | None) -> dict[str, str]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _PAGE_SIZE = 100
 _LIST_BYTES = 64 * 2**20
 _OLD_VERSIONS = 25
+_NO_DOCUMENT = "00000000-0000-4000-8000-000000000000"
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _SLUG = re.compile(r"(?:[^\s/]*-)?([0-9A-Za-z]{10,15})")
 _DOCUMENT = re.compile(r"(?:/s/[^/]+)?/doc/([^/]+)")
@@ -200,7 +201,12 @@ class Outline:
     def _prove(self, deadline: Deadline) -> str:
         if self._account is None:
             with hosted.expected_shape(self.web):
-                self._account = str(self._call("auth.info", deadline)["user"]["name"])
+                reply = self._send("auth.info", deadline, {})
+                if reply.status == 403 and b"API key" in reply.body:  # The key is valid, but its scopes leave this out.
+                    self._find("documents.info", deadline, id=_NO_DOCUMENT)
+                    self._account = "your API key"
+                else:
+                    self._account = str(hosted.read_json(self.web, reply)["data"]["user"]["name"])
         return self._account
 
     def _send(self, method: str, deadline: Deadline, body: dict[str, Any]) -> Reply:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 from ...config.errors import command
 from ...config.text import decode, one_line
@@ -25,6 +25,7 @@ _SEARCH = "query ($words: String!) { pages { search(query: $words) { results { t
 _HISTORY = "query ($id: Int!) { pages { history(id: $id, offsetSize: 200) { trail { versionId versionDate } } } }"
 _VERSION = "query ($id: Int!, $v: Int!) { pages { version(pageId: $id, versionId: $v) { content contentType } } }"
 _HEADER = re.compile(r"(?:---|<!--)\ntitle: .*?\ndate: ([^\n]*)\n.*?\n(?:---|-->)\n\n", re.S)
+_DIAGRAM = re.compile(r"(?m)^([ >]*+)```diagram[ \r]*+\n[\sA-Za-z0-9+/=>]*+```")
 _NO_PAGE = re.compile(r"(?:[apt]|login|logout|register)(?:/|$)|[a-z]{2}$|$")
 
 
@@ -76,6 +77,8 @@ class WikiJs:
                     yield Stamped(_path(row), f"{row['id']} {row['updatedAt']}", str(row["id"]))
 
     def text_at(self, name: str, page: Page, revision: str, deadline: Deadline) -> str | None:
+        if not page.id:
+            return None
         with hosted.expected_shape(self.web):
             history = self._ask(_HISTORY, deadline, id=int(page.id))[0]
             for entry in _at(history, "pages", "history", "trail") or ():
@@ -112,9 +115,9 @@ class WikiJs:
         identifier = want.id or (want.known.id if want.known else "")
         before = next((row for row in rows if str(row["id"]) == identifier), None)
         named = _named(rows, want.name, before)
-        row = named or before
+        row = named or before or self._unlisted(want, deadline)
         if not row:
-            return self._absent(want, deadline)
+            return Gone("it was deleted, or you may not read it")
         if not row["isPublished"]:
             return Gone("it is unpublished")
         page, url = want.known, f"{self.web.base}/{quote(_path(row))}"
@@ -126,18 +129,33 @@ class WikiJs:
         return page._replace(
             title=row["title"] or row["path"],
             disabled=tuple(name for name in people if name.removeprefix("@").casefold() in inactive[0]),
-            moved_to=None if named else _path(row),
+            moved_to=None if named or not before else _path(row),
         )
 
-    def _absent(self, want: PageRequest, deadline: Deadline) -> Gone:
-        """Report a page as gone. For a guest, first check that it is not merely hidden."""
-        if not self.web.credential:
-            where = (
-                want.known.url.removeprefix(self.web.base) if want.known and want.known.url else "/" + quote(want.name)
-            )
-            if self._download(where, deadline).status != 404:
-                raise self.web.refused()
-        return Gone("it was deleted, or you may not read it")
+    def _unlisted(self, want: PageRequest, deadline: Deadline) -> Any:
+        """Make a row for a page that the list omits, as it does one that a tag rule grants. None if it is gone."""
+        known = want.known
+        where = known.url.removeprefix(self.web.base) if known and known.url else "/" + quote(want.name.strip("/"))
+        reply = self._download(where, deadline)
+        if reply.status == 404 or (reply.status == 403 and self.web.credential):
+            return None
+        is_page = reply.status == 200 and "attachment" in reply.headers.get("content-disposition", "")
+        if not is_page and not self.web.credential:  # It may merely be hidden from guests.
+            raise self.web.refused()
+        header = _HEADER.match(decode(reply.body)) if is_page else None
+        if not header:
+            raise PageFault(f"{self.web.url.host} did not send {one_line(want.name)}.", fix=command("doctor"))
+        fields = dict(re.findall(r"(?m)^(\w+): (.*)", header[0]))
+        locale, _, path = unquote(where[1:]).partition("/")
+        return {
+            "id": want.id or (known.id if known else ""),
+            "locale": locale,
+            "path": path,
+            "title": fields["title"],
+            "updatedAt": header[1],
+            "isPublished": fields.get("published") not in ("false", "0"),
+            "contentType": "markdown" if header[0].startswith("---") else "html",
+        }
 
     def _page(self, row: Any, url: str, deadline: Deadline) -> Page:
         """Download a page, which needs only `read:source`. The API's `single` needs the right to manage it."""
@@ -199,7 +217,7 @@ def _at(data: Any, *steps: str) -> Any:
 
 
 def _path(row: Any) -> str:
-    return f"{row['locale']}/{row['path']}"
+    return f"{row['locale']}/{row['path']}".rstrip("/")
 
 
 def _entry(row: Any) -> Listed:
@@ -222,12 +240,14 @@ def _named(rows: list[Any], name: str, before: Any) -> Any:
 def _converted(source: str, kind: str, url: str) -> "Converted":
     from ..convert.code import fenced
     from ..convert.declared import declared_in
+    from ..convert.gaps import placeholder
     from ..convert.html import html_to_markdown
     from ..convert.markdown import Converted, convert_markdown
 
     if kind == "html":
         text = html_to_markdown(source, base_url=url)
         return Converted(None, text, declared_in(text))
+    source = _DIAGRAM.sub(lambda fence: fence[1] + placeholder("a diagram"), source)
     if kind != "markdown":
         source = fenced(source.rstrip(), re.sub("[^a-z]", "", kind))
     # Wiki.js takes a relative link to be below the page, not beside it.

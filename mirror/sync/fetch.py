@@ -194,8 +194,14 @@ def _read(source: Source, site: Site, result: FetchResult, deadline: Deadline) -
     wanted = [_asked_once(page, [result.wanted[name] for name in names]) for page, names in asked_as.items()]
     for page, answer in source.fetch(wanted, deadline) if wanted else ():
         for name in asked_as[page]:
-            own = answer._replace(section=sections[name]) if isinstance(answer, Page) and sections[name] else answer
+            own = _at_anchor(answer, sections[name]) if isinstance(answer, Page) and sections[name] else answer
             result.answers[name] = own, time.time()
+
+
+def _at_anchor(page: Page, anchor: str) -> Page:
+    from ..convert.anchors import section_at
+
+    return page._replace(section=section_at(anchor, page))
 
 
 def _asked_once(page: str, spellings: list[PageRequest]) -> PageRequest:

@@ -34,6 +34,8 @@ class Stored:
     status: str = "current"
     owner: str | None = None
     live: bool = False
+    blog: bool = False
+    home: bool = False
     restricted: bool = False
     read_only: bool = False
     parent: "Stored | None" = None
@@ -224,6 +226,13 @@ def page_link(title, space=None):
 
 def include(title, space=None):
     return macro("include", _=page_link(title, space))
+
+
+def synced(resource, body=None):
+    """A synced block's copy or, with a body, its original."""
+    kind, content = ("bodied-sync-block", f"<ac:adf-content>{body}</ac:adf-content>") if body else ("sync-block", "")
+    attribute = f'<ac:adf-attribute key="resource-id">{resource}</ac:adf-attribute>'
+    return f'<ac:adf-extension><ac:adf-node type="{kind}">{attribute}{content}</ac:adf-node></ac:adf-extension>'
 
 
 def task(body, status="incomplete"):

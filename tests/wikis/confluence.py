@@ -14,7 +14,7 @@ SCOPED = "tester@example.org:scoped-token-1234"
 
 def mend(spec):
     """A page's body must be "one of" two shapes, of which the second accepts anything. Hold it to the first."""
-    for name in ("PageCreateRequest", "PageUpdateRequest"):
+    for name in ("PageCreateRequest", "PageUpdateRequest", "BlogPostUpdateRequest"):
         fields = spec["components"]["requestBodies"][name]["content"]["application/json"]["schema"]["properties"]
         fields["body"] = fields["body"]["oneOf"][0]
 
@@ -51,8 +51,8 @@ class Cloud(FakeConfluence):
         return self.serve(inner, True)
 
     def answer(self, request, path, query, signed_in):
-        pages = self.visible(signed_in)
-        one = re.fullmatch(r"/api/v2/pages/(\d+)", path)
+        pages = {key: page for key, page in self.visible(signed_in).items() if page.blog == ("/blogposts" in path)}
+        one = re.fullmatch(r"/api/v2/(?:pages|blogposts)/(\d+)", path)
         match request.method, path:
             case "GET", "/_edge/tenant_info":
                 return Response(200, {"cloudId": CLOUD_ID})
@@ -63,8 +63,9 @@ class Cloud(FakeConfluence):
                 return Response(200, {"results": hits, "size": len(hits), "_links": {}})
             case "GET", "/api/v2/spaces":
                 keys = [key for key in query["keys"][0].split(",") if key in SPACES and (signed_in or self.public)]
-                return Response(200, {"results": [{"id": str(SPACES[key]), "key": key} for key in keys]})
-            case "GET", "/api/v2/pages":
+                homes = {page.space: {"homepageId": page.id} for page in pages.values() if page.home}
+                return Response(200, {"results": [{"id": str(SPACES[k]), "key": k, **homes.get(k, {})} for k in keys]})
+            case "GET", "/api/v2/pages" | "/api/v2/blogposts":
                 return Response(200, self.paged(request, query, self.listed(pages, query), "cursor"))
             case "POST", "/api/v2/users-bulk":
                 if self.profiles_hidden or not signed_in:
@@ -109,7 +110,7 @@ class Cloud(FakeConfluence):
             "status": page.status,
             "title": page.title,
             "spaceId": str(SPACES[page.space]),
-            "ownerId": page.owner,
+            **({} if page.blog else {"ownerId": page.owner}),
             **({"subtype": "live"} if page.live else {}),
             "version": {"number": number, "createdAt": when, "authorId": version.author, "message": version.message},
             "body": {"storage": {"representation": "storage", "value": version.body}} if "body-format" in query else {},

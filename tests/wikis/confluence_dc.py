@@ -49,12 +49,14 @@ class DataCenter(FakeConfluence):
                 hits = [self.entry(page, number, query) for page, number in self.found_by_search(query, signed_in)]
                 return Response(200, {"results": hits})
             case "GET", _ if (key := path.removeprefix("/rest/api/space/")) in SPACES:
-                return Response(200, {"id": SPACES[key], "key": key})
+                homes = [{"homepage": {"id": page.id}} for page in pages.values() if page.home and page.space == key]
+                return Response(200, {"id": SPACES[key], "key": key, **(homes[0] if homes else {})})
             case "GET", "/rest/api/content" if query.get("spaceKey", ["ENG"])[0] in SPACES:
                 entries = [
                     self.entry(page, self.served_version(page), query)
                     for page in pages.values()
                     if page.status in statuses and (self.ignores_ids or page.id in query.get("ids", [page.id]))
+                    if "ids" in query or page.blog == (query.get("type") == ["blogpost"])
                     if page.space in query.get("spaceKey", SPACES) and page.title in query.get("title", [page.title])
                 ]
                 return Response(200, self.paged(request, query, entries, "start"))

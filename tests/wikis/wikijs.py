@@ -127,6 +127,7 @@ class WikiJs(Hosted):
         signed_in = self._signed_in(request)
         rights = self.rights if signed_in else self.guest_rights
         pages = [page for page in self.pages if signed_in or page["path"] in self.public_paths]
+        pages = [page for page in pages if not page.get("granted_by_tag")]  # The list applies rules without the tags.
 
         def needs(right, resolve):
             def resolver(_, **arguments):

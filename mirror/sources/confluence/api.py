@@ -78,6 +78,14 @@ class ConfluenceApi(ABC):
     @abstractmethod
     def create(self, space: str, title: str, body: str, deadline: Deadline) -> Record: ...
 
+    @abstractmethod
+    def home_page(self, space: str, deadline: Deadline) -> str | None:
+        """The id of a space's home page."""
+
+    def blog_post(self, space: str, day: str, title: str, deadline: Deadline) -> str | None:
+        """The id of a blog post. Cloud's addresses hold it already."""
+        return None
+
     def accounts_named(self, names: Sequence[str], deadline: Deadline) -> dict[str, Account]:
         """Accounts by user name. Cloud has no user names."""
         return {}

@@ -12,7 +12,7 @@ from ....memory.disk import write_whole
 from ..base import Deadline, Located, SignInError, Site, SourceError
 from ..net import Reply, Web, parse_url, peek
 from .api import BODIES_AT_ONCE, Account, ConfluenceApi, Record, account, batches, moment, storage_of
-from .names import parse_address
+from .names import SHARE_LINK, parse_address, unsaved_site
 from .source import Confluence
 
 _SCOPES = (
@@ -32,14 +32,14 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
     if found is None:
         return None
     if site:
-        return found.within(site, Cloud(site).base)
+        return found.within(Cloud(site), deadline)
     url = parse_url(found.base)
     base = str(url.copy_with(path="/wiki"))
     if gateway_for(url.host):
         ours = url.path == "/" or url.path.split("/")[1] == "wiki"
     else:  # A domain of the customer's own.
-        ours = url.path == "/wiki" and cloud_id(base, deadline) is not None
-    return Located("confluence", base, found.page, found.section) if ours else None
+        ours = (url.path == "/wiki" or SHARE_LINK.match(found.route)) and cloud_id(base, deadline) is not None
+    return found.located(Cloud(unsaved_site("confluence", base)), deadline) if ours else None
 
 
 def gateway_for(host: str) -> str | None:
@@ -67,9 +67,12 @@ class Cloud(ConfluenceApi):
         self.base = self.base.removesuffix("/wiki") + "/wiki"
         self._gateway = gateway_for(self.web.url.host)
         self.web = Web(site, api=self._gateway, credential=credential)
+        self.web.why_refused = ". The token may have expired: they last a year at most"
         self._route_file = site.cache / "gateway"
         self._space_ids: dict[str, str | None] = {}
         self._space_keys: dict[str, str] = {}
+        self._posts: set[str] = set()
+        """The ids that were found to be blog posts."""
 
     @cached_property
     def _tenant(self) -> str | None:
@@ -116,6 +119,8 @@ class Cloud(ConfluenceApi):
             if bodies:
                 query["body-format"] = "storage"
             found |= {page.id: page for page in self._pages(query, deadline) if page.id in batch}
+            if absent := [each for each in batch if each not in found]:
+                found |= self._blog_posts(absent, query, deadline)
         return found
 
     def by_title(self, space: str | None, title: str, deadline: Deadline) -> list[Record]:
@@ -125,7 +130,8 @@ class Cloud(ConfluenceApi):
         return self._in_space(space, {"status": "current", "sort": "-modified-date"}, deadline)
 
     def version(self, page: str, number: int, deadline: Deadline) -> str | None:
-        entry = self.get_if_there(f"/api/v2/pages/{page}", {"version": number, "body-format": "storage"}, deadline)
+        path = f"/api/v2/{'blogposts' if page in self._posts else 'pages'}/{page}"
+        entry = self.get_if_there(path, {"version": number, "body-format": "storage"}, deadline)
         with self.reading():
             return storage_of(entry) if entry and entry["version"]["number"] == number else None
 
@@ -149,7 +155,8 @@ class Cloud(ConfluenceApi):
             "body": {"representation": "storage", "value": body},
             "version": {"number": page.version + 1, "message": summary},
         }
-        self.written(self.request("PUT", f"/api/v2/pages/{page.id}", deadline, json=change), f'edit "{page.title}"')
+        path = f"/api/v2/{'blogposts' if page.kind == 'blogpost' else 'pages'}/{page.id}"
+        self.written(self.request("PUT", path, deadline, json=change), f'edit "{page.title}"')
 
     def create(self, space: str, title: str, body: str, deadline: Deadline) -> Record:
         space_id = self._space_id(space, deadline)
@@ -163,6 +170,21 @@ class Cloud(ConfluenceApi):
         }
         reply = self.request("POST", "/api/v2/pages", deadline, json=page)
         return self._record(self.written(reply, f"add a page to {space}"), deadline)
+
+    def home_page(self, space: str, deadline: Deadline) -> str | None:
+        if self.web.credential:
+            self.whoami(deadline)  # This finds the address at which the token works.
+        with self.reading():
+            spaces = self.get("/api/v2/spaces", {"keys": space}, deadline)["results"]
+            return str(int(spaces[0]["homepageId"])) if spaces and spaces[0].get("homepageId") else None
+
+    def _blog_posts(self, ids: Sequence[str], query: dict[str, str], deadline: Deadline) -> dict[str, Record]:
+        query = {**query, "id": ",".join(ids), "status": "current,trashed", "limit": "250"}
+        listed = self.get_if_there("/api/v2/blogposts", query, deadline)
+        with self.reading():
+            posts = [self._record(entry, deadline) for entry in (listed["results"] if listed else ())]
+        self._posts |= {post.id for post in posts}
+        return {post.id: post._replace(kind="blogpost") for post in posts if post.id in ids}
 
     def _in_space(self, space: str | None, query: dict[str, str], deadline: Deadline) -> Iterator[Record]:
         if space is None:

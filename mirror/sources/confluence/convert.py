@@ -1,5 +1,6 @@
 """Confluence's storage format as Markdown. Its elements are first rewritten as plain HTML."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import TypeAlias
@@ -9,7 +10,7 @@ from ....config.text import MAX_BYTES
 from ...convert.clean import finish
 from ...convert.declared import Converted, declared_in
 from ...convert.html import html_to_markdown
-from ...convert.tree import BLOCKS, MAX_ELEMENTS, VOID, Element, is_hidden, names
+from ...convert.tree import BLOCKS, MAX_ELEMENTS, VOID, Element, is_hidden, is_struck, names
 from .emoji import emoji
 from .links import Place, account_of, link_target, resource_in, target
 from .properties import properties_in
@@ -17,6 +18,7 @@ from .storage_format import MAX_DEPTH, child, parse, too_much, verbatim
 
 Names: TypeAlias = Callable[[Sequence[str]], Mapping[str, str]]
 Include: TypeAlias = Callable[[str, str], tuple[str, str] | None]
+ById: TypeAlias = Callable[[str], tuple[str, str] | None]
 
 MAX_INCLUDES = 200
 MACROS = names("ac:structured-macro ac:macro")
@@ -47,13 +49,13 @@ _PARTS = {
 
 
 def convert_storage(
-    source: str, place: Place, *, names: Names | None = None, include: Include | None = None
+    source: str, place: Place, *, names: Names | None = None, include: Include | None = None, by_id: ById | None = None
 ) -> Converted:
     """`names` gives the names of accounts. `include(space, title)` gives a page's id and source, if it can be read.
 
-    Raises `InputError` for a page over a limit.
+    `by_id(id)` gives a page's space and source likewise. Raises `InputError` for a page over a limit.
     """
-    job = _Job(names or (lambda _: {}), include or (lambda _space, _title: None))
+    job = _Job(names or (lambda _: {}), include or (lambda _space, _title: None), by_id)
     root = parse(source)
     page = _Writer(job, place, root, ())
     text = own = _markdown(page.inside(root), place)
@@ -72,8 +74,8 @@ def _markdown(html: str, place: Place) -> str:
 class _Job:
     """State shared by a page and its includes, so that the limits cover them together."""
 
-    def __init__(self, names: Names, include: Include) -> None:
-        self.names, self.include = names, include
+    def __init__(self, names: Names, include: Include, by_id: ById | None = None) -> None:
+        self.names, self.include, self.by_id = names, include, by_id
         self.includes = self.included_size = self.elements = self.depth = 0
         self.parsed: dict[str, Element] = {}
         self.below_table: list[str] | None = None
@@ -104,7 +106,7 @@ class _Writer:
             self.job.elements += 1
             if self.job.depth > MAX_DEPTH or self.job.elements > MAX_ELEMENTS:
                 raise too_much(f"{MAX_ELEMENTS:,} elements, nested {MAX_DEPTH} deep")
-            html = self._element(node)
+            html = self._element(_struck(node) if is_struck(node.attributes) else node)
             parts.append(f"<div>{html}</div>" if apart and node.tag in MACROS else html)
             self.job.depth -= 1
         return "".join(parts)
@@ -199,7 +201,9 @@ class _Writer:
     def _extension(self, extension: Element) -> str:
         """Convert a Cloud (ADF) element or its fallback, never both, since they repeat each other."""
         node, fallback = child(extension, "ac:adf-node"), child(extension, "ac:adf-fallback")
-        known = node and node.get("type") in ("decision-list", "panel")
+        if node and node.get("type") == "sync-block":
+            return self._synced(_setting(node, "resource-id"))
+        known = node and node.get("type") in ("decision-list", "panel", "bodied-sync-block")
         if fallback and fallback.text() and not known:
             return self._element(fallback)
         if node is None:
@@ -209,6 +213,8 @@ class _Writer:
             items = (each for each in node.elements() if each.tag == "ac:adf-node")
             return f"<ul>{''.join(map(self._decision, items))}</ul>"
         content = self.inside(node) if any(each.tag == "ac:adf-content" for each in node.descendants()) else ""
+        if node.get("type") == "bodied-sync-block":
+            return content
         if node.get("type") == "panel":
             kind = settings.get("panel-type", "")
             return _quote("" if kind == "custom" else kind.capitalize(), "", content)
@@ -275,25 +281,43 @@ class _Writer:
         found = job.include(space, title) if title and (not resource or resource.tag == "ri:page") else None
         if found is None:
             return absent
-        page, source = found
         marks, key = _PARTS.get(name, ((), ""))
         part = given[key].text() if key in given else ""
-        step = (page, f"{name} {part}")
-        if step in self.includers or (not marks and page == place.id):
+        if not marks and found[0] == place.id:
             return absent
+        home = Place(place.base, space, found[0])
+        html = self._part_of(
+            home, found[1], f"{name} {part}", lambda root: _part(root, marks, key, part) if marks else root
+        )
+        return absent if html is None else html
+
+    def _synced(self, resource: str) -> str:
+        """Convert the copy of a synced block, which names its original as `confluence-page/PAGE/ID`."""
+        named = re.fullmatch(r"confluence-(?:page|blogpost)/([1-9][0-9]{0,17})/(.+)", resource)
+        html = None
+        if named and self.job.by_id and (found := self.job.by_id(named[1])):
+            home = Place(self.place.base, found[0], named[1])
+            html = self._part_of(home, found[1], resource, lambda root: _original(root, named[2]))
+        return f"<p>{self._placeholder('a synced block whose original cannot be read')}</p>" if html is None else html
+
+    def _part_of(self, home: Place, source: str, name: str, pick: Callable[[Element], Element | None]) -> str | None:
+        """Convert the part of another page that `pick` finds. None if there is none, or it includes itself."""
+        job, page, step = self.job, home.id, (home.id, name)
+        if step in self.includers:
+            return None
         job.includes += 1
         if job.includes > MAX_INCLUDES:
             raise too_much(f"{MAX_INCLUDES} includes")
         if page not in job.parsed:
             job.parsed[page] = parse(source)
-        shown = _part(job.parsed[page], marks, key, part) if marks else job.parsed[page]
+        shown = pick(job.parsed[page])
         if shown is None:
-            return absent
+            return None
         job.included_size += len(verbatim(shown))
         if job.included_size > MAX_BYTES:
             raise too_much("5 MiB of included text")
-        includers = (*(self.includers or [(place.id, "include ")]), step)
-        return f"<div>{_Writer(job, Place(place.base, space, page), shown, includers).inside(shown)}</div>"
+        includers = (*(self.includers or [(self.place.id, "include ")]), step)
+        return f"<div>{_Writer(job, home, shown, includers).inside(shown)}</div>"
 
 
 def _parameters(macro: Element) -> dict[str, Element]:
@@ -313,6 +337,27 @@ def _part(root: Element, marks: tuple[str, ...], key: str, part: str) -> Element
             if not part or (label and label.text() == part):
                 return child(macro, "ac:rich-text-body")
     return None
+
+
+def _setting(node: Element, key: str) -> str:
+    return next((each.text() for each in node.elements() if each.get("key") == key), "")
+
+
+def _original(root: Element, block: str) -> Element | None:
+    """Return the content of the synced block with this id."""
+    for node in root.descendants():
+        if node.get("type") == "bodied-sync-block":
+            names = (_setting(node, "resource-id").rpartition("/")[2], _setting(node, "local-id"))
+            if block in names:
+                return child(node, "ac:adf-content")
+    return None
+
+
+def _struck(element: Element) -> Element:
+    """Return a copy whose content is in a `del`, since styles are not passed on."""
+    copy, inner = Element(element.tag, element.attributes), Element("del", {})
+    copy.children, inner.children = [inner], element.children
+    return element if element.tag in ("table", "tbody", "tr", "ul", "ol") else copy
 
 
 def _anchor(url: str, html: str) -> str:

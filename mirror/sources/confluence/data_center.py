@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 from ..base import Deadline, Located, Site, SourceError
 from ..net import parse_url, peek
 from .api import BODIES_AT_ONCE, Account, ConfluenceApi, Record, account, batches, moment, storage_of
 from .cloud import cloud_id, gateway_for
-from .names import parse_address
+from .names import parse_address, unsaved_site
 from .source import Confluence
 
 _CONTENT = "/rest/api/content"
@@ -24,7 +25,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
     if found is None:
         return None
     if site:
-        return found.within(site, DataCenter(site).base)
+        return found.within(DataCenter(site), deadline)
     url = parse_url(found.base)
     if gateway_for(url.host) or (url.path == "/wiki" and cloud_id(found.base, deadline)):
         return None
@@ -33,7 +34,7 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
         with suppress(SourceError):
             reply = peek(address, deadline)
             ours = "x-confluence-request-time" in reply.headers and reply.url.host == url.host
-    return Located("confluence-dc", found.base, found.page, found.section) if ours else None
+    return found.located(DataCenter(unsaved_site("confluence-dc", found.base)), deadline) if ours else None
 
 
 class DataCenter(ConfluenceApi):
@@ -108,6 +109,16 @@ class DataCenter(ConfluenceApi):
         }
         reply = self.request("POST", _CONTENT, deadline, params={"expand": _EXPAND}, json=page)
         return self._record(self.written(reply, f"add a page to {space}"))
+
+    def home_page(self, space: str, deadline: Deadline) -> str | None:
+        found = self.get_if_there(f"/rest/api/space/{quote(space, safe='')}", {"expand": "homepage"}, deadline)
+        with self.reading():
+            return str(int(found["homepage"]["id"])) if found and found.get("homepage") else None
+
+    def blog_post(self, space: str, day: str, title: str, deadline: Deadline) -> str | None:
+        query = {"type": "blogpost", "spaceKey": space, "postingDay": day, "title": title}
+        with self.reading():
+            return next((str(int(entry["id"])) for entry in self.results(_CONTENT, query, deadline)), None)
 
     def _users(self, by: str, values: Sequence[str], deadline: Deadline) -> dict[str, Account]:
         hidden = (403, 404) if self.web.credential else (401, 403, 404)

@@ -21,6 +21,7 @@ class SiteReader:
         self._proved = False
         self._accounts: dict[str, Account | None] = {}
         self._usernames: dict[str, Account | None] = {}
+        self._by_id: dict[str, Record | None] = {}
         self._included: dict[tuple[str, str], Record | None] = {}
 
     def fetch(self, wanted: Sequence[PageRequest]) -> Iterator[tuple[str, Answer]]:
@@ -73,6 +74,15 @@ class SiteReader:
                 self.prove(again=True)
             self._included[space, title] = record
         return self._included[space, title]
+
+    def original(self, page: str) -> Record | None:
+        """Return the page that holds a synced block's original."""
+        if page not in self._by_id:
+            record = self.fresh(page)
+            if record is None:
+                self.prove(again=True)
+            self._by_id[page] = _shown([record] if record else [])
+        return self._by_id[page]
 
     def body(self, record: Record) -> str:
         if record.body is None or (record.kind == "live" and not record.body.strip()):
@@ -135,6 +145,7 @@ class SiteReader:
             and not (known.memo.get("guest") and self.api.web.credential)
             and all(each in now and now[each].kind != "live" and _mark(now[each]) == seen[each] for each in seen)
             and not any(_shown(self.titled(space, title)) for space, title in known.memo.get("missing", ()))
+            and not any(self.original(page) for page in known.memo.get("unsynced", ()))
         )
 
     def _read(self, unread: Sequence[tuple[PageRequest, Record]]) -> Iterator[tuple[str, Answer]]:
@@ -145,6 +156,7 @@ class SiteReader:
         ids = [each for want, found in unread for each in (found.id, *_seen(want))]
         records = self.api.by_ids(ids, self.deadline, bodies=True)
         self._included |= {(each.space, each.title): each for each in records.values() if each.status == "current"}
+        self._by_id |= {each.id: _shown([each]) for each in records.values()}
         for want, found in unread:
             record = records.get(found.id)
             try:
@@ -159,18 +171,20 @@ class SiteReader:
     def _page(self, want: PageRequest, record: Record) -> Answer:
         body = self.body(record)
         result = self.convert(record, body)
-        parts = [record, *result.includes.values()]
+        # Release 0.1 does not know synced blocks, and must arrive at the same revision.
+        counted = [record, *result.includes.values()]
+        parts = [*counted, *result.originals.values()]
         memo: Mapping[str, Any] = want.known.memo if want.known else {}
         for part in parts:
             _require_no_older(part, _seen(want).get(part.id))
         guest = not self.api.web.credential
-        if guest and memo and not memo.get("guest") and (result.missing or result.strangers):
+        if guest and memo and not memo.get("guest") and (result.missing or result.unsynced or result.strangers):
             return self.api.web.refused(f'shows only part of "{record.title}" without a sign-in')
         people = self.accounts([each for each in (record.owner_id, record.author_id) if each])
         owner, author = people.get(record.owner_id or ""), people.get(record.author_id or "")
         declared = result.declared._replace(owner=result.declared.owner or (owner.name if owner else None))
-        revision = "+".join([str(record.version), *(f"{part.id}.{part.version}" for part in parts[1:])])
-        if live := [self.body(part) for part in parts if part.kind == "live"]:  # A live doc changes between versions.
+        revision = "+".join([str(record.version), *(f"{part.id}.{part.version}" for part in counted[1:])])
+        if live := [self.body(part) for part in counted if part.kind == "live"]:  # A live doc changes between versions.
             revision += "~" + bytes_hash("".join(live).encode("utf-8", "replace"))[:8]
         return Page(
             title=record.title,
@@ -187,6 +201,7 @@ class SiteReader:
             memo={
                 "seen": {part.id: _mark(part) for part in parts},
                 "missing": [list(each) for each in result.missing],
+                "unsynced": sorted(result.unsynced),
                 "space": record.space,
                 "guest": guest,
             },
@@ -215,12 +230,18 @@ class Conversion:
         self._reading, self._record, self._versions = reading, record, versions
         self.includes: dict[str, Record] = {}
         self.missing: list[tuple[str, str]] = []
+        self.originals: dict[str, Record] = {}
+        """The pages whose synced blocks this one shows."""
+        self.unsynced: set[str] = set()
+        """The ids of such pages that cannot be read."""
         self.people: dict[str, Account] = {}
         self.strangers = False
         """Whether someone is mentioned whose name this reader may not see."""
         place = Place(reading.api.base, record.space, record.id)
         try:
-            _, self.text, self.declared = convert_storage(body, place, names=self._names, include=self._include)
+            _, self.text, self.declared = convert_storage(
+                body, place, names=self._names, include=self._include, by_id=self._original
+            )
         except InputError as error:
             raise PageFault(f'"{record.title}" cannot be read: {error.problem}', fix=error.fix) from None
 
@@ -229,6 +250,14 @@ class Conversion:
         self.people |= found
         self.strangers |= any(each not in found for each in ids)
         return {each: person.name for each, person in found.items()}
+
+    def _original(self, page: str) -> tuple[str, str] | None:
+        record = self._reading.original(page)
+        if record is None:
+            self.unsynced.add(page)
+            return None
+        self.originals[page] = record
+        return record.space, self._reading.body(record)
 
     def _include(self, space: str, title: str) -> tuple[str, str] | None:
         reading = self._reading

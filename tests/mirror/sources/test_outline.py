@@ -123,3 +123,12 @@ def test_the_fake_is_held_to_the_specification(wiki, site):
     look(site, wiki.write("Rules", "Text.\n"))
 
     assert wiki.checker.checked == {"POST /documents.search_titles", "POST /documents.info"}
+
+
+def test_a_key_that_may_only_read_documents_signs_in(wiki, site):
+    wiki.scopes = {"documents.info", "documents.list", "documents.search_titles"}
+    assert connect(site).whoami(wiki.token, soon())
+
+    wiki.scopes = {"users.list"}
+    with pytest.raises(SignInError, match="scopes"):
+        connect(site).whoami(wiki.token, soon())

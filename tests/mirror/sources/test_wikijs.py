@@ -120,3 +120,21 @@ def test_every_query_fits_the_vendors_schema(wiki, site):
 
     source._ask("{ pages { list { content } } }", soon())
     assert wiki.violations.pop()
+
+
+def test_a_page_that_only_a_tag_rule_grants_is_read_and_followed(wiki, site):
+    name = "en/" + wiki.write("Rules", "Port 80.\n")
+    wiki.find("Rules")["granted_by_tag"] = True
+    first = look(site, name)
+    wiki.write("Rules", "Port 81.\n")
+    second = look(site, name, first)
+    wiki.delete("Rules")
+
+    assert (first.title, first.text, second.text, second.moved_to) == ("Rules", "Port 80.\n", "Port 81.\n", None)
+    assert isinstance(look(site, name, second), Gone)
+
+
+def test_a_diagram_is_a_gap(wiki, site):
+    name = wiki.write("Map", f"Our hosts:\n\n```diagram\n{'PHN2Zz4+' * 500}==\n```\n\nThe end.\n")
+
+    assert look(site, name).text == "Our hosts:\n\n[Not mirrored: a diagram]\n\nThe end.\n"
