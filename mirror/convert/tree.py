@@ -112,14 +112,6 @@ def is_hidden(attributes: dict[str, str]) -> bool:
     return "style" in attributes and _HIDING_STYLE.search(attributes["style"]) is not None
 
 
-def is_struck(attributes: dict[str, str]) -> bool:
-    """Return whether a style, or the class that CSS frameworks have for it, strikes the element out."""
-    return "line-through" in attributes.get("style", "").lower() or any(
-        name in ("line-through", "text-decoration-line-through", "strikethrough")
-        for name in attributes.get("class", "").split()
-    )
-
-
 def too_complex(what: str) -> InputError:
     return InputError(f"its HTML has more than the limit of {what}.", fix="Simplify the page, or split it.")
 

@@ -18,7 +18,7 @@ class Outline(Hosted):
 
     def __init__(self, old):
         super().__init__()
-        self.old, self.checker = old, Checker("outline.openapi.json", prefix="/api")
+        self.old, self.checker = old, Checker("outline.openapi.json", prefix="/api", unlisted=(403, 429))
         self.documents, self.snapshots, self.forbidden, self.scopes = [], [], set(), None
         self._numbers = count(1)
         self.users = [self.user("Dana")]

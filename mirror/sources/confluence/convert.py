@@ -10,7 +10,7 @@ from ....config.text import MAX_BYTES
 from ...convert.clean import finish
 from ...convert.declared import Converted, declared_in
 from ...convert.html import html_to_markdown
-from ...convert.tree import BLOCKS, MAX_ELEMENTS, VOID, Element, is_hidden, is_struck, names
+from ...convert.tree import BLOCKS, MAX_ELEMENTS, STRUCK, VOID, Element, is_hidden, names
 from .emoji import emoji
 from .links import Place, account_of, link_target, resource_in, target
 from .properties import properties_in
@@ -106,7 +106,7 @@ class _Writer:
             self.job.elements += 1
             if self.job.depth > MAX_DEPTH or self.job.elements > MAX_ELEMENTS:
                 raise too_much(f"{MAX_ELEMENTS:,} elements, nested {MAX_DEPTH} deep")
-            html = self._element(_struck(node) if is_struck(node.attributes) else node)
+            html = self._element(node)
             parts.append(f"<div>{html}</div>" if apart and node.tag in MACROS else html)
             self.job.depth -= 1
         return "".join(parts)
@@ -119,6 +119,7 @@ class _Writer:
             return self._macro(element)
         if tag in _CONTAINERS:
             return f"<div>{self.inside(element)}</div>"
+        struck = ' style="text-decoration: line-through"' if re.search(STRUCK, element.get("style")) else ""
         match tag:
             case "table":
                 return self._table(element)
@@ -144,9 +145,9 @@ class _Writer:
                 return self._extension(element)
             case "ri:user":
                 return self._mention(element)
-            case _ if tag in _HTML:
+            case _ if tag in _HTML or (struck and tag in ("span", "font")):
                 kept = "".join(f' {name}="{escape(element.get(name))}"' for name in _KEPT if element.get(name))
-                return f"<{tag}{kept}>" if tag in VOID else f"<{tag}{kept}>{self.inside(element)}</{tag}>"
+                return f"<{tag}{kept}>" if tag in VOID else f"<{tag}{kept}{struck}>{self.inside(element)}</{tag}>"
             case _:
                 inner = self.inside(element)
                 foreign = ":" in tag or tag in ("iframe", "video", "audio", "embed", "object", "svg")
@@ -351,13 +352,6 @@ def _original(root: Element, block: str) -> Element | None:
             if block in names:
                 return child(node, "ac:adf-content")
     return None
-
-
-def _struck(element: Element) -> Element:
-    """Return a copy whose content is in a `del`, since styles are not passed on."""
-    copy, inner = Element(element.tag, element.attributes), Element("del", {})
-    copy.children, inner.children = [inner], element.children
-    return element if element.tag in ("table", "tbody", "tr", "ul", "ol") else copy
 
 
 def _anchor(url: str, html: str) -> str:

@@ -71,19 +71,19 @@ def test_an_unreadable_web_page_leaves_no_source_behind(project, tmp_path):
     assert (tmp_path / "wikimem.yaml").read_text() == before
 
 
-def test_a_synced_block_is_included_and_watched_under_the_same_revision(wiki):
+def test_a_synced_block_is_included_and_watched_under_the_same_revision(wiki, site):
     wiki.store("Calendar", synced("b-1", "<p>Freeze on Monday.</p>"), restricted=True)
     name = wiki.store("Rules", "<p>Mind:</p>" + synced("confluence-page/98301/b-1"))
-    hidden = look(wiki.site, name)
+    hidden = look(site, name)
     wiki.page("Calendar").restricted = False
-    first = look(wiki.site, name, hidden)
+    first = look(site, name, hidden)
     wiki.store("Calendar", synced("b-1", "<p>Freeze on Friday.</p>"))
-    second = look(wiki.site, name, first)
+    second = look(site, name, first)
 
     assert "Not mirrored: a synced block" in hidden.text
     assert (first.text, second.text) == ("Mind:\n\nFreeze on Monday.\n", "Mind:\n\nFreeze on Friday.\n")
     assert second.revision == "1"
-    assert look(wiki.site, "ENG/Calendar").text == "Freeze on Friday.\n"
+    assert look(site, "ENG/Calendar").text == "Freeze on Friday.\n"
 
 
 def test_a_check_pulls_a_change_of_a_synced_blocks_original(wiki, project):
@@ -96,10 +96,10 @@ def test_a_check_pulls_a_change_of_a_synced_blocks_original(wiki, project):
     assert rules.body == "Friday.\n"
 
 
-def test_text_that_a_style_strikes_out_is_struck(wiki):
+def test_text_that_a_style_strikes_out_is_struck(wiki, site):
     name = wiki.store("Rules", '<p>On <span style="text-decoration: line-through;">Friday</span> Monday.</p>')
 
-    assert look(wiki.site, name).text == "On ~~Friday~~ Monday.\n"
+    assert look(site, name).text == "On ~~Friday~~ Monday.\n"
 
 
 def test_a_refused_token_is_said_to_have_maybe_expired(wiki, project):
