@@ -8,8 +8,12 @@ from typing import Any, cast
 from ...config.errors import UsageError
 from ...config.stored import BAD_SHAPE
 
-_TYPES: dict[str, tuple[type, str]] = {"string": (str, "a text"), "boolean": (bool, "true or false")}
-_TYPES |= {"array": (list, "a list of texts"), "object": (dict, "an object of texts")}
+_TYPES: dict[str, tuple[type, str]] = {
+    "string": (str, "a text"),
+    "boolean": (bool, "true or false"),
+    "array": (list, "a list of texts"),
+    "object": (dict, "an object of texts"),
+}
 
 
 def checked(tool: str, schema: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
