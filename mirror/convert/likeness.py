@@ -79,8 +79,8 @@ def _is_edit(old: Passage, new: Passage, lost: Heading, found: Heading) -> bool:
     if old.words == new.words:
         return len(old.words) >= _LEAST_UNEDITED
     # With "staging" replaced by "production" in both title and text, the subject has changed.
-    dropped = set(Passage.of(lost.title).words) - set(Passage.of(found.title).words)
-    if any(word in old.words and word not in new.words for word in dropped):
+    before, after = set(Passage.of(lost.title).words), set(Passage.of(found.title).words)
+    if after - before and any(word in old.words and word not in new.words for word in before - after):
         return False
     return len(old.words) >= _LEAST_EDITED and old.share_in(new) >= _KEPT and new.share_in(old) >= _INHERITED
 

@@ -79,6 +79,7 @@ class Replay:
 
     def drop(self, name):
         del self.files[name]
+        self.behind_since.pop(name, None)
         self.project.file(name).path.unlink(missing_ok=True)
         self.workspace("daily")
 
@@ -98,11 +99,13 @@ class Replay:
         self.behind_since.pop(name, None)
 
     def read_texts(self):
-        self.texts = {name: self.project.file(name).body for name in self.files}
+        self.texts = {name: self.project.file(name).path.read_text().partition("\n---\n")[2] for name in self.files}
 
     def day(self, today, before, commit):
         result = self.project.run("check", "--timeout", "600")
-        findings = [(f["name"], it) for f in self.project.run("status", "--json").json["files"] for it in f["findings"]]
+        has_news = re.search(r"(?m)^(warnings:|  fix:)", result.output)
+        files = self.project.run("status", "--json").json["files"] if has_news else []
+        findings = [(file["name"], finding) for file in files for finding in file["findings"]]
         spelt_out = any(f"{name}: {it['code']}:" in result.output for name, it in findings if not it["blocking"])
         self.counts.update(checks=1, warned=spelt_out or bool(re.search(r"(?m)^(warnings|note):", result.output)))
         for followed in re.findall(r"note: (.* is now headed .*)", result.output):
@@ -113,8 +116,10 @@ class Replay:
                 continue
             if finding["blocking"]:
                 self.settle(today, name, finding, self.judge(name, finding["code"], before, commit))
-            elif finding["code"] == "behind" and (today - self.behind_since.setdefault(name, today)).days >= 3:
-                self.digest(name)
+            elif finding["code"] == "behind":
+                self.behind_since.setdefault(name, today)
+        for name in [name for name, since in self.behind_since.items() if (today - since).days >= 3]:
+            self.digest(name)
         self.read_texts()
 
     def settle(self, today, name, finding, verdict):

@@ -28,6 +28,11 @@ def test_a_section_is_known_by_its_text(new):
     assert renamed_heading(page(Deploy=STEPS, Money=OTHER), "deploy", new) == "Release"
 
 
+def test_a_name_may_get_shorter_in_both_title_and_text():
+    old, new = (page(**{name: TEMPLATE.format(name)}) for name in ("New staging", "Staging"))
+    assert renamed_heading(old, "New staging", new) == "Staging"
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
