@@ -195,8 +195,9 @@ class DokuWiki:
 
     def earlier_texts(self, name: str, page: Page, deadline: Deadline) -> Iterator[str]:
         with suppress(ApiClosed, Malformed, InputError):
-            for entry in self.api.records(deadline, "wiki.getPageVersions", _id_of(name, page), 0):
-                source = self.api.call(deadline, "wiki.getPageVersion", _id_of(name, page), entry.get("version", 0))
+            for entry in self.api.call(deadline, "wiki.getPageVersions", _id_of(name, page), 0) or ():
+                version = self.api.record(entry, "version")["version"]
+                source = self.api.call(deadline, "wiki.getPageVersion", _id_of(name, page), version)
                 if source and isinstance(source, str):
                     yield self._converted(_id_of(name, page), decode(source.encode()), "").text
 
