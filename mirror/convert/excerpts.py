@@ -9,7 +9,7 @@ from .sections import section
 _SNIPPET_MARK = r"(?im)^.*?-8<-++[ \t]++\[[ \t]*+{}[ \t]*+:[ \t]*+{}[ \t]*+\].*+\n?"
 _REGION = re.compile(r"(?i)[\s/#<!'*-]{0,200}?#\s?(end ?)?region\b[ \t\"]*+([\w.-]*+)")
 _TAGGED = re.compile(r"\s*+(?://|#|--|'|%|;|<!--|/\*|@\*)\s*+<(/?)([\w.-]++)>\s*+(?:-->|\*/|\*@)?\s*+$")
-_BLOCK_ID = r"(?m)(?:^|[ \t])\^{}[ \t]*+$"
+_BLOCK_ID = r"(?m)(?:^|[ \t]|(?<=\]\]))\^{}[ \t]*+$"
 
 
 def lines(text: str | None, ranges: str) -> str | None:

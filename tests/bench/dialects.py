@@ -29,7 +29,7 @@ INCLUDES = [
 ]
 MARKUP = re.compile(
     r"(?s)<!--.*?-->|\{/\*.*?\*/\}|%%.*?%%|<(script|style|head)>.*?</\1>|</?[A-Za-z][^<>]*>|\{\{.*?\}\}|\{%.*?%\}|&\w+;"
-    r"|(?<=\])\((?:[^()]|\([^()]*\))*\)|\[\[[^\]|]*\||\{[:.][^}]*\}"
+    r"|(?<=\])\((?:[^()]|\([^()]*\))*\)|!\[\[[^\]]*\]\]|\[\[[^\]|]*\||\{[:.][^}]*\}"
     r"|(?m:^(?:import [^\n]*['\"];?$|export .*?\n\n|% [^\n]*|\[[^\]]+\]: [^\n]*))"
 )
 
@@ -48,14 +48,14 @@ def excerpt(text, part, options):
     if found := re.search(r":end-before: (.*)", options):
         text = text.partition(found[1].strip())[0]
     if found := re.search(r'(?i)(?:name=|id="|^#)([\w.-]+)', options):
-        start = rf"(?im)(?:#region (?:snippet)?{re.escape(found[1])}\s*$|<(?:snippet)?{re.escape(found[1])}>)"
+        start = rf"(?im)(?:#region (?:snippet)?{re.escape(found[1])}\s*$|(?://|<!--) ?<(?:snippet)?{re.escape(found[1])}>)"
         text = re.split(r"#endregion|// ?</|<!-- ?</", "".join(re.split(start, text, maxsplit=1)[1:]))[0]
         return re.sub(r"#region.*|// ?<\w+>", "", text)
     if found := re.search(r'(?:range="?|:lines: )([\d,-]+)', options):
         spans = [(span.split("-")[0], span.split("-")[-1]) for span in found[1].split(",")]
         return "\n".join(row for a, b in spans for row in text.split("\n")[int(a or 1) - 1 : int(b or 10**6)])
     if part.startswith("^"):
-        return next((block.split("\n")[-1] for block in re.findall(rf"(?s)(.*\S)\s+\{part}\s", text + "\n")), "")
+        return next((block.split("\n")[-1] for block in re.findall(rf"(?s)(.*\S)\s*\{part}\s", text + "\n")), "")
     if part and (found := re.search(rf"(?ims)^(#+) {re.escape(part.split('#')[-1])} *$.*?(?=^(?!\1#)#+ |\Z)", text)):
         return found[0]
     return text.partition(f"[start:{part}]")[2].partition(f"[end:{part}]")[0] if part else text
@@ -119,9 +119,10 @@ def measure(place, verbose):
         tally.update(gaps=text.count("[Not mirrored: "))
         if verbose and (missed or (seen - kept).total() > 20):
             print(f"  {name}: {missed[:3]} {(seen - kept).most_common(8)} {'' if text else page}")
+    share = f"{1 - tally['missed'] / tally['includes']:.1%}" if tally["includes"] else "none found"
     print(
         f"{root.name}: {len(names)} pages; {tally['includes'] - tally['missed']} of {tally['includes']} includes "
-        f"({1 - tally['missed'] / max(tally['includes'], 1):.1%}); {1 - tally['lost'] / max(tally['words'], 1):.2%} of "
+        f"({share}); {1 - tally['lost'] / max(tally['words'], 1):.2%} of "
         f"{tally['words']} words; {tally['gaps']} gaps"
     )
 

@@ -278,8 +278,8 @@ class Tree(ABC):
 
 
 def _may_include(path: str) -> bool:
-    """Hidden files, such as `.env`, must not reach the agent. GitBook keeps its includes in a hidden folder."""
-    return not any(is_hidden(part) and part != ".gitbook" for part in path.split("/"))
+    """Hidden files, such as `.env`, must not reach the agent. Two hidden folders are meant to be read."""
+    return not any(is_hidden(part) and part not in (".gitbook", ".github") for part in path.split("/"))
 
 
 def time_of(seconds: float | str) -> datetime | None:
