@@ -12,10 +12,8 @@ from .includes import Found, Include, Rule, Scope, lookup, options, within
 from .links import MEDIA, is_page
 
 _LIQUID = r"(?P<options>(?:[^%{]|%(?!\})|\{(?!%))*+)%\}"
-_VARIABLE = (
-    r"(?s:\{%-? *+raw *+-?%\}.*?(?:endraw|\Z))"
-    r"|(?<!\$)\{\{-? *+(?P<name>[A-Za-z_][\w.-]{0,100}+) *+(?P<filter>\|[^{}\n]{0,200}+)?\}\}"
-)
+_RAW = r"(?s:\{%-? *+raw *+-?%\}.*?(?:endraw|\Z))"
+_VARIABLE = _RAW + r"|(?<!\$)\{\{-? *+(?P<name>[A-Za-z_][\w.-]{0,100}+) *+(?P<filter>\|[^{}\n]{0,200}+)?\}\}"
 _PROSE_DIRECTIVE = re.compile(
     r"\{(?:note|warning|tip|hint|important|caution|danger|error|attention|admonition|seealso|versionadded"
     r"|versionchanged|deprecated|dropdown|toggle|only|div|container|margin|sidebar|topic|glossary|list-table|table"
@@ -93,11 +91,21 @@ def _markdown_include(found: Found, scope: Scope) -> Include:
     return Include(name, within(folders, name), partial(excerpts.lines, ranges=ranges) if ranges else None)
 
 
+def _has_macros(scope: Scope) -> bool:
+    """Without such a plugin, the reader sees the braces too. Settings that cannot be read may name one."""
+    settings = scope.settings(scope.marker)
+    return settings is None or bool(re.search(r"'(?:macros|markdownextradata)'", str(settings.get("plugins"))))
+
+
+def _macro_call(found: Found, scope: Scope) -> str | None:
+    call = found.group("call")
+    return _dropped(found, scope, leaving=placeholder(f"the macro {call}")) if call and _has_macros(scope) else None
+
+
 def _macro(found: Found, scope: Scope) -> str | None:
-    """Without the macros plugin, the reader sees the braces too."""
-    name, settings = found.group("name"), scope.settings(scope.marker) if found.group("name") else {}
-    if settings is not None and not re.search(r"'(?:macros|markdownextradata)'", str(settings.get("plugins"))):
+    if not (name := found.group("name")) or not _has_macros(scope):
         return None
+    settings = scope.settings(scope.marker)
     extra = lookup(settings, "extra")
     tables = scope.fields, extra, {"config": dict(settings or {}), "extra": extra or {}, "page": {"meta": scope.fields}}
     if found.group("filter"):
@@ -154,7 +162,7 @@ def _gitbook_include(found: Found, scope: Scope) -> Include:
 
 
 def _gitbook_variable(found: Found, scope: Scope) -> str:
-    space = scope.settings(posixpath.join(scope.top, ".gitbook/vars.yaml")) or {}
+    space = next(filter(None, map(scope.settings, within(scope.upwards, ".gitbook/vars.yaml"))), None) or {}
     return scope.variable(found.group("name").strip(), {"space": {"vars": dict(space)}, "page": scope.fields})
 
 
@@ -281,6 +289,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
             r"\{!>? *+(?P<name>[\w./ -]{1,300}+)!(?: ?lines=(?P<lines>[\d ,-]++))?\}", _markdown_include, in_code=True
         ),
         Rule(_VARIABLE, _macro, in_code=True),
+        Rule(_RAW + r"|(?<!\$)\{\{ *+(?P<call>[\w.]{1,100}+\([^{}]{0,500}+)\}\}", _macro_call),
         Rule(
             r"(?m)^::: (?P<name>\w++(?:\.\w++)++)[ \t]*+$(?:\n[ \t]++\S.*+)*+",
             lambda found, scope: _dropped(found, scope, leaving=placeholder(f"the API of {found.group('name')}")),

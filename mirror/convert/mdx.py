@@ -35,6 +35,8 @@ def expand_components(text: str, scope: Scope) -> str:
     text = _unindented(text, ended)
     masked = mask(text, indented=False)
     imports = {match[1]: match[3] for match in _IMPORT.finditer(masked) if match[1]}
+    if scope.marker and re.search(r"<[A-Z]", masked):
+        imports = _site_wide_imports(scope) | imports
     constants = {match[1]: match[3] or match[4] for match in _CONSTANT.finditer(masked)}
     named = {name for match in _IMPORT.finditer(masked) for name in re.findall(r"\w+", match[2] or "")}
     declared = {"props", "frontMatter", *imports, *constants, *named}
@@ -66,6 +68,14 @@ def expand_components(text: str, scope: Scope) -> str:
             new = spaced(words_of(name, arguments, wraps=not is_empty), text, match.end())
         edits.append((*match.span(), new))
     return edited(text, edits)
+
+
+def _site_wide_imports(scope: Scope) -> dict[str, str]:
+    """Return the pages that Docusaurus lets every page use as components, without an import."""
+    paths = within([scope.top], *(f"src/theme/MDXComponents.{ending}" for ending in ("js", "jsx", "tsx")))
+    source = next(filter(None, map(scope.read, paths)), "")
+    found = {match[1]: match[3] for match in _IMPORT.finditer(source) if match[1] and is_page(match[3])}
+    return {name: f"@site/src/theme/{module}" if module[0] == "." else module for name, module in found.items()}
 
 
 def _imported(module: str, scope: Scope) -> Include:

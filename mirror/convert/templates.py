@@ -19,7 +19,8 @@ _TAG = re.compile(
     r"|(?<!\$)\{\{(?P<variable>[^{}\n]{1,200}+)\}\}"
 )
 _STRING = re.compile(
-    r"""(?:([\w-]{1,30}+)(?:=|: ?))?(?:"([^"]*+)"|'((?:[^'\\]|\\.)*+)'|(?<==)\{?((?!true|false)[\w./-]++))"""
+    r"""(?:([\w-]{1,30}+)(?:=|: ?))?(?:"([^"]*+)"|'((?:[^'\\]|\\.)*+)'"""
+    r"|(?<==)\{?((?!true|false)[\w./-]++|`[^`]*+`))"
 )
 _CLOSERS = {
     **{name: re.compile(rf"\{{%-? *+end{name} *+-?%\}}") for name in ("comment", "raw", "highlight")},
@@ -116,7 +117,9 @@ def _variable(expression: str, context: Context) -> str | None:
 
 def strings_in(arguments: str) -> list[tuple[str, str]]:
     found = _STRING.findall(arguments)
-    return [(key.lower(), double or bare or single.replace("\\'", "'")) for key, double, single, bare in found]
+    return [
+        (key.lower(), double or bare.strip("`") or single.replace("\\'", "'")) for key, double, single, bare in found
+    ]
 
 
 def _erb(code: str, context: Context) -> str:

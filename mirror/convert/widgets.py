@@ -24,7 +24,7 @@ def make_plain(root: Element) -> None:
     stack = [root]
     while stack:  # Only what is shown, so that a hidden control opens nothing.
         element = stack.pop()
-        if element.attributes or element.tag in ("math", "svg", "ol", "tr"):
+        if element.attributes or element.tag in ("math", "svg", "ol", "tr", "table", "tbody"):
             _rewrite(element, parents, by_id)
             if re.search(STRUCK, element.get("style")) or not struck.isdisjoint(element.classes):
                 _strike(element)
@@ -50,6 +50,8 @@ def _rewrite(element: Element, parents: dict[Element, Element], by_id: dict[str,
         element.attributes["alttext"] = _formula(element)
     elif tag == "ol":
         _spell_markers(element)
+    elif tag in ("table", "tbody"):  # A browser shows text between the rows too.
+        element.children = [_new("tr", c) if isinstance(c, str) and c.strip() else c for c in element.children]
     elif tag == "tr":
         _drop_line_numbers(element)
     elif tag == "span" and {"ln", "line-number"} & {*classes} and element.opening().isdigit():

@@ -20,7 +20,7 @@ from wikimem.mirror.sources.base import Deadline, PageRequest, Site
 FENCE = r"(?ms:^[ \t>]*(?P<marks>`{3,}|~{3,})(?![`~{])[^\n]*\n.*?^[ \t>]*(?P=marks)[`~]*[ \t]*$)|`[^`\n]+`"
 INCLUDES = [
     r'-+8<-+ "(?P<file>[^":]+):?(?P<part>[^"]*)"',
-    r'\{[{%]+ ?include(?:-markdown)? "(?P<file>[^"]+)"[^}]*\}+',
+    r'\{[{%<]+ ?include(?:-markdown)? "(?P<file>[^"]+)"[^}]*\}+',
     r"(?ms)(`{3,})\{(?:literal)?include\} (?P<file>\S+)(?P<options>.*?)\1",
     r"\[!(?i:include|code[\w-]*) ?\[[^\]]*\]\((?P<file>[^)?#]+)(?P<options>[^)]*)\)\]",
     r':::code (?=.*source="(?P<file>[^"]+)")(?P<options>.*):::',
@@ -48,7 +48,9 @@ def excerpt(text, part, options):
     if found := re.search(r":end-before: (.*)", options):
         text = text.partition(found[1].strip())[0]
     if found := re.search(r'(?i)(?:name=|id="|^#)([\w.-]+)', options):
-        start = rf"(?im)(?:#region (?:snippet)?{re.escape(found[1])}\s*$|(?://|<!--) ?<(?:snippet)?{re.escape(found[1])}>)"
+        start = (
+            rf"(?im)(?:#region (?:snippet)?{re.escape(found[1])}\s*$|(?://|<!--) ?<(?:snippet)?{re.escape(found[1])}>)"
+        )
         text = re.split(r"#endregion|// ?</|<!-- ?</", "".join(re.split(start, text, maxsplit=1)[1:]))[0]
         return re.sub(r"#region.*|// ?<\w+>", "", text)
     if found := re.search(r'(?:range="?|:lines: )([\d,-]+)', options):
@@ -63,22 +65,29 @@ def excerpt(text, part, options):
 
 class Reader:
     def __init__(self, root):
-        self.root, self.notes = root, {}
-        for file in sorted(root.rglob("*.md"), reverse=True):
-            self.notes.setdefault(file.stem.lower(), []).append(file)
+        self.root, self.by_name = root, {}
+        for file in sorted(root.rglob("*.*"), reverse=True):
+            self.by_name.setdefault(file.name.lower(), []).append(file)
+        shared = root / "src/theme/MDXComponents.js"  # Docusaurus imports these into every page.
+        self.imports = "".join(
+            re.findall(r"(?m)^import .*\.mdx?['\"];?\n", shared.read_text() if shared.exists() else "")
+        )
 
     def find(self, page, named):
         if named.get("note") is not None:
-            found = self.notes.get(named["note"].rstrip("\\").split("/")[-1].lower(), []) if named["note"] else [page]
+            name = named["note"].rstrip("\\").split("/")[-1].lower()
+            found = self.by_name.get(f"{name}.md", []) if name else [page]
             return max(found, key=lambda file: len(os.path.commonpath([file, page])), default=None)
         name = re.sub(r"^(?:@site|~)?/", "", unquote(named["file"]).replace("\\_", "_"))
         folders = [folder for folder in page.parents if folder.is_relative_to(self.root)]
-        files = (folder / f"{name}{end}" for folder in folders for end in ("", ".md"))
+        files = [folder / f"{name}{end}" for folder in folders for end in ("", ".md")]
+        for end in (name, f"{name}.md"):  # The site's settings may name any folder to look in.
+            files += [file for file in self.by_name.get(Path(end).name.lower(), []) if str(file).endswith(f"/{end}")]
         return next((file for file in files if file.is_file() and (file != page or named.get("options"))), None)
 
     def read(self, page, text, depth=0):
         """Return the words that a reader sees, and those of each include (None if it is not found)."""
-        includes = []
+        includes, text = [], self.imports + text
 
         def include(match):
             named = match.groupdict()
