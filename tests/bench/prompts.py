@@ -1,8 +1,8 @@
 """Search and the prompt hook on real handbooks, beside plain BM25. Usage: prompts.py [--words] [--prompts DIR] CLONE...
 
 DIR holds a .tsv for each handbook, with a prompt and the pages that it needs (`a.md|b.md`, or none) on each line.
-The files in held_out/ are always read too. They are model-written and model-labelled from the pages' titles and headings,
-after the ranking was tuned: keep them for reporting. hmcts.tsv is for hmcts/hmcts.github.io at b1b8bd9919b8.
+The files in held_out/ are always read too. They are model-written and model-labelled from the pages' titles and
+headings, after the ranking was tuned: keep them for reporting. hmcts.tsv is for hmcts/hmcts.github.io at b1b8bd9919b8.
 """
 
 import argparse
