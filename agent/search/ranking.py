@@ -98,6 +98,11 @@ class Ranking:
         """
         return {passage: score for found in self.sections(limit) for passage, score in self._passage_scores(found)}
 
+    def coverage(self, section: Section) -> float:
+        """Return the share of the query's weight that is in the section, its headings or its page's title."""
+        text = section.title + section.head + section.body
+        return sum(weight for term, weight in self._found.items() if term in text) / sum(self.weights.values())
+
     def _candidates(self, limit: int) -> set[int]:
         terms = sorted((term for term, count in self._counts.items() if count), key=lambda term: -self.weights[term])
         if not terms:

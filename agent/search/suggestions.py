@@ -24,6 +24,8 @@ CLEAR = 4.8
 """The least score of a section that is handed over, in units of the weight of the rarest word."""
 _LONG_PROMPT, _PER_EXTRA_WORD = 5.5, 0.7
 """A prompt whose words weigh more than the first number matches more by chance, so the bar rises by the second."""
+_COVERED, _CLEAR_IF_COVERED = 0.7, 3.6
+"""A section that has the first number's share of the prompt's words, by weight, need only score the second."""
 _SECOND = 0.6
 """The share of the best score that a second page must reach."""
 _NAMED = 0.75
@@ -141,6 +143,8 @@ def _chosen(ranking: Ranking, pages: Iterator[tuple[Candidate, Suggestion]]) -> 
     if best is None:
         return []
     bar = CLEAR + _PER_EXTRA_WORD * max(0, sum(ranking.weights.values()) / ranking.rarest - _LONG_PROMPT)
+    if ranking.coverage(best[0].section) >= _COVERED:
+        bar = _CLEAR_IF_COVERED
     if best[0].score < bar * ranking.rarest:
         return [best] if _names(ranking, best[1].title) else []
     second = next(pages, None)

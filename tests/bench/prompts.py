@@ -1,8 +1,9 @@
 """Search and the prompt hook on real handbooks, beside plain BM25. Usage: prompts.py [--words] [--prompts DIR] CLONE...
 
 DIR holds a .tsv for each handbook, with a prompt and the pages that it needs (`a.md|b.md`, or none) on each line.
-The files in held_out/ are always read too. They are model-written and model-labelled from the pages' titles and
-headings, after the ranking was tuned: keep them for reporting. hmcts.tsv is for hmcts/hmcts.github.io at b1b8bd9919b8.
+The files in labelled_prompts/ are always read too. They are model-written and model-labelled from the pages' titles and
+headings. hmcts.tsv is for hmcts/hmcts.github.io at b1b8bd9919b8. nhsbsa.tsv is for nhsbsa/nhsbsa-digital-playbook at
+2d3bf12654ea; nothing was tuned on it, so keep it for reporting.
 """
 
 import argparse
@@ -90,7 +91,7 @@ if __name__ == "__main__":
     parser.add_argument("--words", action="store_true", help="leave out search by meaning")
     options = parser.parse_args()
     clones = [clone.resolve() for clone in options.clones or sorted(CLONES.glob("*"))]
-    folders = options.prompts, Path(__file__).with_name("held_out")
+    folders = options.prompts, Path(__file__).with_name("labelled_prompts")
     handbooks = {clone: prompts for folder in folders for clone in clones if (prompts := labelled(folder, clone))}
     if not handbooks:
         sys.exit(f"Name a clone of a handbook for which {options.prompts} has a .tsv.")
