@@ -18,7 +18,7 @@ COMMANDS = {
     "Look after the files": ("own", "verify", "drift", "digest", "push", "reset", "allow"),
     "Look things up": ("search",),
     "Notes": ("note", "record", "save", "mark", "owed", "tasks", "records", "why", "timeline", "tidy"),
-    "Keep the team informed": ("schedule", "report", "share"),
+    "Keep the team informed": ("schedule", "report", "publish", "share"),
     "History": ("log", "show", "undo"),
 }
 """By heading in `--help`. Each is in the module of its own name in `commands`, unless `_FAMILIES` names another."""

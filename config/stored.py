@@ -40,7 +40,7 @@ SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified 
 BASE_REF = Keys("ref revision hash lines converter at id sequence heading")
 
 # .wikimem/records.json
-PAGE_RECORD = Keys("page text converter name asked_at checked_at read_at gone error parts superseded")
+PAGE_RECORD = Keys("page text converter name asked_at checked_at read_at gone error parts superseded publisher")
 PAGE = Keys("title text revision id url as_of mtime author declared disabled sequence section moved_to memo arrived")
 DECLARED = Keys("owner inherited inherited_from suggestions review_by reviewed_at withdrawn")
 PART_RECORD = Keys("section cut_from found seen traced")
@@ -70,6 +70,10 @@ LOOKS = Keys("at failures slow settings")
 # .wikimem/bases.json
 BASE_COPY = Keys("settings files verified commit checked_at error")
 BASE_FILE = Keys("text changed author")
+
+# published.json on the `publish` branch, and .wikimem/publish-holds.json
+PUBLISHED_PART = Keys("ref key confirmed_at gone problem page seen superseded in_file listing")
+PUBLISH_HOLD = Keys("at published reasons")
 
 # .wikimem/copies.json
 COPY_USE = Keys("site account scopes tried_at error")

@@ -102,6 +102,10 @@ class Workspace:
     def knows_its_bases(self) -> bool:
         return not self.problem and (not self.inheritance or self.inheritance.is_complete)
 
+    @property
+    def has_publisher(self) -> bool:
+        return bool(self.settings.publish) or any(base.settings.publish for base in self.bases.values())
+
     def narrowed(self, settings: Settings) -> "Workspace":
         """Return this workspace with other settings, which no base changes any more."""
         other = copy(self)
@@ -258,7 +262,9 @@ class Workspace:
             return
         listed = untracked_list(inside(self.root, self.memory / ".gitignore"))
         names = [spec.name for spec in self.settings.files.values() if self._is_private(spec)]
-        listed.write(names if self.knows_its_bases else dict.fromkeys([*listed.names(), *names]), scratch=self.scratch)
+        names += [] if self.knows_its_bases else listed.names()
+        if start or set(names) != set(listed.names()):
+            listed.write(dict.fromkeys(names), scratch=self.scratch)
 
     def _is_private(self, spec: FileSpec) -> bool:
         """A digest is written by people, so it is committed wherever its page may be published."""

@@ -9,6 +9,7 @@ from ..plan.base import joined
 from ..plan.git_conflict import digested_as
 from ..plan.rejection import rejected_lines, without_held
 from ..respell import merge_formatted
+from ..state.publish_holds import load_holds
 from ..sync.apply import FileChanged, header_for, pull_file, write
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
@@ -39,7 +40,8 @@ class PendingMerge(NamedTuple):
 
 
 def pending_merge(workspace: Workspace, name: str) -> PendingMerge | None:
-    case = readable(Snapshot(workspace), name)
+    snapshot = Snapshot(workspace)
+    case = readable(snapshot, name)
     plan, local = case.plan, case.document.body
     base = joined(plan.base, case.evidence) if plan.base else None
     rejecting = ""
@@ -53,9 +55,21 @@ def pending_merge(workspace: Workspace, name: str) -> PendingMerge | None:
         kind, merge, marks = "held", merge_formatted(base, local, wiki), plan.wiki
         rejecting = merge_formatted(base, local, _unheld_text(case)).text
     else:
-        return None
+        return _held_by_publish(snapshot, case)
     wiki = joined(marks, case.evidence) or ""
     return PendingMerge(case.spec.name, kind, merge, plan.held, base, local, wiki, marks, case.found.raw, rejecting)
+
+
+def _held_by_publish(snapshot: Snapshot, case: FileState) -> PendingMerge | None:
+    """Return a change that the `publish` branch holds back, although this machine's file already has it."""
+    name, plan = case.spec.name, case.plan
+    hold = load_holds(snapshot.workspace.state).get(name)
+    wiki = joined(plan.wiki, case.evidence) if hold else None
+    if not (hold and wiki) or any(v.why == "resolved" and v.at >= hold.at for v in snapshot.history.versions(name)):
+        return None
+    merge, rejecting = merge_formatted(wiki, plan.body, wiki), merge_formatted(wiki, plan.body, hold.published).text
+    shown = hold.published, plan.body, wiki
+    return PendingMerge(name, "held", merge, hold.reasons, *shown, plan.wiki, case.found.raw, rejecting)
 
 
 def _unheld_text(case: FileState) -> str:

@@ -19,6 +19,7 @@ def transaction(workspace: Workspace) -> Generator[Snapshot]:
     with workspace.lock():
         snapshot = Snapshot(workspace)
         workspace.ignore_inherited()
+        workspace.keep_ignored()
         yield snapshot
         specs = workspace.files().values()
         if pointers := [spec for spec in specs if spec.mode == "pointer"]:

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from datetime import UTC, datetime, timedelta
 
 from ...config.durations import brief_age
-from ...config.errors import command, stored_fix
+from ...config.errors import Fix, command, stored_fix
 from ...config.settings import FILE_NAME
 from ...config.text import text_hash
 from ..report import Finding
@@ -126,12 +126,15 @@ def _confirmation(state: FileState, now: float, confirmed: Container[str]) -> It
         elif at > now + CLOCK_SLACK:
             why = f"The last confirmation of {part.ref} is dated in the future."
         elif now - at > limit.total_seconds():
-            why = f"{part.ref} was last confirmed {_age(at, now)} ago; max_age is {brief_age(limit)}."
+            by = ", by its publisher" if part.record.publisher else ""
+            why = f"{part.ref} was last confirmed {_age(at, now)} ago{by}; max_age is {brief_age(limit)}."
             since = min(other.record.checked_at or 0 for other in state.parts) + limit.total_seconds()
         else:
             continue
         cause = f"{part.ref.source}: {error[0]}" if error else None
         fix = stored_fix(error[1]) if error else command("pull", state.spec.name)
+        if part.record.publisher:
+            fix = Fix(f"Get `wikimem publish` to run again for {part.record.publisher}. Or, for the wiki itself: {fix}")
         key = " ".join(str(p.ref) for p in state.parts)
         yield Finding("unconfirmed", f"{why} {cause}" if cause else why, fix, key=key, cause=cause, since=since)
         return

@@ -1,7 +1,9 @@
 """What this machine knows of pages and files, as plain values. `records` reads and writes them."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
+from ...config.dates import iso
 from ...config.refs import Ref
 from ...memory.header import BaseRef
 from ..pages import Page
@@ -35,6 +37,8 @@ class PageRecord(NamedTuple):
     parts: tuple["PartRecord", ...] = ()
     superseded: tuple[str, ...] = ()
     """Bases that a header named before the wiki answered, and that are therefore no newer than this record."""
+    publisher: str = ""
+    """The branch that this record was taken from, if the wiki did not give it."""
 
 
 class PartRecord(NamedTuple):
@@ -93,7 +97,10 @@ class Part(NamedTuple):
         if mark_id(have) in earlier:
             return True
         if self.mark and self.mark.at and have.at and self.mark.at != have.at:
-            return self.mark.at > have.at
+            confirmed = datetime.fromtimestamp(self.record.checked_at or 0, UTC)
+            # A text from before the publisher's look, and yet not the one that it saw, may have been taken back.
+            is_unclear = self.record.publisher and self.mark.at < have.at < iso(confirmed)
+            return None if is_unclear else self.mark.at > have.at
         return None
 
 

@@ -15,6 +15,7 @@ from .snapshot import FileState, Snapshot
 from .verdict import verdict
 
 if TYPE_CHECKING:
+    from .published import Publication
     from .requests import Answers
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -22,6 +23,8 @@ Progress: TypeAlias = Callable[[int, int], None]
 
 _LONGEST_WAIT = 60
 """For the lock, in seconds."""
+_PUBLISHERS_SHARE = 0.4
+"""Of the time, so that a wiki that hangs leaves enough to fall back on them."""
 
 
 def status(workspace: Workspace, *, strict: bool = False, block_on: Collection[str] | None = None) -> Report:
@@ -99,6 +102,7 @@ class _Run:
         self.least_wait = max(0.2, timeout / 20)
         self.strict, self.block_on = strict, block_on
         self.answers: Answers | None = None
+        self.publications: list[Publication] = []
         self.changes: list[Change] = []
         self.errors: list[Notice] = []
 
@@ -118,7 +122,16 @@ class _Run:
 
         with suppress(OSError, WikimemError):  # `finish` reports it.
             self.workspace.make_state()
-        self.answers = ask_sources(Snapshot(self.workspace), specs, self.end, progress, believe=believe)
+        reserved = (self.end - time.monotonic()) * _PUBLISHERS_SHARE if self.workspace.has_publisher else 0
+        self.answers = ask_sources(Snapshot(self.workspace), specs, self.end - reserved, progress, believe=believe)
+        if self.workspace.has_publisher and self._has_failures():
+            from .published import ask_publishers
+
+            self.publications = ask_publishers(self.workspace, max(0.05, self.end - time.monotonic()))
+
+    def _has_failures(self) -> bool:
+        self._snapshot()
+        return bool(self.errors)
 
     def preview(self) -> Report:
         from .apply import change_of, planned
@@ -150,7 +163,7 @@ class _Run:
                 snapshot = self._snapshot()
                 try:
                     self.errors += recover(snapshot, self.specs) if write else ()
-                    self._settle_inherited(snapshot, write=write)
+                    self._settle_git(snapshot, write=write)
                 except OSError as error:
                     self.errors.append(_note(error))
                 states = self._each(snapshot, self._pull if write else only_remember)
@@ -169,11 +182,13 @@ class _Run:
             report = self._report(snapshot, [snapshot.case(spec) for spec in self.specs.values()])
         return report._replace(errors=tuple(dict.fromkeys((*report.errors, failure))))
 
-    def _settle_inherited(self, snapshot: Snapshot, *, write: bool) -> None:
+    def _settle_git(self, snapshot: Snapshot, *, write: bool) -> None:
         from .left_behind import remove_left_behind
 
         self.changes += remove_left_behind(snapshot, write=True) if write and not self.names else ()
         self.workspace.ignore_inherited()
+        if write:  # A link may have been typed into the settings.
+            self.workspace.keep_ignored()
 
     def _is_chosen(self, spec: FileSpec) -> bool:
         return not self.names or spec.name in self.names
@@ -185,6 +200,11 @@ class _Run:
             from .requests import record_answers
 
             self.errors = record_answers(snapshot, self.answers)
+        if self.answers and self.publications:
+            from .published import record_publications
+
+            covered = record_publications(snapshot, self.answers.specs, self.publications)
+            self.errors = [error for error in self.errors if error not in covered]
         return snapshot
 
     def _pull(self, snapshot: Snapshot, state: FileState) -> FileState:

@@ -43,6 +43,15 @@ class Snapshot:
         self.records.save(self.workspace.state)
 
     def parts(self, spec: FileSpec) -> tuple[Part, ...]:
+        parts = self.wiki_parts(spec)
+        if not (any(part.record.error for part in parts) and self.workspace.has_publisher):
+            return parts
+        from ..state.publication import or_published
+
+        return tuple(or_published(part, spec.name, self.records) for part in parts)
+
+    def wiki_parts(self, spec: FileSpec) -> tuple[Part, ...]:
+        """Return the parts as the wiki itself last gave them, without any publisher's word."""
         sources = self.workspace.settings.sources
         keys = [ref_key(sources[ref.source], ref, spec.mode) for ref in spec.refs]
         return tuple(part_of(self.records, self.blobs, *pair, self.now) for pair in zip(keys, spec.refs, strict=True))
@@ -57,9 +66,9 @@ class Snapshot:
     def case(self, spec: FileSpec, found: DiskFile | None = None) -> FileState:
         """Read the file, unless `found` stands in for it, and plan it."""
         parts, found = self.parts(spec), found or self.read(spec)
-        return plan_file(spec, found, parts, self.evidence(spec, found, parts), self._default_owner(spec))
+        return plan_file(spec, found, parts, self.evidence(spec, found, parts), self.default_owner(spec))
 
-    def _default_owner(self, spec: FileSpec) -> str | None:
+    def default_owner(self, spec: FileSpec) -> str | None:
         theirs = self.base_document(spec)
         inherited = (theirs and theirs.header.typed_owner) or (spec.inherited and spec.inherited.owner)
         return inherited or self.workspace.settings.defaults.owner

@@ -54,11 +54,20 @@ class Blob(NamedTuple):
 
 
 class Repository:
-    def __init__(self, url: str, cache: Path, *, root: Path, ref: str | None = None, interactive: bool = False) -> None:
+    def __init__(
+        self,
+        url: str,
+        cache: Path,
+        *,
+        root: Path,
+        ref: str | None = None,
+        interactive: bool = False,
+        settings: Mapping[str, str] | None = None,
+    ) -> None:
         """`ref` is a branch, tag or full commit id; by default, the remote's own. A relative `url` starts at `root`."""
         self._given, self._folder, self._root = url, cache, root
         self.ref = None if ref == "HEAD" else ref
-        self._interactive = interactive
+        self._interactive, self._settings = interactive, settings or {}
         self._fetched: dict[str, Tip] = {}
         self.branches: list[str] = []
         """As of the last `tip`."""
@@ -362,7 +371,7 @@ class Repository:
 
     def _remote(self) -> dict[str, str]:
         values = {"url": self._url, "promisor": "true", "partialCloneFilter": "blob:none"}
-        return {f"remote.{_REMOTE}.{key}": value for key, value in values.items()}
+        return {**self._settings, **{f"remote.{_REMOTE}.{key}": value for key, value in values.items()}}
 
     def _online(
         self, words: Sequence[str], deadline: Deadline, data: bytes = b"", settings: Mapping[str, str] | None = None
