@@ -18,7 +18,7 @@ from ..plan.planner import plan_file
 from ..report import Notice
 from ..sources.base import Deadline, PageChanged, SourceError
 from ..sources.published import Branch, Publisher, publisher_in
-from ..state.model import Part, Seen
+from ..state.model import Part
 from ..state.publication import MANIFEST, PublishedFile, PublishedPart, manifest_text
 from ..state.publish_holds import PublishHold, save_holds
 from ..sync.apply import header_for, with_index
@@ -165,7 +165,7 @@ class _Edition:
         before = {part.key: part for part in self.old.files.get(spec.name, PublishedFile("")).parts}
         digest = self._snapshot.case(spec, found) if spec.mode == "digest" and found.document.body else None
         # A reader gets no text of a digest's page, so it could not tell that a change leaves the digest right.
-        covered = {mark.ref: mark for mark in digest.plan.base} if digest and not digest.behind else {}
+        covered = {mark.ref: mark for mark in digest.document.header.stamp.parts} if digest and not digest.behind else {}
         parts: list[PublishedPart] = []
         for part in self._snapshot.wiki_parts(spec):
             key = key_of(self._workspace, spec, part.ref)
@@ -206,7 +206,7 @@ class _Edition:
         if old.mark and old.mark.hash == mark.hash:
             seen = (*old.seen[:-1], old.seen[-1]._replace(mark=mark))
         else:
-            seen = (*old.seen, Seen(mark, part.seen[-1].changed))[-_TEXTS_KEPT:]
+            seen = (*old.seen, part.seen[-1]._replace(mark=mark))[-_TEXTS_KEPT:]
         superseded = tuple(dict.fromkeys((*old.superseded, *record.superseded)))[-_TEXTS_KEPT:]
         listing = text if spec.mode == "pointer" else None
         return old._replace(

@@ -91,7 +91,7 @@ def manifest_text(files: Mapping[str, PublishedFile]) -> str:
         values = stored.PUBLISHED_PART.dump(it) | {
             "confirmed_at": it.confirmed_at and datetime.fromtimestamp(it.confirmed_at, UTC).isoformat(),
             "page": it.page and json.loads(page_to_json(it.page._replace(memo={}, mtime=None))),
-            "seen": [stored.BASE_REF.dump(seen.mark) | {"changed": seen.changed} for seen in it.seen],
+            "seen": [stored.BASE_REF.dump(seen.mark) | {"changed": seen.changed, "arrived": seen.arrived} for seen in it.seen],
         }
         return {key: value for key, value in values.items() if value}
 
@@ -129,10 +129,14 @@ def _part(item: Any) -> PublishedPart:
 
 def _seen(item: Any) -> Seen:
     mark = stored.BASE_REF.load(BaseRef, item, lines=int, converter=int, sequence=int)
-    _texts(mark.ref, mark.revision, mark.id, mark.at and datetime.fromisoformat(mark.at).isoformat())
+    _texts(mark.ref, mark.revision, mark.id, mark.heading, mark.at and datetime.fromisoformat(mark.at).isoformat())
     if len(bytes.fromhex(mark.hash)) != 10:
         raise ValueError(mark.hash)
-    return Seen(mark, datetime.fromtimestamp(item["changed"], UTC).timestamp())
+    return Seen(mark, _moment(item["changed"]), _moment(item["arrived"]) if item.get("arrived") else None)
+
+
+def _moment(at: Any) -> float:
+    return datetime.fromtimestamp(at, UTC).timestamp()
 
 
 def _texts(*values: Any) -> tuple[str, ...]:

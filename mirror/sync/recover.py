@@ -98,6 +98,8 @@ def drop_expired(snapshot: Snapshot, specs: Mapping[str, FileSpec]) -> None:
     sources = snapshot.workspace.settings.sources
     linked = {ref_key(sources[ref.source], ref, spec.mode) for spec in specs.values() for ref in spec.refs}
     linked |= {page_key(sources[ref.source], ref.page) for spec in specs.values() for ref in spec.refs}
+    origins = [spec.inherited for spec in specs.values() if spec.inherited]  # A base's digest has pages of its own.
+    linked |= {page_key(sources[ref.source], ref.page) for origin in origins for ref in origin.refs}
     pages = snapshot.records.pages
     for key in [key for key in pages if key not in linked and snapshot.now - pages[key].asked_at > 90 * _DAY]:
         del pages[key]

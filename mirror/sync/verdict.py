@@ -13,6 +13,7 @@ from ..convert.gaps import gaps_in
 from ..plan import findings
 from ..plan.owners import suggestions
 from ..report import Deadline, Drift, FileReport, Finding, Notice, PageLink, Report, SourceReport
+from ..state.model import Part
 from ..workspace import Workspace
 from . import inherited
 from .drift import with_lost
@@ -57,7 +58,9 @@ def verdict(
         for file in _budgeted(judged, settings.budget)
     ]
     files = [with_outlook(file, state) for file, state in zip(files, states, strict=True)]
-    sources = tuple(_source(source, states) for source in settings.sources.values())
+    originals = [original[0] for state in states if (original := snapshot.base_digest(state.spec))]
+    parts = [*(part for state in states for part in state.parts), *(p for s in originals for p in snapshot.parts(s))]
+    sources = tuple(_source(source, parts) for source in settings.sources.values())
     sources = tuple(inherited.base_report(bases[s.name], s) if s.name in bases else s for s in sources)
     at = datetime.fromtimestamp(snapshot.now, UTC)
     return Report(at, tuple(files), sources, settings.budget, notes=(*_notes(snapshot, states), *doubts))
@@ -158,8 +161,8 @@ def _budgeted(files: Sequence[FileReport], budget: int) -> Iterator[FileReport]:
             yield file._replace(findings=(*(f for f in file.findings if f.code != "oversize"), oversize))
 
 
-def _source(source: SourceSpec, states: Sequence[FileState]) -> SourceReport:
-    records = [part.record for state in states for part in state.parts if part.ref.source == source.name]
+def _source(source: SourceSpec, parts: Sequence[Part]) -> SourceReport:
+    records = [part.record for part in parts if part.ref.source == source.name]
     error = next((record.error for record in records if record.error), (None, None))
     reachable = any(record.checked_at and not record.error for record in records)
     checked = max((record.checked_at for record in records if record.checked_at), default=None)
