@@ -165,7 +165,9 @@ class _Edition:
         before = {part.key: part for part in self.old.files.get(spec.name, PublishedFile("")).parts}
         digest = self._snapshot.case(spec, found) if spec.mode == "digest" and found.document.body else None
         # A reader gets no text of a digest's page, so it could not tell that a change leaves the digest right.
-        covered = {mark.ref: mark for mark in digest.document.header.stamp.parts} if digest and not digest.behind else {}
+        covered = (
+            {mark.ref: mark for mark in digest.document.header.stamp.parts} if digest and not digest.behind else {}
+        )
         parts: list[PublishedPart] = []
         for part in self._snapshot.wiki_parts(spec):
             key = key_of(self._workspace, spec, part.ref)

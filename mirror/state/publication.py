@@ -91,7 +91,9 @@ def manifest_text(files: Mapping[str, PublishedFile]) -> str:
         values = stored.PUBLISHED_PART.dump(it) | {
             "confirmed_at": it.confirmed_at and datetime.fromtimestamp(it.confirmed_at, UTC).isoformat(),
             "page": it.page and json.loads(page_to_json(it.page._replace(memo={}, mtime=None))),
-            "seen": [stored.BASE_REF.dump(seen.mark) | {"changed": seen.changed, "arrived": seen.arrived} for seen in it.seen],
+            "seen": [
+                stored.BASE_REF.dump(seen.mark) | {"changed": seen.changed, "arrived": seen.arrived} for seen in it.seen
+            ],
         }
         return {key: value for key, value in values.items() if value}
 
