@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -130,7 +131,8 @@ def reason(report: Report, host: Host, folder: Path | None = None) -> str:
     `folder` is the workspace, if the host runs outside it.
     """
     where = f" Run the fixes in {folder}." if folder else ""
-    allow = f"(cd {shlex.quote(str(folder))} && wikimem allow)" if folder else "wikimem allow"
+    allow = shlex.join([(host.resets_path and shutil.which("wikimem")) or "wikimem", "allow"])
+    allow = f"(cd {shlex.quote(str(folder))} && {allow})" if folder else allow
     found = [(file, finding) for file in report.files for finding in file.findings if finding.blocking]
     lines = [f"wikimem stopped this prompt: the agent's memory cannot be trusted.{where}"]
     for file, finding in found[:_REASONS_SHOWN]:

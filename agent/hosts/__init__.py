@@ -47,6 +47,8 @@ class Host:
     """Settings files in which `disableAllHooks` turns the hooks off."""
     how_to_run = "clear the input and type `!{}`"
     """How a person runs a shell command without leaving the host, while prompts are stopped."""
+    resets_path = False
+    """Whether that command runs in a login shell, whose PATH may lack the program that the hooks find."""
     approvals: tuple[str, ...] = ()
     """What each person must still approve in the host. wikimem grants itself nothing."""
 
@@ -101,6 +103,7 @@ class Codex(Host):
     name, title = "codex", "Codex"
     hooks, mcp = ".codex/hooks.json", ".codex/config.toml"
     matchers = {"tool": "Bash|apply_patch"}
+    resets_path = True
     filters_mcp_environment = True
     approvals = (
         "Trust the folder, and approve each hook. Until then it skips them without a word.",

@@ -329,3 +329,18 @@ def test_old_sessions_are_forgotten(project, agent):
     Played(project, session="two").start()
 
     assert not old.exists()
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_the_command_that_a_stopped_prompt_names_works_in_the_hosts_own_shell(project, wiki, rules, host, monkeypatch):
+    monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]))
+    wiki.write("Other", "Another page.\n")
+    wiki.delete("Rules")
+    agent = Played(project, host)
+    agent.start()
+    typed = agent.prompt()["reason"].partition("`!")[2].partition("`")[0]
+
+    path = {"PATH": os.defpath} if host == "codex" else {}  # Its login shell sets PATH anew.
+    subprocess.run(typed, shell=True, cwd=project.root, env=os.environ | path, check=True)
+
+    assert not agent.prompt().blocked
