@@ -43,9 +43,26 @@ _PRIVATE_KEY = (
     r"(?:(?:[\sA-Za-z0-9+/=>]|\\n){0,80}+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 _URL_PASSWORD = r"://[^\s/:@]{0,64}+:([^\s/@]{8,128}+)@([\w.-]{1,255})"
-_LABEL = r"pass(?:word|wd|phrase)|token|secret(?:[ _-]?key)?|(?:api|access|private)[ _-]?key|bearer(?= )"
+_LABEL = (
+    r"pass(?:word|wd|phrase)|token|secret(?:[ _-]?key)?|(?:api|access|private)\\?[ _-]?key|bearer(?= )"
+    r"|p(?<![a-z?&;]p)(?:ass|wd?)\b|credential|key(?:(?<=[_-]key)|(?<=appkey)|(?<=authkey)|(?<= key))\b"
+)
+_VAGUE = ("pass", "pw", "pwd", "credential", "key")
+"""Labels that often mean something else, so their values must look random beyond doubt. A meeting link has none."""
+_SECRET_KEYS = ("encryption", "master", "license", "licence", "app", "auth", "client", "service", "account", "admin")
 _VALUE = r"(?:[\"'*`]{0,3} {0,3}(?::|=>?| [iI][sS] )[ \"'*`]{0,6}|(?<=(?i:bearer)) )([^\s\"'`,;&]{8,255}+)"
+# What may stand between a label and its value in any other layout. Such a value must look random beyond doubt too.
+_LAID_OUT = (
+    r"s?(?P<qualifier>(?:\\?[_.-][A-Za-z0-9]{1,20}+){1,3}+|(?: [A-Za-z]{1,20}+){1,3}?(?=\W{0,6}[:=|]))??"
+    r"(?:[\"'*_`\]]|</\w{1,6}>){0,6}+(?: \([^()\n]{1,40}\)[*_]{0,2})?"
+    r"(?:[ \t.]{0,80}+(?:[:?]?=>?|:_{0,2}|\||-?>|[-–—→] |is |<td>)|[ \t]\.{2,80}+|(?=\s))"
+    r"(?:```\w{0,12}\n|[\s\"'*`>]|</?\w{1,6}>){0,100}+"
+    r"(?P<value>(?:[^\s\"'`|<*]|\*(?=\w)){12,255}+)"
+)
 _NO_CREDENTIAL = ("page", "next", "continuation", "sync", "csrf", "idempotency", "public", "publishable")
+_OTHER_KEYS = ("pub", "site", "cache", "gpg", "ssh", "host", "kms", "project", "partition", "object", "search")
+_ABOUT_A_SECRET = r"(?<![a-z])(?:id|name|ur[il]|hash|sha\d*|ref|arn|path|file|fingerprint|type|version|address)s?\b"
+_TABLE = r"(?m)^([^|\n]*+\|.*+)\n[ >|:]*+-[-|: ]*+\n((?:[^|\n]*+\|.*+\n?)++)"
 _PLACEHOLDER = (
     r"example|sample|dummy|fake|placeholder|redacted|change.?(?:me|it)|replace|your|insert|xxxx|\*\*\*|\.\.\.|…"
     r"|^[$%<{\[(]|\$[{(]|\{\{|<\w+>"
@@ -108,24 +125,68 @@ def _candidates(text: str) -> Iterator[tuple[int, int, str]]:
         if _is_password(match[1]) and not re.fullmatch(r"localhost|127\.0\.0\.1", match[2]):
             yield *match.span(1), "password in a URL"
     yield from _labelled(text)
+    yield from _in_columns(text)
 
 
 def _labelled(text: str) -> Iterator[tuple[int, int, str]]:
-    lower = text.encode("ascii", "replace").decode().lower()  # Of the same length, and faster than ignoring case.
-    labels, values = re.compile(_LABEL), re.compile(_VALUE)
+    lower = _lower(text)
+    labels, values, laid_out = re.compile(_LABEL), re.compile(_VALUE), re.compile(_LAID_OUT)
     position = found = 0
     while label := labels.search(lower, position):
         position = label.end()
-        if not (match := values.match(text, position)):
+        usual = None if label[0] in _VAGUE else values.match(text, position)
+        other = laid_out.match(text, position)
+        if not (usual or other) or not (kind := _kind(lower, label)):
             continue
-        position = match.end()
-        value = match[1].rstrip(".)*|")
-        if lower[max(0, label.start() - 13) : label.start()].rstrip(" _-").endswith(_NO_CREDENTIAL):
-            continue
-        kind = "password" if label[0].startswith("pass") else "key"
-        if found >= _MOST_JUDGED or (_is_password(value) if kind == "password" else _is_key(value)):
-            found += 1
-            yield match.start(1), match.start(1) + len(value), kind
+        if usual:
+            position, value = usual.end(), usual[1].rstrip(".)*|")
+            if found >= _MOST_JUDGED or (_is_password(value) if kind == "password" else _is_key(value)):
+                found += 1
+                yield usual.start(1), usual.start(1) + len(value), kind
+                continue
+        if other and not re.search(_ABOUT_A_SECRET, (other["qualifier"] or "").lower()):
+            start, value = other.start("value"), other["value"].rstrip(".,;)")
+            is_assigned = re.search("[:=|>]", text[label.end() : start]) is not None
+            if found >= _MOST_JUDGED or _is_random(value, kind, assigned=is_assigned):
+                position, found = other.end(), found + 1
+                yield start, start + len(value), kind
+
+
+def _in_columns(text: str) -> Iterator[tuple[int, int, str]]:
+    """Yield the random values in each column of a table whose heading is a label."""
+    for table in re.finditer(_TABLE, text) if "|" in text else ():
+        kinds = [_heading_kind(_lower(cell)) for cell in table[1].split("|")[:100]]
+        for row in re.finditer(".+", table[2]) if any(kinds) else ():
+            start = table.start(2) + row.start()
+            for kind, cell in zip(kinds, row[0].split("|"), strict=False):
+                value = cell.strip(" \t`*")
+                if kind and _is_random(value, kind, assigned=True):
+                    yield start + cell.index(value), start + cell.index(value) + len(value), kind
+                start += len(cell) + 1
+
+
+def _lower(text: str) -> str:
+    """Return the text in lower case and of the same length, which is faster than ignoring case."""
+    return text.encode("ascii", "replace").decode().lower()
+
+
+def _heading_kind(heading: str) -> str | None:
+    label = re.search(_LABEL, heading)
+    if not label or re.search(_ABOUT_A_SECRET, heading[label.end() :]):
+        return None
+    is_database_column = label[0] == "key" and heading.endswith("_", 0, label.start())
+    return None if is_database_column else _kind(heading, label)
+
+
+def _kind(lower: str, label: re.Match[str]) -> str | None:
+    """Return what a label stands for, or None for a token or key that is no credential."""
+    if label[0].startswith(("pass", "pw")):
+        return "password"
+    before = lower[max(0, label.start() - 14) : label.start()]
+    word = before.rstrip(" \\_-")
+    if label[0] == "key" and (word.endswith(_OTHER_KEYS) if before.endswith("_") else not word.endswith(_SECRET_KEYS)):
+        return None
+    return None if word.endswith(_NO_CREDENTIAL) else "key"
 
 
 def _is_placeholder(value: str) -> bool:
@@ -137,14 +198,14 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _is_password(value: str) -> bool:
-    """Letters with digits, and not a name, a path, a link, code or a word that stands for a password."""
+    """Letters with digits, and not a name, a ticket, a path, a link, code or a word that stands for a password."""
     return (
         len(value) >= 8
         and value.isascii()
         and re.match(r"(?=\D*+\d)[^A-Za-z]*+[A-Za-z]", value) is not None
         and not _is_placeholder(value)
         and not re.search(_ABOUT_A_PASSWORD, value.lower())
-        and not re.fullmatch(r"[A-Z0-9]+(?:_[A-Z0-9]+)+", value)
+        and not re.fullmatch(r"[A-Z0-9]+(?:_[A-Z0-9]+)+|[A-Z][A-Z0-9]+-\d+", value)
         and not _is_words(value)
     )
 
@@ -168,3 +229,18 @@ def _is_key(value: str) -> bool:
         return False
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
     return len(runs) * 4 >= len(value)
+
+
+def _is_random(value: str, kind: str, *, assigned: bool) -> bool:
+    """Whether a value is random beyond doubt. A hexadecimal one must be assigned: in prose it is mostly a commit."""
+    value = value.replace("\\", "")
+    if not re.fullmatch(r"[!-~]{12,255}" if kind == "password" else r"[\w+/=.~-]{16,255}", value, re.ASCII):
+        return False
+    if re.search(r"://|\]\(|^[/~.#@-]|^arn:|^pk_|^sk_test_|^eyJ", value):
+        return False
+    if re.fullmatch(r"[0-9a-f-]+|[0-9A-F-]+", value):
+        return assigned and (_is_key(value) or (kind == "password" and value.isalnum() and _is_password(value)))
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
+    in_words = sum(len(run) for run in runs if re.fullmatch(r"(?=.*[aeiouy])[A-Z]?[a-z]{4,}", run))
+    is_dense = len(runs) * (4 if re.search(r"\d", value) else 3.2) >= len(value) and in_words * 2 < len(value)
+    return is_dense and not _is_placeholder(value) and not _is_words(value)

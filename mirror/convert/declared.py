@@ -5,6 +5,7 @@ from calendar import monthrange
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from ...config.dates import leading_days
@@ -37,7 +38,17 @@ _PERIOD_KEYS = (
     *("ms_update_cycle", "review_after", "stale_after"),
 )
 _WITHDRAWN = ("withdrawn", "outdated", "deprecated", "archived", "obsolete", "superseded", "retired")
-_PERIODS = {"weekly": "1w", "monthly": "1mo", "quarterly": "3mo", "annually": "1y", "annual": "1y", "yearly": "1y"}
+_PERIODS = (
+    (r"(?:semi|bi|half)[ -]?(?:annual|year)(?:ly)?|twice (?:a year|per year|yearly|annually)", "6mo"),
+    (r"biennial(?:ly)?", "2y"),
+    (r"annual(?:ly)?|yearly", "1y"),
+    (r"quarter(?:ly)?", "3mo"),
+    (r"bi-?monthly", "2mo"),
+    (r"monthly", "1mo"),
+    (r"fortnightly|bi-?weekly", "2w"),
+    (r"weekly", "1w"),
+)
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 
 _WHOLE_PAGE = r"(?:page|doc|document|content|policy|process|runbook|playbook|guide|standard|article|handbook)"
 _OWNER_LABEL = re.compile(
@@ -54,6 +65,13 @@ _SENTENCE = re.compile(
     rf"(?i)\bthis {_WHOLE_PAGE} is (?:currently )?(?:owned|maintained)(?: and \w+)? by (?:our |the )?"
     r"(.+?)(?:[.;!](?: |$)|,? (?:and (?:is|was|reviewed)|who|which|in|on|so) |$)"
 )
+_REVIEWER = re.compile(rf"(?i)\breviewed\b.{{0,60}} by the {_WHOLE_PAGE} owner:? (.+?)(?: ?[.;!](?: |$)|$)")
+_NOT_IN_A_NAME = re.compile(
+    r"(?i)^(?:an?|each|every|all|any\w*|who|when\w*|if|see|ask|contact|please|the (?:person|individual|user|owner))\s"
+    r"|\s(?-i:is|are|was|be|has|have|owns?|must|shall|should|can|will|who|that|which|this|their|your?|we|to|please)\s"
+    r"|\w:(?:[ ,]|$)|\{\{"
+)
+_IN_MANY_NAMES = re.compile(r"of|the|and|or|for|at|on|in|van|von|der?|team|group|guild|squad|leads?|engineering")
 _DATED = re.compile(
     r"(?i)\b(?:(?P<reviewed>last (?:reviewed|verified))|(?P<review_by>reviewed again|next review(?: is)?(?: due)?"
     r"|due for review)|(?P<updated>^last (?:updated|modified)))(?: on| by| at)?:? (?=\w)"
@@ -93,7 +111,8 @@ class _Claim(NamedTuple):
     value: str
     section: str = ""
     """The heading above it. Empty at the top of the page."""
-    bullet: bool = False
+    listed: bool = False
+    """Whether it is a list's item or a subsection's heading, which are mostly about one thing of several."""
 
 
 def declared_in(markdown: str, header: Mapping[str, Value] | None = None) -> Declared:
@@ -105,7 +124,7 @@ def declared_in(markdown: str, header: Mapping[str, Value] | None = None) -> Dec
     lines = _prose(markdown)
     claims = list(_claims(lines))
     stated = {re.sub(r"\W+", "_", claim.label.replace("(s)", "s")): claim.value for claim in _page_wide(claims)}
-    owner = next(filter(None, (owner_of(fields.get(key)) for key in _OWNER_KEYS)), None) or _body_owner(claims)
+    owner = next(filter(None, (owner_of(fields.get(key)) for key in _OWNER_KEYS)), None) or _body_owner(claims, lines)
     contacts = [fields.get(key) or _name(stated.get(key, "")) or "" for key in _CONTACT_KEYS]
     people = (owner_of(item) for value in contacts for item in (value if isinstance(value, list) else [value]))
     both = {**stated, **fields}
@@ -135,14 +154,16 @@ def _prose(markdown: str) -> list[str]:
 
 
 def _claims(lines: list[str]) -> Iterator[_Claim]:
-    section, titled, budget = "", False, 2000
+    section, chapter, titled, budget = "", "", False, 2000
     table_start = 0
     describes_roles = any(_ROLE_HEADING.fullmatch(line) for line in lines)
     for number, line in enumerate(lines):
         if not line.startswith("|"):
             table_start = number + 1
         if heading := line.startswith("#") and re.match(r"#{1,6} ", line):
-            section = "" if not titled and (line.startswith("# ") or number == 0) else line
+            opens_page = number == 0 and not any(other.startswith(heading[0]) for other in lines[1:])
+            section = "" if not titled and (line.startswith("# ") or opens_page) else line
+            chapter = chapter if line.startswith("###") else section
             titled = True
         if (heading and describes_roles) or not _CLUE.search(line.lower()) or (budget := budget - 1) < 0:
             continue
@@ -155,9 +176,11 @@ def _claims(lines: list[str]) -> Iterator[_Claim]:
             label, colon, value = part.replace("::", ":").partition(":")
             if not value.strip() and (colon or heading or line.startswith("**")):
                 value = _value_below(lines[number + 1 : number + 12])
+            is_title = bool(heading and not colon)
+            under = (chapter if line.startswith("###") else "") if is_title else section
             label = re.sub(r"^\W+", "", label).strip().lower()
-            yield _Claim(label, value.strip(), "" if heading and not colon else section, bool(bullet))
-        if sentence := _SENTENCE.search(text):
+            yield _Claim(label, value.strip(), under, bool(bullet or (is_title and under)))
+        if sentence := _SENTENCE.search(text) or _REVIEWER.search(text):
             yield _Claim("page owner", sentence[1])
         for dated in _DATED.finditer(text):
             yield _Claim(dated.lastgroup or "", text[dated.end() :], "" if "this page" in text.lower() else section)
@@ -166,7 +189,8 @@ def _claims(lines: list[str]) -> Iterator[_Claim]:
 def _value_below(lines: list[str]) -> str:
     block = "\n".join(lines).strip().partition("\n\n")[0].split("\n")
     if block[0].startswith(("- ", "* ")):
-        return ", ".join(plain(line[2:]) for line in block if line.startswith(("- ", "* ")))
+        items = (plain(line[2:]) for line in block if line.startswith(("- ", "* ")))
+        return ", ".join(takewhile(lambda item: not item.endswith(":"), items))
     value = plain(block[0].removeprefix(": "))
     return "" if re.match(r"#+ |\||[\w ]+:(?: |$)", value) else value
 
@@ -202,12 +226,16 @@ def _page_wide(claims: list[_Claim]) -> list[_Claim]:
     return [claim for claim in reversed(claims) if claim.value and (not claim.section or claim.label in once)]
 
 
-def _body_owner(claims: list[_Claim]) -> str | None:
+def _body_owner(claims: list[_Claim], lines: list[str]) -> str | None:
     labelled = [(claim, match["page"]) for claim in claims if (match := _OWNER_LABEL.fullmatch(claim.label))]
     explicit = [claim for claim, page in labelled if page]
     bare = [claim for claim, page in labelled if not page]
-    on_top = [claim for claim in bare if not claim.section or _ABOUT_PAGE.search(claim.section)]
-    alone = [claim for claim in bare if len(bare) == 1 and not claim.bullet]
+    sections = {claim.section for claim in bare if claim.section}
+    about_page = {section for section in sections if len(sections) == 1 and _ABOUT_PAGE.search(section)}
+    on_top = [claim for claim in bare if not claim.section or claim.section in about_page]
+    chapters = [line for line in lines if re.match("#{2,6} ", line)]
+    at_an_end = (*chapters[:1], *chapters[-1:])  # One in the middle of a page is about its section.
+    alone = [claim for claim in bare if len(bare) == 1 and not claim.listed and claim.section in at_an_end]
     for group in (explicit, on_top, alone):
         named = [(claim.label, name) for claim in group if (name := _name(claim.value))]
         # One label with several values is a list of things and their owners.
@@ -217,15 +245,16 @@ def _body_owner(claims: list[_Claim]) -> str | None:
 
 
 def _name(value: str) -> str | None:
-    """Return the owner that `value` names, or None if it is a sentence about owners."""
+    """Return the owner that `value` names, or None if it reads as a sentence or a description."""
     value = re.split(r"(?<=\w{3})\. ", value)[0].rstrip(". ").removeprefix("User:")
     value = re.sub(r"^<([^<>]+@[^<>]+)>$", r"\1", value)
-    sentence = (
-        r"(?i)^(?:an?|each|every|all|who|the (?:person|individual|user|owner))\s|\s(?:is|are|owns?"
-        r"|must|shall|should|can|who|that)\s"
-    )
-    if re.search(sentence, value) or any(len(part.split()) > 8 for part in value.split(",")) or "{{" in value:
+    bare = re.sub(r"\([^()]*+\)", "", value)
+    if _NOT_IN_A_NAME.search(bare):
         return None
+    for words in map(str.split, bare.split(",")):
+        common = [word for word in words if word.isalpha() and word.islower() and not _IN_MANY_NAMES.fullmatch(word)]
+        if len(common) > 2 or len(words) > 8:
+            return None
     return owner_of(value)
 
 
@@ -246,7 +275,9 @@ def _due(fields: Mapping[str, Value], reviewed: datetime | None) -> datetime | N
 
 
 def _after(start: datetime, period: str) -> datetime | None:
-    period = re.sub(r"^(?:an?|one) ", "1 ", _PERIODS.get(period, period).removeprefix("every "))
+    period = re.sub(r"^(?:at least |once |every |each |per |an? )+", "", period)
+    period = next((short for words, short in _PERIODS if re.match(rf"(?:{words})\b", period)), period)
+    period = re.sub(rf"^(?:{'|'.join(_NUMBERS)})\b", lambda word: str(_NUMBERS.index(word[0]) + 1), period)
     match = re.match(r"(\d{1,4})?[ -]?(d|w|mo|m\b|y)(?:ays?|eeks?|nths?|ears?)?\b", period)
     if not match:
         return None

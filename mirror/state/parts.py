@@ -89,7 +89,9 @@ def _current(part: PartRecord, record: PageRecord, blobs: Blobs, now: float, tra
     mark = mark._replace(heading=heading)
     if last and last.mark.hash == name:
         return PartRecord(part.section, record.text, True, (*part.seen[:-1], last._replace(mark=mark)))
-    dated = None if last and last.mark.at == at else page.as_of or page.mtime  # An include changes no time.
+    # A copy or a checkout renews a file's mtime, so the page's own review date says more.
+    hint = min(filter(None, (None if last else page.declared.reviewed_at, page.mtime)), default=None)
+    dated = None if last and last.mark.at == at else page.as_of or hint  # An include changes no time.
     changed = min(now, dated.timestamp()) if dated else now
     is_revised = not (last and last.mark.revision == page.revision)
     arrived = min(now, page.arrived.timestamp()) if page.arrived and is_revised else None

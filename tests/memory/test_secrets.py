@@ -3,6 +3,7 @@ import string
 
 import pytest
 
+from support.labels import LAYOUTS
 from support.needs import shared_data
 from wikimem.memory.secrets import find_secrets, redact
 
@@ -57,11 +58,27 @@ def test_a_secret_is_found_and_redacted(template, secret, kind):
         "-----BEGIN RSA PRIVATE KEY-----\n...\n-----END RSA PRIVATE KEY-----",
         "commit 3f9a1c0b7d2e4f6a8b1c3d5e7f9a0b2c4d6e8f01, task-management-for-the-platform-team-in-the-year",
         f"https://api.example.org/items?pageToken={noise(30)}",
+        f"https://zoom.us/j/1234?pwd={noise(32)}",
+        f"| id | row_key |\n|---|---|\n| a | {noise(32, '0123456789abcdef')} |",
+        "Reset password: JIRA-12345",
+        "| Password | in 1Password |\n| Token | DEPLOY_TOKEN_2024_V2 |\n| Secret | getUserPassword2 |",
+        f"| Token ID | {noise(24)} |\nSECRET_NAME={noise(24)}\nRECAPTCHA_SITE_KEY={noise(40)}",
+        f"| Name | Token address |\n|---|---|\n| a | {noise(40)} |",
+        f"Rotate the token {noise(40, '0123456789abcdef')}",
         f"https://docs.google.com/document/d/{noise(44)}/edit",
     ],
 )
 def test_placeholders_and_references_are_no_secrets(text):
     assert find_secrets(text) == []
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("length", [16, 24, 40])
+def test_a_labelled_random_value_is_found_in_any_layout(layout, length):
+    text = layout.format(noise(length))
+
+    assert [secret.text for secret in find_secrets(text)] == [noise(length)]
+    assert find_secrets(redact(text)) == []
 
 
 def test_no_secret_outlives_redaction_however_many_there_are():

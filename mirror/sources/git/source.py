@@ -32,7 +32,7 @@ from .remote import SCP, public
 from .repository import Repository, Tip
 from .tree import GitTree
 
-_OWNER_FILES = ("CODEOWNERS", "OWNERS", "OWNERS_ALIASES", "tech-docs.yml")
+_OWNER_FILES = ("CODEOWNERS", "OWNERS", "OWNERS_ALIASES", "tech-docs.yml", "catalog-info.yaml", "docfx.json")
 _USUAL_BRANCHES = (None, "HEAD", "main", "master", "trunk", "wikiMain", "wikiMaster")
 
 

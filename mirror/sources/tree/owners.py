@@ -1,12 +1,15 @@
 """Owners that a page inherits from the files around it."""
 
+import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import PurePosixPath
 
 from ....config.owners import owner_of
+from ....config.stored import BAD_SHAPE
 from ....config.yamlread import Value
 
 Read = Callable[[str], str | None]
@@ -29,10 +32,43 @@ def _fields(text: str) -> dict[str, Value]:
 
 def _site_default(page: PurePosixPath, read: Read) -> tuple[str, str] | None:
     for folder in page.parents:
-        origin = str(folder / "config/tech-docs.yml")
-        if (text := read(origin)) and (owner := owner_of(_fields(text).get("default_owner_slack"))):
-            return owner, origin
+        for name, find in (
+            ("config/tech-docs.yml", _tech_docs),
+            ("docfx.json", _docfx),
+            ("catalog-info.yaml", _backstage),
+        ):
+            origin = str(folder / name)
+            if (text := read(origin)) and (owner := find(text, page.relative_to(folder))):
+                return owner, origin
     return None
+
+
+def _tech_docs(text: str, page: PurePosixPath) -> str | None:
+    return owner_of(_fields(text).get("default_owner_slack"))
+
+
+def _docfx(text: str, page: PurePosixPath) -> str | None:
+    """Return the owner from the last glob of `fileMetadata` that matches, or else from `globalMetadata`."""
+    with suppress(*BAD_SHAPE, RecursionError):
+        build = json.loads(text)["build"]
+        for key in ("owner", "ms.author"):
+            globs = build.get("fileMetadata", {}).get(key, {}).items()
+            # DocFX also writes `**.md` for `**/*.md`.
+            fitting = [
+                name for glob, name in globs if _matches("/" + re.sub(r"\*\*(?=[^/])", "**/*", glob), page.parts)
+            ]
+            if owner := owner_of(fitting[-1] if fitting else build.get("globalMetadata", {}).get(key)):
+                return owner
+    return None
+
+
+def _backstage(text: str, page: PurePosixPath) -> str | None:
+    """Return the owner of the entities that have docs, or else of all, if they agree."""
+    entities = re.split(r"(?m)^---.*", text)[:50]
+    specs = (_fields(each).get("spec") for each in [e for e in entities if "techdocs-ref" in e] or entities)
+    owners = {owner_of(spec.get("owner")) for spec in specs if isinstance(spec, dict)} - {None}
+    owner = owners.pop() if len(owners) == 1 else None
+    return re.sub(r"(?i)^(?:(?:group|user):)?(?:default/)?", "", owner) if owner and "{{" not in owner else None
 
 
 def _code_owner(page: PurePosixPath, read: Read) -> tuple[str, str] | None:

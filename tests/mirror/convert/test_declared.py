@@ -38,6 +38,11 @@ def day(moment):
         ("# T\n\n## Owners\n\n- @a\n- @b\n\n## Next", "@a, @b"),
         ("This page is maintained by the [Talent Team](x). Ask them.", "Talent Team"),
         ("<!--* freshness: { owner: 'ann' reviewed: '2024-05-11' } *-->", "ann"),
+        ("Owner: the site reliability engineering team", "the site reliability engineering team"),
+        ("Owner: Will May (ask in the team's channel)", "Will May (ask in the team's channel)"),
+        ("# T\n\n## About this page\n\n### Owner\n\nKim", "Kim"),
+        ("It needs to be reviewed again on 5 July 2020 by the page owner [#ops](x).", "#ops"),
+        ("# T\n\n## A\n\nText.\n\n## B\n\nText.\n\nOwner: kim", "kim"),
         ("Owner: dana\n\n## A\n\nOwner: kim\n\n## B\n\nOwner: bo", "dana"),
     ],
 )
@@ -57,6 +62,13 @@ def test_an_owner_is_read_as_handbooks_write_it(source, owner):
         "# T\n\n## A\n\nOwner: kim\n\n## B\n\nOwner: bo",
         "# T\n\n## A\n\n### Owner\n\nkim\n\n## B\n\n### Owner\n\nbo",
         "System Owner: kim",
+        "# T\n\n## Joining\n\nText.\n\n## Leaving\n\n_DRI:_ Manager\n\n## Moving\n\nText.",
+        "# T\n\n## Maintainers\n\nWhen in doubt, write to [Kim Lee](x) or [Sam Roe](y).",
+        "# T\n\n## Maintainers\n\nlists of people and their areas",
+        "# T\n\n## Projects\n\n### linter\nchecks our code\n### maintainers\nTeam lists",
+        "# T\n\n## Projects\n\n### owner-report\n- **Owners:**\n  - acme/a\n### linter\n- **Owners:**\n  - acme/b",
+        "# T\n\n## Owners\n\n- Press: Kim\n- Product: Sam",
+        "## 7 May\n\n- **Owners**: Kim, Sam\n\n## 1 May\n\nNothing.",
         "## Owner\n\nThe person who answers for a service.",
         "# Roles\n\n## Owner\n\nFull access.\n\n## Guest\n\nRead access.",
         "Owner:\nStatus: draft",
@@ -93,6 +105,9 @@ def test_contacts_and_authors_are_only_suggested():
             "2026-05-05",
         ),
         ("**Last reviewed:** Jan 25, 2022 by Kim\n\nReview cycle: annually", "2022-01-25", "2023-01-25"),
+        ("---\nlast_updated: 2020-01-05\nreview_cycle: semi-annually\n---\n", None, "2020-07-05"),
+        ("---\nupdated: 2020-01-05\nreview_in: every two years\n---\n", None, "2022-01-05"),
+        ("---\nupdated: 2020-01-05\nreview_in: at least once a quarter\n---\n", None, "2020-04-05"),
         ("_Last updated 2021-01-05_\n\n**Effective Date**: Feb 1, 2022", None, None),
         ("# T\n\n## Certificate\n\nValid until: 2020-01-01", None, None),
     ],
@@ -159,6 +174,28 @@ def test_the_nearest_owners_file_with_approvers_counts():
         "OWNERS_ALIASES": "aliases:\n  leads: [ann, kim]",
     }
     assert inherited_owner("a/b/x.md", files.get) == ("ann, kim", "a/OWNERS")
+
+
+@pytest.mark.parametrize(
+    ("catalog", "owner"),
+    [
+        ("spec:\n  owner: group:default/team-pay\n", "team-pay"),
+        ("spec: {owner: a}\n---\nmetadata: {annotations: {backstage.io/techdocs-ref: x}}\nspec: {owner: b}\n", "b"),
+        ("spec: {owner: a}\n---\nspec: {owner: b}\n", "@all"),
+        ("spec:\n  owner: ${{ values.owner }}\n", "@all"),
+    ],
+)
+def test_backstages_catalog_names_the_owner_unless_that_is_in_doubt(catalog, owner):
+    assert inherited_owner("pay/docs/x.md", {"pay/catalog-info.yaml": catalog, "CODEOWNERS": "* @all"}.get)[0] == owner
+
+
+@pytest.mark.parametrize(("path", "owner"), [("x.md", "ann"), ("api/a/x.md", "kim"), ("api/old/x.md", "bo")])
+def test_docfx_names_owners_by_glob_and_for_the_site(path, owner):
+    globs = '{"api/**.md": "kim", "api/old/**/*.md": "bo"}'
+    settings = '{"build": {"globalMetadata": {"ms.author": "ann"}, "fileMetadata": {"ms.author": ' + globs + "}}}"
+
+    assert inherited_owner(f"docs/{path}", {"docs/docfx.json": settings}.get) == (owner, "docs/docfx.json")
+    assert inherited_owner(f"docs/{path}", {"docs/docfx.json": '{"build": []}'}.get) is None
 
 
 HANDBOOKS = {

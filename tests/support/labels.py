@@ -1,0 +1,28 @@
+"""The ways in which a wiki page labels a credential. `{}` stands for the value."""
+
+LAYOUTS = (
+    "Password: {}",
+    "| Key | Value |\n|---|---|\n| Password | {} |",
+    "| **API key** (staging) | `{}` |",
+    "| Host | User | Password |\n|---|---|---|\n| db1 | app | see the vault |\n| db2 | app | `{}` |",
+    "<tr><th>Token</th><td>{}</td></tr>",
+    '    api_key    = "{}"',
+    "password:          {}",
+    "Password\t{}",
+    "Password ....... {}",
+    "**Password**: **{}**",
+    "__Client secret:__ `{}`",
+    "- *Token* — {}",
+    "API key for staging: {}",
+    "Password (prod): {}",
+    "**Password:**\n\n```text\n{}\n```",
+    "## API key\n\n{}",
+    "DB_PASS={}",
+    "DB\\_PASSWORD\\_PROD={}",
+    "export SECRET_KEY_BASE={}",
+    "STRIPE_KEY={}",
+    'token := "{}"',
+    "config['pwd'] = '{}'",
+    "<password>{}</password>",
+    "mysql --password {} app",
+)
