@@ -129,7 +129,11 @@ def _add_base(below: Settings, base: BaseWorkspace, typed: dict[str, SourceSpec]
     settings = settings._replace(sources={**settings.sources, **{n: as_seen_by_heirs(new[n], base.place) for n in new}})
     settings = _keep_sources(below, settings, base.ancestors, typed)
     typed |= new
-    files = dict(settings.files)
+    files = {  # A local-only file that is listed, but deleted or not committed yet, must not stop every heir.
+        name: spec
+        for name, spec in settings.files.items()
+        if spec.mode != "local" or spec.inherited or name in base.copy.files
+    }
     listed = {name.casefold() for name in files}
     for name in base.copy.files if settings.unlisted == "local" else ():
         if name.casefold() not in listed and "/" not in name:

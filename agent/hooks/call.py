@@ -25,6 +25,9 @@ class HookCall:
         started_in = os.environ.get(host.folder_variable, "")
         known = [folder for folder in (started_in, self.cwd, os.curdir, *self._roots()) if folder]
         self.root = next(filter(None, (find_root(folder, workspace) for folder in known)), None)
+        inner = find_root(self.cwd) if self.root and self.cwd.startswith(self.root + os.sep) else None
+        if inner and inner.startswith(f"{self.root}{os.sep}") and _is_heir(inner):
+            self.root = inner
 
     def text(self, key: str) -> str:
         value = self.payload.get(key)
@@ -75,6 +78,15 @@ def find_root(start: str, workspace: str = "") -> str | None:
         if os.path.isfile(os.path.join(root, "wikimem.yaml")):
             return root
     return None
+
+
+def _is_heir(root: str) -> bool:
+    """Return whether a workspace has `extends`, without the cost of reading YAML."""
+    try:
+        with open(os.path.join(root, "wikimem.yaml"), encoding="utf-8-sig", errors="replace") as file:
+            return any(line.partition(":")[0].strip("\"' ").lower() == "extends" for line in file)
+    except OSError:
+        return False
 
 
 def _upwards(start: str) -> list[str]:

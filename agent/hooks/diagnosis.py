@@ -10,7 +10,7 @@ from ...config.errors import WikimemError, command
 from ...mirror.actions.doctor import Diagnosis
 from ...mirror.workspace import Workspace
 from ..hosts import HOSTS, Host
-from ..hosts.connect import folders, hook_commands, is_connected, obstacles
+from ..hosts.connect import folders, ignored_folders, is_connected, obstacles, own_commands, read
 from ..hosts.entries import needs_tool_hook, parts_needed
 from .session import last_run
 
@@ -32,7 +32,8 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
             yield Diagnosis("ok", subject, "AGENTS.md asks the agent to run `wikimem brief`. Nothing enforces it.")
         return
     try:
-        commands = hook_commands(folder, host)
+        commands = own_commands(workspace, folder, host)
+        readable = read(folder, host.ignore_file) or "" if host.ignore_file else ""
     except WikimemError as error:
         yield Diagnosis("warn", subject, error.problem, error.fix)
         return
@@ -57,4 +58,6 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
             "It lacks the tool hook, so on-demand files are only named.",
             again,
         )
+    if host.ignore_file and ignored_folders(folder, [workspace]) and "wikimem connect" not in readable:
+        yield Diagnosis("warn", subject, "Its tools refuse the memory files that git ignores.", again)
     yield from (Diagnosis("warn", subject, *obstacle) for obstacle in obstacles(workspace, folder, host))

@@ -39,6 +39,10 @@ class Host:
     """Whether a start hook's context reaches the model. If not, the first prompt delivers the memory."""
     folder_variable = ""
     """The environment variable that names the folder in which the host was started."""
+    looks_upwards = False
+    """Whether it also runs a folder's hooks when it is started below that folder."""
+    ignore_file = ""
+    """If its tools refuse a file that git ignores: the file in which a `!` pattern lets them read it."""
     filters_mcp_environment = False
     """Whether an MCP server gets only the secrets that its entry names."""
     instruction_files: tuple[str, ...] = ()
@@ -104,6 +108,7 @@ class Codex(Host):
     hooks, mcp = ".codex/hooks.json", ".codex/config.toml"
     matchers = {"tool": "Bash|apply_patch"}
     resets_path = True
+    looks_upwards = True
     filters_mcp_environment = True
     approvals = (
         "Trust the folder, and approve each hook. Until then it skips them without a word.",
@@ -137,6 +142,7 @@ class Gemini(Host):
     folder_variable = "CLAUDE_PROJECT_DIR"
     filters_mcp_environment = True
     instruction_files = ("GEMINI.md",)
+    ignore_file = ".geminiignore"
     how_to_run = "type `!{}` and leave shell mode with Esc"
     approvals = (
         "Trust the folder. With --skip-trust, no hook runs.",

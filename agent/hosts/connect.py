@@ -3,17 +3,19 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...config.errors import InputError, UsageError, WikimemError, bad_input_as
+from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
+from ...config.settings import FILE_NAME
 from ...config.text import MAX_BYTES, decode, encode_like
 from ...memory.disk import inside, write_whole
-from ...mirror.workspace import Workspace
+from ...mirror.workspace import Workspace, open_workspace
 from . import HOSTS, Host, entries, instructions, jsonc
 from .entries import HostSetup
+from .nested import enough_for_all, heirs_within, outer_root
 
 
 class FileEdit(NamedTuple):
@@ -36,16 +38,34 @@ def folders(workspace: Workspace) -> list[Path]:
     return [folder for folder in (workspace.root, *workspace.root.parents) if folder.is_relative_to(top)]
 
 
-def hook_commands(folder: Path, host: Host) -> dict[str, list[str]]:
+def hook_commands(folder: Path, host: Host, others: Container[str] = ()) -> dict[str, list[str]]:
     """Return wikimem's hook commands by event. Raise if the host's settings cannot be read."""
     text = read(folder, host.hooks) if host.hooks else None
     with bad_input_as(WikimemError, folder / host.hooks):
-        return entries.commands_in(text, host) if text and text.strip() else {}
+        return entries.commands_in(text, host, others) if text and text.strip() else {}
+
+
+def own_commands(workspace: Workspace, folder: Path, host: Host) -> dict[str, list[str]]:
+    """Return the hook commands that serve this workspace. One that names none serves all that it can find."""
+    is_found = host.looks_upwards or (workspace.is_heir and outer_root(workspace))
+    return hook_commands(folder, host, [way for way in _others(workspace, folder, host) if way or not is_found])
+
+
+def _others(workspace: Workspace, folder: Path, host: Host) -> tuple[str, ...]:
+    """Return the paths by which the folder's settings name workspaces that exist, and are not this one."""
+    if host.hooks:
+        ways = {entries.way_in(command) for commands in hook_commands(folder, host).values() for command in commands}
+    else:
+        text = read(folder, "AGENTS.md") or ""
+        ways = {instructions.way_in_block(text)} if instructions.has_block(text) else set[str]()
+    starts = (folder, *folder.parents)
+    roots = {way: next((f / way for f in starts if (f / way / FILE_NAME).is_file()), None) for way in sorted(ways)}
+    return tuple(way for way, root in roots.items() if root and root.resolve() != workspace.root)
 
 
 def has_hook(workspace: Workspace, host: Host, event: str) -> bool:
     with suppress(WikimemError, OSError):
-        return any(event in hook_commands(folder, host) for folder in folders(workspace))
+        return any(event in own_commands(workspace, folder, host) for folder in folders(workspace))
     return False
 
 
@@ -59,7 +79,8 @@ def is_connected(folder: Path, host: Host) -> bool:
 
 def start_folder(workspace: Workspace, host: Host) -> Path:
     """Return the folder that the host is started in: the nearest that is connected, else that has its settings."""
-    candidates = [folder for folder in folders(workspace) if folder != Path.home()] or [workspace.root]
+    outer = outer_root(workspace)  # The folders from there up are that workspace's.
+    candidates = [f for f in folders(workspace) if f != Path.home() and not (outer and outer.is_relative_to(f))]
     sign = Path(host.hooks).parent if host.hooks else "AGENTS.md"
     connected = (folder for folder in candidates if is_connected(folder, host))
     return next(connected, None) or next((f for f in candidates if (f / sign).exists()), workspace.root)
@@ -68,18 +89,57 @@ def start_folder(workspace: Workspace, host: Host) -> Path:
 def plan(
     workspace: Workspace, host: Host, *, folder: Path | None = None, remember: bool | None = None, remove: bool = False
 ) -> Connection:
-    """Return the edits that connect or disconnect a host. If `remember` is None, the stop hook stays as it is."""
-    folder = folder.resolve() if folder else start_folder(workspace, host)
+    """Return the edits that connect or disconnect a host, also in the heirs that lie within the workspace.
+
+    If `remember` is None, the stop hook stays as it is.
+    """
+    if not folder and host.looks_upwards and (outer := _served_by(workspace, host)):
+        if remove:
+            fix = f"Run it in {outer.root}, which disconnects both."
+            raise UsageError(f"{host.title} runs the hooks of {outer.root} here too.", fix=fix)
+        return plan(outer, host, remember=remember)
+    folder, heirs = folder.resolve() if folder else start_folder(workspace, host), heirs_within(workspace)
+    connection = _plan(workspace, host, folder, heirs, remember=remember, remove=remove)
+    is_found = host.looks_upwards and folder.is_relative_to(workspace.root)  # Hooks of their own would run twice.
+    for heir in heirs if host.hooks else ():
+        if heir.root != folder and heir.root.is_relative_to(folder):
+            below = _plan(heir, host, heir.root, heirs_within(heir), remember=remember, remove=remove or is_found)
+            edits = (edit._replace(path=(heir.root / edit.path).relative_to(folder).as_posix()) for edit in below.edits)
+            notes = tuple(dict.fromkeys((*connection.notes, *below.notes)))
+            connection = Connection(folder, (*connection.edits, *edits), notes)
+    return connection
+
+
+def _served_by(workspace: Workspace, host: Host) -> Workspace | None:
+    """Return the workspace around this one whose hooks find this one by themselves."""
+    if not (root := outer_root(workspace)):
+        return None
+    outer = open_workspace(root)
+    ways = {entries.way_in(command) for commands in hook_commands(root, host).values() for command in commands}
+    return outer if "" in ways else _served_by(outer, host)
+
+
+def _plan(
+    workspace: Workspace, host: Host, folder: Path, heirs: Sequence[Workspace], *, remember: bool | None, remove: bool
+) -> Connection:
     if not (folder in folders(workspace) or folder.is_relative_to(workspace.root)):
         raise UsageError(
             f"{folder} is not in the workspace, nor above it in the same repository.",
             fix="Name the folder in which the agent is started.",
         )
+    beside = _others(workspace, folder, host)
+    if beside and not host.hooks:
+        raise UsageError(
+            f"{folder / 'AGENTS.md'} already has the block of another workspace.",
+            fix=f"Use an AGENTS.md of this one's own: {command('connect', host.name, '--in', str(workspace.root))}",
+        )
     if remember is None:
         block = "" if host.hooks else read(folder, "AGENTS.md") or ""
-        remember = "stop" in hook_commands(folder, host) or (instructions.has_block(block) and " save`" in block)
+        remember = "stop" in hook_commands(folder, host, beside) or (
+            instructions.has_block(block) and " save`" in block
+        )
     way = "" if folder.is_relative_to(workspace.root) else workspace.root.relative_to(folder).as_posix()
-    setup = HostSetup(host, workspace.settings, way, remember)
+    setup = HostSetup(host, enough_for_all(workspace.settings, heirs), way, remember, beside)
     wanted = None if remove else setup
     edits: dict[str, FileEdit] = {}
     notes: list[str] = []
@@ -95,21 +155,31 @@ def plan(
             edits[path] = edit._replace(after=None if is_empty else new)
 
     if host.hooks:
-        change(host.hooks, lambda text: entries.with_hooks(text, host, entries.hooks_for(wanted) if wanted else {}))
+        hooks = entries.hooks_for(wanted) if wanted else {}
+        change(host.hooks, lambda text: entries.with_hooks(text, host, hooks, beside))
         with_server = entries.with_toml_server if host.mcp.endswith(".toml") else entries.with_server
-        change(host.mcp, lambda text: with_server(text, wanted))
+        change(host.mcp, lambda text: with_server(text, setup, remove=remove))
     else:
         change("AGENTS.md", lambda text: instructions.with_block(text, wanted))
+    if host.ignore_file:
+        hidden = [] if remove else ignored_folders(folder, [workspace, *heirs])
+        change(host.ignore_file, lambda text: instructions.with_readable(text, setup, hidden))
     skill = f"{host.skills}/wikimem/SKILL.md"
     present = read(folder, skill)
     others = [other for other in HOSTS.values() if other != host and other.skills == host.skills]
     if present and not instructions.is_untouched(present):
         notes.append(f"{skill} has been edited, so it is left as it is.")
-    elif not (remove and any(is_connected(folder, other) for other in others)):
+    elif not (present and beside) and not (remove and any(is_connected(folder, other) for other in others)):
         change(skill, lambda _: "" if remove else instructions.skill(setup))
     if not remove:
         notes += [f"{problem} {fix}" for problem, fix in obstacles(workspace, folder, host)]
     return Connection(folder, tuple(edit for edit in edits.values() if edit.before != edit.after), tuple(notes))
+
+
+def ignored_folders(folder: Path, workspaces: Sequence[Workspace]) -> list[str]:
+    """Return, from the host's folder, the memory folders in which git ignores files."""
+    chosen = [each.memory for each in workspaces if each.is_heir or each.is_untracked]
+    return [memory.relative_to(folder).as_posix() for memory in chosen if memory.is_relative_to(folder)]
 
 
 def apply(connection: Connection) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -27,6 +27,8 @@ class HostSetup(NamedTuple):
     workspace: str
     """The path from the host's folder to the workspace. Empty if wikimem finds it by searching upwards."""
     remember: bool
+    others: tuple[str, ...] = ()
+    """The like paths of other workspaces that are connected in the same folder. Their entries are left alone."""
 
     @property
     def arguments(self) -> list[str]:
@@ -62,18 +64,35 @@ def _command(setup: HostSetup, name: str, part: int, count: int) -> str:
     return f"{shlex.join(words)} || echo '{json.dumps(fallback)}'"
 
 
-def commands_in(text: str, host: Host) -> dict[str, list[str]]:
-    """Return wikimem's hook commands in a settings file, by event."""
-    found = {event: _commands(jsonc.get(text, ["hooks", name]), host) for name, event in host.events.items()}
+def commands_in(text: str, host: Host, others: Container[str] = ()) -> dict[str, list[str]]:
+    """Return wikimem's hook commands in a settings file, by event, but for those of the `others`."""
+    found = {event: _commands(jsonc.get(text, ["hooks", name]), host, others) for name, event in host.events.items()}
     return {event: commands for event, commands in found.items() if commands}
 
 
-def _commands(value: Any, host: Host) -> list[str]:
-    strings = re.findall(r'"command": ("(?:[^"\\]|\\.)*")', json.dumps(value))
-    return [command for command in map(json.loads, strings) if re.search(rf"\bwikimem hook {host.name}\b", command)]
+def _commands(value: Any, host: Host, others: Container[str]) -> list[str]:
+    commands = map(json.loads, re.findall(r'"command": ("(?:[^"\\]|\\.)*")', json.dumps(value)))
+    return [it for it in commands if re.search(rf"\bwikimem hook {host.name}\b", it) and way_in(it) not in others]
 
 
-def with_hooks(text: str, host: Host, wanted: Mapping[str, JsonObject]) -> str:
+def way_in(command: str) -> str:
+    """Return the path that a command gives as its workspace, which is empty if it gives none."""
+    with suppress(ValueError, IndexError):
+        words = shlex.split(command)
+        return words[words.index("--workspace") + 1]
+    return ""
+
+
+def _server_name(servers: Any, setup: HostSetup) -> str:
+    """Return `wikimem`, unless another workspace has that name or this one has had to take another."""
+    own = "wikimem-" + (re.sub(r"[^A-Za-z0-9]+", "-", setup.workspace).strip("-") or "top")
+    with suppress(LookupError, TypeError):
+        if own in servers or way_in(shlex.join(servers["wikimem"]["args"])) in setup.others:
+            return own
+    return "wikimem"
+
+
+def with_hooks(text: str, host: Host, wanted: Mapping[str, JsonObject], others: Container[str] = ()) -> str:
     """Replace wikimem's hooks in place, and append new ones: Codex withdraws its approval from a hook that moves."""
     for key, value in host.required_keys.items():
         if wanted and jsonc.get(text, [key]) is None:
@@ -83,10 +102,10 @@ def with_hooks(text: str, host: Host, wanted: Mapping[str, JsonObject]) -> str:
         entry = wanted.get(name)
         for number in reversed(range(_length(text, keys))):
             group = [*keys, number]
-            if not _commands(jsonc.get(text, group), host):
+            if not _commands(jsonc.get(text, group), host, others):
                 continue
             inner = [[*group, "hooks", n] for n in range(_length(text, [*group, "hooks"]))]
-            ours = [hook for hook in inner if _commands(jsonc.get(text, hook), host)]
+            ours = [hook for hook in inner if _commands(jsonc.get(text, hook), host, others)]
             if len(ours) < len(inner):
                 for hook in reversed(ours):
                     text = jsonc.remove(text, hook)
@@ -121,10 +140,10 @@ def token_variables(settings: Settings) -> list[str]:
     return sorted(names)
 
 
-def with_server(text: str, setup: HostSetup | None) -> str:
-    """Set the MCP entry in JSON settings, or remove it if `setup` is None. Added keys, such as `trust`, stay."""
-    keys = ["mcpServers", "wikimem"]
-    if setup is None:
+def with_server(text: str, setup: HostSetup, *, remove: bool) -> str:
+    """Set the MCP entry in JSON settings, or remove it. Added keys, such as `trust`, stay."""
+    keys = ["mcpServers", _server_name(jsonc.get(text, ["mcpServers"]), setup)]
+    if remove:
         return text if jsonc.get(text, keys) is None else _pruned(jsonc.remove(text, keys), keys[:1])
     text = jsonc.put(text, [*keys, "command"], "wikimem")
     text = jsonc.put(text, [*keys, "args"], ["mcp", *setup.arguments])
@@ -134,25 +153,26 @@ def with_server(text: str, setup: HostSetup | None) -> str:
     return text
 
 
-def with_toml_server(text: str, setup: HostSetup | None) -> str:
+def with_toml_server(text: str, setup: HostSetup, *, remove: bool) -> str:
     """Like `with_server`, for Codex's config.toml."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
     try:
         document: Any = tomlkit.parse(text)
-        if setup is None:
-            if "wikimem" not in document.get("mcp_servers", {}):
+        name = _server_name(document.get("mcp_servers"), setup)
+        if remove:
+            if name not in document.get("mcp_servers", {}):
                 return text
-            del document["mcp_servers"]["wikimem"]
+            del document["mcp_servers"][name]
             if not document["mcp_servers"]:
                 del document["mcp_servers"]
-            return _ended(tomlkit.dumps(document).replace(_GRACE, ""))  # pyright: ignore[reportUnknownMemberType]
+            return _ended(tomlkit.dumps(document).replace(_GRACE, _GRACE if setup.others else ""))  # pyright: ignore[reportUnknownMemberType]
         if "mcp_servers" not in document:
             document["mcp_servers"] = tomlkit.table(is_super_table=True)
-        if "wikimem" not in document["mcp_servers"]:
-            document["mcp_servers"]["wikimem"] = {}
-        server = document["mcp_servers"]["wikimem"]
+        if name not in document["mcp_servers"]:
+            document["mcp_servers"][name] = {}
+        server = document["mcp_servers"][name]
         variables: Sequence[Any] = list(server.get("env_vars", ()))
         variables = [*variables, *(n for n in (*token_variables(setup.settings), *_PASSED_ON) if n not in variables)]
         for key, value in (("command", "wikimem"), ("args", ["mcp", *setup.arguments]), ("env_vars", variables)):

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...config.errors import InputError
@@ -32,6 +33,23 @@ def is_untouched(text: str) -> bool:
 
 def has_block(text: str) -> bool:
     return _BEGIN in text
+
+
+def way_in_block(text: str) -> str:
+    """Return the path of the workspace that the block is for, which is empty if it names none."""
+    found = re.search(r"run `wikimem -C ('[^'\n]*'|[^\s'\"\\]+) brief", text.partition(_BEGIN)[2])
+    return found[1].strip("'") if found else ""
+
+
+def with_readable(text: str, setup: HostSetup, folders: Sequence[str]) -> str:
+    """Return a host's ignore file, with lines that let it read the Markdown in these folders."""
+    title = (
+        f"# Written by `wikimem connect`: git ignores the memory of {setup.workspace or '.'}, but the agent needs it.\n"
+    )
+    text = re.sub(rf"(?m)^{re.escape(title)}(?:!/.*\*\.md\n)*", "", text)
+    paths = [re.sub(r"([\[\]*?\\])", r"\\\1", f"/{folder}/") for folder in folders]
+    lines = "".join("!/*.md\n" if path == "/./" else f"!{path}**/*.md\n" for path in paths)
+    return text + "\n" * (text[-1:] not in ("", "\n")) + title + lines if lines else text
 
 
 def with_block(text: str, setup: HostSetup | None) -> str:

@@ -5,6 +5,7 @@ import click
 
 from ...agent.hosts import HOSTS
 from ...agent.hosts.connect import apply, plan
+from ...mirror import sync
 from ...mirror.diffs import unified
 from ...mirror.workspace import open_workspace
 from ..output import out, say
@@ -40,11 +41,15 @@ def connect(host: str, remember: bool | None, remove: bool, folder: Path | None,
 
     Adds hooks, the MCP server and a skill to the host's project settings, and keeps all else there. Commit what it
     writes. HOST is claude, codex, gemini or cursor. For any other, agents-md adds a short block to AGENTS.md.
+    In a monorepo it also connects the workspaces below that have `extends`.
     """
     if remove and remember is not None:
         raise click.UsageError("--remove takes everything out. To drop only the stop hook, use --no-remember alone.")
     chosen = HOSTS[host]
-    connection = plan(open_workspace(), chosen, folder=folder, remember=remember, remove=remove)
+    workspace = open_workspace()
+    if not (remove or workspace.knows_its_bases):  # Its budget and its files decide which hooks it needs.
+        sync.refresh(workspace)
+    connection = plan(workspace, chosen, folder=folder, remember=remember, remove=remove)
     if not dry_run:
         apply(connection)
     for path, before, after in connection.edits:

@@ -1,5 +1,7 @@
+import os
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
@@ -9,10 +11,13 @@ from ...config.refs import without_password
 from ...config.settings import FILE_NAME
 from ...config.text import count, one_line
 from ...mirror import sync
+from ...mirror.actions.extend import add_base, create_heir
 from ...mirror.actions.init import Setup, next_step
 from ...mirror.choose.fitting import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError, SourceError
 from ...mirror.sources.detect import detect
+from ...mirror.workspace import Workspace, open_workspace
+from .. import rollout
 from ..copies import first_copy
 from ..output import is_interactive, out, out_table, progress, say, shortened
 from ..params import examples
@@ -28,6 +33,8 @@ _PATIENCE = 180
         "wikimem init https://wiki.example.org/wiki/Main_Page",
         "wikimem init git@example.org:team/handbook.git --yes",
         "wikimem init ../team-notes --untracked --for 'terraform, billing'",
+        "wikimem init --extends git@example.org:platform/agent-memory.git",
+        "wikimem init --untracked    # in a workspace: take its mirrors out of git",
         "wikimem init --preset cline",
     )
 )
@@ -46,16 +53,29 @@ _PATIENCE = 180
     default="default",
     help="Adopt another tool's layout.",
 )
-@click.option("--untracked", is_flag=True, help="Keep the mirrored files out of git, as for a private wiki.")
-def init(source: str | None, yes: bool, topics: tuple[str, ...], preset: str, untracked: bool) -> None:
+@click.option("--untracked", is_flag=True, help="Keep the mirrored files out of git. Recommended for a team.")
+@click.option("--extends", "base", metavar="URL", help="Inherit the settings and files of this repository or folder.")
+def init(
+    source: str | None, yes: bool, topics: tuple[str, ...], preset: str, untracked: bool, base: str | None
+) -> None:
     """Set up a memory here, from a wiki or from starter files.
 
     SOURCE is the URL of a wiki or of one of its pages, a git remote, or a folder. The pages are chosen for the
     languages and tools of the files here. Memory files that are already there are adopted unchanged.
+    --untracked and --extends also change an existing workspace.
     """
     if topics and not source:
         raise UsageError("--for chooses among a wiki's pages.", fix=command("init", "SOURCE", "--for", *topics[:1]))
+    if source and base is not None:
+        fix = f"{command('init', '--extends', without_password(base))}, then: {command('link', 'FILE', 'URL')}"
+        raise UsageError("An heir takes its wiki from its base.", fix=fix)
+    asks = not yes and is_interactive()
+    if (Path.cwd() / FILE_NAME).is_file() and not source and (untracked or base is not None):
+        _change(open_workspace(), base, untracked=untracked, asks=asks)
+        return
     setup = Setup(Path.cwd(), preset, topics=topics)
+    if base is not None:
+        _pull_and_finish(create_heir(setup, base, untracked=untracked), yes=yes, untracked=untracked)
     if not yes:
         _ask_if_nested(setup.root)
     located, picks = None, []
@@ -71,7 +91,29 @@ def init(source: str | None, yes: bool, topics: tuple[str, ...], preset: str, un
                 say(f"No page was chosen for {', '.join(missing)}. To add one: {command('link', 'FILE', 'URL')}\n")
             if not yes:
                 picks = _agreed(picks, source, topics)
+                untracked = untracked or bool(setup.workspace.checkout and rollout.ask_untracked())
         workspace = setup.create(located, picks, untracked=untracked)
+    _pull_and_finish(
+        rollout.offer_publish(workspace) if asks and untracked else workspace, yes=yes, untracked=untracked
+    )
+
+
+def _change(workspace: Workspace, base: str | None, *, untracked: bool, asks: bool) -> None:
+    report = None
+    if base is not None:
+        workspace = add_base(workspace, base)
+        with progress() as show:
+            report = sync.pull(workspace, timeout=_PATIENCE, progress=show)
+        out_status(report)
+    if untracked:
+        workspace = rollout.convert(workspace)
+        if asks:
+            rollout.offer_publish(workspace)
+    say("Commit what `git status` shows.")
+    sys.exit(exit_code(report, set()) if report else 0)
+
+
+def _pull_and_finish(workspace: Workspace, *, yes: bool, untracked: bool) -> NoReturn:
     with progress() as show:
         report = sync.pull(workspace, timeout=_PATIENCE, progress=show)
     first_copy(workspace, yes=yes)
@@ -86,6 +128,7 @@ def _ask_if_nested(root: Path) -> None:
         problem = f"This folder belongs to the workspace in {outer}."
         if not is_interactive():
             fix = f"To add a page to it: {command('link', 'FILE', 'URL')}. For a separate memory here, add --yes."
+            fix += f" To inherit from it: {command('init', '--extends', os.path.relpath(outer, root))}"
             raise UsageError(problem, fix=fix)
         click.confirm(f"{problem} Give it a separate memory?", abort=True, err=True)
 

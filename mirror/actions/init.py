@@ -43,7 +43,7 @@ class Setup:
         """`topics` are words for what the pages should cover, beside the repository's languages and tools."""
         self._topics = topics
         self.root = Path(os.path.realpath(root))
-        self._require_new()
+        self.require_new()
         self.preset = PRESETS[preset]
         self._head = ["version: 1", *(f"{key}: {to_yaml(value)}" for key, value in self.preset.settings.items())]
         self.workspace = Workspace(self.root, settings_file.parse("\n".join(self._head)))
@@ -98,7 +98,7 @@ class Setup:
         with bad_input_as(UsageError):
             workspace = Workspace(self.root, settings_file.parse(text))
         with workspace.lock():
-            self._require_new()
+            self.require_new()
             for name in starters:
                 create_whole(workspace.path(name), starter(name).encode(), scratch=workspace.scratch)
             workspace.keep_ignored(start=untracked)
@@ -108,7 +108,7 @@ class Setup:
     def _search_scope(self, located: Located, picks: Sequence[Pick]) -> tuple[str, ...]:
         return search_scope(sources.connect(self.site(located)), located.kind, [pick.refs[0].page for pick in picks])
 
-    def _require_new(self) -> None:
+    def require_new(self) -> None:
         if (self.root / FILE_NAME).exists():
             raise UsageError(
                 f"{self.root} is a workspace already.", fix=f"To add a page: {command('link', 'FILE', 'URL')}"
@@ -128,6 +128,8 @@ def next_step(workspace: Workspace, *, untracked: bool) -> str:
     folder = "the memory files" if workspace.memory == workspace.root else f"{workspace.settings.memory}/"
     ignored = " (git ignores the wiki's text)" if untracked else ""
     step = f"Wrote {FILE_NAME} and {folder}. Commit them{ignored}, then: wikimem connect HOST"
+    if workspace.is_heir:
+        step = f"Wrote {FILE_NAME}. Commit it (git ignores what is inherited), then: wikimem connect HOST"
     ours = {workspace.shown(name) for name in workspace.files()}
     if found := [name for name in _INSTRUCTIONS if name not in ours and (workspace.root / name).exists()]:
         return f"Found {', '.join(found)}: left alone. Agents get the memory in addition.\n{step}"

@@ -44,10 +44,10 @@ def vouch_for(snapshot: Snapshot, case: FileState, header: Header) -> None:
     at, by = datetime.fromtimestamp(int(snapshot.now), UTC), workspace.author()
     write(snapshot, case, header.verified(body, at, by), body, "verified", note=f"by {by}")
     if workspace.is_untracked and case.spec.mode != "local":
-        _commit_to(workspace, case.spec.name, Verification(text_hash(body), by, at))
+        commit_verification(workspace, case.spec.name, Verification(text_hash(body), by, at))
 
 
-def _commit_to(workspace: Workspace, name: str, verification: Verification) -> None:
+def commit_verification(workspace: Workspace, name: str, verification: Verification) -> None:
     """Write the verification of a file that git ignores to the one file that git does track."""
     path = inside(workspace.root, workspace.memory / VERIFIED)
     with bad_input_as(WikimemError, path):

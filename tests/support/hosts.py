@@ -105,8 +105,8 @@ class Real:
             (home / name).parent.mkdir(exist_ok=True)
             (home / name).write_text(text)
 
-    def run(self, prompt="hello", *, resume=False, call=None, reply="FAKE-REPLY", **environment):
-        """`call` is a tool (wikimem's, if in lower case) and its arguments. The person has approved it."""
+    def run(self, prompt="hello", *, resume=False, call=None, own_tool=False, reply="FAKE-REPLY", **environment):
+        """`call` is a tool (wikimem's, if in lower case and not `own_tool`) and its arguments, both approved."""
         arguments, tool = {
             "claude": (["-p", prompt, *["-c"] * resume, "--allowedTools=mcp__wikimem,Write"], "mcp__wikimem__{}"),
             "codex": (
@@ -137,7 +137,11 @@ class Real:
         model += [
             "--reply",
             reply,
-            *(["--call", tool.format(call[0]) if call[0].islower() else call[0], json.dumps(call[1])] if call else []),
+            *(
+                ["--call", tool.format(call[0]) if call[0].islower() and not own_tool else call[0], json.dumps(call[1])]
+                if call
+                else []
+            ),
         ]
         done = subprocess.run(
             [

@@ -92,6 +92,15 @@ def test_a_skipped_or_dropped_file_leaves_unless_it_was_edited(heir, base):
     assert (names(heir), heir.file("decisions").path.exists(), heir.dirt) == ([], False, " M wikimem.yaml\n")
 
 
+def test_a_file_that_the_base_lists_but_has_deleted_leaves_its_heirs(heir, base):
+    base.set("files.pitfalls.max_lines", "50")
+    base.share()
+    heir.ok("check")
+    base.git("rm", "-q", "memory/pitfalls.md")
+    base.share()
+    assert "pitfalls: removed" in heir.ok("check").stdout
+
+
 @pytest.mark.parametrize("entry", ["{skip: true}", "{max_age: 900d}", "{from: 'wiki:Log'}"])
 def test_a_required_file_cannot_be_skipped_or_overridden(heir, base, entry):
     base.set("files.rules.required", "true")

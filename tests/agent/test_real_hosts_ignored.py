@@ -1,0 +1,32 @@
+"""Claude Code, Codex and Gemini CLI themselves, with memory files that git ignores."""
+
+import pytest
+
+from support.hosts import Real
+from support.repos import Repo
+
+pytestmark = pytest.mark.server
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_host_gets_and_can_read_ignored_files_in_a_nested_workspace(host, tmp_path, wiki, own_home):
+    top = Repo.new(tmp_path / "mono", wiki)
+    top.link("rules", "wiki:" + wiki.write("Rules", "Deploy on Tuesday.\n"))
+    top.link("restore", "wiki:" + wiki.write("Restore", "# Restore\n\nFirst.\n\nUse vault-7.\n"), "--load", "on-demand")
+    top.ok("init", "--untracked")
+    nested = Repo(top.root / "api").extend("..")
+    nested.file("ports").write("The API listens on 8443.\n")
+    top.ok("connect", host)
+
+    for repo in (top, nested):
+        path = str(repo.file("restore").path)
+        call = {
+            "claude": ("Read", {"file_path": path}),
+            "codex": ("exec_command", {"cmd": f"cat {path}"}),
+            "gemini": ("read_file", {"file_path": path}),
+        }[host]
+        agent = Real(host, top.root, own_home)
+        agent.root = repo.root
+        first, *_, last = agent.run(call=call, own_tool=True).requests
+        assert (first.count("Deploy on Tuesday."), "8443" in first, "vault-7" in first) == (1, repo is nested, False)
+        assert "vault-7" in last
