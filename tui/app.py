@@ -1,26 +1,35 @@
 """The app: which screen opens first, the keys that work everywhere, and when the gate lets a command start."""
 
 import gc
-from collections.abc import Iterable
-from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual.app import SystemCommand
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.screen import Screen
 
+from ..config.settings import FILE_NAME
 from ..mirror.report import Report
 from . import themes
 from .base_app import BaseApp
+from .keys import bind
 from .screens.base import WIDE, BaseScreen
 from .screens.overview import Overview
 
+if TYPE_CHECKING:
+    from textual.command import Provider
+
+
+def _palette() -> "type[Provider]":
+    from .palette import Everything
+
+    return Everything
+
 
 class WikimemApp(BaseApp):
+    COMMANDS = {_palette}  # noqa: RUF012
     CSS_PATH = "app.tcss"
     TITLE = "wikimem"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("quit", "quit")]
 
     def get_default_screen(self) -> Screen[Any]:
         return Overview()
@@ -38,7 +47,7 @@ class WikimemApp(BaseApp):
 
     def on_ready(self) -> None:
         gc.enable()  # The command line turns it off for the start.
-        self.set_interval(1, lambda: self.start(self._follow))
+        self.set_interval(1, lambda: self.start(self._follow, in_background=True))
         if self._workspace and not self.command:
             self.action_ask_wiki()
 
@@ -79,8 +88,17 @@ class WikimemApp(BaseApp):
                 return
         self.exit(False)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        """The palette offers whatever the screen has a key for."""
-        for binding in screen.keys() if isinstance(screen, BaseScreen) else ():
-            detail = f"{self.get_key_display(binding)}   {binding.tooltip}"
-            yield SystemCommand(binding.description, detail, partial(self.run_action, binding.action, screen))
+    def show_file(self, name: str) -> None:
+        overview = next(screen for screen in self.screen_stack if isinstance(screen, Overview))
+        while self.screen is not overview:
+            self.pop_screen()
+        overview.go_to(name)
+
+    def change_setting(self, name: str) -> None:
+        self.start(self._edit_settings)
+
+    async def _edit_settings(self) -> None:
+        from .editing import edit_file
+
+        edit_file(self, self.root / FILE_NAME)
+        await self.reload()

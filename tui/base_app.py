@@ -7,8 +7,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from textual import events
 from textual.app import App
+from textual.screen import Screen
 
 from ..config.errors import WikimemError
 from ..config.settings import FILE_NAME
@@ -16,7 +19,8 @@ from ..config.text import printable
 from ..mirror.report import Notice, Report
 from ..mirror.workspace import Workspace, open_workspace
 from . import themes
-from .jobs import Jobs, explained
+from .jobs import FLOW, Jobs, explained
+from .type_ahead import TypeAhead
 
 _AGES_EVERY = 30
 
@@ -45,6 +49,9 @@ class BaseApp(App[bool]):
         self._workspace, self._resolve = workspace, resolve
         self._failures = _own_failures(report) if report else ()
         self._flows: set[object] = set()
+        self._acting: set[object] = set()
+        """The flows that a person started."""
+        self.type_ahead = TypeAhead(self, lambda: bool(self._acting - self.jobs.waiting_flows))
         self._reading = asyncio.Lock()
         self._seen: tuple[object, float] = (None, 0)
         self.animation_level = "none"
@@ -74,10 +81,14 @@ class BaseApp(App[bool]):
         failures = dict.fromkeys((*self._failures, *self.report.errors, *self.report.source_errors))
         return [*((note, True) for note in failures), *((note, False) for note in self.report.notes)]
 
-    def start(self, flow: Callable[..., Awaitable[object]], *arguments: object) -> None:
-        """Run a flow in a worker and show its failure. A key pressed twice runs it once."""
+    def start(self, flow: Callable[..., Awaitable[object]], *arguments: object, in_background: bool = False) -> None:
+        """Run a flow in a worker and show its failure. A key pressed twice runs it once.
+
+        Later keys wait until it ends, or itself waits for a person or a wiki. They do not if it runs `in_background`.
+        """
 
         async def guarded() -> None:
+            FLOW.set(flow)
             try:
                 await flow(*arguments)
             except Exception as error:
@@ -85,10 +96,20 @@ class BaseApp(App[bool]):
                 self.tell(f"{failure.problem}\nFix: {failure.fix}", failed=True)
             finally:
                 self._flows.discard(flow)
+                self._acting.discard(flow)
 
         if flow not in self._flows:
             self._flows.add(flow)
+            self._acting |= set() if in_background else {flow}
             self.run_worker(guarded)
+
+    async def on_event(self, event: events.Event) -> None:
+        if not self.type_ahead.holds(event):
+            await super().on_event(event)
+
+    async def push_screen_wait(self, screen: Screen[Any] | str, *, mode: str | None = None) -> Any:
+        with self.jobs.waiting():
+            return await super().push_screen_wait(screen, mode=mode)
 
     def tell(self, message: str, *, failed: bool = False) -> None:
         self.clear_notifications()
@@ -114,6 +135,12 @@ class BaseApp(App[bool]):
     def start_if_clean(self, confirmed: Report | None = None) -> None:
         """Called whenever the command may have become free to start."""
 
+    def show_file(self, name: str) -> None:
+        """Go to the overview, and select the file there."""
+
+    def change_setting(self, name: str) -> None:
+        """Let the person change the setting of this name."""
+
     async def _follow(self) -> None:
         if self._workspace:
             stats, since = self._seen
@@ -122,7 +149,7 @@ class BaseApp(App[bool]):
                 await self.reload()
 
     def action_ask_wiki(self) -> None:
-        self.start(self._ask_wiki)
+        self.start(self._ask_wiki, in_background=True)
 
     async def _ask_wiki(self) -> None:
         if not self.report:

@@ -2,8 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from threading import Thread
 from typing import TypeVar
 
@@ -11,12 +13,29 @@ from ..config.errors import WikimemError, from_os_error
 
 T = TypeVar("T")
 
+FLOW = ContextVar[object]("flow", default=None)
+"""The flow that the present task belongs to."""
+
 
 class Jobs:
     def __init__(self) -> None:
         self.running = 0
         self._doing: dict[object, str] = {}
         self._pages = ""
+        self._waits: dict[object, object] = {}
+
+    @property
+    def waiting_flows(self) -> set[object]:
+        return set(self._waits.values())
+
+    @contextmanager
+    def waiting(self) -> Generator[None]:
+        """Meanwhile the present flow waits for a person or a wiki, which can take any time."""
+        self._waits[wait := object()] = FLOW.get()
+        try:
+            yield
+        finally:
+            del self._waits[wait]
 
     @property
     def doing(self) -> str:
@@ -42,7 +61,8 @@ class Jobs:
             self._doing[future] = doing
         try:
             Thread(target=carry_out, daemon=bool(doing)).start()
-            return await asyncio.wrap_future(future)
+            with self.waiting() if doing else nullcontext():
+                return await asyncio.wrap_future(future)
         finally:
             self.running -= 1
             if self._doing.pop(future, None):

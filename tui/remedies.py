@@ -3,35 +3,39 @@
 from typing import NamedTuple
 
 from ..mirror.report import FileReport, Finding
+from .keys import KEYS
 
 
 class Remedy(NamedTuple):
     name: str
-    """The name of its function in `flows.files`."""
-    key: str
+    """The name of its function in `flows.files`, and of its meaning in `keys`."""
     label: str
     command: str
+
+    @property
+    def key(self) -> str:
+        return KEYS[self.name]
 
 
 REMEDIES = {
     remedy.name: remedy
     for remedy in (
-        Remedy("resolve", "c", "Resolve", "wikimem resolve FILE"),
-        Remedy("pull", "p", "Pull all files", "wikimem pull"),
-        Remedy("push", "P", "Push local edits", "wikimem push FILE"),
-        Remedy("diff", "d", "Diff", "wikimem diff FILE"),
-        Remedy("own", "o", "Set the owner", "wikimem own FILE... OWNER"),
-        Remedy("verify", "v", "Vouch for it", "wikimem verify FILE"),
-        Remedy("digest", "g", "Update the digest", "wikimem digest FILE"),
-        Remedy("history", "h", "History, and restore", "wikimem log, wikimem undo --to"),
-        Remedy("reset", "x", "Drop local edits", "wikimem reset FILE"),
-        Remedy("link", "l", "Link a page", "wikimem link FILE REF..."),
-        Remedy("unlink", "L", "Unlink", "wikimem unlink FILE"),
-        Remedy("load", "O", "Change when it loads", "wikimem link FILE --load"),
-        Remedy("edit", "e", "Edit the file", "$EDITOR PATH"),
-        Remedy("browse", "b", "Open the page in a browser", ""),
-        Remedy("login", "s", "Sign in", "wikimem login SOURCE"),
-        Remedy("allow", "a", "Allow a start anyway", "wikimem allow"),
+        Remedy("resolve", "Resolve", "wikimem resolve FILE"),
+        Remedy("pull", "Pull all files", "wikimem pull"),
+        Remedy("push", "Push local edits", "wikimem push FILE"),
+        Remedy("diff", "Diff", "wikimem diff FILE"),
+        Remedy("own", "Set the owner", "wikimem own FILE... OWNER"),
+        Remedy("verify", "Vouch for it", "wikimem verify FILE"),
+        Remedy("digest", "Update the digest", "wikimem digest FILE"),
+        Remedy("history", "History, and restore", "wikimem log, wikimem undo --to"),
+        Remedy("reset", "Drop local edits", "wikimem reset FILE"),
+        Remedy("link", "Link a page", "wikimem link FILE REF..."),
+        Remedy("unlink", "Unlink", "wikimem unlink FILE"),
+        Remedy("load", "Change when it loads", "wikimem link FILE --load"),
+        Remedy("edit", "Edit the file", "$EDITOR PATH"),
+        Remedy("browse", "Open the page in a browser", ""),
+        Remedy("login", "Sign in", "wikimem login SOURCE"),
+        Remedy("allow", "Allow a start anyway", "wikimem allow"),
     )
 }
 

@@ -8,7 +8,7 @@ from ..agent.notes import Entry, store
 from ..agent.search import search, text_of
 from ..agent.search.rows import without_bookkeeping
 from ..config.text import count
-from ..memory.notes.model import KINDS
+from ..memory.notes.model import KINDS, TABLE_KINDS
 from ..memory.notes.read import role_of
 from ..memory.secrets import redact
 from ..mirror.state import outbox
@@ -20,6 +20,7 @@ from .widgets.table import Column
 from .wording import local_time
 
 _HITS = 50
+_WORK = (*TABLE_KINDS, "plan", "tomorrow")
 _DESCRIBED_DAYS = 200
 
 
@@ -31,6 +32,13 @@ class TabRow(NamedTuple):
     """The lines to highlight. Empty for the whole file."""
     about: str = ""
     """Stands above the preview."""
+    entry: Entry | None = None
+    """A record, which the preview shows by its fields."""
+
+    @property
+    def task(self) -> Entry | None:
+        """The entry, if it is open work that can be closed or put off."""
+        return self.entry if self.entry and self.entry.is_open and self.entry.kind in _WORK else None
 
 
 class TabContent(NamedTuple):
@@ -73,7 +81,7 @@ def preview(workspace: Workspace, path: str, marked: range) -> Sheet:
 
 def _item(entry: Entry, *cells: str | tuple[str, str], key: str = "", about: str = "") -> TabRow:
     text = (redact(entry.text), "" if entry.holds else "dim")
-    return TabRow(key + entry.place, (*cells, text), entry.path, range(entry.line, entry.end + 1), about)
+    return TabRow(key + entry.place, (*cells, text), entry.path, range(entry.line, entry.end + 1), about, entry)
 
 
 def _status(entry: Entry) -> tuple[str, str]:
@@ -85,13 +93,18 @@ def _faults(problems: Sequence[object]) -> str:
 
 
 def _owed(request: TabQuery) -> TabContent:
+    debts = notes.debts(request.workspace, store.now())
+    entries = notes.records(request.workspace, status="all")[0] if debts else []
+    by_id = {entry.id: entry for entry in (*entries, *notes.tasks(request.workspace)[0])} if debts else {}
+
     def item(debt: notes.Debt) -> TabRow:
         path, _, line = (debt.place or ":0").rpartition(":")
         cells = ((debt.kind, "bad" if debt.kind == "missed" else "warn"), debt.text)
         about = f"{debt.text}\nFix: {debt.fix}"
-        return TabRow(f"{debt.kind} {debt.place}", cells, path or None, range(int(line), int(line) + 1), about)
+        lines = range(int(line), int(line) + 1)
+        return TabRow(f"{debt.kind} {debt.place}", cells, path or None, lines, about, by_id.get(debt.id or ""))
 
-    return TabContent([item(debt) for debt in notes.debts(request.workspace, store.now())])
+    return TabContent([item(debt) for debt in debts])
 
 
 def _diary(request: TabQuery) -> TabContent:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..config.durations import ago
 from ..config.text import count, listed, one_line
 from ..mirror.report import FileReport, Finding, PageLink, Report
+from . import deadlines
+from .keys import spelled
 
 Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
 """Text, (text, tone), or (text, tone, the key that a click on it presses)."""
 
 
 def key_hint(key: str, label: str) -> list[Piece]:
-    shown = {"escape": "esc", "slash": "/", "right": "→", "question_mark": "?"}.get(key, key).replace("ctrl+", "^")
-    return [(shown, "key", key), (f" {label}", "", key)]
+    return [(spelled(key), "key", key), (f" {label}", "", key)]
 
 
 def age(moment: datetime | None, now: datetime, otherwise: str = "-") -> str:
@@ -52,11 +53,31 @@ def last_edit(links: Sequence[PageLink]) -> str:
     return ", ".join(filter(None, (link.author, link.as_of and local_time(link.as_of)))) if link else ""
 
 
+class Item(NamedTuple):
+    """A finding of one file, or of all the files that one failure of a source has left unconfirmed."""
+
+    finding: Finding
+    files: list[FileReport]
+
+    @property
+    def name(self) -> str:
+        source = (self.finding.cause or "").partition(":")[0]
+        return f"{len(self.files)} files of {source}" if self.files[1:] else self.files[0].name
+
+
+def together(findings: Iterable[tuple[FileReport, Finding]]) -> list[Item]:
+    items: dict[object, Item] = {}
+    for file, finding in findings:
+        shared = finding.code == "unconfirmed" and finding.cause
+        items.setdefault((finding.code, finding.blocking, shared or file.name), Item(finding, [])).files.append(file)
+    return list(items.values())
+
+
 def verdict(report: Report) -> tuple[str, str]:
     """Return whether the agent may start, and why, in words."""
     files = sorted(report.files, key=lambda file: file.severity)
-    if blocked := [f"{file.name} ({worst_first(file.findings)[0].code})" for file in files if file.blocked]:
-        return "✗ Blocked", f"by {listed(blocked)}"
+    if blocked := together((file, worst_first(file.findings)[0]) for file in files if file.blocked):
+        return "✗ Blocked", f"by {listed([f'{item.name} ({item.finding.code})' for item in blocked])}"
     if doubtful := [file.name for file in files if any(finding.waived for finding in file.findings)]:
         return "✓ The agent may start", f"allowed although doubtful: {listed(doubtful)}"
     warnings = sum(len(file.findings) for file in files)
@@ -71,14 +92,13 @@ _MODES = {
 }
 
 
-def facts(file: FileReport, budget: int) -> list[Piece]:
-    share = f"{file.tokens} tokens, {file.tokens / max(1, budget):.1%} of the budget"
-    rows = [("Kind", _MODES[file.mode]), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
-    for link in file.links[:3]:
-        rows += [("Page", link.ref), ("", link.url or ""), ("", last_edit([link]))]
+def facts(file: FileReport, report: Report) -> list[tuple[str, str]]:
+    """A file's details, as (label, text) with those about time first."""
+    share = f"{file.tokens} tokens, {file.tokens / max(1, report.budget):.1%} of the budget"
+    rows = deadlines.facts(file, report)
     rows.append(("Verified", local_time(file.verified_at) if file.verified_at else "never"))
-    rows.append(("Loads", f"at every start: {share}" if file.load == "start" else f"on demand: {file.tokens} tokens"))
-    pieces: list[Piece] = []
-    for name, value in rows:
-        pieces += ["\n", (f"{name:<10}", "dim"), one_line(value)] if value else []
-    return pieces[1:]
+    rows.append(("Loads", f"at a start: {share}" if file.load == "start" else f"on demand: {file.tokens} tokens"))
+    rows += [("Kind", _MODES[file.mode]), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
+    for link in file.links:
+        rows += [("Page", link.ref), ("", link.url or ""), ("", last_edit([link]))]
+    return [(label, one_line(text)) for label, text in rows if text]

@@ -1,5 +1,7 @@
 """Build the demo: a small wiki, and a workspace that has drifted from it through ordinary edits and pulls."""
 
+import os
+import time
 from pathlib import Path
 
 from ...config import presets
@@ -23,6 +25,7 @@ files:
   pitfalls:   {}
   log-format: {from: "wiki:log-format.md"}
 """
+_DAYS_OLD = {"team-rules": 23, "runbook": 9, "projects": 214, "decisions": 61, "log-format": 130}
 _PITFALLS = """\
 # Pitfalls
 
@@ -47,8 +50,10 @@ def build_demo(folder: Path) -> Workspace:
         part.mkdir(parents=True)
     for page in (Path(presets.__file__).parent / "demo").glob("*.md"):
         (wiki / page.name).write_bytes(page.read_bytes())
+        _age(wiki / page.name, days=_DAYS_OLD[page.stem])
     (folder / FILE_NAME).write_bytes(_SETTINGS.encode())
     (memory / "pitfalls.md").write_bytes(_PITFALLS.encode())
+    _age(memory / "pitfalls.md", days=12)
     workspace = open_workspace(folder)
     pull(workspace)
     save_digest(workspace, "decisions", _DIGEST, None)
@@ -63,8 +68,19 @@ def build_demo(folder: Path) -> Workspace:
         wiki / "decisions.md", "get lost.\n", "get lost.\n\n## No deploys in the freeze\n\nIt starts on 20 December.\n"
     )
     (wiki / "log-format.md").write_bytes(b"# Log format\n\nOwner: @platform-team\n\nBeing rewritten.\n")
+    _age(wiki / "team-rules.md", hours=3)
+    _age(wiki / "runbook.md", days=2)
+    _age(wiki / "log-format.md", hours=20)
+    _age(
+        wiki / "decisions.md", days=workspace.settings.defaults.grace.days, hours=-5.5
+    )  # Its digest is about to block.
     refresh(workspace)
     return workspace
+
+
+def _age(path: Path, *, days: float = 0, hours: float = 0) -> None:
+    """Date a file back. A folder's page is as old as its file."""
+    os.utime(path, (then := time.time() - (days * 24 + hours) * 3600, then))
 
 
 def _replace(path: Path, old: str, new: str) -> None:

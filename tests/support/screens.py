@@ -27,6 +27,14 @@ class Person:
                 self.settle()
         return self
 
+    def burst(self, *keys):
+        """All at once, as over a slow connection."""
+        return self.press(*keys, wait=False).settle()
+
+    def resize(self, size):
+        self.run(self.pilot.resize_terminal(*size))
+        return self.settle()
+
     def type(self, text):
         """As a paste, which is one event."""
         self.app.post_message(events.Paste(text))
@@ -64,7 +72,7 @@ class Person:
     def _is_busy(self):
         if self.app._exit:
             return False
-        if self.app.jobs.running:
+        if self.app.jobs.running or self.app.type_ahead.waiting:
             return True
         screen = self.app.screen
         nodes = [self.app, *screen.walk_children(with_self=True)]
@@ -99,8 +107,8 @@ class Person:
 
     def select(self, key):
         """Move the focused table's cursor to a row."""
-        table = self.app.focused
-        table.move(table._keys.index(key))
+        self.app.focused.move_to(key)
+        assert self.app.focused.current == key
         return self.settle()
 
 
@@ -127,9 +135,7 @@ def still_demo(folder):
     with mock.patch("time.time", lambda: now[0]), mock.patch.dict(os.environ, TZ="UTC"):
         getattr(time, "tzset", bool)()
         root = build_demo(folder).root
-        for page in root.rglob("*.md"):
-            os.utime(page, (now[0], now[0]))
-        now[0] += 5 * 3600
+        now[0] += 600
         yield root
     getattr(time, "tzset", bool)()
 
@@ -137,6 +143,7 @@ def still_demo(folder):
 SCENES = {
     "overview": [],
     "content": ["f", "f", "1", "j"],
+    "details": ["j", "j", "j", "4"],
     "diff": ["d"],
     "resolver": ["c"],
     "resolver-decided": ["c", "s"],

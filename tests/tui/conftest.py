@@ -3,13 +3,18 @@ import sys
 import pytest
 
 from support.project import Project
-from support.screens import still_demo
+from support.screens import LARGE, SMALL, still_demo
 
 
 @pytest.fixture(autouse=True)
 def plain_terminal(monkeypatch):
     for name in ("TEXTUAL_THEME", "COLORFGBG", "VISUAL", "EDITOR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(params=[SMALL, LARGE], ids=["80x24", "160x45"])
+def size(request):
+    return request.param
 
 
 @pytest.fixture

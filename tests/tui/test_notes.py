@@ -52,7 +52,7 @@ def ui(noted):
 
 def test_it_opens_on_what_is_owed_and_points_at_the_entry(ui):
     assert "Missed 2025-05-29 (kim): Renew the certificate" in ui.screen
-    assert "5› | Renew the certificate" in ui.screen
+    assert "Owner    kim" in ui.screen
     assert "Fix: wikimem mark" in ui.screen
     assert ui.press("escape").at == "Overview"
 
@@ -66,16 +66,16 @@ def test_the_diary_is_newest_first_and_its_text_stays_text(ui):
 def test_records_and_timelines_go_by_project(ui):
     assert "Invoices" in ui.press("4").screen
     assert "superseded" in ui.screen
-    assert "Cache carts" not in ui.press("p").screen
-    assert "Invoices" not in ui.press("p").screen
+    assert "Cache carts" not in ui.press("f").screen
+    assert "Invoices" not in ui.press("f").screen
     assert "Timeline · shop" in ui.press("6").screen
     assert "blocker" in ui.screen
-    assert "Timeline · billing" in ui.press("p").screen
+    assert "Timeline · billing" in ui.press("f").screen
 
 
 def test_a_tidy_finding_is_archived_only_once_it_is_accepted(ui, noted):
     old = noted.file("2025-05-31").path
-    ui.press("7", "enter", "n")
+    ui.press("7", "enter", "escape")
     assert old.read_text() == FILES["2025-05-31"]
     ui.press("space", "space", "enter", "y")
     archived = noted.file("archive/2025-05-31").path.read_text()
@@ -103,7 +103,7 @@ def test_every_tab_of_a_workspace_without_notes_says_so(project):
         ui.press("m")
         for text in ("Nothing is owed", "No diary", "wikimem save", "wikimem record", "No open tasks", "No project"):
             assert text in ui.screen
-            ui.press("p", "enter", "e", "space", "s", "right")
+            ui.press("f", "enter", "e", "space", "P", "right")
         assert "Nothing to tidy" in ui.screen
         assert "Notes stay on this machine" in ui.press("enter", "right").screen
         assert not ui.told
@@ -119,8 +119,8 @@ def test_the_outbox_is_sent_after_consent(tmp_path, open_wiki):
     saved = add_note(project.open(), "The walrus is fed at noon.")
     with opened(project.root) as ui:
         assert f"› {saved.path}" in ui.press("m", "8").screen
-        assert f"› {saved.path}" in ui.press("s", "n").screen
-        assert "Nothing waits" in ui.press("s", "y").screen
+        assert f"› {saved.path}" in ui.press("P", "escape").screen
+        assert "Nothing waits" in ui.press("P", "y").screen
     subprocess.run(["git", "clone", "-q", wiki.url, tmp_path / "clone"], check=True)
     assert "walrus" in next((tmp_path / "clone" / "notes" / "kim").glob("*.md")).read_text()
 
@@ -132,9 +132,34 @@ def test_each_tab_looks_as_before(noted, size):
     with opened(noted.root, size) as ui:
         ui.press("m")
         screens = [ui.press(key).screen for key in "1234578"]
-        screens.append(ui.press("6", "p").screen)
+        screens.append(ui.press("6", "f").screen)
         screens.append(ui.press("slash").type("cache carts deploy").press("enter").screen)
     path = Path(__file__).parent / "snapshots" / f"notes-{size[0]}x{size[1]}.txt"
     if os.environ.get("WIKIMEM_UPDATE_SNAPSHOTS"):
         path.write_text("\n".join(screens), "utf-8")
     assert "\n".join(screens) == path.read_text("utf-8")
+
+
+def test_a_record_is_shown_by_its_fields(noted, size):
+    with opened(noted.root, size) as ui:
+        screen = " ".join(ui.press("m", "4", "f", "f", "enter", "end").screen.split())
+    assert "Reason simpler" in screen
+    assert "| reason:" not in screen
+
+
+def test_a_task_is_closed_or_put_off_where_it_is_listed(noted, size):
+    def tasks():
+        return {task["text"]: (task["status"], task["due"]) for task in noted.ok("tasks", "--json").json["entries"]}
+
+    with opened(noted.root, size) as ui:
+        assert "Renew the certificate" in ui.press("m", "greater_than_sign").screen
+        assert "✗" in ui.type("whenever").press("enter").screen
+        ui.press("ctrl+u", "down", "enter")
+        assert tasks()["Renew the certificate"] == ("doing", "2025-06-08")
+        assert "Missed" not in ui.screen
+        ui.press("5", "D", "escape")
+        assert "Renew the certificate" in tasks()
+        ui.press("D", "y")
+        assert "Renew the certificate" not in tasks()
+        assert "No open tasks" in ui.press("asterisk", "D", "y").screen
+    assert "| Load test checkout | done " in noted.file("shop/tasks").path.read_text()

@@ -57,7 +57,7 @@ def test_a_failed_source_is_shown_with_its_fix_until_it_answers(project, wiki):
     project.link("rules", f"wiki:{wiki.write('Rules', 'Deploy on Tuesday.')}")
     wiki.stop()
     with opened(project.root, SMALL) as ui:
-        assert ui.lines[1].startswith(" ✗ wiki: ")
+        assert ui.lines[2].startswith(" ✗ wiki: ")
         assert "Fix:" in ui.press("i").screen
         wiki.start()
         assert "✗" not in ui.press("escape", "R").screen
@@ -91,7 +91,7 @@ def test_markup_and_escapes_are_shown_as_text_on_every_screen(project, wiki):
     rules.replace("one", nasty)
     wiki.write("[red]Rules", "Say [/] two.\n")
     with opened(project.root) as ui:
-        for keys in (["1"], ["2"], ["d"], ["q", "c"], ["e"], ["escape", "escape", "h"], ["q", "r"], ["v"]):
+        for keys in (["1"], ["2"], ["d"], ["escape", "c"], ["e"], ["escape", "escape", "h"], ["escape", "r"], ["v"]):
             assert "[bold]x[/] [/]" in ui.press(*keys).screen, keys
             assert "\x1b" not in ui.screen
         assert "[/]dana[b]" in ui.press("escape", "o").screen
@@ -113,7 +113,7 @@ def test_a_diff_folds_jumps_and_names_who_changed_the_page(tmp_path, open_wiki):
     with opened(project.root, SMALL) as ui:
         assert "Incoming from the wiki · Dana, 20" in ui.press("d").screen
         assert "97 unchanged lines" in ui.screen
-        assert "Rule 100 is void" in ui.press("f").screen
+        assert "Rule 100 is void" in ui.press("plus").screen
         assert "Rule 300 is void" in ui.press("n", "n").screen
         assert "Rule 200 is void" in ui.press("N").screen
 
@@ -157,3 +157,40 @@ def test_a_text_that_cannot_be_drawn_does_not_end_the_app(demo, monkeypatch):
         monkeypatch.setattr("wikimem.tui.sheets.page.MarkdownSheet.layout", fail)
         assert "RecursionError" in ui.press("1").screen
         assert "RecursionError" not in ui.press("2").screen
+
+
+def test_the_list_sorts_by_any_column_and_stays_sorted(demo, size):
+    with opened(demo.root, size) as ui:
+        worst_first = listed(ui)
+        assert listed(ui.press("S", "S")) == sorted(worst_first)
+        assert listed(ui.click("Blocks in"))[3:5] == ["decisions", "projects"]
+        assert listed(ui.click("Changed"))[:3] == ["index", "rules", "log-format"]
+        assert listed(ui.press("S", "minus", "p")) == [
+            file.name for file in sorted(status(demo.open()).files, key=lambda file: -file.tokens)
+        ]
+        assert "Tokens▼" in ui.screen
+        assert listed(ui.press("S"))[0] == "rules"
+
+
+def test_a_range_or_all_that_are_shown_can_be_marked(demo, size):
+    def owned_by(owner):
+        return {file.name for file in status(demo.open()).files if file.owner == owner}
+
+    with opened(demo.root, size) as ui:
+        ui.select("log-format").press("space").select("pitfalls").press("V", "o").type("kim").press("enter")
+        assert owned_by("kim") == {"log-format", "decisions", "pitfalls"}
+        ui.press("slash").type("wiki:runbook").press("enter", "asterisk", "o").type("bo").press("enter")
+    assert owned_by("bo") == {"cheatsheet"}
+
+
+def test_a_diff_opens_at_the_changed_word_of_a_long_paragraph(project, wiki, size):
+    page = "Words that stay as they are. " * 300 + "Deploy on {}.\n"
+    project.link("rules", f"wiki:{wiki.write('Rules', page.format('Tuesday'))}")
+    wiki.write("Rules", page.format("Friday"))
+    with opened(project.root, size) as ui:
+        assert "Tuesday." in ui.screen
+
+
+def test_a_wide_screen_gives_its_spare_room_to_the_diff(demo):
+    with opened(demo.root) as ui:
+        assert any("Tuesday and Thursday" in line and "Tuesday and Friday" in line for line in ui.lines)

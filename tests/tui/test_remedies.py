@@ -25,4 +25,4 @@ def test_the_remedy_for_an_unwritten_digest_is_to_write_it(demo):
     report = sync.status(demo.open())
     outline = report.files[0]._replace(is_outline=True, findings=())
     (item,) = queue(report._replace(files=(outline,)), only_blocking=False).values()
-    assert remedy_for(*item).name == "digest"
+    assert remedy_for(item.files[0], item.finding).name == "digest"

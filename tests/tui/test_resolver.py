@@ -44,7 +44,7 @@ def test_leaving_asks_first_and_writes_nothing(project, rules):
     before = rules.path.read_bytes()
     with opened(project.root) as ui:
         assert ui.press("c", "b", "ctrl+q").at == "Confirm"
-        assert ui.press("n").at == "Resolver"
+        assert ui.press("escape").at == "Resolver"
         assert ui.press("escape", "y").at == "Overview"
     assert rules.path.read_bytes() == before
 

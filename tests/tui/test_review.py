@@ -16,7 +16,7 @@ def test_enter_leads_from_blocked_to_an_empty_queue(demo):
         assert "Being rewritten" in demo.file("log-format").body
         assert "No deploys in the freeze" in ui.press("enter").screen
         ui.press("down", "down", "down", "down").type("- No deploys in the freeze.\n").press("ctrl+s")
-        ui.press("enter", "down", "enter", "enter", "y", "enter", "y", "enter", "y")
+        ui.press("enter", "enter", "enter", "y", "enter", "y", "enter", "y")
         assert "All done" in ui.screen
     assert demo.file("decisions").body.endswith("webhook.\n- No deploys in the freeze.\n")
     assert demo.file("pitfalls").document.header.owner == "Tester"
@@ -27,7 +27,7 @@ def test_enter_leads_from_blocked_to_an_empty_queue(demo):
 def test_a_rejected_change_leaves_the_text(demo):
     before = demo.file("log-format").body
     with opened(demo.root) as ui:
-        ui.select("log-format").press("enter", "x")
+        ui.select("log-format").press("enter", "l")
     assert demo.file("log-format").body == before
     assert demo.findings("log-format") == {"edited"}
 
@@ -45,7 +45,7 @@ def test_a_folders_page_opens_as_a_file(demo, monkeypatch):
     visited = []
     monkeypatch.setattr("webbrowser.open", visited.append)
     with opened(demo.root) as ui:
-        ui.select("cheatsheet").press("b")
+        ui.select("cheatsheet").press("B")
     assert visited == [(demo.root / "wiki" / "runbook.md").resolve().as_uri()]
 
 
@@ -91,7 +91,7 @@ def test_a_page_that_is_gone_is_relinked_and_the_other_part_kept(project, wiki):
     with opened(project.root) as ui:
         assert "sheet (gone)" in ui.screen
         assert "cannot be linked" in ui.press("enter").type("wiki:Nowhere.md").press("enter").screen
-        assert "The agent may start" in ui.press("down", "enter").screen
+        assert "The agent may start" in ui.press("ctrl+u").type("network").press("enter").screen
     assert project.report("sheet")["from"] == ["wiki:Deploy.md", "wiki:Network ports.md"]
     assert sheet.body == "Deploy on Tuesday.\n\nAll ports: the api moved to 8443.\n"
 
@@ -114,7 +114,7 @@ def test_a_file_is_added_edited_loaded_on_demand_and_unlinked(project, wiki, edi
     wiki.write("Rules", "Deploy on Monday.\n")
     editor("Monday", "Friday")
     with opened(project.root) as ui:
-        ui.press("A").type("rules").press("enter").type("wiki:Rules.md").press("enter", "e", "O", "y", "L", "y")
+        ui.press("A").type("rules").press("enter").type("wiki:Rules.md").press("enter", "e", "O", "y", "U", "y")
     assert project.file("rules").body == "Deploy on Friday.\n"
     assert (project.report("rules")["mode"], project.report("rules")["load"]) == ("local", "on-demand")
 
@@ -146,7 +146,7 @@ def test_a_push_is_shown_first_and_can_go_to_a_branch(handbook):
     wiki, project = handbook
     with opened(project.root) as ui:
         assert "+ Deploy on Monday." in ui.press("P").screen
-        ui.press("escape", "P", "b", "enter")
+        ui.press("escape", "P", "Y", "enter")
         assert b"Monday" in wiki.bytes_of("Rules.md", "wikimem-edits")
         assert "Tuesday" in wiki.raw("Rules")
         ui.press("P", "y")

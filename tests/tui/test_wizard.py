@@ -44,10 +44,10 @@ def test_pages_are_searched_previewed_picked_and_pulled(empty, open_wiki, kind):
         ui.type(wiki.url).press("enter").select("Zebra.md").press("space").select("Team rules.md")
         assert "every change needs one review" in ui.screen
         assert "Stripes." in ui.press("slash").type("zebra").press("enter").screen
-        assert "already" in ui.press("space", "m", "m", "r").type("rules").press("enter").screen
+        assert "already" in ui.press("space", "O", "O", "e").type("rules").press("enter").screen
         ui.press("ctrl+u").type("animals").press("enter")
         assert not empty.settings.exists()
-        assert "The agent may start" in ui.press("c").screen
+        assert "The agent may start" in ui.press("ctrl+s").screen
     assert empty.file("rules").body == RULES
     assert (empty.file("animals").body, empty.report("animals")["load"]) == ("Stripes.\n", "on-demand")
 
@@ -77,7 +77,7 @@ def test_a_private_wiki_asks_for_a_sign_in_and_its_page_opens_in_a_browser(empty
         assert "✗" in ui.type("Admin@wikimem:" + "f" * 32).press("enter").screen
         assert not ring
         assert BOT_PASSWORD not in ui.press("ctrl+u").type(f"Admin@wikimem:{BOT_PASSWORD}").screen
-        ui.press("enter", "c").select("rules").press("b")
+        ui.press("enter", "ctrl+s").select("rules").press("B")
     assert empty.file("rules").body == RULES
     assert list(ring.values()) == [f"Admin@wikimem:{BOT_PASSWORD}"]
     assert visited == [wiki.page_url("Team rules")]
@@ -98,6 +98,6 @@ def test_a_preset_is_chosen_and_the_wikis_text_kept_out_of_git(empty, wiki):
     empty.git("init", "-q")
     with opened(empty.root, SMALL) as ui:
         assert "kept out of git" in ui.press("ctrl+l", "ctrl+t").screen
-        ui.type(wiki.url).press("enter", "c")
+        ui.type(wiki.url).press("enter", "ctrl+s")
     assert RULES in (empty.root / "memory-bank/rules.md").read_text()
     assert "rules.md" not in empty.git("status", "--short", "-uall").stdout

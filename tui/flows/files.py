@@ -61,8 +61,8 @@ async def resolve(app: BaseApp, files: Files) -> None:
         answer = await app.push_screen_wait(_held(file, pending))
         if not answer:
             return
-        if answer == "x" or not pending.merge.conflicts:  # Otherwise accepting would overwrite local edits unseen.
-            text, done = (pending.take("wiki"), "Accepted") if answer == "y" else (pending.take("local"), "Rejected")
+        if answer == "local" or not pending.merge.conflicts:  # Otherwise accepting would overwrite local edits unseen.
+            text, done = (pending.take("wiki"), "Accepted") if answer == "yes" else (pending.take("local"), "Rejected")
             await _do(app, partial(conflicts.resolve, app.workspace, pending, text), f"{done} the change.")
             return
     if await app.push_screen_wait(Resolver(pending, file)):
@@ -73,7 +73,12 @@ async def resolve(app: BaseApp, files: Files) -> None:
 def _held(file: FileReport, pending: conflicts.PendingMerge) -> Decision:
     pair = Pair(sheets.wiki_title("Incoming from the wiki", file), pending.base or "", pending.wiki)
     why = f"It waits because {'; '.join(pending.reasons)}. Rejecting keeps out only what is held."
-    return Decision(f"Held change to {file.name}", why, partial(Diff, pair), {"y": "Accept", "x": "Reject"})
+    return Decision(
+        f"Held change to {file.name}",
+        why,
+        partial(Diff, pair),
+        {"yes": "Accept", "local": "Reject, and keep the local text"},
+    )
 
 
 async def push(app: BaseApp, files: Files) -> None:
@@ -116,7 +121,7 @@ async def verify(app: BaseApp, files: Files) -> None:
     name, body = files[0].name, files[0].body
     question = "Is this text still right? Your word counts for this very text."
     if await app.push_screen_wait(
-        Decision(f"Vouch for {name}", question, partial(sheets.content, body), {"y": "Vouch"})
+        Decision(f"Vouch for {name}", question, partial(sheets.content, body, with_addresses=True), {"yes": "Vouch"})
     ):
         await _do(app, partial(vouch.verify, app.workspace, name, body=body), f"Verified {name}.")
 
@@ -153,7 +158,7 @@ async def reset(app: BaseApp, files: Files) -> None:
         return
     load = partial(Diff, Pair("Local edits", found[0].base or found[0].wiki, found[0].local or ""))
     question = "The file gets the wiki's text. These edits stay in its history."
-    if await app.push_screen_wait(Decision(f"Drop the edits to {name}", question, load, {"y": "Drop them"})):
+    if await app.push_screen_wait(Decision(f"Drop the edits to {name}", question, load, {"yes": "Drop them"})):
         await _do(app, partial(revert.reset, app.workspace, name), f"{name} has the wiki's text again.")
 
 

@@ -36,16 +36,16 @@ async def _push(app: BaseApp, names: Sequence[str]) -> None:
     remarks = ["Only this text changes on the wiki."] if sendable else []
     remarks += [edit.by_hand for _, edit in edits if edit.by_hand]
     remarks += [refusal.message for refusal in prepared.refused]
-    answers = {"y": "Push"} if sendable else {}
+    answers = {"yes": "Push"} if sendable else {}
     if sendable and all(workspace.settings.sources[edit.ref.source].kind == "git" for _, edit in edits):
-        answers["b"] = "Propose on a branch"
+        answers["branch"] = "Propose on a branch"
     load = partial(Diff, *(Pair(f"{name} → {edit.ref}", edit.page.text, edit.text) for name, edit in edits))
     answer = await app.push_screen_wait(Decision(f"Push {listed(names)}", "\n".join(remarks), load, answers))
 
     async def propose(branch: str) -> None:
         app.tell(await app.jobs.run(partial(push.send_to_branch, workspace, prepared, branch), "Pushing"))
 
-    if answer == "b":
+    if answer == "branch":
         await app.push_screen_wait(Ask("Propose on a branch", "The branch's name:", propose, value=push.BRANCH))
     elif answer:
         sent = await app.jobs.run(lambda: dict(push.send_all(workspace, prepared)), f"Pushing {listed(names)}")
@@ -68,6 +68,8 @@ async def _publish(app: BaseApp, name: str) -> None:
         return
     ref, body = await app.jobs.run(partial(push.publishable, app.workspace, name, to))
     question = f"This becomes the new page {ref}, which the file then mirrors."
-    if await app.push_screen_wait(Decision(f"Publish {name}", question, partial(content, body), {"y": "Publish"})):
+    if await app.push_screen_wait(
+        Decision(f"Publish {name}", question, partial(content, body, with_addresses=True), {"yes": "Publish"})
+    ):
         await app.jobs.run(partial(push.publish, app.workspace, name, ref, body), "Publishing")
         app.tell(f"Published {name}.")

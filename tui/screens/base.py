@@ -1,8 +1,7 @@
 """What the screens share.
 
 A new screen is a `BaseScreen` that composes its widgets and a `KeyBar`, plus one binding in `Overview` that opens it.
-The footer, the help and the command palette are all made from its bindings; a binding's `tooltip` is the command
-that does the same.
+The footer, the help and the command palette are all made from its bindings; `keys.bind` makes them.
 """
 
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from ..base_app import BaseApp
+from ..keys import bind, first_key
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ WIDE = 130
 
 class BaseScreen(Screen[T]):
     app = getters.app(BaseApp)
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1", "help", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("help", "help")]
     HELP = ""
     MAY_LEAVE = False
     """Whether the gate may close the app while this screen is on top."""
@@ -39,7 +39,7 @@ class BaseScreen(Screen[T]):
 
     def hints(self) -> Sequence[tuple[str, str]]:
         """Return (key, label) pairs for the footer, the most useful first."""
-        return [(binding.key.partition(",")[0], binding.description) for binding in self.keys() if binding.show]
+        return [(first_key(binding.key), binding.description) for binding in self.keys() if binding.show]
 
     def on_descendant_focus(self) -> None:
         self.query("KeyBar").refresh()

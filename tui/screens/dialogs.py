@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar, TypeVar
 
-from textual import events, getters
+from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
@@ -13,6 +13,7 @@ from textual.widgets import Input
 from ...config.text import one_line
 from ..base_app import BaseApp
 from ..jobs import explained
+from ..keys import GROUPS, KEYS, bind, first_key, spelled
 from ..widgets.base import entitle
 from ..widgets.styled_text import StyledText
 from ..widgets.table import Column, Row, Table
@@ -27,7 +28,7 @@ def _keys(*hints: tuple[str, str]) -> StyledText:
 
 class Dialog(ModalScreen[T]):
     app = getters.app(BaseApp)
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "answer(None)", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("back", "answer(None)")]
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -40,10 +41,7 @@ class Dialog(ModalScreen[T]):
 
 
 class Confirm(Dialog[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "answer(True)", show=False),
-        Binding("n", "answer(False)", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("yes", "answer(True)")]
 
     def __init__(self, title: str, question: str, yes: str) -> None:
         super().__init__(title)
@@ -56,12 +54,12 @@ class Confirm(Dialog[bool]):
 
 
 class Ask(Dialog[bool]):
-    """A line to type or pick. It stays open, with the text, for as long as `submit` fails."""
+    """A line to type or pick. It stays open, with the text, for as long as `submit` fails.
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "pick(1)", show=False),
-        Binding("up", "pick(-1)", show=False),
-    ]
+    Its suggestions narrow with the text, and enter takes the marked row. The text as typed is always one of the rows.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [bind("down", "pick(1)"), bind("up", "pick(-1)")]
 
     def __init__(
         self,
@@ -75,6 +73,8 @@ class Ask(Dialog[bool]):
     ) -> None:
         super().__init__(title)
         self._question, self._submit, self._suggest = question, submit, suggest
+        self._offers: Sequence[tuple[str, str]] = ()
+        self._first = one_line(value)
         self._input = Input(one_line(value), password=secret)
         self._table, self._status = Table(Column("", 20), Column("", 10)), StyledText()
         self._table.can_focus = self._table.display = False
@@ -89,42 +89,38 @@ class Ask(Dialog[bool]):
 
     async def _offer(self) -> None:
         try:
-            offers = await self._suggest() if self._suggest else ()
+            self._offers = await self._suggest() if self._suggest else ()
         except Exception as error:
             self._status.show((f"No suggestions: {explained(error).problem}", "dim"))
             return
-        with self._table.prevent(Table.Moved):
-            self._table.fill([Row(text, (text, (why, "dim"))) for text, why in offers])
-        self._table.display = bool(offers)
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        typed = self._input.value.strip()
+        is_untouched = typed == self._first
+        words = [] if is_untouched else typed.casefold().split()
+        rows = {text: why for text, why in self._offers if all(word in text.casefold() for word in words)}
+        if typed and (is_untouched or typed in rows):
+            rows = {typed: "as it is"} | rows
+        elif typed:
+            rows[typed] = "as typed"
+        self._table.fill([Row(text, (text, (why, "dim"))) for text, why in rows.items()], at=next(iter(rows), None))
+        self._table.display = bool(self._offers)
 
     def action_pick(self, step: int) -> None:
-        if self._input.value == one_line(self._table.current or ""):
-            self._table.move(self._table.cursor + step)
-        self.on_table_moved()
-
-    def on_table_moved(self) -> None:
-        if self._table.current:
-            self._input.value = one_line(self._table.current)
-            self._input.action_end()
-
-    def on_click(self, event: events.Click) -> None:
-        if event.widget is self._table:
-            self.on_table_moved()
+        self._table.move(self._table.cursor + step)
 
     def on_table_chosen(self) -> None:
-        self.on_table_moved()
         self.on_input_submitted()
 
     def on_input_submitted(self) -> None:
-        if self._input.value.strip():
-            self.app.start(self._send)
-        else:
-            self.on_table_moved()
+        if text := self._table.current if self._offers else self._input.value.strip():
+            self.app.start(self._send, text)
 
-    async def _send(self) -> None:
+    async def _send(self, text: str) -> None:
         self._status.show(("Working…", "warn"))
         try:
-            await self._submit(self._input.value.strip())
+            await self._submit(text)
         except Exception as error:
             if self.app.screen is not self:
                 raise
@@ -136,9 +132,10 @@ class Ask(Dialog[bool]):
 
 class TextDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q,question_mark,f1,enter", "answer(None)", show=False),
-        Binding("j", "scroll(1)", show=False),
-        Binding("k", "scroll(-1)", show=False),
+        bind("help", "answer(None)"),
+        bind("go", "answer(None)"),
+        bind("down", "scroll(1)"),
+        bind("up", "scroll(-1)"),
     ]
 
     def __init__(self, title: str, pieces: Sequence[Piece]) -> None:
@@ -156,11 +153,15 @@ class TextDialog(Dialog[None]):
 
 class Help(TextDialog):
     def __init__(self, about: str, bindings: Sequence[Binding]) -> None:
-        rows = [(key_hint(b.key.partition(",")[0], "")[0][0], b.description, b.tooltip) for b in bindings]
-        rows += [("↑↓ j k", "Move or scroll", ""), ("tab", "Next pane", ""), ("^p", "Command palette", "")]
-        pieces: list[Piece] = [f"{about}\n\n" if about else "", (f"{'Key':<8}{'Does':<31}Command", "dim")]
-        for key, does, command in rows:
-            pieces += [(f"\n{key:<8}", "key"), f"{does:<31}", (command, "dim")]
+        everywhere = {"down": "Down", "up": "Up", "pane": "Next pane", "palette": "Find a command, file or setting"}
+        rows = {meaning: (KEYS[meaning], label, "") for meaning, label in (everywhere | {"quit": "Quit"}).items()}
+        rows |= {binding.id: (binding.key, binding.description, binding.tooltip) for binding in bindings if binding.id}
+        pieces: list[Piece] = [f"{about}\n\n" if about else "", (f"{'Key':<7}{'Does':<33}Command", "dim")]
+        for heading, meanings in GROUPS.items():
+            found = [rows[meaning] for meaning in meanings if meaning in rows]
+            pieces += [(f"\n\n{heading}", "strong")] if found else []
+            for keys, does, command in found:
+                pieces += [(f"\n{spelled(first_key(keys)):<7}", "key"), f"{does:<33}", (command, "dim")]
         super().__init__("Help", pieces)
 
 

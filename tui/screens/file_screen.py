@@ -2,19 +2,19 @@
 
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from ...mirror.report import FileReport
+from ..keys import bind
 from ..remedies import REMEDIES
-from .base import BaseScreen
+from .list_screen import ListScreen
 
 
-class FileScreen(BaseScreen[None]):
+class FileScreen(ListScreen):
     """A screen with a selected file, to which every remedy applies."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(remedy.key, f"remedy('{name}')", remedy.label, show=False, tooltip=remedy.command)
-        for name, remedy in REMEDIES.items()
+        bind(name, f"remedy('{name}')", remedy.label, remedy.command) for name, remedy in REMEDIES.items()
     ]
     MAY_LEAVE = True
 

@@ -6,11 +6,12 @@ from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from ...memory.history import Version
 from ...mirror.actions import revert
 from ...mirror.actions.history import text_of
+from ..keys import bind
 from ..sheets import Sheet
 from ..sheets.diff import Diff, Pair
 from ..widgets.base import entitle
@@ -29,11 +30,11 @@ def _when(version: Version) -> str:
 class HistoryScreen(BaseScreen[None]):
     HELP = "A version is compared with the one before it, or with the marked one. `found` is somebody else's edit."
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "restore", "Restore", tooltip="wikimem undo FILE --to V"),
-        Binding("space", "mark", "Compare with this", tooltip="wikimem diff FILE --between A B"),
-        Binding("n", "jump(1)", "Next change"),
-        Binding("N", "jump(-1)", "Previous change", show=False),
-        Binding("escape,q", "back", "Back"),
+        bind("go", "restore", "Restore", "wikimem undo FILE --to V", show=True),
+        bind("mark", "mark", "Compare with this", "wikimem diff FILE --between A B", show=True),
+        bind("next", "jump(1)", "Next change", show=True),
+        bind("previous", "jump(-1)", "Previous change"),
+        bind("back", "back", "Back", show=True),
     ]
 
     def __init__(self, name: str, versions: Sequence[Version]) -> None:
@@ -89,7 +90,7 @@ class HistoryScreen(BaseScreen[None]):
             return
         question = "This is how the file would change. Its present text stays in the history."
         title, load = f"Restore {self._file} of {_when(version)}", partial(Diff, Pair("", present, text))
-        if await app.push_screen_wait(Decision(title, question, load, {"y": "Restore"})):
+        if await app.push_screen_wait(Decision(title, question, load, {"yes": "Restore"})):
             await app.jobs.run(partial(revert.undo, app.workspace, self._file, version))
             self.close()
             app.tell(f"{self._file} has its text of {_when(version)} again.")

@@ -1,12 +1,11 @@
 """What the agent has written down, tab by tab, and search: a list beside a preview."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
-from textual.actions import SkipAction
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Input
 
@@ -17,7 +16,11 @@ from ...agent.share.delivery import deliver
 from ...config.errors import WikimemError
 from ...config.text import count
 from ...memory.disk import inside
+from ..base_app import BaseApp
 from ..editing import edit_file
+from ..flows import tasks
+from ..keys import bind
+from ..sheets.record import record
 from ..sheets.rows import message
 from ..tabs import TABS, TabContent, TabQuery, TabRow, preview, projects
 from ..widgets.base import entitle
@@ -25,14 +28,15 @@ from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.table import Row, Table
 from ..widgets.viewer import Viewer
 from ..wording import Piece
-from .base import WIDE, BaseScreen
+from .base import WIDE
 from .dialogs import Confirm
+from .list_screen import SORTING, ListScreen
 
 _SEARCH = len(TABS) - 1
 
 
-class NotesScreen(BaseScreen[None]):
-    HELP = "The keys 1 to 9 open a tab. Dim entries are closed or superseded; › marks the entry in its file."
+class NotesScreen(ListScreen):
+    HELP = "The keys 1 to 9 open a tab. Dim entries are closed or superseded. D and > also act on marked tasks."
     AUTO_FOCUS = "Table"
     DEFAULT_CSS = """
     NotesScreen .heading { text-wrap: nowrap; }
@@ -41,19 +45,20 @@ class NotesScreen(BaseScreen[None]):
     NotesScreen.-wide #about { margin-bottom: 1; max-height: 8; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "step(1)", "Next tab"),
-        Binding("left", "step(-1)", "Previous tab", show=False),
-        # Without priority, text typed right behind these two would act as keys.
-        Binding("slash", "search", "Search", tooltip="wikimem search QUERY", priority=True),
-        Binding(str(_SEARCH + 1), "search", show=False, priority=True),
-        Binding("p", "project", "Next project", show=False, tooltip="wikimem records --project P"),
-        Binding("enter", "accept", "Archive a tidy finding", show=False, tooltip="wikimem tidy"),
-        Binding("space", "mark", "Mark, to archive several", show=False),
-        Binding("s", "send", "Send the outbox", show=False, tooltip="wikimem share"),
-        Binding("e", "edit", "Edit", tooltip="$EDITOR PATH"),
-        Binding("R", "reload", "Read the notes again", show=False),
-        Binding("escape,q", "leave", "Back"),
-        *(Binding(str(n + 1), f"tab({n})", show=False) for n in range(_SEARCH)),
+        bind("right", "step(1)", "Next tab", show=True),
+        bind("left", "step(-1)", "Previous tab"),
+        bind("search", "search", "Search", "wikimem search QUERY", show=True),
+        bind(f"tab-{_SEARCH + 1}", "search"),
+        bind("filter", "project", "Next project", "wikimem records --project P"),
+        *SORTING,
+        bind("go", "accept", "Archive a tidy finding", "wikimem tidy"),
+        bind("done", "done", "Close a task", "wikimem mark ID done"),
+        bind("put-off", "put_off", "Put a task off", "wikimem mark ID --due DATE"),
+        bind("push", "send", "Send the outbox", "wikimem share"),
+        bind("edit", "edit", "Edit", "$EDITOR PATH", show=True),
+        bind("reload", "reload", "Read the notes again"),
+        bind("back", "leave", "Back", show=True),
+        *(bind(f"tab-{n + 1}", f"tab({n})") for n in range(_SEARCH)),
     ]
 
     def __init__(self) -> None:
@@ -64,15 +69,12 @@ class NotesScreen(BaseScreen[None]):
         self._asking = 0
         """Counts the loads, so that a slow one cannot overwrite a later one."""
         self._tables = [Table(*tab.columns).add_class("panel") for tab in TABS]
+        self._table = self._tables[0]
         self._tabs, self._remark = StyledText(classes="heading"), StyledText(classes="lead")
         self._search = Input(placeholder="Search the memory, the notes and the linked pages", compact=True, id="search")
         self._about, self._viewer = StyledText(id="about"), Viewer(delay=0.05)
         self._preview = Container(self._about, self._viewer, id="preview", classes="panel")
         self._keybar = KeyBar(self.hints)
-
-    @property
-    def _table(self) -> Table:
-        return self._tables[self._tab]
 
     @property
     def _item(self) -> TabRow | None:
@@ -100,19 +102,18 @@ class NotesScreen(BaseScreen[None]):
         if self._search.has_focus:
             return [("enter", "Search"), ("escape", "To the list")]
         tab = TABS[self._tab]
-        own = {"Tidy": [("enter", "Archive"), ("space", "Mark")], "Outbox": [("s", "Send")]}.get(tab.name, [])
-        return [*own, *([("p", "Project")] if tab.by_project else []), *super().hints()]
+        own = {"Tidy": [("enter", "Archive"), ("space", "Mark")], "Outbox": [("P", "Send")]}.get(tab.name, [])
+        own += [("D", "Done"), ("greater_than_sign", "Put off")] if self._item and self._item.task else []
+        return [*own, *([("f", "Project")] if tab.by_project else []), *super().hints()]
 
     def action_step(self, by: int) -> None:
         self.action_tab((self._tab + by) % len(TABS), to_input=False)
 
     def action_search(self) -> None:
-        if self.focused is self._search:
-            raise SkipAction  # The key is part of the text.
         self.action_tab(_SEARCH)
 
     def action_tab(self, tab: int, *, to_input: bool = True) -> None:
-        self._tab = tab
+        self._tab, self._table = tab, self._tables[tab]
         for table in self._tables:
             table.display = table is self._table
         self._search.display = tab == _SEARCH
@@ -145,7 +146,6 @@ class NotesScreen(BaseScreen[None]):
         table.fill([Row(item.key, item.cells) for item in self._items.values()])
         entitle(table, " · ".join(filter(None, (tab.name, found.project, str(len(self._items) or "")))))
         self._remark.show(*([(found.remark, "warn")] if found.remark else []))
-        self._keybar.refresh()
         self.on_table_moved()
 
     def on_table_moved(self) -> None:
@@ -153,6 +153,8 @@ class NotesScreen(BaseScreen[None]):
         entitle(self._preview, item.path or "")
         self._about.show(*([(item.about, "strong")] if item.about else []))
         load = partial(preview, self.app.workspace, item.path, item.lines) if item.path else partial(message, "")
+        load = partial(record, item.entry) if item.entry else load
+        self._keybar.refresh()
         self._viewer.show(load, (item.path, item.lines))
 
     def on_table_chosen(self) -> None:
@@ -180,10 +182,23 @@ class NotesScreen(BaseScreen[None]):
         self._project = names[names.index(shown) + 1] if shown in names else None
         self.action_tab(self._tab)
 
-    def action_mark(self) -> None:
-        if self._found.tidying:
-            self._table.toggle_mark()
-            self._table.action_scroll_down()
+    def action_done(self) -> None:
+        self.app.start(self._change_tasks, tasks.close)
+
+    def action_put_off(self) -> None:
+        self.app.start(self._change_tasks, tasks.put_off)
+
+    async def _change_tasks(self, flow: Callable[[BaseApp, Sequence[notes.Entry]], Awaitable[None]]) -> None:
+        """Run a flow on the marked tasks, or else on the selected one."""
+        keys = self._table.marked or {self._table.current}
+        chosen = {row.task.id: row.task for key, row in self._items.items() if key in keys and row.task}
+        if not chosen:
+            self.app.tell("Select an open task, a reminder or a question first.")
+            return
+        try:
+            await flow(self.app, list(chosen.values()))
+        finally:
+            self.action_reload()
 
     def action_accept(self) -> None:
         if self._found.tidying and self._item:

@@ -1,17 +1,19 @@
 """The first screen: the verdict, the files worst first, and the selected file."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from textual.actions import SkipAction
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 
+from ...config.durations import ago
 from ...mirror.report import FileReport, Finding, Report
-from .. import wording
+from .. import deadlines, wording
 from ..filters import FILTERS, identities, matches
+from ..keys import bind
 from ..remedies import remedy_for
 from ..sheets import files as sheets
 from ..widgets.base import entitle
@@ -21,18 +23,22 @@ from ..widgets.verdict import Notices, VerdictBar, told
 from ..widgets.viewer import Viewer
 from ..wording import Piece
 from .file_screen import FileScreen
+from .list_screen import SORTING
 
 if TYPE_CHECKING:
     from textual.widgets import Input
 
     from ..sheets import Sheet
 
-_TABS = ("Content", "Changes", "History")
+_FACTS = 8
+"""The details that stand beside the list. Their tab has all."""
+_TABS = ("Content", "Changes", "History", "Details")
 _COLUMNS = (
     Column("State"),
     Column("File", 12),
     Column("Owner", 8),
-    Column("From", 8),
+    Column("From", 12, optional=True),
+    Column("Blocks in", right=True),
     Column("Confirmed", right=True),
     Column("Changed", right=True),
     Column("Tokens", right=True),
@@ -40,25 +46,30 @@ _COLUMNS = (
 
 
 class Overview(FileScreen):
-    HELP = "✗ blocks a start, ! is a warning, ~ is allowed for now. Tokens in brackets load only on demand."
+    HELP = (
+        "✗ blocks a start, ! is a warning, ~ is allowed for now. Under Blocks in, ! means within 3 days, !! a day and "
+        "!!! 6 hours; a time without one only counts if the source falls silent, or is further off. "
+        "Tokens in brackets load only on demand."
+    )
     AUTO_FOCUS = "#files"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "app.review", "Review", tooltip="wikimem status"),
-        Binding("enter", "fix", "Fix the worst finding", show=False),
-        Binding("f", "filter", "Filter"),
-        Binding("m", "notes", "Notes, tasks and search", show=False, tooltip="wikimem search, tasks, tidy"),
-        Binding("slash", "search", "Search", priority=True),  # Or text typed right after it would act as keys.
-        Binding("space", "mark", "Mark, to own or push several", show=False),
-        Binding("1", "tab(0)", "Show the content", show=False, tooltip="wikimem show FILE"),
-        Binding("2", "tab(1)", "Show the changes", show=False, tooltip="wikimem diff FILE"),
-        Binding("3", "tab(2)", "Show the history", show=False, tooltip="wikimem log FILE"),
-        Binding("z", "zoom", "Zoom"),
-        Binding("i", "details", "Sources and notes in full", show=False, tooltip="wikimem status"),
-        Binding("R", "app.ask_wiki", "Ask the wiki again", show=False, tooltip="wikimem check --no-pull"),
-        Binding("A", "add", "Add a file", show=False, tooltip="wikimem link FILE REF"),
-        Binding("t", "app.toggle_dark", "Light or dark", show=False),
-        Binding("q", "app.quit", "Quit"),
-        Binding("escape", "clear", show=False),
+        bind("review", "app.review", "Review", "wikimem status", show=True),
+        bind("go", "fix", "Fix the worst finding"),
+        bind("filter", "filter", "Filter", show=True),
+        bind("notes", "notes", "Notes, tasks and search", "wikimem search, tasks, tidy"),
+        bind("search", "search", "Search", show=True),
+        *SORTING,
+        bind("tab-1", "tab(0)", "Show the content", "wikimem show FILE"),
+        bind("tab-2", "tab(1)", "Show the changes", "wikimem diff FILE"),
+        bind("tab-3", "tab(2)", "Show the history", "wikimem log FILE"),
+        bind("tab-4", "tab(3)", "Show the details"),
+        bind("zoom", "zoom", "Zoom", show=True),
+        bind("details", "details", "Sources and notes in full", "wikimem status"),
+        bind("reload", "app.ask_wiki", "Ask the wiki again", "wikimem check --no-pull"),
+        bind("add", "add", "Add a file", "wikimem link FILE REF"),
+        bind("theme", "app.toggle_dark", "Light or dark"),
+        bind("quit", "app.quit", "Quit", show=True),
+        bind("back", "clear"),
     ]
 
     def __init__(self) -> None:
@@ -79,11 +90,11 @@ class Overview(FileScreen):
     def compose(self) -> ComposeResult:
         yield self._verdict
         yield self._notices
-        yield Container(Container(self._table, self._facts, self._sources, id="list"), self._detail, id="body")
+        yield Container(Container(self._table, self._sources, id="listed"), self._facts, id="list")
+        yield self._detail
         yield self._keybar
 
     def on_mount(self) -> None:
-        self._sources.border_title = "Sources"
         self.redraw()
 
     def on_resize(self) -> None:
@@ -141,9 +152,9 @@ class Overview(FileScreen):
 
     def _show_file(self) -> None:
         self._keybar.refresh()
-        file = self._file
+        file, report = self._file, self.app.report
         self._viewer.display = bool(file)
-        if not file:
+        if not (file and report):
             entitle(self._detail, "")
             self._findings.show()
             self._tabs.show()
@@ -152,7 +163,9 @@ class Overview(FileScreen):
         owner = f"owner from {file.owner_origin}" if file.owner else ""
         entitle(self._detail, file.path, " · ".join(filter(None, (file.mode, owner))))
         entitle(self._facts, f"About {file.name}")
-        self._facts.show(*wording.facts(file, self.app.workspace.settings.budget))
+        facts = wording.facts(file, report)
+        pieces = [piece for label, text in facts[:_FACTS] for piece in ("\n", (f"{label:<10}", "dim"), text)]
+        self._facts.show(*pieces[1:])
         findings = [piece for finding in wording.worst_first(file.findings) for piece in ("\n", *told(file, finding))]
         self._findings.show(*findings[1:])
         differs = file.has("conflict", "behind", "held", "edited")
@@ -162,6 +175,7 @@ class Overview(FileScreen):
             partial(sheets.content, file.body),
             partial(sheets.changes, self.app.workspace, file, True),
             partial(sheets.log, self.app.workspace, file.name),
+            partial(sheets.fields, facts),
         )
         self._viewer.show(loads[tab], (file.name, tab))
 
@@ -185,9 +199,10 @@ class Overview(FileScreen):
         self.toggle_class("-zoomed")
         self.set_focus(self._viewer if self.has_class("-zoomed") else self._table)
 
-    def action_mark(self) -> None:
-        self._table.toggle_mark()
-        self._table.action_scroll_down()
+    def go_to(self, name: str) -> None:
+        self.remove_class("-zoomed")
+        self.action_clear()
+        self._table.move_to(name)
 
     def action_add(self) -> None:
         from ..flows.files import link
@@ -213,12 +228,10 @@ class Overview(FileScreen):
     async def action_search(self) -> None:
         from textual.widgets import Input
 
-        if self._search and self.focused is self._search:
-            raise SkipAction  # The slash is part of the text.
         self.remove_class("-zoomed")
         if not self._search:
             self._search = Input(placeholder="Search names, owners, pages and text", compact=True, id="search")
-            await self.query_one("#list").mount(self._search, before=0)
+            await self.query_one("#listed").mount(self._search, before=0)
         self._search.display = True
         self.set_focus(self._search)
 
@@ -252,18 +265,26 @@ def _row(file: FileReport, report: Report) -> Row:
         (file.name, "strong"),
         file.owner or ("-", "dim"),
         (wording.origin(file), "dim"),
+        deadlines.blocks_in(file, report),
         wording.age(file.checked_at, report.at, "never" if file.links else "-"),
-        wording.age(file.touched_at, report.at),
+        wording.age(file.changed_at, report.at),
         str(file.tokens) if file.load == "start" else (f"({file.tokens})", "dim"),
     )
-    return Row(file.name, cells)
+    deadline = deadlines.pressing(file, report) if cells[4][1] != "dim" else None
+    blocks_at = report.at if file.blocked else deadline.at if deadline else file.blocks_at
+    checked, changed = (-at.timestamp() if at else math.inf for at in (file.checked_at, file.changed_at))
+    severity = file.severity[0] * 100 + file.severity[1]
+    order = {0: severity, 4: blocks_at.timestamp() if blocks_at else math.inf, 5: checked, 6: changed, 7: file.tokens}
+    return Row(file.name, cells, order)
 
 
 def _sources(report: Report) -> list[Piece]:
     pieces: list[Piece] = []
     for source in sorted(report.sources, key=lambda source: not source.error):
         sign = ("✗ ", "bad") if source.error else ("✓ ", "good") if source.reachable else ("? ", "dim")
-        reached = f"reached {wording.age(source.checked_at, report.at)}" if source.checked_at else "never reached"
+        verb, when = "last reached" if source.error else "reached", wording.age(source.checked_at, report.at)
+        when = ago(source.checked_at, report.at) if source.error else when
+        reached = f"{verb} {when}" if source.checked_at else "never reached"
         pieces += ["\n", sign, (source.name, "strong"), f"  {reached}  "]
         pieces.append((source.error, "bad", "i") if source.error else (f"{source.kind} at {source.url}", "dim"))
     return pieces[1:]

@@ -4,9 +4,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
-from textual.actions import SkipAction
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Input
 
@@ -20,6 +19,7 @@ from ...mirror.choose.fitting import Pick, fitted
 from ...mirror.choose.names import name_for
 from ...mirror.sources.base import Located
 from ..flows.browsing import find_pages, read_page
+from ..keys import bind
 from ..sheets import Sheet
 from ..sheets.files import content
 from ..widgets.base import entitle
@@ -34,12 +34,12 @@ class Picker(BaseScreen[None]):
     HELP = "A page loads whole, by its best sections, as a digest that somebody writes, or only on demand."
     AUTO_FOCUS = "#pages"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "pick", "Pick"),
-        Binding("c,ctrl+s", "create", "Create and pull", tooltip="wikimem init SOURCE --yes"),
-        Binding("slash", "search", "Search", priority=True),  # Or text typed right behind it would act as keys.
-        Binding("m", "mode", "Load as", tooltip="wikimem link FILE --mode, --load"),
-        Binding("r", "rename", "Rename"),
-        Binding("escape", "leave", "Back"),
+        bind("mark", "pick", "Pick", show=True),
+        bind("save", "create", "Create and pull", "wikimem init SOURCE --yes", show=True),
+        bind("search", "search", "Search", show=True),
+        bind("load", "mode", "Load as", "wikimem link FILE --mode, --load", show=True),
+        bind("edit", "rename", "Rename", show=True),
+        bind("back", "leave", "Back", show=True),
     ]
 
     def __init__(
@@ -106,8 +106,6 @@ class Picker(BaseScreen[None]):
         self.action_pick()
 
     def action_search(self) -> None:
-        if self.focused is self._search:
-            raise SkipAction  # The slash is part of the text.
         self.set_focus(self._search)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:

@@ -8,23 +8,21 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from ..keys import KEYS, bind
 from ..sheets import Sheet
 from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.viewer import Viewer
 from .base import BaseScreen
 
-_JUMPS = [
-    Binding("n", "jump(1)", "Next change"),
-    Binding("N", "jump(-1)", "Previous change"),
-]
+_JUMPS = [bind("next", "jump(1)", "Next change", show=True), bind("previous", "jump(-1)", "Previous change", show=True)]
 
 
 class DiffScreen(BaseScreen[None]):
     HELP = "- marks the old text and + the new. A wide terminal shows them side by side."
     BINDINGS: ClassVar[list[BindingType]] = [
         *_JUMPS,
-        Binding("f", "fold", "Unfold or fold"),
-        Binding("escape,q", "back", "Back"),
+        bind("unfold", "fold", "Unfold or fold", show=True),
+        bind("back", "back", "Back", show=True),
     ]
 
     def __init__(self, title: str, load: Callable[[bool], Sheet]) -> None:
@@ -53,9 +51,9 @@ class DiffScreen(BaseScreen[None]):
 
 
 class Decision(BaseScreen[str]):
-    """Shows a fixed text to decide on, and returns the key of the answer."""
+    """Shows a fixed text to decide on, and returns the answer. `answers` has a label for each meaning in `keys`."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "back", "Cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("back", "back", "Cancel", show=True)]
 
     def __init__(self, title: str, question: str, load: Callable[[], Sheet], answers: Mapping[str, str]) -> None:
         super().__init__()
@@ -72,16 +70,16 @@ class Decision(BaseScreen[str]):
         self._viewer.show(self._load)
 
     def keys(self) -> list[Binding]:
-        answers = [Binding(key, f"answer('{key}')", label) for key, label in self._answers.items()]
+        answers = [bind(name, f"answer('{name}')", label, show=True) for name, label in self._answers.items()]
         return [*answers, *super().keys()]
 
     def hints(self) -> Sequence[tuple[str, str]]:
         return [*super().hints(), ("j", "Down"), ("k", "Up")]
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in self._answers:
+        if answer := next((name for name in self._answers if KEYS[name] == event.key), None):
             event.stop()
-            self.action_answer(event.key)
+            self.close(answer)
 
-    def action_answer(self, key: str) -> None:
-        self.close(key)
+    def action_answer(self, answer: str) -> None:
+        self.close(answer)

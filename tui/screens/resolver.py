@@ -1,11 +1,12 @@
 """Settling a file conflict by conflict. Nothing is written until the person confirms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 
 from ...config.text import count
@@ -13,6 +14,7 @@ from ...mirror import sync
 from ...mirror.actions.conflicts import FileChanged, PendingMerge, pending_merge, resolve
 from ...mirror.report import FileReport
 from ..editing import edited
+from ..keys import bind
 from ..resolution import Choice, How, Resolution
 from ..sheets import conflicts
 from ..sheets.diff import Diff, Pair
@@ -30,17 +32,18 @@ class Resolver(BaseScreen[bool]):
     HELP = "Whatever merged cleanly is in the result already. Base is the text before either side changed it."
     AUTO_FOCUS = "#result"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("w", "take('wiki')", "Wiki", tooltip=f"{_TAKE} wiki"),
-        Binding("l", "take('local')", "Local", tooltip=f"{_TAKE} local"),
-        Binding("b", "take('both')", "Both", tooltip=f"{_TAKE} both"),
-        Binding("s", "take('suggestion')", "Suggested"),
-        Binding("e", "edit", "Edit"),
-        Binding("u", "undo", "Undo"),
-        Binding("escape,q", "back", "Cancel"),
-        Binding("n,right", "move(1)", "Next", priority=True),
-        Binding("N,left", "move(-1)", "Previous", priority=True),
-        Binding("E", "editor", "Edit in $EDITOR", tooltip="wikimem resolve FILE --edit"),
-        Binding("enter,ctrl+s", "confirm", "Write the file", show=False),
+        bind("wiki", "take('wiki')", "Wiki", f"{_TAKE} wiki", show=True),
+        bind("local", "take('local')", "Local", f"{_TAKE} local", show=True),
+        bind("both", "take('both')", "Both", f"{_TAKE} both", show=True),
+        bind("suggestion", "take('suggestion')", "Suggested", show=True),
+        bind("edit", "edit", "Edit", show=True),
+        bind("undo", "undo", "Undo", show=True),
+        bind("back", "back", "Cancel", show=True),
+        replace(bind("next", "move(1)", "Next", show=True), priority=True),  # A pane would jump within itself.
+        replace(bind("previous", "move(-1)", "Previous", show=True), priority=True),
+        bind("editor", "editor", "Edit in $EDITOR", "wikimem resolve FILE --edit", show=True),
+        bind("go", "confirm", "Write the file"),
+        bind("save", "confirm"),
     ]
 
     def __init__(self, pending: PendingMerge, file: FileReport) -> None:
@@ -132,7 +135,7 @@ class Resolver(BaseScreen[bool]):
 
     def redraw(self) -> None:
         if self.app.screen is self and not (self._is_writing or self.app.broken):
-            self.app.start(self._follow)
+            self.app.start(self._follow, in_background=True)
 
     async def _follow(self) -> None:
         latest = await self.app.jobs.run(partial(pending_merge, self.app.workspace, self._file.name))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Input
 
@@ -20,6 +20,7 @@ from ...mirror.sources.base import Deadline, Located, SignInError
 from ...mirror.sources.detect import detect
 from ..flows.browsing import PATIENCE, sign_in
 from ..jobs import explained
+from ..keys import bind
 from ..widgets.base import entitle
 from ..widgets.styled_text import KeyBar, StyledText
 from ..wording import key_hint
@@ -46,11 +47,11 @@ def _preset_of(root: Path) -> str:
 class Welcome(BaseScreen[None]):
     HELP = "Nothing is written until you have picked the pages. To look around first, quit and run: wikimem demo"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "connect", "Connect", tooltip="wikimem init SOURCE"),
-        Binding("ctrl+n", "no_wiki", "Start without a wiki", tooltip="wikimem init"),
-        Binding("ctrl+l", "layout", "Another tool's layout", show=False, tooltip="wikimem init --preset"),
-        Binding("ctrl+t", "track", "Keep the pages out of git", show=False, tooltip="wikimem init --untracked"),
-        Binding("escape", "app.quit", "Quit"),
+        bind("go", "connect", "Connect", "wikimem init SOURCE", show=True),
+        bind("no-wiki", "no_wiki", "Start without a wiki", "wikimem init", show=True),
+        bind("preset", "layout", "Another tool's layout", "wikimem init --preset"),
+        bind("untracked", "track", "Keep the pages out of git", "wikimem init --untracked"),
+        bind("back", "app.quit", "Quit", show=True),
     ]
 
     def __init__(self) -> None:

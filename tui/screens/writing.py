@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import TextArea
 
 from ...config.text import printable
 from ..editing import edited
+from ..keys import bind
 from ..sheets import Sheet
 from ..widgets.base import entitle
 from ..widgets.styled_text import KeyBar, StyledText
@@ -23,10 +24,10 @@ class Writing(BaseScreen[bool]):
 
     AUTO_FOCUS = "TextArea"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s", "save", "Save", priority=True),
-        Binding("ctrl+o", "editor", "Open in $EDITOR", priority=True),
-        Binding("tab", "app.focus_next", "Other pane"),
-        Binding("escape", "back", "Cancel"),
+        bind("save", "save", "Save", show=True, typing=True),
+        bind("editor", "editor", "Open in $EDITOR", show=True, typing=True),
+        bind("pane", "app.focus_next", "Other pane", show=True),
+        bind("back", "back", "Cancel", show=True),
     ]
 
     def __init__(

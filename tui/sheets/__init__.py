@@ -14,6 +14,8 @@ class Layout(NamedTuple):
     """Called only for the lines on screen, so a long text opens as fast as a short one."""
     stops: Sequence[int] = ()
     """The lines at which a change starts."""
+    opening: int = 0
+    """The line that must be in view at first: the one with the first changed word."""
 
 
 class Sheet(Protocol):

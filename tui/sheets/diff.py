@@ -54,7 +54,7 @@ class _Stretch:
     def blocks(self, is_wide: bool) -> Iterator[RowGroup]:
         groups = [(0, 1)] if is_wide else [(0,), (1,)] if self._is_change else [(1,)]
         for sides in groups:
-            is_stop = self._is_change and sides[0] == 0
+            is_stop = self._is_change and (is_wide or sides[0] == (0 if self._sides[0] else 1))
             yield RowGroup([self._sides[side] for side in sides], self._digits + 3, partial(self._row, sides), is_stop)
 
     def _row(self, sides: Sequence[int], n: int) -> Row:

@@ -1,5 +1,6 @@
 """The sheets that show one memory file. They read the disk, so a viewer loads them off the UI's thread."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -9,10 +10,16 @@ from ..wording import last_edit, local_time
 from . import Sheet
 
 
-def content(text: str) -> Sheet:
+def content(text: str, *, with_addresses: bool = False) -> Sheet:
     from .page import MarkdownSheet
 
-    return MarkdownSheet(text)
+    return MarkdownSheet(text, with_addresses)
+
+
+def fields(rows: Sequence[tuple[str, str]]) -> Sheet:
+    from .rows import labelled
+
+    return labelled(rows)
 
 
 def wiki_title(what: str, file: FileReport) -> str:

@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from textual.strip import Strip
 
-from ...config.text import printable
+from ...config.text import one_line, printable
 from ..themes import Palette
 from . import Layout
 
@@ -23,6 +23,8 @@ class RowCell(NamedTuple):
     gutter: str = ""
     marks: Spans = ()
     """The changed words."""
+    focus: int | None = None
+    """The character to open at, if not the first changed one."""
 
 
 Row: TypeAlias = tuple[RowCell, ...]
@@ -68,7 +70,16 @@ def laid_out(blocks: Sequence[RowGroup], width: int, palette: Palette) -> Layout
         ]
         return parts[0] if len(parts) == 1 else Strip([*parts[0], Segment("│", palette["dim"]), *parts[1]])
 
-    return Layout(starts[-1], line, [start for start, block in zip(starts, blocks, strict=False) if block.is_stop])
+    def opening(at: int) -> int:
+        """A wrapped paragraph's changed words may lie many lines below its start."""
+        for cell in blocks[at].row(0):
+            focus = cell.marks[0][0] if cell.focus is None and cell.marks else cell.focus
+            if focus is not None:
+                return starts[at] + bisect_right(cuts(cell.text, rooms[at] - blocks[at].gutter)[1:-1], focus)
+        return starts[at]
+
+    stops = [at for at, block in enumerate(blocks) if block.is_stop and len(tops[at]) > 1]
+    return Layout(starts[-1], line, [starts[at] for at in stops], opening(stops[0]) if stops else 0)
 
 
 def _tops(columns: Sequence[Sequence[str]], room: int) -> Sequence[int]:
@@ -117,6 +128,13 @@ def shown_lines(text: str) -> list[str]:
 
 def plain(text: str, tone: str = "") -> Rows:
     return Rows([(RowCell(line, tone),) for line in shown_lines(text)])
+
+
+def labelled(fields: Sequence[tuple[str, str]]) -> Rows:
+    """Each text beside its label. Empty ones are left out."""
+    fields = [(one_line(label), one_line(text)) for label, text in fields if text]
+    width = max((cell_len(label) for label, _ in fields), default=0) + 2
+    return Rows([(RowCell(text, "", label + " " * (width - cell_len(label))),) for label, text in fields])
 
 
 def message(text: str) -> Rows:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from rich.style import Style
 from textual import getters
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Region
 from textual.scroll_view import ScrollView
@@ -13,6 +13,7 @@ from textual.widget import Widget
 
 from ...config.text import one_line
 from ..base_app import BaseApp
+from ..keys import bind
 
 
 def entitle(widget: Widget, title: str, subtitle: str = "") -> None:
@@ -26,8 +27,8 @@ class Lines(ScrollView, can_focus=True):
 
     app = getters.app(BaseApp)
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "scroll_down", show=False),
-        Binding("k", "scroll_up", show=False),
+        bind("down", "scroll_down"),
+        bind("up", "scroll_up"),
     ]
     paper = Style()
     """The widget's own colours, which are too slow to work out for every line."""

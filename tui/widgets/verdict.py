@@ -2,8 +2,8 @@
 
 from ...config.text import one_line
 from ...mirror.report import FileReport, Finding
-from .. import wording
-from ..remedies import remedy_for
+from .. import deadlines, wording
+from ..remedies import REMEDIES, remedy_for
 from ..wording import Piece
 from .styled_text import StyledText
 
@@ -15,7 +15,10 @@ class VerdictBar(StyledText):
             self.show(("? No verdict", "bad"), "  the workspace cannot be read")
         elif app.report:
             answer, why = wording.verdict(app.report)
-            self.show((answer, "good" if app.report.ok else "bad"), f"  {why}", *more)
+            coming = deadlines.next_deadline(app.report)
+            is_told = coming and (app.report.ok or coming[1] != "dim")
+            outlook: list[Piece] = [("\nNext: ", "dim"), coming] if coming and is_told else []
+            self.show((answer, "good" if app.report.ok else "bad"), f"  {why}", *more, *outlook)
         else:
             self.show(("Reading the memory…", "dim"))
             return
@@ -45,5 +48,6 @@ def told(file: FileReport, finding: Finding) -> list[Piece]:
     pieces: list[Piece] = [(badge + (" (allowed)" if finding.waived else ""), tone), f"  {one_line(finding.message)}"]
     pieces += ["\n  ", *wording.key_hint(remedy.key, remedy.label)]
     if finding.code in ("edited", "gone"):
-        pieces += ["  ", *wording.key_hint(*(("L", "Unlink") if finding.code == "gone" else ("x", "Drop them")))]
+        other = REMEDIES["unlink" if finding.code == "gone" else "reset"]
+        pieces += ["  ", *wording.key_hint(other.key, other.label)]
     return [*pieces, (f"   {one_line(finding.fix)}", "dim")]

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.geometry import Size
 from textual.strip import Strip
 
-from ..jobs import explained
+from ..jobs import FLOW, explained
+from ..keys import bind
 from ..sheets import Layout, Sheet
 from .base import Lines
 
@@ -17,10 +18,7 @@ _LEAD = 3
 
 
 class Viewer(Lines):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n", "jump(1)", show=False),
-        Binding("N", "jump(-1)", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("next", "jump(1)"), bind("previous", "jump(-1)")]
 
     def __init__(self, *, id: str | None = None, delay: float = 0) -> None:
         """`delay` postpones loading, so that a held arrow key does not load every row that it passes."""
@@ -56,6 +54,7 @@ class Viewer(Lines):
 
     async def _work(self) -> None:
         app = self.app
+        FLOW.set(None)  # A flow that opened this viewer does not wait for it.
         while self._load and self.size.width and self._drawn != self._wanted():
             wanted, load, sheet, room = self._wanted(), self._load, self._sheet, max(8, self.size.width - 1)
             if self._delay and not sheet:
@@ -78,7 +77,7 @@ class Viewer(Lines):
         self.refresh(layout=True)
         if self._rewind:
             self._rewind = False
-            first = lines.stops[0] if lines.stops else 0
+            first = lines.opening
             top = first - min(_LEAD, self.size.height // 4) if first > self.size.height // 2 else 0
             self.scroll_to(y=top, animate=False, force=True)
 
