@@ -26,6 +26,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "wiki-for-the-rest": "W",
         "local-for-the-rest": "L",
         "undo": "u",
+        "conflicts": "C",
     },
     "Change": {
         "own": "o",

@@ -147,6 +147,8 @@ SCENES = {
     "diff": ["d"],
     "resolver": ["c"],
     "resolver-decided": ["c", "s"],
+    "resolver-both": ["c", "b"],
+    "resolver-list": ["c", "C"],
     "resolver-edit": ["c", "e"],
     "review": ["r"],
     "held": ["j", "j", "c"],

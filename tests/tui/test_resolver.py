@@ -3,7 +3,7 @@
 import pytest
 
 from support.project import Project
-from support.screens import SMALL, opened
+from support.screens import LARGE, SMALL, opened
 from wikimem.mirror.merge import Conflict, Merge
 from wikimem.tui.resolution import Resolution
 
@@ -103,3 +103,85 @@ def test_a_choice_is_never_carried_to_a_conflict_that_only_looks_the_same():
     assert state.carried_to(Merge(("+\n", twin, "-\n", twin)))[0].text == "+\nc\n-\nb\n"
     newer, lost = state.carried_to(Merge(("-\n", twin)))
     assert (newer.open, [choice.how for choice in lost]) == (1, ["wiki"])
+
+
+def contest(project, wiki, page, base, local, theirs):
+    """Return a file in which each value of `base` was changed to two different ones."""
+    file = project.link("rules", f"wiki:{wiki.write('Rules', page.format(*base))}")
+    file.replace(page.format(*base), page.format(*local))
+    wiki.write("Rules", page.format(*theirs))
+    return file
+
+
+def panes_with(ui, word):
+    """The panes in which `word` is on screen."""
+    regions = {pane.id: pane.content_region for pane in ui.app.screen.query("Viewer") if pane.display}
+    lines = ui.lines
+    return {
+        name for name, at in regions.items() if any(word in line[at.x : at.right] for line in lines[at.y : at.bottom])
+    }
+
+
+def test_each_pane_opens_at_the_contested_words_and_returns_there_after_a_resize(project, wiki, size):
+    clause = "and after the checks are green, "
+    page = "Filler.\n\n" * 60 + f"We deploy {clause * 150}on {{}}, {clause * 150}and never else.\n"
+    rules = contest(project, wiki, page, ["Tuesday"], ["Monday"], ["Friday"])
+    with opened(project.root, size) as ui:
+        ui.press("c")
+        for other in (size, SMALL, (80, 50), LARGE, (160, 24), (100, 30)):
+            ui.resize(other)
+            seen = [panes_with(ui, day) for day in ("Friday", "Monday", "Tuesday")]
+            assert seen == [{"wiki"}, {"local", "result"}, {"base"}], ui.screen
+        assert panes_with(ui.press("w"), "Friday") == {"wiki", "result"}
+        ui.press("enter")
+    assert rules.body == page.format("Friday")
+
+
+PARAGRAPH = "We deploy on {} at noon. Every change needs {} good reviews. Ask first. Keep all logs for {} days.\n"
+
+
+@pytest.fixture
+def paragraph(project, wiki):
+    return contest(project, wiki, PARAGRAPH, ["Tuesday", 2, 30], ["Monday", 3, 35], ["Friday", 4, 90])
+
+
+def test_a_paragraph_is_decided_sentence_by_sentence(project, paragraph, size):
+    with opened(project.root, size) as ui:
+        assert "conflict 1 of 3" in ui.press("c").screen
+        ui.press("w", "l", "e", "home").type("Always: ").press("ctrl+s", "enter")
+    assert paragraph.body == PARAGRAPH.format("Friday", 3, 35).replace("Keep", "Always: Keep")
+
+
+def test_the_list_leads_to_a_conflict_and_one_side_is_taken_for_the_rest(project, paragraph, size):
+    with opened(project.root, size) as ui:
+        assert any("? open" in line and "90 days" in line and "35 days" in line for line in ui.press("c", "C").lines)
+        assert "conflict 2 of 3" in ui.press("down", "enter").screen
+        assert "all decided" in ui.press("l", "L").screen
+        assert "2 conflicts to decide" in ui.press("u").screen
+        assert "✓ local" in ui.press("W", "C").screen
+        ui.press("escape", "enter")
+    assert paragraph.body == PARAGRAPH.format("Friday", 3, 90)
+
+
+def test_the_result_of_both_is_seen_before_moving_on(project, wiki, size):
+    page = "Deploy on {}.\n\n" + "Filler.\n\n" * 60 + "Keep logs for {} days.\n"
+    rules = contest(project, wiki, page, ["Tuesday", 30], ["Monday", 35], ["Friday", 90])
+    with opened(project.root, size) as ui:
+        assert "conflict 1 of 2" in ui.press("c", "b").screen
+        assert "result" in panes_with(ui, "Friday") & panes_with(ui, "Monday")
+        assert "conflict 2 of 2" in ui.press("enter").screen
+        ui.press("w", "enter")
+    assert rules.body == "Deploy on Friday.\n\n" + page.format("Monday", 90)
+
+
+def test_the_editor_shows_both_sides_and_only_the_text_above_them_is_used(project, paragraph, size, editor):
+    drafts = project.root / ".wikimem" / "edits"
+    with opened(project.root, size) as ui:
+        editor("Friday", "Saturday")
+        assert "Only the text above" in ui.press("c", "E").told
+        (draft,) = [path.read_text() for path in drafts.iterdir()]
+        assert "Wiki:\nWe deploy on Saturday at noon.\n\nLocal:\nWe deploy on Monday at noon.\n" in draft
+        assert "3 conflicts to decide" in ui.screen
+        editor("Monday", "Sunday")
+        ui.press("E", "W", "enter")
+    assert paragraph.body == PARAGRAPH.format("Sunday", 4, 90)

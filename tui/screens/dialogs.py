@@ -130,6 +130,25 @@ class Ask(Dialog[bool]):
             self.action_answer(True)
 
 
+class Choose(Dialog[str]):
+    """A list. It returns the key of the chosen row."""
+
+    def __init__(self, title: str, columns: Sequence[Column], rows: Sequence[Row], at: str | None = None) -> None:
+        super().__init__(title)
+        self._table, self._rows, self._at = Table(*columns), rows, at
+
+    def compose(self) -> ComposeResult:
+        with self._box:
+            yield self._table
+            yield _keys(("enter", "Go there"), ("escape", "Close"))
+
+    def on_mount(self) -> None:
+        self._table.fill(self._rows, at=self._at)
+
+    def on_table_chosen(self) -> None:
+        self.action_answer(self._table.current)
+
+
 class TextDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("help", "answer(None)"),

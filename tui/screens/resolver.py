@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -20,16 +20,21 @@ from ..sheets import conflicts
 from ..sheets.diff import Diff, Pair
 from ..widgets.base import entitle
 from ..widgets.styled_text import KeyBar, StyledText
+from ..widgets.table import Column, Row
 from ..widgets.viewer import Viewer
 from ..wording import Piece, key_hint, last_edit
 from .base import BaseScreen
-from .dialogs import Confirm, TextDialog
+from .dialogs import Choose, Confirm, TextDialog
 
 _TAKE = "wikimem resolve FILE --take"
+_SCISSORS = "-------- Write the result above this line. What follows is only for reading. --------"
 
 
 class Resolver(BaseScreen[bool]):
-    HELP = "Whatever merged cleanly is in the result already. Base is the text before either side changed it."
+    HELP = (
+        "Each contested sentence is a conflict of its own. Whatever merged cleanly is in the result already. "
+        "Base is the text before either side changed it."
+    )
     AUTO_FOCUS = "#result"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("wiki", "take('wiki')", "Wiki", f"{_TAKE} wiki", show=True),
@@ -38,7 +43,10 @@ class Resolver(BaseScreen[bool]):
         bind("suggestion", "take('suggestion')", "Suggested", show=True),
         bind("edit", "edit", "Edit", show=True),
         bind("undo", "undo", "Undo", show=True),
+        bind("conflicts", "list", "List", show=True),
         bind("back", "back", "Cancel", show=True),
+        bind("wiki-for-the-rest", "take_for_the_rest('wiki')", "Wiki for the rest", f"{_TAKE} wiki", show=True),
+        bind("local-for-the-rest", "take_for_the_rest('local')", "Local for the rest", f"{_TAKE} local", show=True),
         replace(bind("next", "move(1)", "Next", show=True), priority=True),  # A pane would jump within itself.
         replace(bind("previous", "move(-1)", "Previous", show=True), priority=True),
         bind("editor", "editor", "Edit in $EDITOR", "wikimem resolve FILE --edit", show=True),
@@ -52,7 +60,9 @@ class Resolver(BaseScreen[bool]):
         self._file, self.state = file, Resolution(pending.merge)
         self._is_writing = False
         self._heading, self._news = StyledText(classes="heading"), StyledText(classes="lead")
-        self._panes = {name: Viewer(id=name) for name in ("wiki", "local", "base", "suggestion", "result")}
+        self._panes = {
+            name: Viewer(id=name, anchored=True) for name in ("wiki", "local", "base", "suggestion", "result")
+        }
         self._keybar = KeyBar(self.hints)
 
     def compose(self) -> ComposeResult:
@@ -63,41 +73,68 @@ class Resolver(BaseScreen[bool]):
         self._draw()
 
     def hints(self) -> Sequence[tuple[str, str]]:
-        idle = ("s",) * (self.state.conflict.suggestion is None) + ("n", "N") * (len(self.state.conflicts) == 1)
-        hints = [hint for hint in super().hints() if hint[0] not in idle]
-        return hints if self.state.open else [("enter", "Write the file"), *hints]
+        state = self.state
+        idle = "s" * (state.conflict.suggestion is None) + "nNC" * (len(state.conflicts) == 1) + "WL" * (state.open < 2)
+        hints = [hint for hint in super().hints() if hint[0] not in list(idle)]
+        if not state.open:
+            return [("enter", "Write the file"), *hints]
+        return [("enter", "Go on"), *hints] if state.choices[state.at] else hints
+
+    @property
+    def _theirs(self) -> str:
+        return "Other branch" if self._pending.kind == "git" else "Wiki"
 
     def _draw(self) -> None:
         state, panes, conflict = self.state, self._panes, self.state.conflict
         place = f"  conflict {state.at + 1} of {len(state.conflicts)}: {conflict.reason}"
         self._heading.show((f"Resolve {self._file.name}", "strong"), place)
         choice = state.choices[state.at]
-        theirs = "Other branch" if self._pending.kind == "git" else "Wiki"
+        theirs = self._theirs
         sides = {
-            "wiki": (f"w {theirs}", conflict.wiki, conflict.base or conflict.local, "chosen"),
-            "local": ("l Local", conflict.local, conflict.base or conflict.wiki, "chosen"),
-            "base": ("Base", conflict.base, conflict.base, ""),
-            "suggestion": ("s Suggested", conflict.suggestion or "", conflict.base, "chosen"),
+            "wiki": (f"w {theirs}", conflict.wiki, conflict.local, "chosen"),
+            "local": ("l Local", conflict.local, conflict.wiki, "chosen"),
+            "base": ("Base", conflict.base, conflict.wiki, ""),
+            "suggestion": ("s Suggested", conflict.suggestion or "", conflict.local, "chosen"),
         }
-        for name, (title, text, other, tone) in sides.items():
+        for name, (title, text, rival, tone) in sides.items():
             is_taken = bool(choice and name in (("wiki", "local") if choice.how == "both" else (choice.how,)))
             by = last_edit(self._file.links) if name == "wiki" and theirs == "Wiki" else ""
             entitle(panes[name].set_class(is_taken, "-taken"), title + (" ✓ taken" if is_taken else ""), by)
-            panes[name].show(partial(conflicts.side, text, other, tone))
+            panes[name].show(partial(conflicts.side, text, conflict.base or rival, rival, tone))
         panes["suggestion"].display = conflict.suggestion is not None
         panes["base"].set_class(conflict.suggestion is None, "-alone")
         left = f"{count(state.open, 'conflict')} to decide" if state.open else "all decided: enter writes the file"
         entitle(panes["result"], f"Result · {left}")
-        panes["result"].show(partial(conflicts.result, state.merge, tuple(state.choices), state.at))
+        panes["result"].show(partial(conflicts.result, state.chunks, tuple(state.choices), state.at))
         self._keybar.refresh()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not (self._is_writing and action in ("take", "edit", "editor", "undo", "back"))
+        return not (
+            self._is_writing and action in ("take", "take_for_the_rest", "list", "edit", "editor", "undo", "back")
+        )
 
     def action_take(self, how: How) -> None:
         if not self.state.take(how):
             self.app.tell("These two changes do not combine by themselves. Press e to write a combination.")
         self._draw()
+
+    def action_take_for_the_rest(self, how: Literal["wiki", "local"]) -> None:
+        self.state.take_for_the_rest(how)
+        self._draw()
+
+    def action_list(self) -> None:
+        self.app.start(self._list)
+
+    async def _list(self) -> None:
+        state, rows = self.state, list[Row]()
+        for n, (one, choice) in enumerate(zip(state.conflicts, state.choices, strict=True)):
+            taken = (f"✓ {choice.how}", "good") if choice else ("? open", "warn")
+            sides = conflicts.excerpt(one.wiki, one.local), conflicts.excerpt(one.local, one.wiki)
+            rows.append(Row(str(n), (str(n + 1), taken, *sides)))
+        columns = (Column("#", right=True), Column("Choice"), Column(self._theirs, 10), Column("Local", 10))
+        if key := await self.app.push_screen_wait(Choose("Conflicts", columns, rows, str(state.at))):
+            state.at = int(key)
+            self._draw()
 
     def action_move(self, step: int) -> None:
         self.state.move(step)
@@ -123,10 +160,17 @@ class Resolver(BaseScreen[bool]):
         self.app.start(self._edit_outside)
 
     async def _edit_outside(self) -> None:
-        before = self.state.text_of(self.state.at)
-        if (text := edited(self.app, self._file.name, before)) != before:
-            self.state.write(text)
+        conflict, before = self.state.conflict, self.state.text_of(self.state.at).rstrip()
+        sides = {self._theirs: conflict.wiki, "Local": conflict.local, "Base": conflict.base}
+        beneath = "".join(f"\n\n{name}:\n{text.strip() or '(nothing)'}" for name, text in sides.items()) + "\n"
+        draft = edited(self.app, self._file.name, f"{before}\n\n{_SCISSORS}{beneath}")
+        text, scissors, rest = draft.partition(_SCISSORS)
+        if text.rstrip() != before or not scissors:
+            self.state.write(text, stay=not scissors)  # Without that line, the sides may have come along.
             self._draw()
+        elif rest.strip() != beneath.strip():
+            kept = self._kept([Choice("edited", draft)])
+            self.app.tell(f"Only the text above the dashed line is used, and that is unchanged.{kept}", failed=True)
 
     async def may_discard(self) -> bool:
         made = len(self.state.choices) - self.state.open
@@ -170,7 +214,10 @@ class Resolver(BaseScreen[bool]):
         return f" What you wrote is in {path.relative_to(self.app.root).as_posix()}."
 
     def action_confirm(self) -> None:
-        if self.state.open:
+        if self.state.open and self.state.choices[self.state.at]:
+            self.state.move_to_open()
+            self._draw()
+        elif self.state.open:
             self.app.tell(f"{count(self.state.open, 'conflict')} left to decide: w takes the wiki's text, l the local.")
         else:
             self.app.start(self._write)

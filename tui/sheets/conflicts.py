@@ -1,34 +1,77 @@
-"""The resolver's panes."""
+"""The resolver's panes. Each opens at the contested words."""
 
 from collections.abc import Sequence
 
-from ...mirror.merge import Merge
+from ...config.text import one_line
+from ...mirror.diffs import words
+from ...mirror.merge.passages import Passage
 from ..resolution import Choice
 from .diff import changed_words
 from .rows import Row, RowCell, Rows, message, shown_lines
 
+_LEAD = 16
+"""The characters that an excerpt shows before the contested words."""
 
-def side(text: str, other: str, tone: str) -> Rows:
-    """One side of a conflict, with the words marked that `other` lacks."""
-    lines = shown_lines(text.strip("\n"))
-    if not lines:
+
+def first_difference(text: str, other: str) -> int:
+    """Return where in `text` the first word stands that `other` does not have in its place. Spacing does not count."""
+    theirs, at, last = (word for word in words(other) if not word.isspace()), 0, 0
+    for word in words(text):
+        if not word.isspace():
+            if word != next(theirs, None):
+                return at
+            last = at
+        at += len(word)
+    return last
+
+
+def excerpt(text: str, other: str) -> str:
+    """One line that starts just before the contested words."""
+    at = first_difference(text, other)
+    start = text.find(" ", at - _LEAD, at) + 1 or at if at > _LEAD else 0
+    return "…" * bool(start) + one_line(text[start : start + 200]) or "(nothing)"
+
+
+def _shown(text: str) -> str:
+    return "\n".join(shown_lines(text + "\n"))
+
+
+def side(text: str, before: str, rival: str, tone: str) -> Rows:
+    """One version, with the words marked that `before` lacks. It opens where it departs from `rival`."""
+    text = _shown(text.strip("\n"))
+    if not text.strip():
         return message("(nothing)")
-    marks = changed_words(shown_lines(other.strip("\n")), lines)[1]
-    return Rows([(RowCell(line, tone, "", marks[n]),) for n, line in enumerate(lines)])
+    lines = text.split("\n")
+    marks = changed_words(shown_lines(before.strip("\n")), lines)[1]
+    at = first_difference(text, _shown(rival))
+    row, column = text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1
+    cells = (RowCell(line, tone, "", marks[n], column if n == row else None) for n, line in enumerate(lines))
+    return Rows([(cell,) for cell in cells], [row])
 
 
-def result(merge: Merge, choices: Sequence[Choice | None], at: int) -> Rows:
-    """The file as it would be written, scrolled to the conflict `at`."""
-    rows: list[Row] = []
-    stops: list[int] = []
+def result(chunks: Sequence[str | Passage], choices: Sequence[Choice | None], at: int) -> Rows:
+    """The file as it would be written, with the conflict `at` marked."""
+    cells, stops = [RowCell(gutter="   ")], list[int]()
     numbered = iter(enumerate(choices))
-    for chunk in merge.chunks:
-        if isinstance(chunk, str):
-            rows += [(RowCell(line, "", "   "),) for line in shown_lines(chunk)]
-            continue
-        n, choice = next(numbered)
-        stops += [len(rows)] if n == at else []
-        gutter = ("›" if n == at else " ") + ("✓ " if choice else "? ")
-        lines = shown_lines(choice.text if choice else chunk.local) or ["(nothing)"]
-        rows += [(RowCell(line, "added" if choice else "removed", gutter),) for line in lines]
+    for chunk in chunks:
+        n, choice = (None, None) if isinstance(chunk, str) else next(numbered)
+        text = chunk if isinstance(chunk, str) else choice.text if choice else chunk.local
+        if not isinstance(chunk, str) and not text.strip():
+            text = chunk.fitted("(nothing)")
+        text, focus = _shown(text), -1
+        if n == at and not isinstance(chunk, str):
+            focus = first_difference(text, _shown(chunk.local if choice and choice.how != "local" else chunk.wiki))
+        for nth, line in enumerate(text.split("\n")):
+            cells += [RowCell(gutter="   ")] * bool(nth)
+            start = len(cells[-1].text)
+            cell = cells[-1]._replace(text=cells[-1].text + line)
+            if n is not None and line:
+                is_open = not choice or cell.tone == "removed"
+                gutter = ("›" if n == at else cell.gutter[0]) + ("? " if is_open else "✓ ")
+                marks = [(start, start + len(line.rstrip()))] if n == at else cell.marks
+                cell = cell._replace(tone="removed" if is_open else "added", gutter=gutter, marks=marks)
+            if 0 <= focus <= len(line):
+                cell, stops = cell._replace(focus=start + focus), [len(cells) - 1]
+            cells[-1], focus = cell, focus - len(line) - 1
+    rows: list[Row] = [(cell,) for cell in (cells if cells[-1].text else cells[:-1])]
     return Rows(rows, stops)

@@ -20,15 +20,18 @@ _LEAD = 3
 class Viewer(Lines):
     BINDINGS: ClassVar[list[BindingType]] = [bind("next", "jump(1)"), bind("previous", "jump(-1)")]
 
-    def __init__(self, *, id: str | None = None, delay: float = 0) -> None:
-        """`delay` postpones loading, so that a held arrow key does not load every row that it passes."""
+    def __init__(self, *, id: str | None = None, delay: float = 0, anchored: bool = False) -> None:
+        """`delay` postpones loading, so that a held arrow key does not load every row that it passes.
+
+        An `anchored` viewer returns to its first changed word whenever its size changes.
+        """
         super().__init__(id=id)
-        self._delay, self._doing = delay, ""
+        self._delay, self._doing, self._is_anchored = delay, "", anchored
         self._load: Callable[[], Sheet] | None = None
         self._sheet: Sheet | None = None
         self._subject: object = None
         self._drawn: tuple[object, ...] = ()
-        self._lines = Layout()
+        self._lines, self._size_drawn = Layout(), Size()
         self._is_working = self._rewind = False
 
     def show(self, load: Callable[[], Sheet], subject: object = None, *, doing: str = "") -> None:
@@ -38,6 +41,9 @@ class Viewer(Lines):
         self._catch_up()
 
     def on_resize(self) -> None:
+        if self._is_anchored and self.size != self._size_drawn:
+            self._size_drawn = self.size
+            self._rewind, self._drawn = True, ()
         self._catch_up()
 
     def notify_style_update(self) -> None:
