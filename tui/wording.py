@@ -94,10 +94,10 @@ _MODES = {
 
 def facts(file: FileReport, report: Report) -> list[tuple[str, str]]:
     """A file's details, as (label, text) with those about time first."""
-    share = f"{file.tokens} tokens, {file.tokens / max(1, report.budget):.1%} of the budget"
+    share = f"at a start, {file.tokens / max(1, report.budget):.1%} of the budget"
     rows = deadlines.facts(file, report)
     rows.append(("Verified", local_time(file.verified_at) if file.verified_at else "never"))
-    rows.append(("Loads", f"at a start: {share}" if file.load == "start" else f"on demand: {file.tokens} tokens"))
+    rows.append(("Loads", share if file.load == "start" else "on demand"))
     rows += [("Kind", _MODES[file.mode]), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
     for link in file.links:
         rows += [("Page", link.ref), ("", link.url or ""), ("", last_edit([link]))]

@@ -1,13 +1,16 @@
-"""Make the README's animation from the demo: uv run python docs/screenshots/animate.py
+"""Make the README's animation from the demo: uv run --with pillow python docs/screenshots/animate.py
 
-Needs what make.py does, and ImageMagick's `convert` (on Debian: imagemagick).
+Needs `rsvg-convert` and the Fira Code font (on Debian: librsvg2-bin, fonts-firacode).
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+from io import BytesIO
 from pathlib import Path
+
+from PIL import Image
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "tests"))
@@ -34,16 +37,15 @@ async def as_svg(app, caption):
 def main():
     os.environ.pop("NO_COLOR", None)
     os.environ["TEXTUAL_THEME"] = "wikimem-dark"
-    with tempfile.TemporaryDirectory() as folder:
-        frames = []
-        with still_demo(Path(folder, "demo")) as root, opened(root, (100, 28)) as ui:
-            for n, (keys, caption, sight, seconds) in enumerate(STORY):
-                assert sight in ui.press(*keys).screen, ui.screen
-                svg, picture = ui.run(as_svg(ui.app, caption)), Path(folder, f"{n}.png")
-                subprocess.run(["rsvg-convert", "-w", "1000", "-o", picture], input=svg.encode(), check=True)
-                frames += ["-delay", str(round(seconds * 100)), picture]
-        options = ["+dither", "-colors", "128", "-loop", "0", "-layers", "Optimize"]
-        subprocess.run(["convert", *frames, *options, HERE / "tour.gif"], check=True)
+    frames = []
+    with tempfile.TemporaryDirectory() as folder, still_demo(Path(folder)) as root, opened(root, (100, 28)) as ui:
+        for keys, caption, sight, _ in STORY:
+            assert sight in ui.press(*keys).screen, ui.screen
+            svg = ui.run(as_svg(ui.app, caption)).encode()
+            png = subprocess.run(["rsvg-convert", "-b", "#292929"], input=svg, capture_output=True, check=True).stdout
+            frames.append(Image.open(BytesIO(png)).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE))
+    durations = [round(seconds * 1000) for *_, seconds in STORY]
+    frames[0].save(HERE / "tour.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 
 if __name__ == "__main__":

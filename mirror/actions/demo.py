@@ -10,6 +10,7 @@ from ...config.settings import FILE_NAME
 from ..sync.run import pull, refresh
 from ..workspace import Workspace, open_workspace
 from .digest import save_digest
+from .transaction import transaction
 from .vouch import verify
 
 _SETTINGS = """\
@@ -75,12 +76,26 @@ def build_demo(folder: Path) -> Workspace:
         wiki / "decisions.md", days=workspace.settings.defaults.grace.days, hours=-5.5
     )  # Its digest is about to block.
     refresh(workspace)
+    _date_changes(workspace)
     return workspace
 
 
 def _age(path: Path, *, days: float = 0, hours: float = 0) -> None:
     """Date a file back. A folder's page is as old as its file."""
     os.utime(path, (then := time.time() - (days * 24 + hours) * 3600, then))
+
+
+def _date_changes(workspace: Workspace) -> None:
+    """Record each change as seen when its page was written, as a scheduler would have."""
+    with transaction(workspace) as snapshot:
+        pages = snapshot.records.pages
+        for key, record in pages.items():
+            if at := record.page and record.page.mtime:
+                parts = [
+                    part._replace(seen=(part.seen[0], *(one._replace(changed=at.timestamp()) for one in part.seen[1:])))
+                    for part in record.parts
+                ]
+                pages[key] = record._replace(parts=tuple(parts))
 
 
 def _replace(path: Path, old: str, new: str) -> None:

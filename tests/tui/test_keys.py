@@ -74,7 +74,7 @@ def test_the_palette_finds_a_file_a_command_and_a_setting(demo, size, editor):
         assert (ui.sees("memory/pitfalls.md").settle().at, ui.app.focused.current) == ("Overview", "pitfalls")
         choose(ui, "wikimem verify", "Vouch for it")
         ui.sees("Vouch for pitfalls").settle().press("y")
-        choose(ui, "budget", "setting ")
+        choose(ui, "budget", "  setting")
         ui.sees("of 900 tokens")
     assert demo.report("pitfalls")["verified_at"]
     assert demo.open().settings.budget == 900

@@ -169,7 +169,7 @@ def test_the_list_sorts_by_any_column_and_stays_sorted(demo, size):
             file.name for file in sorted(status(demo.open()).files, key=lambda file: -file.tokens)
         ]
         assert "Tokens▼" in ui.screen
-        assert listed(ui.press("S"))[0] == "rules"
+        assert listed(ui.press("S", "S"))[0] == "rules"
 
 
 def test_a_range_or_all_that_are_shown_can_be_marked(demo, size):

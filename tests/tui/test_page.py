@@ -27,7 +27,7 @@ def test_code_is_highlighted_in_the_themes_own_tones(theme):
     code = "```python\nif ready:  # soon\n    ship('it')\n```\n"
     colours = {s.text.strip(): s.style and s.style.color for strip in strips(code, theme=theme) for s in strip}
     palette = themes.palette_of(theme)
-    assert [colours[text] for text in ("if", "# soon", "'it'")] == [palette[t].color for t in ("key", "dim", "good")]
+    assert [colours[text] for text in ("if", "# soon", "it")] == [palette[t].color for t in ("key", "dim", "good")]
 
 
 @pytest.mark.parametrize("language", ["", "sh", "no-such-language"])

@@ -20,7 +20,7 @@ class Tmux:
 
     def open(self, root, *arguments):
         """Run wikimem at 80x24. Its last words stay on the screen."""
-        script = '"$@"; echo "exit $?"; exec cat'
+        script = 'unset COLUMNS LINES; "$@"; echo "exit $?"; exec cat'
         self("new-session", "-d", "-x", "80", "-y", "24", "-c", root, "sh", "-c", script, "sh", *COMMAND, *arguments)
         return self
 

@@ -38,10 +38,10 @@ _COLUMNS = (
     Column("File", 12),
     Column("Owner", 8),
     Column("From", 12, optional=True),
-    Column("Blocks in", right=True),
     Column("Confirmed", right=True),
     Column("Changed", right=True),
     Column("Tokens", right=True),
+    Column("Blocks in", right=True),
 )
 
 
@@ -265,16 +265,16 @@ def _row(file: FileReport, report: Report) -> Row:
         (file.name, "strong"),
         file.owner or ("-", "dim"),
         (wording.origin(file), "dim"),
-        deadlines.blocks_in(file, report),
         wording.age(file.checked_at, report.at, "never" if file.links else "-"),
         wording.age(file.changed_at, report.at),
         str(file.tokens) if file.load == "start" else (f"({file.tokens})", "dim"),
+        deadlines.blocks_in(file, report),
     )
-    deadline = deadlines.pressing(file, report) if cells[4][1] != "dim" else None
+    deadline = deadlines.pressing(file, report) if cells[-1][1] != "dim" else None
     blocks_at = report.at if file.blocked else deadline.at if deadline else file.blocks_at
     checked, changed = (-at.timestamp() if at else math.inf for at in (file.checked_at, file.changed_at))
     severity = file.severity[0] * 100 + file.severity[1]
-    order = {0: severity, 4: blocks_at.timestamp() if blocks_at else math.inf, 5: checked, 6: changed, 7: file.tokens}
+    order = {0: severity, 4: checked, 5: changed, 6: file.tokens, 7: blocks_at.timestamp() if blocks_at else math.inf}
     return Row(file.name, cells, order)
 
 

@@ -44,9 +44,9 @@ def test_each_sentence_is_decided_by_itself(page):
 
 def test_both_and_the_suggestion_concern_only_the_contested_sentence():
     page = "- Deploy on {} and {}. Ask first.\n"
-    parts = cut(page.format("Tue", "Thu"), page.format("Mon", "Thu"), page.format("Tue", "Fri"))
-    assert taking(parts, "both") == "- Deploy on Tue and Fri. Deploy on Mon and Thu. Ask first.\n"
-    assert taking(parts, "suggestion") == page.format("Mon", "Fri")
+    parts = cut(page.format("Tuesday", "Thursday"), page.format("Monday", "Thursday"), page.format("Tuesday", "Friday"))
+    assert taking(parts, "both") == "- Deploy on Tuesday and Friday. Deploy on Monday and Thursday. Ask first.\n"
+    assert taking(parts, "suggestion") == page.format("Monday", "Friday")
 
 
 def test_other_wrapping_is_no_choice_of_its_own():
