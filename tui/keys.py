@@ -70,7 +70,13 @@ GROUPS: dict[str, dict[str, str]] = {
         "pane": "tab",
         "back": "escape",
     },
-    "The app": {"help": "question_mark,f1", "palette": "ctrl+p", "theme": "t", "quit": "q,ctrl+q,ctrl+c"},
+    "The app": {
+        "help": "question_mark,f1",
+        "palette": "ctrl+p",
+        "theme": "t",
+        "quit": "q,ctrl+c",
+        "quit-while-typing": "ctrl+q",
+    },
 }
 """By their heading in the help: each meaning with its keys, of which the first is shown."""
 KEYS = {meaning: keys for group in GROUPS.values() for meaning, keys in group.items()}

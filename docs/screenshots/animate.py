@@ -24,7 +24,7 @@ STORY = [
     (["s"], "s: take the suggested combination", "all decided", 2.5),
     (["enter"], "enter: write it. The next file only needs a pull", "8443", 2.5),
     (["enter", "enter"], "enter: a page that lost most of its text waits for a person", "Held change", 3),
-    (["l", "escape"], "l: keep the local text. The agent may start", "The agent may start", 4.5),
+    (["l", "escape"], "l: reject it. The agent may start", "The agent may start", 4.5),
 ]
 """For each frame: the keys that lead to it, its caption, a text that it must show, and its seconds."""
 

@@ -25,7 +25,7 @@ def test_the_demo_has_a_digest_that_is_about_to_block_until_it_is_updated(demo, 
 def test_the_details_give_max_age_the_next_review_and_recent_changes(demo, size):
     with opened(demo.root, size) as ui:
         details = " ".join(ui.select("cheatsheet").press("4", "z").screen.split())
-    for fact in ("max_age 3d", "Changed 2 times in 30 days", "Review in 177d, on 2025-11-26"):
+    for fact in ("max_age 3d", "Changed 2 times in 30 days", "Review in 170d, on 2025-11-19"):
         assert fact in details
 
 

@@ -77,7 +77,7 @@ def _held(file: FileReport, pending: conflicts.PendingMerge) -> Decision:
         f"Held change to {file.name}",
         why,
         partial(Diff, pair),
-        {"yes": "Accept", "local": "Reject, and keep the local text"},
+        {"yes": "Accept", "local": "Reject"},
     )
 
 

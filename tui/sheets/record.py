@@ -5,7 +5,7 @@ from ...memory.secrets import redact
 from ..wording import local_time
 from .rows import RowCell, Rows, labelled, shown_lines
 
-_SHOWN_OTHERWISE = ("id", "status", "due", "expires", "links", "since", "at", "project")
+_SHOWN_OTHERWISE = ("id", "status", "due", "expires", "links", "since", "at", "added", "project")
 
 
 def record(entry: Entry) -> Rows:

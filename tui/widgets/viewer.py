@@ -31,7 +31,8 @@ class Viewer(Lines):
         self._sheet: Sheet | None = None
         self._subject: object = None
         self._drawn: tuple[object, ...] = ()
-        self._lines, self._size_drawn = Layout(), Size()
+        self._lines = Layout()
+        self._size_drawn: Size = Size()
         self._is_working = self._rewind = False
 
     def show(self, load: Callable[[], Sheet], subject: object = None, *, doing: str = "") -> None:
