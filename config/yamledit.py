@@ -14,13 +14,20 @@ _BARE = r"[^\W\d_][\w./-]*|(?:0|[1-9]\d{0,14})|\d+[smhdw]|\d{4}-\d\d-\d\dT[\d:]{
 _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
+class _Keyword(str):
+    """A word that is meant as YAML's own, and is written without quotes."""
+
+
+TRUE = _Keyword("true")
+
+
 def to_yaml(value: Value) -> str:
-    """One line of YAML that every loader reads back as this text."""
+    """One line of YAML that every loader reads back as this text, or as the boolean for `TRUE`."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{to_yaml(key)}: {to_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(to_yaml, value)) + "]"
-    if re.fullmatch(_BARE, value) and value.lower() not in _KEYWORDS:
+    if isinstance(value, _Keyword) or (re.fullmatch(_BARE, value) and value.lower() not in _KEYWORDS):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)

@@ -70,7 +70,7 @@ def search(workspace: Workspace, query: str) -> str:
     lines: list[str] = []
     remarks: list[str] = []
     for hit in search_memory(workspace, query, limit=8, tell=remarks.append):
-        marks = [f"{hit.path}:{hit.line}", hit.place, hit.owner and f"owner {hit.owner}", hit.url]
+        marks = [f"{hit.path}:{hit.line}", hit.place, hit.owner and f"owner {hit.owner}", hit.link]
         marks += ["STALE or superseded"] if hit.stale else []
         lines += " | ".join(map(line_for_agent, filter(None, marks))), f"  {line_for_agent(hit.text, 1500)}"
     found = "\n".join(lines) or "Nothing found. Try other words, and then ask a person."

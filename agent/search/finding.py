@@ -46,6 +46,11 @@ class Hit(NamedTuple):
         is_new = self.title not in self.path and not self.heading.startswith(self.title)
         return " > ".join(filter(None, (is_new and self.title, self.heading)))
 
+    @property
+    def link(self) -> str | None:
+        """Its `url`, unless that only repeats its path, as for a page in a folder."""
+        return None if self.url == self.path else self.url
+
 
 def hits_json(hits: Iterable[Hit]) -> dict[str, Any]:
     return {"version": 1, "hits": [hit._asdict() for hit in hits]}

@@ -50,7 +50,7 @@ def search(query: tuple[str, ...], limit: int, as_json: bool, meaning: bool | No
     for hit in hits:
         cells: list[Cell] = [(f"{hit.path}:{hit.line}", "cyan")]
         cells += [("  stale", "yellow")] if hit.stale else []
-        out(*cells, *((f"  {one_line(detail)}", "dim") for detail in (hit.owner, hit.place, hit.url) if detail))
+        out(*cells, *((f"  {one_line(detail)}", "dim") for detail in (hit.owner, hit.place, hit.link) if detail))
         out("".join(f"  {line}\n" for line in hit.text.split("\n")))
     if not hits:
         say("Nothing found.")

@@ -12,6 +12,7 @@ from ...config.errors import InputError, UsageError, WikimemError, bad_input_as,
 from ...config.refs import EVERYTHING, Ref, SourceSpec, is_url, parse_ref, source_of, without_password
 from ...config.settings import FILE_NAME
 from ...config.text import decode
+from ...config.yamledit import TRUE
 from ...config.yamlread import Value
 from ...memory.header import SyncMetadata
 from .. import sources
@@ -113,7 +114,7 @@ def unlink_file(workspace: Workspace, file: str) -> Workspace:
     keys = [(key,) for key in ("from", "mode")] if case.document.body else [()]
     changes: list[settings_file.Change] = [(("files", spec.name, *key), None) for key in keys]
     if any(spec.name in base.settings.files for base in workspace.bases.values()):
-        changes.append((("files", spec.name, "skip"), "true"))
+        changes.append((("files", spec.name, "skip"), TRUE))
     workspace = workspace.change_settings(changes)
     with transaction(workspace) as snapshot:
         if case.document.body:
@@ -131,7 +132,7 @@ def unlink_file(workspace: Workspace, file: str) -> Workspace:
 
 
 def source_entry(source: SourceSpec) -> Value:
-    search: Value = "true" if EVERYTHING in source.search else [*source.search]
+    search: Value = TRUE if EVERYTHING in source.search else [*source.search]
     entry: dict[str, Value] = {"kind": source.kind, "url": source.url, "ref": source.ref or "", "search": search}
     return {key: value for key, value in entry.items() if value}
 

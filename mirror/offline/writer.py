@@ -11,7 +11,7 @@ from ...config.text import MAX_BYTES, one_line, text_hash
 from ..convert.gaps import is_only_gaps
 from ..pages import CONVERTER, Page
 from ..plan.owners import people
-from ..sources.base import Answer, Denied, PageRequest, SourceError, Stamped
+from ..sources.base import Answer, Denied, EmptyPage, PageRequest, SourceError, Stamped
 from ..state.records import page_from_json, page_to_json
 from .store import IN_SCOPE, SCHEMA, Copy, Entry
 
@@ -132,7 +132,7 @@ class Writer:
     def _record(self, request: PageRequest, answer: Answer, at: float, max_age: float) -> bool:
         """Return whether the page's entry has changed."""
         name, execute = request.name, self._database.execute
-        if isinstance(answer, SourceError):
+        if isinstance(answer, SourceError) and not isinstance(answer, EmptyPage):
             execute(f"{_MAKE_DUE} AND name = ?", (name,))
             execute("UPDATE pages SET error = ? WHERE name = ?", (_storable(one_line(answer.problem)), name))
             (checked_at,) = execute("SELECT checked_at FROM pages WHERE name = ?", (name,)).fetchone()

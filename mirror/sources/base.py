@@ -22,6 +22,10 @@ class PageFault(SourceError):
     """One page cannot be used. That says nothing about the wiki's other pages."""
 
 
+class EmptyPage(PageFault):
+    """The page has no text. That fails a mirror, while an offline copy just leaves the page out."""
+
+
 class TooLarge(SourceError):
     """A reply went past its limit."""
 

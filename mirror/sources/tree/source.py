@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from ....config.errors import Fix, InputError, bad_input_as
 from ....config.text import bytes_hash, decode, normalize, one_line
 from ...pages import Page
-from ..base import Deadline, PageFault
+from ..base import Deadline, EmptyPage, PageFault
 from .names import Names, file_title, is_hidden, is_page, only, under_root, written_title
 from .sites import markers_above, markers_in
 
@@ -306,4 +306,4 @@ def text_of(path: str, data: bytes) -> str:
 
 def require_text(path: str, page: Page) -> None:
     if not page.text and not page.declared.withdrawn:
-        raise PageFault(f"{one_line(path)} is empty.", fix="Restore its text, or unlink it.")
+        raise EmptyPage(f"{one_line(path)} is empty.", fix="Restore its text, or unlink it.")
