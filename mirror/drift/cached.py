@@ -17,7 +17,7 @@ from ..references import LostReference
 from ..report import Drift, Notice
 from ..workspace import Workspace
 
-_FORMAT = 2
+_FORMAT = 3
 """Raise it when the rules change, so that no earlier verdict is reused."""
 
 

@@ -19,7 +19,7 @@ _SOURCE_FILE = re.compile(
 _COMMON_NAME = re.compile(
     r"(?i)(?:index|main|app|config|settings|setup|utils?|test|foo|bar|__init__|conftest|readme|changelog|contributing"
     r"|license|package|package-lock|yarn|requirements|docker-compose|pyproject|tsconfig)\.\w+"
-    r"|\w+file|[^/]+\.(?:log|lock)|\.\w[^/]*"
+    r"|\w+file|[^/]+\.(?:log|lock|config\.\w+)|\.\w[^/]*"
     r"|apps?|assets|bin|build|config|data|dist|docs?|examples|lib|public|scripts|spec|src|static|tests?|tmp|vendor"
 )
 """Many projects have these, so a text that names one may well mean another project's."""

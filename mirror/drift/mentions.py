@@ -34,6 +34,7 @@ _PAST = re.compile(
     r"|no longer|any ?more|used to be|deprecated|obsolete|legacy|the old|if (?:it |one )?(?:exists|present)"
     r"|(?:does not|doesn['’]t) exist)\b"
 )
+_QUOTED_ERROR = re.compile(r"(?i)^[^#\"']{0,40}\b(?:error|fatal|panic):|^Traceback \(")
 _OUTPUT = re.compile(r"(?:>|\s-o|--out\S*|\b(?:touch|mkdir|rm|tee)(?: -\w+)*|\b(?:cp|mv)(?: -\w+)* \S+)[ =]*$")
 
 
@@ -54,7 +55,8 @@ def mentions(text: str) -> list[Mention]:
     fenced: dict[int, bool] = {}
     for fence, start, end in fences.blocks(lines):
         language = lines[start].partition(fence.marks)[2].strip().partition(" ")[0].lower()
-        fenced |= {row: language in _COMMAND_LANGUAGES and start < row < end for row in range(start, end + 1)}
+        is_read = language in _COMMAND_LANGUAGES and not any(map(_QUOTED_ERROR.search, lines[start:end]))
+        fenced |= {row: is_read and start < row < end for row in range(start, end + 1)}
     found: list[Mention] = []
     for row, line in enumerate(lines):
         if len(line) <= _LONGEST_LINE and fenced.get(row, True):

@@ -117,8 +117,10 @@ class Repository:
                 yield from () if places else ["*"]
                 waiting += [place for place in places if self.present.is_file(place) and place not in waiting]
                 for folder in places if runner == "mise" else ():
-                    inside = (file.removeprefix(f"{folder}/") for file in self.files if file.startswith(f"{folder}/"))
-                    yield from map(scripts.file_task, inside)
+                    for file in (file for file in self.files if file.startswith(f"{folder}/")):
+                        self.consulted.add(file)
+                        yield scripts.file_task(file.removeprefix(f"{folder}/"))
+                        yield from scripts.file_task_aliases(self._read(file) or b"")
 
     @cached_property
     def _removals(self) -> list[Removal]:

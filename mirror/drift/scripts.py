@@ -109,8 +109,12 @@ def answers_to(path: str, data: bytes, runner: str) -> set[str]:
     if runner == "task":  # An included file's tasks are called with its namespace.
         names.update([f"*:{name}" for name in scripts])
     if runner == "mise":
-        names.update(re.findall(r"[\w:-]+", " ".join(re.findall(r"(?m)^\W+MISE\W+alias(?:es)? *=(.*)", text))))
+        names.update(file_task_aliases(data))
     return names - {"*"}
+
+
+def file_task_aliases(data: bytes) -> list[str]:
+    return re.findall(r"[\w:-]+", " ".join(re.findall(r"(?m)^\W+MISE\W+alias(?:es)? *=(.*)", _text(data))))
 
 
 def _text(data: bytes) -> str:

@@ -20,6 +20,7 @@ BEFORE = {
     "out/report.html": "<p>\n",
     "tools/kept.sh": "echo kept\n",
     "Dockerfile": "FROM scratch\n",
+    "samples/vite.config.mjs": "export default {}\n",
     "package.json": json.dumps({"scripts": {"lint": "eslint .", "test": "jest", "prettier": "p", "install": "i"}}),
     "Makefile": "migrate:\n\talembic\nfmt docs-html: deps\n\tblack .\nsure:\n\ttrue\nbuild-web:\n\tb\nVERSION := 1\n",
     "justfile": "type-check:\n    mypy\n@e2e flag='a':\n    playwright\nshort:\n    s\n",
@@ -94,6 +95,8 @@ def test_a_lost_reference_is_found_with_its_successor(moved_on, line, text, now)
     [
         "`scripts/seed.py`, `kept.sh`, `yaml.py` and `make fmt` are all here.",
         "`scripts/never.sh` and `make never` never existed.",
+        "Your app's settings go in `vite.config.mjs`.",
+        "```\nmigrate: error: out of order\n  scripts/deploy.sh\n```",
         "Name it after its job, e.g. `scripts/deploy.sh`.",
         "`scripts/deploy.sh` was removed in May.",
         "Do not use `make migrate`.",
@@ -168,6 +171,12 @@ def test_a_manifest_that_cannot_be_read_loses_no_script(tmp_path):
             {".mise/tasks/ci/ship": "x"},
             {".mise/tasks/ci/ship": None, "mise.toml": "task_config.includes = ['jobs']"},
             {"jobs/ci/ship.sh": "x", "jobs/other": "y"},
+        ),
+        (
+            "mise run ship",
+            {"mise.toml": "tasks.ship = 'x'"},
+            {"mise.toml": "task_config.includes = ['jobs']"},
+            {"jobs/deliver.sh": "#MISE alias=['ship']", "jobs/other": "y"},
         ),
     ],
 )
