@@ -6,6 +6,7 @@ The two linters are taken from PATH, and one that is missing is left out. With -
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -29,8 +30,9 @@ from wikimem.mirror.workspace import Workspace
 ROWS = REPOSITORY.parent / "shared" / "data" / "drift" / "references.tsv"
 
 
-def run(*command, cwd):
-    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", errors="replace").stdout
+def run(*command, cwd, **variables):
+    done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True)
+    return done.stdout.decode(errors="replace")
 
 
 def wikimem(tree, documents):
@@ -41,8 +43,11 @@ def wikimem(tree, documents):
 
 
 def ctxlint(tree, documents):
+    """It reads the whole history for each flag, only for a suggestion. That takes minutes, so it sees one commit."""
+    (cut := tree / ".git" / "cut").write_text(run("git", "rev-parse", "HEAD", cwd=tree))
     (tree / ".ctxlintrc").write_text(json.dumps({"contextFiles": documents}))
-    files = json.loads(run("ctxlint", "--checks", "paths,commands", "--format", "json", cwd=tree))["files"]
+    said = run("ctxlint", "--checks", "paths,commands", "--format", "json", cwd=tree, GIT_SHALLOW_FILE=str(cut))
+    files = json.loads(said)["files"]
     real = {(tree / document).resolve(): document for document in documents}
     return [
         (real.get((tree / file["path"]).resolve()), issue["line"], issue["message"])

@@ -15,11 +15,11 @@ from harness import CLONES
 from wikimem.agent.drift import survey
 
 UNSEEN = {
-    "github+github-mcp-server": "64a49f34d0",
-    "jdx+mise": "70e94a1f89",
-    "pydantic+pydantic-ai": "4fda38988f",
-    "sveltejs+kit": "aa810a0414",
-    "triggerdotdev+trigger.dev": "b082e44389",
+    "better-auth+better-auth": "451aa4b6e5",
+    "cloudflare+agents": "a0e134bbc3",
+    "czlonkowski+n8n-mcp": "149b59a541",
+    "PrefectHQ+fastmcp": "743ddffd0a",
+    "stacklok+toolhive": "e25de16cf9",
 }
 
 if __name__ == "__main__":
