@@ -6,18 +6,20 @@ python tests/bench/notion_push.py [PAGES] [EDITS_PER_PAGE]
 import random
 import sys
 from collections import Counter
+from copy import deepcopy
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from fakes.notion import FakeNotion
-from fakes.notion_blocks import from_markdown
+from fakes.notion import FakeNotion, walk
+from fakes.notion_blocks import from_markdown, to_markup
 from support.edits import measure, share
 from support.needs import REPOSITORY
 from wikimem.mirror.convert.markdown import convert_markdown
 from wikimem.mirror.pages import Page
 from wikimem.mirror.sources.notion.blocks import to_markdown
-from wikimem.mirror.sources.notion.push import edited_markup, replacements
+from wikimem.mirror.sources.notion.push import Updates, plan
+from wikimem.mirror.sources.notion.read import Export
 
 
 def tally_of(path, edits):
@@ -27,8 +29,13 @@ def tally_of(path, edits):
     page = Page(path.stem, to_markdown(blocks, stored["id"]), "", stored["id"])
 
     def push(text):
-        result = source
-        for update in replacements(source, edited_markup(source, blocks, page, text)):
+        edit, result = plan(Export(source, "", None), blocks, page, text), source
+        if not isinstance(edit, Updates):
+            changed = deepcopy(blocks)
+            for each in walk(changed):
+                each.update(next(({new["type"]: new[new["type"]]} for _, new in edit if new["id"] == each["id"]), {}))
+            return "\n".join(to_markup(changed))
+        for update in edit.replacements:
             assert result.count(update["old_str"]) == 1
             result = result.replace(update["old_str"], update["new_str"])
         return result

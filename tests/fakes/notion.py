@@ -13,7 +13,7 @@ import uuid
 from itertools import count
 
 from fakes.hosted import Hosted
-from fakes.notion_blocks import block, from_markup, inline_markup, plain, rich, to_markup
+from fakes.notion_blocks import block, from_markup, inline_markup, plain, rich, text, to_markup
 from support.servers import Response
 from support.specs import Checker
 
@@ -175,6 +175,8 @@ class FakeNotion(Hosted):
         if request.method == "PATCH" or (request.method, kind) == ("POST", "pages"):
             if not self.may_write:
                 return error(403, "restricted_resource")
+            if kind == "blocks":
+                return self._reword(identifier, request.json)
             return self._update(thing, request.json) if thing else self._create(request.json)
         match kind, action:
             case "users", _:
@@ -263,6 +265,23 @@ class FakeNotion(Hosted):
         markdown = "\n".join(to_markup(shown, self._children, self._signed))
         body = {"object": "page_markdown", "id": page["id"], "markdown": markdown}
         return Response(200, body | {"truncated": bool(cut), "unknown_block_ids": cut})
+
+    def _reword(self, identifier, body):
+        page, each = next(
+            (p, each) for p in self._visible() for each in walk(p["children"]) if each["id"] == identifier
+        )
+        content = each[each["type"]]
+        others = (item for items in content.get("cells", [content.get("rich_text")]) for item in items)
+        others = iter([item for item in others if item["type"] != "text"])
+
+        def stored(item):
+            if item["type"] != "text":
+                return next(others)
+            return text(item["text"]["content"], (item["text"]["link"] or {}).get("url"), **item["annotations"])
+
+        for key, sent in body[each["type"]].items():
+            content[key] = [list(map(stored, cell)) for cell in sent] if key == "cells" else list(map(stored, sent))
+        return Response(200, self._block(each, page["id"]))
 
     def _titled(self, mention):
         page = next((page for page in self._visible() if page["id"] == str(uuid.UUID(mention[1]))), None)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....config.text import one_line
 from ...diffs import opcodes
@@ -14,8 +14,9 @@ from .api import NotionApi, bare, error_of, id_in, name_of
 from .blocks import to_markdown
 from .dialect import Markup
 from .markup import mentions_in, own_blocks, read_markup
-from .read import export
-from .reread import require_stable
+from .read import Export, export
+from .reread import is_stable, require_stable
+from .reword import Rewording, rewordings
 
 _MAX_UPDATES = 100
 _PAGE_MENTION = re.compile(r'<mention-page url="[^"]*/([^"/]*)"/>')
@@ -29,10 +30,28 @@ def edited_markup(source: str, blocks: Sequence[Any], page: Page, text: str, abo
         return to_markdown(read_markup(markup, blocks), page.id, above=above)
 
     seen = render(source)
-    result = splice(source, seen, _carried_over(page.text, text, seen), Markup(), render)
-    if result != source:
-        require_stable(source, result, blocks)
-    return result
+    return splice(source, seen, _carried_over(page.text, text, seen), Markup(), render)
+
+
+class Updates(NamedTuple):
+    """An edit of the page's export."""
+
+    digest: str
+    replacements: list[dict[str, str]]
+    titles: dict[str, str]
+    """Of the pages that it mentions, by id."""
+
+
+def plan(exported: Export, blocks: Sequence[Any], page: Page, text: str, above: str = "") -> Updates | list[Rewording]:
+    """Return a guarded edit of the export or, where that would damage other lines, the changes of single blocks."""
+    if not is_stable(exported.source, blocks):
+        changes = rewordings(blocks, page.text, text, lambda edited: to_markdown(edited, page.id, above=above))
+        if changes:
+            return changes
+    result = edited_markup(exported.source, blocks, page, text, above)
+    if result != exported.source:
+        require_stable(exported.source, result, blocks)
+    return Updates(exported.digest, replacements(exported.source, result), _mentioned_titles(blocks))
 
 
 def replacements(source: str, result: str) -> list[dict[str, str]]:
@@ -65,7 +84,7 @@ def replacements(source: str, result: str) -> list[dict[str, str]]:
     return [{"old_str": "\n".join(old[i:i2]), "new_str": "\n".join(new[j:j2])} for i, i2, j, j2 in done]
 
 
-def mentioned_titles(blocks: Sequence[Any]) -> dict[str, str]:
+def _mentioned_titles(blocks: Sequence[Any]) -> dict[str, str]:
     """Return the title of each page that the blocks mention, by its id."""
     pages = (item for item in mentions_in(own_blocks(blocks)) if item["mention"]["type"] == "page")
     return {bare(item["mention"]["page"]["id"]): item["plain_text"] for item in pages}
@@ -94,9 +113,9 @@ def _spellings(updates: list[dict[str, str]], titles: dict[str, str]) -> Iterato
             yield spelt
 
 
-def save(
-    api: NotionApi, page: Page, digest: str, updates: list[dict[str, str]], titles: dict[str, str], deadline: Deadline
-) -> None:
+def save(api: NotionApi, page: Page, edit: Updates, deadline: Deadline) -> None:
+    digest, updates, titles = edit
+
     def require_unchanged() -> None:
         now = export(api, page.id, deadline)
         if now is None or now.digest != digest:

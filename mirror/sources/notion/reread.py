@@ -22,6 +22,11 @@ _ADDRESS = re.compile(
 )
 
 
+def is_stable(source: str, blocks: Sequence[Any]) -> bool:
+    """Return whether `source`, the export of `blocks`, reads back as them."""
+    return not any(_misread(source, source, blocks))
+
+
 def require_stable(source: str, result: str, blocks: Sequence[Any]) -> None:
     """Raise `Unpushable` unless Notion would read `result`, the edited export of `blocks`, as it is meant."""
     for words, outcome in _misread(source, result, blocks):

@@ -87,7 +87,7 @@ class Notion:
         return NotionApi(self.site, credential).account(deadline)
 
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
-        from .push import edited_markup, mentioned_titles, replacements
+        from .push import plan
 
         if page.memo.get("database"):
             raise Unpushable("a database's table cannot be pushed.", fix=f"Edit the rows in Notion: {page.url}")
@@ -103,15 +103,16 @@ class Notion:
             blocks = Reader(self.api, deadline).tree(page.id)
             if _text(head, blocks) != page.text:
                 raise PageChanged("the page changed since it was read.", fix="wikimem pull")
-            result = edited_markup(exported.source, blocks, page, text, facts(head))
-        return Draft(name, page, (exported.digest, replacements(exported.source, result), mentioned_titles(blocks)))
+            return Draft(name, page, plan(exported, blocks, page, text, facts(head)))
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
-        from .push import save
+        from . import push, reword
 
-        digest, updates, titles = draft.payload
         with expected_shape(self.api.web):
-            save(self.api, draft.page, digest, updates, titles, deadline)
+            if isinstance(draft.payload, push.Updates):
+                push.save(self.api, draft.page, draft.payload, deadline)
+            else:
+                reword.save(self.api, draft.payload, deadline)
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
         from .push import create

@@ -126,16 +126,57 @@ def test_what_is_not_the_pages_own_text_is_refused_by_line(wiki, site, runbook, 
     "typed",
     ["See __init__ here", "_a few_ words", "# apt install foo", "- a", "+ a", "1. a", "---", "a ` b", "Run setup.py"],
 )
-def test_a_push_is_refused_if_notion_would_change_a_line_that_nobody_edited(wiki, site, monkeypatch, typed):
+def test_a_push_never_changes_a_line_that_nobody_edited(wiki, site, monkeypatch, typed):
     wiki.page("Ports", say(typed), say("Call ", text("up", code=True)), say("Port 8080."))
 
     with pytest.raises(Unpushable, match="would turn"):
-        push(site, "Ports", lambda text: text.replace("8080", "9090"))
-
+        push(site, "Ports", lambda text: text + "\nTLS on.\n")
     assert not [request for request in wiki.requests if request.method == "PATCH"]
-    monkeypatch.setattr("wikimem.mirror.sources.notion.push.require_stable", lambda *_: None)
     wanted, after = push(site, "Ports", lambda text: text.replace("8080", "9090"))
+
+    assert after.text == wanted
+    monkeypatch.setattr("wikimem.mirror.sources.notion.push.require_stable", lambda *_: None)
+    wanted, after = push(site, "Ports", lambda text: text.replace("9090", "7070"))
     assert not same_document(after.text, wanted)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Deploys", "Releases"),
+        ("before", "after"),
+        ("Friday", "Sunday"),
+        ("v1", "v2"),
+        ("dashboard", "graphs"),
+        ("25", "587"),
+        ("roughly", "about"),
+        ("apt", "dnf"),
+    ],
+)
+def test_words_are_changed_block_by_block_on_a_page_that_would_not_read_back(wiki, site, runbook, old, new):
+    wiki.strict = True
+    runbook["children"] += wiki.stamped([say("# apt install foo")])
+    before = wiki.raw("Runbook")
+
+    wanted, after = push(
+        site, "Runbook", lambda text: text.replace(old, new) if old != "25" else text.replace("| 25", "| 587")
+    )
+
+    assert wiki.raw("Runbook") == before.replace(*((old, new) if old != "25" else (">25<", ">587<")))
+    assert after.text == wanted
+
+
+def test_the_right_one_of_equal_blocks_is_reworded_unless_a_colleague_was_first(wiki, site):
+    blocks = wiki.page("Ports", say("See __init__"), say("Port 80."), say("Port 80."))["children"]
+    page, source = look(site, "Ports"), connect(site)
+    draft = source.draft("Ports", page, page.text.removesuffix("80.\n") + "81.\n", soon())
+
+    source.save(draft, "Edit", soon())
+    assert wiki.raw("Ports") == "See __init__\nPort 80.\nPort 81."
+
+    blocks[2]["paragraph"]["rich_text"] = rich("Port 82.")
+    with pytest.raises(PageChanged):
+        source.save(draft, "Edit", soon())
 
 
 @pytest.mark.parametrize(
