@@ -69,7 +69,7 @@ _REVIEWER = re.compile(rf"(?i)\breviewed\b.{{0,60}} by the {_WHOLE_PAGE} owner:?
 _NOT_IN_A_NAME = re.compile(
     r"(?i)^(?:an?|each|every|all|any\w*|who|when\w*|if|see|ask|contact|please|the (?:person|individual|user|owner))\s"
     r"|\s(?-i:is|are|was|be|has|have|owns?|must|shall|should|can|will|who|that|which|this|their|your?|we|to|please)\s"
-    r"|\w:(?:[ ,]|$)|\{\{"
+    r"|\w:(?:[ ,]|$)|\{\{|^<?https?://|^(?:current |the )*(?:maintainer|owner)s?$"
 )
 _IN_MANY_NAMES = re.compile(r"of|the|and|or|for|at|on|in|van|von|der?|team|group|guild|squad|leads?|engineering")
 _DATED = re.compile(

@@ -62,6 +62,8 @@ def test_an_owner_is_read_as_handbooks_write_it(source, owner):
         "# T\n\n## A\n\nOwner: kim\n\n## B\n\nOwner: bo",
         "# T\n\n## A\n\n### Owner\n\nkim\n\n## B\n\n### Owner\n\nbo",
         "System Owner: kim",
+        "Maintainers: https://example.org/OWNERS.md",
+        "## Maintainers\n\n**Current Maintainers**",
         "# T\n\n## Joining\n\nText.\n\n## Leaving\n\n_DRI:_ Manager\n\n## Moving\n\nText.",
         "# T\n\n## Maintainers\n\nWhen in doubt, write to [Kim Lee](x) or [Sam Roe](y).",
         "# T\n\n## Maintainers\n\nlists of people and their areas",

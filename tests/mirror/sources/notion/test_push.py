@@ -135,7 +135,7 @@ def test_a_push_never_changes_a_line_that_nobody_edited(wiki, site, monkeypatch,
     wanted, after = push(site, "Ports", lambda text: text.replace("8080", "9090"))
 
     assert after.text == wanted
-    monkeypatch.setattr("wikimem.mirror.sources.notion.push.require_stable", lambda *_: None)
+    monkeypatch.setattr("wikimem.mirror.sources.notion.reread._misread", lambda *_: ())  # The danger is real.
     wanted, after = push(site, "Ports", lambda text: text.replace("9090", "7070"))
     assert not same_document(after.text, wanted)
 
