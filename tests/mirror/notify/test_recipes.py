@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,8 +12,10 @@ import yaml
 
 from support.needs import REPOSITORY, program
 from support.project import Project
+from support.repos import Repo
 
 RECIPES = re.findall(r"(?s)```yaml\n(# \.github/workflows/.*?)```", (REPOSITORY / "docs/scheduling.md").read_text())
+PUBLISH, CHECK, PULL = RECIPES
 
 
 @pytest.fixture
@@ -24,8 +27,7 @@ def rules(project, wiki, monkeypatch):
     return rules
 
 
-def test_actionlint_accepts_both_recipes():
-    assert len(RECIPES) == 2
+def test_actionlint_accepts_the_recipes():
     for recipe in RECIPES:
         done = subprocess.run([program("actionlint"), "-"], input=recipe, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -35,7 +37,7 @@ def run_recipe(recipe, origin, folder):
     """Its shell steps in a fresh clone, but for the installation. Returns whether all passed, and their output."""
     subprocess.run(["git", "clone", "-q", origin, folder], check=True)
     [job] = yaml.safe_load(recipe)["jobs"].values()
-    environment = os.environ | {"GITHUB_STEP_SUMMARY": str(folder.with_suffix(".md"))}
+    environment = os.environ | {"GITHUB_STEP_SUMMARY": str(folder.with_suffix(".md")), "GITHUB_BASE_REF": "main"}
     passed, output = True, ""
     for step in job["steps"]:
         if "wikimem" in step.get("run", "") and "tool install" not in step["run"] and (passed or "if" in step):
@@ -44,17 +46,40 @@ def run_recipe(recipe, origin, folder):
     return passed, output
 
 
-def test_the_recipes_catch_stale_memory_and_mend_it(project, wiki, rules, tmp_path):
-    origin = tmp_path / "origin.git"
-    project.git("clone", "-q", "--bare", ".", origin)
-    wiki.write("Rules", "Deploy on Friday.\n")
+@pytest.fixture
+def origin(project, rules, tmp_path):
+    project.git("clone", "-q", "--bare", ".", tmp_path / "origin.git")
+    return tmp_path / "origin.git"
 
-    passed, output = run_recipe(RECIPES[0], origin, tmp_path / "first")
-    assert (passed, "::error file=memory/rules.md" in output) == (False, True)
+
+def test_the_pull_recipe_commits_the_wikis_change(wiki, origin, tmp_path):
+    wiki.write("Rules", "Deploy on Friday.\n")
+    assert run_recipe(PULL, origin, tmp_path / "pull")[0]
+    assert "Friday" in Repo.cloned(origin, tmp_path / "after").file("rules").body
+
+
+def test_a_pull_request_fails_for_its_own_fault_and_never_for_the_wikis(project, wiki, origin, tmp_path):
+    wiki.delete("Rules")
+    passed, output = run_recipe(CHECK, origin, tmp_path / "first")
+    assert (passed, "file=memory/rules.md" in output) == (True, True)
     assert "## No owner" in (tmp_path / "first.md").read_text()
-    assert run_recipe(RECIPES[1], origin, tmp_path / "pull")[0]
-    assert run_recipe(RECIPES[0], origin, tmp_path / "second")[0]
-    assert "Friday" in Project(tmp_path / "second").file("rules").body
+
+    project.settings.write_text("files: [\n")
+    project.commit()
+    project.git("push", "-q", origin, "HEAD")
+    assert not run_recipe(CHECK, origin, tmp_path / "second")[0]
+
+
+def test_the_publish_recipe_serves_a_job_without_the_wiki(project, wiki, origin, tmp_path):
+    project.ok("init", "--untracked")
+    project.set("publish", "memory")
+    project.commit()
+    project.git("push", "-q", origin, "HEAD")
+    wiki.write("Rules", "Deploy on Friday.\n")
+    assert run_recipe(PUBLISH, origin, tmp_path / "publish")[0]
+    shutil.rmtree(wiki.url)
+    assert run_recipe(CHECK, origin, tmp_path / "check")[0]
+    assert "Friday" in Project(tmp_path / "check").file("rules").body
 
 
 def test_the_hook_stops_a_conflict_and_nothing_else(project, wiki, rules, later):
