@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from .heirs import HEIRS
 from .wiki import LINKS, MIRRORS, PAGES
 from .world import MATES, World, world
 
@@ -79,7 +80,15 @@ TROUBLE = either(
     step("wait", one_of([1, 30, 80, 200, 2400])),
     either(step("set_clock", who, one_of([-100, -1, 0, 100])), step("delete_state", who)),
 )
-ANYTHING = either(st.none(), *[WIKI, WIKI, AGENT, AGENT, CARELESS, PERSON, PERSON, GIT, TROUBLE] * 2)
+heir = one_of([*HEIRS, "cloud"])
+HEIR = either(
+    *[step("check_heir", heir)] * 5,
+    *[step("publish", one_of(["whole", "whole", "whole", "afresh", "killed", "ahead"]))] * 3,
+    step("edit_heir", heir, mirror, how, place),
+    step("resolve_heir", heir, mirror, side),
+    either(step("stop_publisher"), step("start_publisher"), step("start_publisher"), step("delete_heirs_state", heir)),
+)
+ANYTHING = either(st.none(), *[WIKI, WIKI, AGENT, AGENT, CARELESS, PERSON, PERSON, GIT, TROUBLE] * 2, *[HEIR] * 3)
 """Hypothesis pads its first runs with the first choice, so that one costs nothing and counts for nothing."""
 
 

@@ -1,12 +1,14 @@
 """Bugs that the simulation must catch. Each is a patch that lasts for one run."""
 
+import time
 from unittest import mock
 
 from wikimem.memory.checkout import Checkout
 from wikimem.memory.history import History
 from wikimem.mirror import merge, respell
-from wikimem.mirror.actions import push
+from wikimem.mirror.actions import publish, push
 from wikimem.mirror.plan import find_base, git_conflict, undone
+from wikimem.mirror.state import publication
 from wikimem.mirror.sync import requests
 from wikimem.mirror.sync.record import update_records
 
@@ -58,6 +60,17 @@ def a_deleted_file_is_restored():
     return mock.patch.object(Checkout, "has_deleted", lambda *_: False)
 
 
+def reading_the_branch_confirms():
+    real = publication.PublishedPart.record
+    return mock.patch.object(
+        publication.PublishedPart, "record", lambda part: real(part)._replace(checked_at=time.time())
+    )
+
+
+def the_publisher_holds_nothing():
+    return mock.patch.object(publish, "reasons_to_hold", lambda *_: ())
+
+
 BUGS = [
     a_conflict_lets_the_wiki_win,
     a_failed_look_confirms,
@@ -68,4 +81,6 @@ BUGS = [
     a_push_sends_formatting,
     a_push_takes_back_a_rejected_change,
     a_deleted_file_is_restored,
+    reading_the_branch_confirms,
+    the_publisher_holds_nothing,
 ]

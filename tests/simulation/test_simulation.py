@@ -121,6 +121,7 @@ def test_a_digest_that_a_merge_put_under_a_newer_header_is_behind_on_every_machi
         team.clone_afresh(THIRD)
         team.check(THIRD, "twice")
         team.check(FIRST, "twice")
+        team.check_heir("wired")
 
 
 def a_conflict_lets_the_wiki_win(team):
@@ -183,6 +184,18 @@ def a_push_takes_back_a_rejected_change(team):
 def a_deleted_file_is_restored(team):
     team.delete_advice(FIRST)
     team.check(FIRST)
+
+
+def reading_the_branch_confirms(team):
+    team.publish()
+    team.stop_publisher()
+    team.wait(hours=80)
+    team.check_heir("cloud")
+
+
+def the_publisher_holds_nothing(team):
+    team.leak("Rules", "reword", place=0)
+    team.publish()
 
 
 @pytest.mark.parametrize("bug", planted.BUGS, ids=lambda bug: bug.__name__)

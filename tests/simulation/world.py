@@ -19,11 +19,13 @@ from wikimem.mirror.actions import digest as digests
 
 from . import oracle
 from .desk import REJECTED, Desk, Intent, Look, split
+from .heirs import Heirs, SignedOut
 from .oracle import require, tangled
 from .wiki import DIGEST, DIGESTED, LEAK, LINKS, MIRRORS, PAGES, Wiki, cut, edited, line, tags
 
 SETTINGS = """\
-version: 1
+version: 2
+publish: memory
 sources:
   wiki: {kind: folder, url: ../wiki}
 files:
@@ -66,28 +68,31 @@ def world(history):
         # With one object store for all, a push or a fetch only moves `team_head`, and starts no process.
         (folder / "objects").mkdir()
         own |= {"GIT_OBJECT_DIRECTORY": str(folder / "objects"), "GIT_DEFAULT_REF_FORMAT": "files"}
-        made, ask_git = World(folder, history), Checkout.git
+        made, ask_git, connect = World(folder, history), Checkout.git, sources.connect
 
-        def remembering(checkout, *arguments, feed=b""):
+        def connecting(site):
+            return connect(site) if site.kind == "base" else SignedOut() if site.root.name == "cloud" else made.wiki
+
+        def remembering(checkout, *arguments, feed=b"", timeout=None):
             """The engine only reads a repository, so an answer stands until one of the steps runs git."""
             key = checkout.top, arguments, feed
             if key not in made.git_answers:
-                made.git_answers[key] = ask_git(checkout, *arguments, feed=feed)
+                made.git_answers[key] = ask_git(checkout, *arguments, feed=feed, timeout=60)
             return made.git_answers[key]
 
         stack.enter_context(mock.patch.dict(os.environ, needed | own, clear=True))
         stack.enter_context(mock.patch("time.time", made.clock))
-        stack.enter_context(mock.patch.object(sources, "connect", lambda site: made.wiki))
+        stack.enter_context(mock.patch.object(sources, "connect", connecting))
         stack.enter_context(mock.patch.object(Checkout, "git", remembering))
         stack.enter_context(mock.patch.object(header, "_split", _parsed))
         made.found()
         yield made
 
 
-class World:
+class World(Heirs):
     def __init__(self, folder, history):
         self.folder = folder
-        self.now, self.skews, self.skew, self.skewed = 1_800_000_000.0, [0] * MATES, 0, False
+        self.now, self.skews, self.skew, self.skewed = 1_800_000_000.0, [0] * (MATES + 1), 0, False
         self.wiki = Wiki(history, lambda: self.now)
         self.serial = 100
         self.desks, self.git_answers, self.log = [], {}, []
@@ -99,6 +104,7 @@ class World:
         """By its tag, the page text that a digest was written from."""
 
     def found(self):
+        self.found_heirs()
         first = Desk(self.folder / "first", 0)
         first.root.mkdir()
         (first.root / "wikimem.yaml").write_text(SETTINGS)
@@ -137,7 +143,7 @@ class World:
         return desk.main.looks if desk.looks is None else desk.looks
 
     def _at(self, who):
-        desk = self.desks[who % len(self.desks)]
+        desk = who if isinstance(who, Desk) else self.desks[who % len(self.desks)]
         self.skew = self.skews[desk.mate]
         return desk
 
@@ -303,7 +309,8 @@ class World:
         try:
             return action(desk.workspace, *arguments, **options)
         finally:
-            require(desk.read("advice") == advice, "a file that a commit deleted stays deleted")
+            is_inherited = desk in self.heirs.values()
+            require(is_inherited or desk.read("advice") == advice, "a file that a commit deleted stays deleted")
             oracle.nothing_lost(self, desk, before, desk.files(), unasked=unasked)
             desk.versions |= {*before.values(), *desk.files().values()}
             if desk.looks is None and (desk.root / ".wikimem" / "records.json").exists():
@@ -438,6 +445,10 @@ class World:
         assert not (check and done.returncode), done.stdout + done.stderr
         return not done.returncode
 
+    def _git_says(self, desk, *arguments, env=None):
+        env = env if env is None else {"PATH": os.environ["PATH"], **env}
+        return subprocess.run(["git", *arguments], cwd=desk.root, env=env, capture_output=True, text=True).stdout
+
     def _commit(self, desk):
         """False while a file has markers, which nobody commits."""
         files = desk.files()
@@ -552,6 +563,7 @@ class World:
                 self._settle(who)
                 self.do("share", who)
         self.do("agree")
+        self.do("heirs_agree")
 
     def _settle(self, who):
         for _ in range(5):
