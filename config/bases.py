@@ -55,6 +55,8 @@ class BaseFile(NamedTuple):
     """The whole file, with its header."""
     changed: float = 0
     author: str | None = None
+    earlier: tuple[str, ...] = ()
+    """For a digest whose header may not belong to its body, its committed versions, newest first."""
 
 
 class BaseCopy(NamedTuple):

@@ -69,7 +69,7 @@ LOOKS = Keys("at failures slow settings")
 
 # .wikimem/bases.json
 BASE_COPY = Keys("settings files verified commit checked_at error")
-BASE_FILE = Keys("text changed author")
+BASE_FILE = Keys("text changed author earlier")
 
 # published.json on the `publish` branch, and .wikimem/publish-holds.json
 PUBLISHED_PART = Keys("ref key confirmed_at gone problem page seen superseded in_file listing")

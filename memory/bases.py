@@ -13,6 +13,7 @@ from ..config.bases import BaseCopy, BaseFile, Place
 from ..config.errors import InputError, WikimemError, bad_input_as, from_os_error
 from ..config.settings import FILE_NAME, is_diary
 from ..config.text import MAX_BYTES, decode
+from .checkout import Checkout
 from .disk import write_whole
 from .header import parse
 from .verifications import VERIFIED
@@ -52,6 +53,13 @@ def text_of(name: str, data: bytes) -> str:
         return decode(data)
 
 
+def is_doubtful_digest(text: str) -> bool:
+    """Return whether only the file's history can tell which revision of its page it covers."""
+    with suppress(InputError):
+        return "saved:" in text and parse(text).differs_from_saved
+    return False
+
+
 def read_folder(place: Place) -> BaseCopy:
     root, now = Path(place.folder), time.time()
     if not (root / FILE_NAME).is_file():
@@ -64,6 +72,11 @@ def read_folder(place: Place) -> BaseCopy:
         for name in handed_down(os.listdir(memory) if memory.is_dir() else (), listed):
             if (path := memory / f"{name}.md").is_file() and not is_inherited(path):
                 files[name] = BaseFile(text_of(path.name, _bytes(path)), path.stat().st_mtime)
+                if is_doubtful_digest(files[name].text) and (checkout := Checkout.around(root)):
+                    versions = checkout.committed(path, any_branch=False)
+                    files[name] = files[name]._replace(
+                        earlier=tuple(data.decode(errors="replace") for data in versions)
+                    )
         verified = text_of(VERIFIED, _bytes(memory / VERIFIED)) if (memory / VERIFIED).is_file() else ""
     except OSError as error:
         raise from_os_error(error) from None
@@ -74,7 +87,7 @@ def load_copies(state: Path, borrowed: Path | None = None) -> dict[str, BaseCopy
     """Return the stored copies, by `Place.key`. Damaged ones count as never read."""
 
     def file(item: Any) -> BaseFile:
-        return stored.BASE_FILE.load(BaseFile, item)
+        return stored.BASE_FILE.load(BaseFile, item, earlier=tuple)
 
     def copy(item: Any) -> BaseCopy:
         return stored.BASE_COPY.load(

@@ -11,6 +11,7 @@ from ...config.settings import FILE_NAME, FileSpec
 from ...config.text import count, decode, listed, text_hash
 from ...memory.header import BaseRef, Document, parse
 from ..plan.base import Evidence
+from ..plan.find_base import digest_base
 from ..plan.findings import CLOCK_SLACK
 from ..plan.holds import reasons_to_hold
 from ..plan.model import DiskFile, FileState
@@ -165,9 +166,8 @@ class _Edition:
         before = {part.key: part for part in self.old.files.get(spec.name, PublishedFile("")).parts}
         digest = self._snapshot.case(spec, found) if spec.mode == "digest" and found.document.body else None
         # A reader gets no text of a digest's page, so it could not tell that a change leaves the digest right.
-        covered = (
-            {mark.ref: mark for mark in digest.document.header.stamp.parts} if digest and not digest.behind else {}
-        )
+        base = digest_base(digest.document, digest.evidence) if digest and not digest.behind else ()
+        covered = {mark.ref: mark for mark in base}
         parts: list[PublishedPart] = []
         for part in self._snapshot.wiki_parts(spec):
             key = key_of(self._workspace, spec, part.ref)

@@ -4,6 +4,7 @@ import posixpath
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ...config.bases import BaseCopy, BaseFile, Place
 from ...config.errors import InputError, WikimemError, bad_input_as, stored_fix
 from ...config.settings import FILE_NAME
 from ...config.text import decode, normalize, text_hash
-from ...memory.bases import handed_down, load_copies, memory_of, read_folder, text_of
+from ...memory.bases import handed_down, is_doubtful_digest, load_copies, memory_of, read_folder, text_of
 from ...memory.header import parse
 from ...memory.verifications import VERIFIED
 from ..pages import Declared, Gone, Page, Unpushable
@@ -60,8 +61,18 @@ def read_base(place: Place, known: BaseCopy, root: Path, deadline: Deadline) -> 
     files = {name: BaseFile(texts[path]) for name, path in paths.items()}
     for name, commit in commits.items():
         files[name] = BaseFile(files[name].text, commit.time.timestamp() if commit.time else 0, commit.author)
+    for name in [name for name, file in files.items() if is_doubtful_digest(file.text)]:
+        files[name] = files[name]._replace(earlier=_versions(repository, tip.commit, paths[name], deadline))
     repository.tidy_up(deadline)
     return BaseCopy(settings, files, texts.get(verified, ""), tip.commit, asked_at)
+
+
+def _versions(repository: Repository, commit: str, path: str, deadline: Deadline) -> tuple[str, ...]:
+    options = ("--raw", "--no-abbrev", "--no-renames", "--full-history", "-m", "--root", "--format=", "-n200")
+    rows = repository.ask(["log", *options, commit, "--", path], deadline).decode(errors="replace").splitlines()
+    ids = [blob for row in rows if row.startswith(":") and (blob := row.split()[3]).strip("0")]
+    found = repository.read(ids, deadline)
+    return tuple(found[blob].decode(errors="replace") for blob, _ in groupby(ids) if blob in found)
 
 
 def _path(place: Place, *parts: str) -> str:

@@ -15,7 +15,15 @@ from ..report import Notice
 from ..sources.base import Deadline
 from ..sources.published import Branch, Publisher, publisher_in
 from ..state.model import PageRecord, Part, mark_id
-from ..state.publication import MANIFEST, PublishedFile, PublishedPart, parse_manifest, part_key, record_key
+from ..state.publication import (
+    MANIFEST,
+    PublishedFile,
+    PublishedPart,
+    or_published,
+    parse_manifest,
+    part_key,
+    record_key,
+)
 from ..state.records import KEPT
 from ..workspace import Workspace
 from .fetch import as_source_error
@@ -89,15 +97,19 @@ def _places(workspace: Workspace) -> Iterator[tuple[str, Publisher | Path]]:
             yield branch, Path(place.folder) if is_checkout else Publisher(place.url, branch, place.path)
 
 
-def record_publications(snapshot: Snapshot, specs: Sequence[FileSpec], found: Sequence[Publication]) -> set[Notice]:
-    """Record what was published of each page that the wiki failed to give. Return the failures that this covers."""
-    covered: dict[Notice, bool] = {}
+def record_publications(
+    snapshot: Snapshot, specs: Sequence[FileSpec], found: Sequence[Publication], failures: Sequence[Notice]
+) -> list[Notice]:
+    """Record what was published of each page that the wiki failed to give, and return the `failures` that remain."""
+    left: dict[Notice, list[Notice]] = {}
     for spec in specs:
         for own in snapshot.wiki_parts(spec):
             if own.record.error and own.key not in snapshot.confirmed:
                 failure = Notice(f"{own.ref.source}: {own.record.error[0]}", own.record.error[1])
-                covered[failure] = _record(snapshot, spec, own, found) and covered.get(failure, True)
-    return {failure for failure, is_covered in covered.items() if is_covered}
+                stands_in = _record(snapshot, spec, own, found)
+                problem, fix = or_published(own, spec.name, snapshot.records).record.error or own.record.error
+                left.setdefault(failure, []).extend([] if stands_in else [Notice(f"{own.ref.source}: {problem}", fix)])
+    return [notice for failure in failures for notice in left.get(failure, [failure])]
 
 
 def _record(snapshot: Snapshot, spec: FileSpec, own: Part, found: Sequence[Publication]) -> bool:

@@ -203,8 +203,7 @@ class _Run:
         if self.answers and self.publications:
             from .published import record_publications
 
-            covered = record_publications(snapshot, self.answers.specs, self.publications)
-            self.errors = [error for error in self.errors if error not in covered]
+            self.errors = record_publications(snapshot, self.answers.specs, self.publications, self.errors)
         return snapshot
 
     def _pull(self, snapshot: Snapshot, state: FileState) -> FileState:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from ...memory.blobs import Blobs
 from ...memory.header import Document, parse
 from ...memory.history import History
 from ..plan.base import Evidence
+from ..plan.find_base import digest_base
 from ..plan.model import DiskFile, FileState
 from ..plan.planner import plan_file
 from ..state.model import FileMemo, Part
@@ -76,14 +78,15 @@ class Snapshot:
     def base_document(self, spec: FileSpec) -> Document | None:
         """Return an inherited file as its base has it, unless the base keeps it out of git."""
         file = spec.inherited and self.workspace.bases[spec.inherited.base].copy.files.get(spec.name)
-        with suppress(InputError):
-            return parse(file.text) if file else None
-        return None
+        return _parsed(file.text) if file else None
 
     def base_digest(self, spec: FileSpec) -> tuple[FileSpec, DiskFile] | None:
         """For an heir's copy of a digest, return the base's own, which is what its pages are compared with."""
         if spec.inherited and spec.inherited.mode == "digest" != spec.mode and (theirs := self.base_document(spec)):
             original = spec._replace(mode="digest", refs=spec.inherited.refs)
+            earlier = self.workspace.bases[spec.inherited.base].copy.files[spec.name].earlier
+            parts = digest_base(theirs, Evidence(committed=tuple(filter(None, map(_parsed, earlier)))))
+            theirs = theirs._replace(header=theirs.header._replace(stamp=theirs.header.stamp._replace(parts=parts)))
             return original, DiskFile(self.workspace.memory / f"{spec.name}.md", theirs.body.encode(), theirs)
         return None
 
@@ -140,3 +143,10 @@ class Snapshot:
         evidence = self.evidence(spec, DiskFile(self.workspace.path(spec.name), document=document), parts)
         marks = document.header.stamp.parts or [part.mark for part in parts if part.mark]
         return sum(split_at_markers(evidence.text(mark) or "")[2] for mark in marks)
+
+
+@lru_cache(maxsize=64)  # One judgement asks for a base's file several times.
+def _parsed(text: str) -> Document | None:
+    with suppress(InputError):
+        return parse(text)
+    return None

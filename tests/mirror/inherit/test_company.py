@@ -94,7 +94,7 @@ def test_one_edit_and_one_verification_reach_three_repositories(base, hosted, wi
     blocked = check_all()
     assert (blocked.exit_code, "rules: unconfirmed" in blocked.stdout) == (1, True)
     assert f"`wikimem publish` to run again for the branch memory of {base.url}" in blocked.stdout
-    print(blocked.output)
+    assert blocked.stderr == ""
 
 
 def test_idle_checks_of_an_heir_and_its_base_differ_by_one_question_to_git(base, hosted, wiki, monkeypatch):
