@@ -1,7 +1,7 @@
 """Print each flag of `wikimem drift` with its line, to be labelled: python tests/bench/drift_flags.py [CLONES]
 
 CLONES is as for drift_accuracy.py. The documents are the hosts' instruction files, the skills, and every
-CONTRIBUTING.md. None of these repositories is among the labelled ones, and no rule was changed for them.
+CONTRIBUTING.md and README.md. None of these repositories is among the labelled ones, and no rule was changed for them.
 """
 
 import sys
@@ -13,6 +13,8 @@ from drift_accuracy import check_out, clone
 from harness import CLONES
 
 from wikimem.agent.drift import survey
+from wikimem.config.settings import Settings
+from wikimem.mirror.workspace import Workspace
 
 UNSEEN = {
     "better-auth+better-auth": "451aa4b6e5",
@@ -27,8 +29,12 @@ if __name__ == "__main__":
     for name, commit in UNSEEN.items():
         with tempfile.TemporaryDirectory() as scratch, chdir(tree := clone(clones, name, scratch)):
             check_out(tree, commit)
-            more = [str(path) for pattern in ("CONTRIBUTING.md", "SKILL.md") for path in tree.rglob(pattern)]
-            surveys = [survey(None), survey(None, more)] if more else [survey(None)]
+            more = [
+                str(path) for pattern in ("CONTRIBUTING.md", "README.md", "SKILL.md") for path in tree.rglob(pattern)
+            ]
+            workspace = Workspace(tree, Settings())
+            workspace.make_state()  # Only so that the history is read once.
+            surveys = [survey(workspace), survey(workspace, more)]
             flags = [one for found in surveys for one in found.references]
             print(f"{name}: {len(flags)} flags in {sum(found.read for found in surveys)} documents", flush=True)
             for one in flags:
