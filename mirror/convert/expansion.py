@@ -101,7 +101,7 @@ class Expansion:
             source = without_controls(self._read(path) or "")
             self._count(len(source) // 20)  # Finding a small part of a large file takes time too.
             text = include.pick(source) if include.pick else source
-        if path is None or text is None:
+        if path is None or text is None or (path.endswith(".svg") and not is_code):
             return placeholder(include.name, include.url)
         if is_code:
             code = text.strip("\n").rstrip()

@@ -3,7 +3,7 @@
 FOLDER limits the pages; includes may come from the whole clone. The site is not built. What a reader sees is estimated
 by the plain reading below, which shares no code with the converter: a page's words without markup, plus the words that
 it includes. An include counts as resolved if this reading finds its file and 95% of its words are in the mirror, so one
-that cannot be found counts against wikimem. Text that a generator computes is in neither number, and shows as gaps.
+that cannot be found counts against wikimem. Pictures and text that a generator computes are in neither number.
 """
 
 import os
@@ -28,7 +28,8 @@ INCLUDES = [
     r"(?m)^import (?P<component>[A-Z]\w*) from ['\"](?P<file>[^'\"]+\.mdx?)['\"];?",
 ]
 MARKUP = re.compile(
-    r"(?s)<!--.*?-->|\{/\*.*?\*/\}|%%.*?%%|<(script|style|head)>.*?</\1>|</?[A-Za-z][^<>]*>|\{\{.*?\}\}|\{%.*?%\}|&\w+;"
+    r"(?s)<!--.*?-->|\{/\*.*?\*/\}|%%.*?%%|<(script|style|head)>.*?</\1>|<code class=.expression.>.*?</code>"
+    r"|</?[A-Za-z][^<>]*>|\{\{.*?\}\}|\{%.*?%\}|&\w+;"
     r"|(?<=\])\((?:[^()]|\([^()]*\))*\)|!\[\[[^\]]*\]\]|\[\[[^\]|]*\||\{[:.][^}]*\}"
     r"|(?m:^(?:import [^\n]*['\"];?$|export .*?\n\n|% [^\n]*|\[[^\]]+\]: [^\n]*))"
 )
@@ -93,12 +94,15 @@ class Reader:
             named = match.groupdict()
             if named.get("shown") or (named.get("component") and not re.search(f"<{named['component']}\\b", text)):
                 return match[0]
+            if (named.get("file") or "").endswith(".svg"):
+                return ""  # A picture has no words.
             file, found = self.find(page, named), None
             if file and depth < 5:
                 part = excerpt(
                     body(file.read_text("utf-8-sig", "replace")), named.get("part") or "", named.get("options") or ""
                 )
-                found = self.read(file, part, depth + 1)[0] if file.suffix in (".md", ".mdx") else words(part)
+                part = re.sub(r".*-8<-+ (?:\[(?:start|end):.*|\Z)", "", part)
+                found = self.read(file, part, depth + 1)[0] if file.suffix in (".md", ".mdx", ".html") else words(part)
                 found = found if part.strip() or not file.stat().st_size else None
             includes.append((match[0], found))
             return ""

@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Iterable
 
 _MARKER = re.compile(
-    r"(?P<mkdocs>mkdocs\.ya?ml)|(?P<obsidian>\.obsidian)|(?P<gitbook>\.gitbook.*)|(?P<docfx>docfx\.json)"
+    r"(?P<mkdocs>mkdocs[\w.-]*\.ya?ml)|(?P<obsidian>\.obsidian)|(?P<gitbook>\.gitbook.*)|(?P<docfx>docfx\.json)"
     r"|(?P<hugo>hugo\.(?:toml|ya?ml|json))|(?P<docusaurus>docusaurus\.config\.\w+)|(?P<myst>conf\.py|myst\.yml|_toc\.yml)"
     r"|(?P<azure>\.order)|(?P<jekyll>_config\.yml)"
 )
 
 
 def markers_in(folder: str, names: Iterable[str]) -> dict[str, str]:
-    """Return, by dialect, the path of the entry of this folder that shows it."""
-    names = sorted(names)
+    """Return, by dialect, the path of the entry of this folder that shows it; of several, the shortest."""
+    names = sorted(names, key=lambda name: (len(name), name))
     found = {match.lastgroup or "": name for name in reversed(names) if (match := _MARKER.fullmatch(name))}
     if "content" in names and {"layouts", "archetypes", "themes"}.intersection(names):  # Hugo's older names.
         for name in {"config.toml", "config.yaml", "config"}.intersection(names):
