@@ -6,6 +6,7 @@ from functools import partial
 from urllib.parse import quote, unquote
 
 from ...config.fences import Fence, opening
+from ...config.yamlread import Value
 from . import excerpts
 from .gaps import placeholder
 from .includes import Found, Include, Rule, Scope, lookup, options, within
@@ -63,6 +64,14 @@ def _snippet(written: str, scope: Scope) -> Include:
     return Include(written, [] if "://" in written else within(folders, name), partial(excerpts.snippet, part=part))
 
 
+def _snippet_line(found: Found, scope: Scope) -> Include:
+    return _snippet(found.group("name"), scope)
+
+
+def _api_reference(found: Found, scope: Scope) -> str:
+    return _dropped(found, scope, leaving=placeholder(f"the API of {found.group('name')}"))
+
+
 def _snippet_block(found: Found, scope: Scope) -> str:
     names = [name.strip() for name in found.group("names").split("\n") if name.strip()[:1] not in ("", ";")]
     tokens = [scope.insert(_snippet(name, scope)._replace(verbatim=found.in_code)) for name in names]
@@ -107,7 +116,8 @@ def _macro(found: Found, scope: Scope) -> str | None:
         return None
     settings = scope.settings(scope.marker)
     extra = lookup(settings, "extra")
-    tables = scope.fields, extra, {"config": dict(settings or {}), "extra": extra or {}, "page": {"meta": scope.fields}}
+    built_in: dict[str, Value] = {"config": dict(settings or {}), "extra": extra or {}, "page": {"meta": scope.fields}}
+    tables = scope.fields, extra, built_in
     if found.group("filter"):
         return None if found.in_code else scope.variable(f"{name} {found.group('filter')}")
     is_known = any(isinstance(lookup(table, name), str) for table in tables)
@@ -151,7 +161,7 @@ def _plain_shortcode(found: Found, scope: Scope) -> Include | None:
     return Include(name, [path]) if path else None
 
 
-# GitBook, Obsidian and Jekyll
+# GitBook, Obsidian, Azure DevOps and Jekyll
 
 
 def _gitbook_include(found: Found, scope: Scope) -> Include:
@@ -173,6 +183,14 @@ def _embed(found: Found, scope: Scope) -> Include | None:
         return None
     pick = partial(excerpts.note_part, anchor=anchor) if anchor else None
     return Include(f"embedded page {target}", [path], pick, url=quote(name))
+
+
+def _query_result(found: Found, _: Scope) -> str:
+    return placeholder(f"the result of this {found.group('name')} block") + "\n"
+
+
+def _spaced_heading(found: Found, _: Scope) -> str:
+    return found.match[0] + " "
 
 
 def _jekyll_variable(found: Found, scope: Scope) -> str | None:
@@ -260,7 +278,7 @@ def _docfx_code(found: Found, scope: Scope) -> Include:
     return Include(
         f"{name}#{part}" if part else name,
         _docfx_paths(name, scope),
-        lambda text: excerpts.lines(excerpts.region(text, part), "" if part else ranges),
+        partial(excerpts.region, name=part) if part else partial(excerpts.lines, ranges=ranges),
         found.group("language") or given.get("language") or _extension(name),
     )
 
@@ -277,7 +295,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
         ),
         Rule(
             r"(?m)(?<![^\n \t])-++8<-++[ \t]++([\"'])(?P<name>[^\"'\n]{1,300}+)\1[ \t]*+$",
-            lambda found, scope: _snippet(found.group("name"), scope),
+            _snippet_line,
             in_code=True,
         ),
         Rule(
@@ -292,7 +310,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
         Rule(_RAW + r"|(?<!\$)\{\{ *+(?P<call>[\w.]{1,100}+\([^{}]{0,500}+)\}\}", _macro_call),
         Rule(
             r"(?m)^::: (?P<name>\w++(?:\.\w++)++)[ \t]*+$(?:\n[ \t]++\S.*+)*+",
-            lambda found, scope: _dropped(found, scope, leaving=placeholder(f"the API of {found.group('name')}")),
+            _api_reference,
         ),
     ),
     "hugo": (
@@ -313,7 +331,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
         Rule(r"%%(?:[^%]|%(?!%))*+%%", _dropped),
         Rule(
             r"(?m)^(?=```(?P<name>dataview(?:js)?|query|base|tasks)$)",
-            lambda found, _: placeholder(f"the result of this {found.group('name')} block") + "\n",
+            _query_result,
             in_code=True,
         ),
     ),
@@ -337,7 +355,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
         ),
     ),
     "jekyll": (Rule(_VARIABLE, _jekyll_variable, in_code=True),),
-    "azure": (Rule(r"(?m)^#{1,6}+(?=[^\s\d#])", lambda found, _: found.match[0] + " "),),
+    "azure": (Rule(r"(?m)^#{1,6}+(?=[^\s\d#])", _spaced_heading),),
 }
 """By dialect. Docusaurus is MDX, which `mdx` converts."""
 

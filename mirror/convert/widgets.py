@@ -134,7 +134,8 @@ def _strike(element: Element) -> None:
             _strike(child)
         element.children = [_new("del", c) if isinstance(c, str) and c.strip() else c for c in element.children]
     elif element.tag in ("code", "pre"):
-        element.tag, element.children = "del", [_new(element.tag, *element.children)]
+        element.children = [_new(element.tag, *element.children)]
+        element.tag = "del"
     else:
         element.children = [_new("del", *element.children)]
 
@@ -163,16 +164,12 @@ def _formula(element: Element) -> str:
 def _spelled(node: Element | str) -> str:
     if isinstance(node, str):
         return node.strip()
-    parts = list(filter(None, map(_spelled, node.children)))
+    parts = [part for child in node.children if (part := _spelled(child))]
     if node.tag in _MATH and len(parts) == 2:
         return _MATH[node.tag].format(*parts)
-    return (
-        ""
-        if node.tag.startswith("annotation")
-        else f"sqrt({''.join(parts)})"
-        if node.tag == "msqrt"
-        else "".join(parts)
-    )
+    if node.tag.startswith("annotation"):
+        return ""
+    return f"sqrt({''.join(parts)})" if node.tag == "msqrt" else "".join(parts)
 
 
 def _drop_line_numbers(row: Element) -> None:
@@ -197,7 +194,8 @@ def _spell_markers(numbered: Element) -> None:
             first = next((child for child in item.children if isinstance(child, Element) or child.strip()), item)
             (first if isinstance(first, Element) and first.tag == "p" else item).children.insert(0, f"{marker}. ")
         else:
-            item.tag, item.children = "ol", [_new("li", *item.children)]
+            item.tag = "ol"
+            item.children = [_new("li", *item.children)]
             item.attributes |= {"start": str(number), APART: ""}
     numbered.tag = "ul" if kind in ("a", "A", "i", "I") else "div"
 
