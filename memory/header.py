@@ -63,6 +63,8 @@ class SyncMetadata(NamedTuple):
     """The hash of the digest that was saved for `parts`."""
     by: str = ""
     """`TIME NAME` of the last verification. The time shows when an older release has verified it since."""
+    proposed: str = ""
+    """The edits that wait on a branch of the wiki, as `mirror.plan.proposal` writes them."""
 
 
 class Header(NamedTuple):

@@ -3,12 +3,23 @@
 from collections.abc import Mapping
 from datetime import datetime
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..config.errors import WikimemError
 
 CONVERTER = 2
 """Raise this whenever a release converts any page to other bytes than the last release did."""
+
+
+Outcome = Literal["open", "merged", "closed"]
+"""What became of a proposal. One whose branch is deleted or rewritten is `closed`: it may be merged, or declined."""
+
+
+class Proposed(NamedTuple):
+    """Where an edit waits for review."""
+
+    branch: str
+    commit: str
 
 
 class Declared(NamedTuple):

@@ -3,7 +3,9 @@ import sys
 import click
 
 from ...config.errors import UsageError
-from ...mirror.actions.push import BRANCH, SUMMARY, prepare, publish, publishable, send_all, send_to_branch
+from ...mirror.actions.propose import branchable, propose_edits, propose_page
+from ...mirror.actions.push import SUMMARY, prepare, publish, publishable, send_all
+from ...mirror.sources.base import DEFAULT_BRANCH
 from ...mirror.workspace import Workspace, open_workspace
 from ..difftext import out_diff
 from ..output import is_interactive, out, say, say_error
@@ -25,8 +27,8 @@ from ..params import examples, file_argument
     "--branch",
     metavar="[NAME]",
     is_flag=False,
-    flag_value=BRANCH,
-    help="Propose them on a git branch instead (wikimem-edits).",
+    flag_value=DEFAULT_BRANCH,
+    help="Propose them on a git branch instead (wikimem-edits, with a number if that is taken).",
 )
 @click.option("--to", metavar="SOURCE:PAGE", help="Publish a local-only file as this new page.")
 @click.option("--message", "-m", metavar="TEXT", default=SUMMARY, help="The edit's summary on the wiki.")
@@ -37,11 +39,9 @@ def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, t
     """
     workspace = open_workspace()
     if to:
-        if len(files) != 1 or branch:
-            raise UsageError(
-                "--to publishes one file, and takes no --branch.", fix="wikimem push FILE --to SOURCE:PAGE"
-            )
-        _publish(workspace, files[0], to, message, dry_run=dry_run, yes=yes)
+        if len(files) != 1:
+            raise UsageError("--to publishes one file.", fix="wikimem push FILE --to SOURCE:PAGE")
+        _publish(workspace, files[0], to, branch, message, dry_run=dry_run, yes=yes)
         return
     prepared = prepare(workspace, files, dry_run=dry_run)
     failed = bool(prepared.refused) or any(edit.by_hand for _, edit in prepared.edits)
@@ -56,7 +56,7 @@ def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, t
     if prepared.sendable and not dry_run:
         _ask(yes)
         if branch:
-            say(send_to_branch(workspace, prepared, branch, message))
+            say(propose_edits(workspace, prepared, branch, message))
         else:
             for name, error in send_all(workspace, prepared, message):
                 if error:
@@ -67,12 +67,20 @@ def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, t
     sys.exit(int(failed))
 
 
-def _publish(workspace: Workspace, file: str, to: str, message: str, *, dry_run: bool, yes: bool) -> None:
+def _publish(
+    workspace: Workspace, file: str, to: str, branch: str | None, message: str, *, dry_run: bool, yes: bool
+) -> None:
     ref, body = publishable(workspace, file, to)
+    if branch:
+        branchable(workspace, ref.source)
     out((f"{file} -> {ref} (a new page)", "bold"))
     out(body)
-    if not dry_run:
-        _ask(yes)
+    if dry_run:
+        return
+    _ask(yes)
+    if branch:
+        say(propose_page(workspace, file, ref, body, branch, message))
+    else:
         spec = publish(workspace, file, ref, body, message).file(file)
         say(f"Published {spec.name}. It now mirrors {spec.refs[0]}.")
 

@@ -19,7 +19,7 @@ from ..plan.base import joined
 from ..plan.rejection import own_edits
 from ..report import Notice, Report
 from ..respell import merge_formatted
-from ..sources.base import Branchable, Deadline, Draft, PageChanged, Source, SourceError, Writable
+from ..sources.base import Deadline, Draft, PageChanged, Source, SourceError, Writable
 from ..splice.prove import side_effect
 from ..state.parts import Part
 from ..sync.apply import FileChanged, header_for, write
@@ -30,8 +30,7 @@ from ..workspace import Workspace
 from .transaction import readable, transaction
 
 SUMMARY = "Update from wikimem"
-BRANCH = "wikimem-edits"
-_PATIENCE = 120
+PATIENCE = 120
 _ATTEMPTS = 3
 
 
@@ -185,7 +184,7 @@ def _page_edit(snapshot: Snapshot, case: FileState, changed: Sequence[tuple[Part
     assert part.record.page
     page = part.record.page._replace(text=snapshot.blobs.text(part.record.text) or "")
     text = page.text
-    source = _connect(workspace, part.ref.source)
+    source = connect_to(workspace, part.ref.source)
     try:
         for part, piece in changed:
             if not piece:
@@ -193,14 +192,14 @@ def _page_edit(snapshot: Snapshot, case: FileState, changed: Sequence[tuple[Part
             section = (part.mark and part.mark.heading) or part.ref.section or page.section
             text = replace_section(text, section, piece) if section else piece
         name = part.record.name.partition("\n")[0] or part.ref.page
-        with _source_errors(part.ref.source):
-            draft = source.draft(name, page, text, Deadline(_PATIENCE)) if isinstance(source, Writable) else None
+        with source_errors(part.ref.source):
+            draft = source.draft(name, page, text, Deadline(PATIENCE)) if isinstance(source, Writable) else None
     except (Unpushable, InputError) as error:
-        raise _with_line(workspace, case, error) from None
+        raise with_line(workspace, case, error) from None
     return PageEdit(part.ref._replace(section=None), page, text, draft)
 
 
-def _with_line(workspace: Workspace, case: FileState, error: Unpushable | InputError) -> WikimemError:
+def with_line(workspace: Workspace, case: FileState, error: Unpushable | InputError) -> WikimemError:
     """Return the refusal with its line number in the memory file."""
     rows = [row.strip() for row in case.document.body.split("\n")]
     wanted = error.line.strip() if isinstance(error.line, str) else ""
@@ -229,10 +228,10 @@ def send(workspace: Workspace, outgoing: Outgoing, summary: str) -> None:
         saved: list[Ref] = []
         try:
             for edit in outgoing.edits:
-                source = _connect(workspace, edit.ref.source)
+                source = connect_to(workspace, edit.ref.source)
                 if edit.draft and isinstance(source, Writable):
-                    with _source_errors(edit.ref.source):
-                        source.save(edit.draft, summary, Deadline(_PATIENCE))
+                    with source_errors(edit.ref.source):
+                        source.save(edit.draft, summary, Deadline(PATIENCE))
                     saved.append(edit.ref)
             break
         except PageChanged:
@@ -282,22 +281,6 @@ def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -
             write(snapshot, case, header_for(case, merge.text, marks), merge.text, "pushed")
 
 
-def send_to_branch(workspace: Workspace, prepared: Prepared, branch: str, summary: str = SUMMARY) -> str:
-    """Propose the edits on a git branch, and return what to tell the person."""
-    edits = [edit for outgoing in prepared.sendable for edit in outgoing.edits]
-    targets: dict[str, Branchable] = {}
-    for name in dict.fromkeys(edit.ref.source for edit in edits):
-        source = _connect(workspace, name)
-        if not isinstance(source, Branchable):
-            raise UsageError(f"{name} is not a git source, so it has no branches.", fix="Leave out --branch.")
-        targets[name] = source
-    for name, source in targets.items():
-        drafts = [edit.draft for edit in edits if edit.draft and edit.ref.source == name]
-        with _source_errors(name):
-            source.propose(drafts, branch, summary, Deadline(_PATIENCE))
-    return f"Proposed on the branch {branch}. The edits stay local until it is merged."
-
-
 def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
     """Return the new page's reference and text. Raise if the file cannot be published there."""
     case = readable(Snapshot(workspace), name)
@@ -309,7 +292,7 @@ def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
         ref = parse_ref(to, workspace.settings.sources)
     if ref.section or is_url(ref.page):
         raise UsageError("A new page is named by its source and title.", fix=f"--to {ref.source}:TITLE")
-    if not isinstance(_connect(workspace, ref.source), Writable):
+    if not isinstance(connect_to(workspace, ref.source), Writable):
         raise WikimemError(
             f"wikimem does not write to {ref.source}.", fix=f"Create the page there, then: {command('link', name, to)}"
         )
@@ -320,15 +303,15 @@ def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
 def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str = SUMMARY) -> Workspace:
     """Make a local-only file a new page, and from then on its mirror."""
     case = Snapshot(workspace).case(workspace.file(name))
-    name, source = case.spec.name, _connect(workspace, ref.source)
+    name, source = case.spec.name, connect_to(workspace, ref.source)
     assert isinstance(source, Writable)
     if case.document.body != body:
         raise FileChanged(workspace.shown(name))
     try:
-        with _source_errors(ref.source):
-            ref = Ref(ref.source, source.create(ref.page, body, summary, Deadline(_PATIENCE)))
+        with source_errors(ref.source):
+            ref = Ref(ref.source, source.create(ref.page, body, summary, Deadline(PATIENCE)))
     except Unpushable as error:
-        raise _with_line(workspace, case, error) from None
+        raise with_line(workspace, case, error) from None
     workspace = workspace.change_settings([(("files", name, "from"), str(ref)), (("files", name, "mode"), None)])
     sent = BaseRef(str(ref), "", text_hash(body), body.count("\n"), 1)
     # What was sent is the base, so the page as read back is an ordinary change.
@@ -340,12 +323,12 @@ def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str =
     return workspace
 
 
-def _connect(workspace: Workspace, name: str) -> Source:
+def connect_to(workspace: Workspace, name: str) -> Source:
     return sources.connect(site_of(workspace, workspace.settings.sources[name]))
 
 
 @contextmanager
-def _source_errors(source: str) -> Generator[None]:
+def source_errors(source: str) -> Generator[None]:
     try:
         yield
     except (Unpushable, InputError):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from ...config.durations import brief_age
 from ...config.errors import Fix, command, stored_fix
 from ...config.settings import FILE_NAME
-from ...config.text import text_hash
+from ...config.text import one_line, text_hash
 from ..report import Finding
 from ..state.model import Part
 from .base import hashes, joined, joined_hash
@@ -211,6 +211,14 @@ def _edited(state: FileState) -> Finding:
             fix = f"Correct the page on the wiki. To accept the change after all: {command('reset', name)}"
             message = "It keeps out a change of the wiki that a person rejected. Edits of those lines are not pushed."
             return Finding("edited", message, fix, key=key)
+    if document.header.stamp.proposed:
+        from .proposal import changed_lines, proposal_in
+
+        proposal, base = proposal_in(document.header.stamp), joined(state.plan.base, state.evidence)
+        if proposal and base and set(changed_lines(base, document.body)) <= set(proposal.names):
+            branch = one_line(proposal.at.branch)
+            fix = f"Have the branch merged. To drop the edits instead: {command('reset', name)}"
+            return Finding("edited", f"Its local edits were proposed on the wiki's branch {branch}.", fix, key=key)
     message = "It has local edits that the wiki lacks. Push them, or drop them with reset."
     return Finding("edited", message, command("push", name), key=key)
 

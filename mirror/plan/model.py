@@ -32,6 +32,8 @@ class Plan(NamedTuple):
     edited: bool = False
     undone: bool = False
     """The body lacks changes that its base has, because git took them out."""
+    ends_proposal: bool = False
+    """The wiki's change comes after the file's proposal was merged or closed."""
     notes: tuple[str, ...] = ()
     """What to tell a person when the plan is applied."""
 

@@ -1,6 +1,8 @@
 """What a file should become. Pure: `pull`, `--dry-run`, `status` and the TUI all use this one answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ...config.presets import is_starter
 from ...config.settings import FileSpec
@@ -12,6 +14,9 @@ from .covered import latest_covered, texts_since
 from .find_base import digest_base, find_base, has_text
 from .model import DiskFile, FileState, Plan
 from .owners import find_owner
+
+if TYPE_CHECKING:
+    from ..merge import Merge
 
 
 def plan_file(
@@ -38,6 +43,11 @@ def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evid
     metadata, body = document.header.stamp, document.body
     if metadata.mode == "pointer" or document.is_outline or (not metadata.parts and is_starter(body)):
         body = ""  # Nobody wrote that body, so the wiki's text may replace it.
+    if metadata.proposed and not metadata.parts:
+        from .proposal import page_name
+
+        if page_name(str(spec.refs[0]), body) in metadata.proposed:
+            body = ""  # It was proposed as this page, so the page is what became of it.
     base = (
         () if metadata.mode or document.is_outline else find_base(document, parts, evidence)
     )  # A digest edits no page.
@@ -46,6 +56,14 @@ def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evid
     marks, held = _unheld(spec, wiki, have, evidence)
     plan = Plan(document.body, base, base, wiki, held=held, doubted=doubted)
     plan = plan._replace(edited=bool(body and base) and not has_text(body, base, evidence))
+    merge_with = None
+    if plan.edited and metadata.proposed:
+        from .proposal import merge_proposed, proposal_in
+
+        if proposal := proposal_in(metadata):
+            outcome = proposal.outcome(parts)
+            merge_with = partial(merge_proposed, proposal=proposal, outcome=outcome)
+            plan = plan._replace(ends_proposal=outcome != "open" and hashes(marks) != hashes(base))
     if plan.edited and evidence.steps and (text := joined(base, evidence)) and hashes(base) == hashes(metadata.parts):
         from .undone import restore_changes
 
@@ -53,12 +71,18 @@ def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evid
             plan = plan._replace(undone=True, merge=merge, notes=("wiki changes that were lost in git are back",))
             if merge.conflicts:
                 return plan
-            plan = _caught_up(plan._replace(body=merge.text), merge.text, marks, evidence)
+            plan = _caught_up(plan._replace(body=merge.text), merge.text, marks, evidence, merge_with)
             return plan._replace(body=body) if plan.conflict else plan
-    return _caught_up(plan, body, marks, evidence)
+    return _caught_up(plan, body, marks, evidence, merge_with)
 
 
-def _caught_up(plan: Plan, body: str, marks: tuple[BaseRef, ...], evidence: Evidence) -> Plan:
+def _caught_up(
+    plan: Plan,
+    body: str,
+    marks: tuple[BaseRef, ...],
+    evidence: Evidence,
+    merge_with: "Callable[[str, str, str], Merge] | None",
+) -> Plan:
     """Return the plan that takes `body` from the plan's base to `marks`."""
     base = plan.base
     if not marks:
@@ -74,7 +98,8 @@ def _caught_up(plan: Plan, body: str, marks: tuple[BaseRef, ...], evidence: Evid
         return plan._replace(body=theirs, marks=marks)
     from ..respell import merge_formatted
 
-    merge = merge_formatted(joined(base, evidence) if base else None, body, theirs)
+    old = joined(base, evidence) if base else None
+    merge = merge_with(old, body, theirs) if merge_with and old else merge_formatted(old, body, theirs)
     return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
 
 

@@ -44,8 +44,8 @@ def rejected_lines(accepted: str, kept: str) -> list[str]:
     """Return short hashes that name the places in which `kept` differs from the `accepted` text."""
     names: list[str] = []
     for differs, old, new in _hunks(accepted, kept):
-        for found in (_names(old), _names(new)) if differs else ():
-            names += [name + ("" if _names(new) else _LEFT_OUT) for name in found[:1] + found[-1:]]
+        for found in (line_names(old), line_names(new)) if differs else ():
+            names += [name + ("" if line_names(new) else _LEFT_OUT) for name in found[:1] + found[-1:]]
     return list(dict.fromkeys(names))
 
 
@@ -59,13 +59,13 @@ def own_edits(base: str, body: str, rejected: str) -> str:
 
 def _pushable(old: Sequence[str], new: Sequence[str], names: set[str]) -> Sequence[str]:
     """Return one stretch as it may go to the wiki. An edit that cannot be told from the rejection is left out."""
-    if old == new or not names.isdisjoint(_names([*old, *new])):
+    if old == new or not names.isdisjoint(line_names([*old, *new])):
         return old
-    left_out = [n for n, line in enumerate(old) if any(name + _LEFT_OUT in names for name in _names([line]))]
+    left_out = [n for n, line in enumerate(old) if any(name + _LEFT_OUT in names for name in line_names([line]))]
     if not left_out:
         return new
     start, end = left_out[0], left_out[-1] + 1
-    before, after = _names(old[:start]), _names(old[end:])
+    before, after = line_names(old[:start]), line_names(old[end:])
     if not after and (before or old[0] == "\n"):
         return [*new, *old[start - (old[start - 1] == "\n") :]]
     return old if before else [*old[: end + (old[end : end + 1] == ["\n"])], *new]
@@ -77,5 +77,6 @@ def _hunks(old: str, new: str) -> Iterator[tuple[bool, Sequence[str], Sequence[s
     return ((tag != "equal", a[i:i_end], b[j:j_end]) for tag, i, i_end, j, j_end in opcodes(a, b))
 
 
-def _names(rows: Sequence[str]) -> list[str]:
+def line_names(rows: Sequence[str]) -> list[str]:
+    """Return a short hash for each line that is not blank. Formatting does not change it."""
     return [bytes_hash(key.encode(errors="replace"))[:6] for key in map(line_key, rows) if key]

@@ -46,18 +46,19 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     text = "".join(line for line in lines(merge.text) if line_key(line) not in doubtful)
     if _words(text) == _words(body):
         return None  # Whoever settled the conflict took the wiki's change along.
-    return merge if is_certain and text == merge.text else _asking(body, text)
+    return merge if is_certain and text == merge.text else asking(body, text)
 
 
 def _redone(step: Step, body: str, proper: Merge) -> Merge:
     """Replace a merge that was so mixed up that one side's header stands in the body, keeping the edits since."""
     merge = merge_formatted(step.result.body, body, proper.take("wiki"))
-    return _asking(body, merge.take("wiki")) if proper.conflicts else merge
+    return asking(body, merge.take("wiki")) if proper.conflicts else merge
 
 
-def _asking(body: str, text: str) -> Merge:
+def asking(body: str, text: str, reason: str = _REASON) -> Merge:
+    """Return a merge in which each difference between the two is a conflict."""
     chunks = merge_formatted(None, body, text).chunks
-    return Merge(tuple(chunk._replace(reason=_REASON) if isinstance(chunk, Conflict) else chunk for chunk in chunks))
+    return Merge(tuple(chunk._replace(reason=reason) if isinstance(chunk, Conflict) else chunk for chunk in chunks))
 
 
 def _sides(step: Step, base: str, evidence: Evidence) -> Iterator[tuple[str, Document, str]]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from ...config.errors import Fix, WikimemError
 from ...config.stored import BAD_SHAPE
-from ..pages import Gone, Page
+from ..pages import Gone, Outcome, Page, Proposed
 
 
 class SourceError(WikimemError):
@@ -249,11 +249,25 @@ class Writable(Protocol):
         ...
 
 
+DEFAULT_BRANCH = "wikimem-edits"
+
+
 @runtime_checkable
 class Branchable(Protocol):
-    def propose(self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline) -> None:
-        """Save on `branch` and leave the wiki's own branch alone."""
+    def draft_page(self, name: str, text: str, deadline: Deadline) -> Draft:
+        """Draft a new page, for `propose`. The draft's name is the one for a reference."""
         ...
+
+    def propose(
+        self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline, *, earlier: Proposed | None = None
+    ) -> Proposed:
+        """Save on `branch`, or as an update of one's own `earlier` proposal, and leave the wiki's own branch alone.
+
+        `DEFAULT_BRANCH` is never shared with another proposal: it gets a number if it is taken.
+        """
+        ...
+
+    def outcome(self, proposed: Proposed, deadline: Deadline) -> Outcome: ...
 
 
 @runtime_checkable

@@ -39,6 +39,8 @@ class PageRecord(NamedTuple):
     """Bases that a header named before the wiki answered, and that are therefore no newer than this record."""
     publisher: str = ""
     """The branch that this record was taken from, if the wiki did not give it."""
+    proposals: tuple[tuple[str, str], ...] = ()
+    """The commit and the outcome of each proposal for this page that was last asked about."""
 
 
 class PartRecord(NamedTuple):

@@ -137,5 +137,7 @@ _time = datetime.fromisoformat
 _declared = _reader(Declared, suggestions=tuple, review_by=_time, reviewed_at=_time)
 _page = _reader(Page, as_of=_time, mtime=_time, arrived=_time, declared=_declared, disabled=tuple)
 _part = _reader(PartRecord, seen=_each(_reader(Seen, mark=_reader(BaseRef))))
-_page_record = _reader(PageRecord, page=_page, error=tuple, parts=_each(_part), superseded=tuple)
+_page_record = _reader(
+    PageRecord, page=_page, error=tuple, parts=_each(_part), superseded=tuple, proposals=_each(tuple)
+)
 _file_memo = _reader(FileMemo, bases=_each(_reader(Base, marks=_each(_reader(BaseRef)))))

@@ -39,7 +39,7 @@ def header_for(state: FileState, body: str, marks: Sequence[BaseRef]) -> Header:
     metadata = header.stamp._replace(parts=tuple(marks), mode="" if spec.mode == "mirror" else spec.mode)
     metadata = metadata._replace(inherited="true" if spec.inherited else "")
     if spec.mode != "mirror":
-        metadata = metadata._replace(chosen="", rejected="")
+        metadata = metadata._replace(chosen="", rejected="", proposed="")
     elif moved or state.behind or hashes(marks) != hashes(old.stamp.parts):
         is_wikis = text_hash(body) == joined_hash(marks, state.evidence)
         # After a merge in git, a new `chosen` tells every machine that later differences from the base are meant.
@@ -48,6 +48,8 @@ def header_for(state: FileState, body: str, marks: Sequence[BaseRef]) -> Header:
         metadata = metadata._replace(
             chosen="" if is_plain else text_hash(body), rejected="" if is_wikis else metadata.rejected
         )
+        if is_wikis or state.plan.ends_proposal:
+            metadata = metadata._replace(proposed="")
     if spec.mode != "digest":
         metadata = metadata._replace(outline="", unverified="", saved="")
     elif marks and not old.stamp.parts and not moved:

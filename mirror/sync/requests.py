@@ -2,14 +2,14 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from ...config.refs import Ref, SourceSpec
 from ...config.settings import FileSpec
-from ...memory.header import BaseRef
-from ..pages import CONVERTER, Page
+from ...memory.header import BaseRef, Document
+from ..pages import CONVERTER, Page, Proposed
 from ..plan.base import Evidence
 from ..plan.find_base import digest_base
 from ..plan.owners import people
@@ -54,6 +54,7 @@ def ask_sources(
     pages: dict[str, dict[str, _Need]] = defaultdict(lambda: defaultdict(_Need))
     globs: dict[str, dict[str, _Need]] = defaultdict(lambda: defaultdict(_Need))
     lost: dict[str, list[tuple[str, BaseRef]]] = defaultdict(list)
+    proposals: dict[str, list[tuple[str, BaseRef, Proposed]]] = defaultdict(list)
     headers: dict[str, list[BaseRef]] = defaultdict(list)
     sections: dict[str, list[SectionRequest]] = defaultdict(list)
     originals = [original for spec in specs if (original := snapshot.base_digest(spec))]
@@ -66,6 +67,8 @@ def ask_sources(
         stood = marks if marks and not found.sides else [*_earlier_marks(evidence), *marks]
         if found.document.differs_from_saved:
             stood = [*digest_base(found.document, evidence), *stood]
+        for source, asked in _proposals(spec, documents):
+            proposals[source].append(asked)
         owners = (spec.owner, found.document.header.typed_owner, settings.defaults.owner)
         for part in parts if spec.mode != "pointer" and not believe else ():
             sections[part.ref.source].append(_section_request(part, marks))
@@ -79,7 +82,9 @@ def ask_sources(
                 if spec.mode != "pointer" and mark in marks and evidence.text(mark) is None:
                     lost[ref.source].append((ref.page, mark))
     requests = [
-        _request_for(snapshot, source, pages[name], globs[name], lost[name])._replace(sections=sections[name])
+        _request_for(snapshot, source, pages[name], globs[name], lost[name])
+        ._replace(proposals=proposals[name])
+        ._replace(sections=sections[name])
         for name, source in settings.sources.items()
         if pages[name] or globs[name]
     ]
@@ -97,6 +102,9 @@ def record_answers(snapshot: Snapshot, answers: Answers) -> list[Notice]:
         for want, title in result.titles.items():
             ref = Ref(source.name, want.page, want.section)
             part_of(records, snapshot.blobs, page_key(source, want.page), ref, snapshot.now, title)
+        for name in {name for name, _, _ in result.outcomes}:
+            key, heard = page_key(source, name), tuple(item[1:] for item in result.outcomes if item[0] == name)
+            records.pages[key] = records.pages[key]._replace(proposals=heard)
         for name, text in result.old_texts:
             page = result.answers[name][0]
             for section in (s or (page.section if isinstance(page, Page) else None) for n, s in sections if n == name):
@@ -113,6 +121,17 @@ def _section_request(part: Part, marks: Sequence[BaseRef]) -> SectionRequest:
     section = part.ref.section or (part.record.page and part.record.page.section)
     own = (each.cut_from if each.found else each.traced for each in part.record.parts if each.section == section)
     return SectionRequest(part.ref.page, part.ref.section, titles, next(own, ""))
+
+
+def _proposals(spec: FileSpec, documents: Sequence[Document]) -> Iterator[tuple[str, tuple[str, BaseRef, Proposed]]]:
+    """Yield, by source, what to ask about the edits that these versions of a file have proposed."""
+    for metadata in (document.header.stamp for document in documents if document.header.stamp.proposed):
+        from ..plan.proposal import proposal_in
+
+        proposal, marks = proposal_in(metadata), {mark.ref: mark for mark in metadata.parts}
+        for ref in spec.refs:
+            if proposal and ref.source == proposal.source and str(ref) in marks:
+                yield ref.source, (ref.page, marks[str(ref)], proposal.at)
 
 
 def _earlier_marks(evidence: Evidence) -> list[BaseRef]:

@@ -206,11 +206,13 @@ class Repository:
         *,
         expected: Mapping[str, str | None] | None = None,
         branch: str | None = None,
+        only_new: bool = False,
     ) -> str | None:
         """Write `files` (None deletes) in one commit, as the user, and return it; None if they are so already.
 
         `expected` gives the blob id that a path must still have (None: no file), or `PageChanged` is raised. When
         anything else moved, the commit is made again on top. A `branch` other than our own starts from ours.
+        With `only_new`, a branch that exists raises `PageChanged` too.
         """
         for path in files:
             if under_root(path) != path:
@@ -218,6 +220,8 @@ class Repository:
         tried: list[str] = []
         while True:
             ref, at, parent = self._target(branch, deadline)
+            if at and only_new:
+                raise PageChanged(f"the branch {branch} exists.", fix="Choose a new branch.")
             blobs = self.blobs(parent, deadline) if parent else {}
             changes = self._changes(files, expected or {}, blobs)
             if not changes:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ....config.text import one_line
-from ...pages import CONVERTER, Gone, Page, Unpushable
+from ...pages import CONVERTER, Gone, Outcome, Page, Proposed, Unpushable
 from ..base import (
     Answer,
     Changes,
@@ -26,6 +26,7 @@ from ..tree.browse import best_pages, matching_pages, pages_in_scope, search_pag
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.paths import is_bare_repository, local_path, portable_url
 from ..tree.source import require_text
+from . import proposals
 from .history import Commit, edit_counts, last_arrival, last_commits
 from .hosts import is_same, recognise
 from .remote import SCP, public
@@ -188,34 +189,37 @@ class Git:
         return Draft(name, page, _Edit(real, tree.blob_id(real), edited(tree, path, page, text)))
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
-        self._push([draft.payload], summary, deadline)
+        edit: _Edit = draft.payload
+        self.repository.commit_and_push({edit.path: edit.data}, summary, deadline, expected={edit.path: edit.blob})
 
-    def propose(self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline) -> None:
+    def draft_page(self, name: str, text: str, deadline: Deadline) -> Draft:
+        tree = self._tree(deadline)
+        path, data = new_page(tree, name, tree.host.file_for(name) if tree.host else name, text)
+        return Draft(path, Page(name, "", ""), _Edit(tree.real_path(path), None, data))
+
+    def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
+        draft = self.draft_page(name, text, deadline)
         try:
-            self._push([draft.payload for draft in drafts], summary, deadline, branch)
+            self.save(draft, summary, deadline)
         except PageChanged:
-            if branch not in self.repository.branches:
-                raise
-            raise Unpushable(
-                f"the branch {branch} already holds another version of the page.", fix="Choose a new branch."
-            ) from None
+            raise taken(name) from None
+        return draft.name
 
-    def _push(self, edits: Sequence[_Edit], summary: str, deadline: Deadline, branch: str | None = None) -> None:
+    def propose(
+        self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline, *, earlier: Proposed | None = None
+    ) -> Proposed:
+        edits: list[_Edit] = [draft.payload for draft in drafts]
         files: dict[str, bytes] = {}
         for edit in edits:
             if files.setdefault(edit.path, edit.data) != edit.data:
                 raise Unpushable(f"two files edit {one_line(edit.path)}.", fix="Push them one at a time.")
         expected = {edit.path: edit.blob for edit in edits}
-        self.repository.commit_and_push(files, summary, deadline, expected=expected, branch=branch)
+        return proposals.propose(self.repository, files, expected, summary, deadline, branch=branch, earlier=earlier)
 
-    def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
-        tree = self._tree(deadline)
-        path, data = new_page(tree, name, tree.host.file_for(name) if tree.host else name, text)
-        try:
-            self._push([_Edit(tree.real_path(path), None, data)], summary, deadline)
-        except PageChanged:
-            raise taken(name) from None
-        return path
+    def outcome(self, proposed: Proposed, deadline: Deadline) -> Outcome:
+        tip = self._tip(deadline)
+        self.repository.fetch(deadline, tip)
+        return proposals.outcome(self.repository, proposed, tip, deadline)
 
 
 def _unchanged(tree: GitTree, name: str, known: Page) -> Page | None:
