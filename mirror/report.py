@@ -44,6 +44,8 @@ class Finding(NamedTuple):
     line: int = 1
     since: float = 0
     """If time alone brings it about, the moment from which it can block."""
+    replaced: tuple[str, ...] = ()
+    """For `edited`, the wiki's lines that the edits replace or remove, without secrets and hidden text."""
 
     @property
     def action(self) -> Action | None:
@@ -167,6 +169,7 @@ class FileReport(NamedTuple):
             "from": [link.ref for link in self.links],
             "base": self.base_url,
             "gaps": [gap._asdict() for gap in self.gaps],
+            "replaced": [line for finding in self.findings for line in finding.replaced],
             "suggested_owners": list(self.suggested_owners),
             "findings": [{key: getattr(finding, key) for key in finding_keys} for finding in self.findings],
             **({"place": self.place} if self.place else {}),

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from ...config.dates import iso
 from ...config.durations import ago
-from ...config.text import one_line
+from ...config.text import count, one_line
 from ..plan.owners import people
 from ..report import FileReport, Finding, Notice, Report
 from .document import Document, Item, Link, Row, Section, Tone
 
 _NOBODY = "no owner"
+_LINES_QUOTED = 20
 _COLUMNS = ("File", "State", "From", "Confirmed", "Changed or verified")
 
 
@@ -90,7 +91,15 @@ def links_of(file: FileReport) -> list[Link]:
 
 
 def item_of(file: FileReport, finding: Finding) -> Item:
-    return Item(f"{file.name}: {finding.code}{' (blocks)' if finding.blocking else ''}. {finding.message}", finding.fix)
+    text = f"{file.name}: {finding.code}{' (blocks)' if finding.blocking else ''}. {_message(finding)}"
+    return Item(text, finding.fix, finding.replaced[:_LINES_QUOTED])
+
+
+def _message(finding: Finding) -> str:
+    """Return the finding's message, with what introduces the lines that are quoted after it."""
+    number = len(finding.replaced)
+    which = f"of which the first {_LINES_QUOTED} are quoted below" if number > _LINES_QUOTED else "quoted below"
+    return finding.message + (f" The edits replace {count(number, 'line')} of the wiki, {which}." if number else "")
 
 
 def as_annotations(report: Report, prefix: str) -> str:
@@ -99,10 +108,11 @@ def as_annotations(report: Report, prefix: str) -> str:
         annotation(
             "error" if finding.blocking else "warning",
             f"{finding.code} ({file.owner or _NOBODY})",
-            finding.message,
+            _message(finding),
             finding.fix,
             prefix + file.path,
             finding.line,
+            finding.replaced[:_LINES_QUOTED],
         )
         for file in sorted(report.files, key=lambda file: file.severity)
         for finding in file.findings
@@ -110,9 +120,12 @@ def as_annotations(report: Report, prefix: str) -> str:
     return "".join([*lines, *(annotation("warning", "wikimem", *note) for note in general(report))])
 
 
-def annotation(level: str, title: str, message: str, fix: str | None, path: str = "", line: int = 1) -> str:
+def annotation(
+    level: str, title: str, message: str, fix: str | None, path: str = "", line: int = 1, quoted: Sequence[str] = ()
+) -> str:
     place = f"file={_property(path)},line={line}," if path else ""
-    return f"::{level} {place}title={_property(title)}::{_data(message, fix)}\n"
+    text = "%0A> ".join([_data(message, fix), *map(_data, quoted)])
+    return f"::{level} {place}title={_property(title)}::{text}\n"
 
 
 def _summary(report: Report) -> str:

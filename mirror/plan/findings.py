@@ -223,10 +223,20 @@ def _edited(state: FileState) -> Finding:
     return Finding("edited", message, command("push", name), key=key)
 
 
+def _replaced(state: FileState) -> tuple[str, ...]:
+    base, document = joined(state.plan.base, state.evidence) or "", state.document
+    remaining = iter(document.body.split("\n"))
+    if all(line in remaining for line in base.split("\n")):
+        return ()  # Lines were only added, and the rest is slow to import.
+    from .rejection import replaced_lines
+
+    return replaced_lines(base, document.body, document.header.stamp.rejected)
+
+
 def _form(state: FileState) -> Iterator[Finding]:
     spec, body = state.spec, state.document.body
     if state.plan.edited and not state.contested and not state.found.sides:
-        yield _edited(state)
+        yield _edited(state)._replace(replaced=_replaced(state))
     if spec.mode in ("digest", "local") and (lines := body.count("\n")) > spec.max_lines:
         fix = f"Shorten it, or raise max_lines for {spec.name} in wikimem.yaml."
         yield Finding("oversize", f"It has {lines} lines; max_lines is {spec.max_lines}.", fix)

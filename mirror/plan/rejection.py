@@ -57,6 +57,12 @@ def own_edits(base: str, body: str, rejected: str) -> str:
     return "".join(line for _, old, new in _hunks(base, body) for line in _pushable(old, new, names))
 
 
+def replaced_lines(base: str, body: str, rejected: str) -> tuple[str, ...]:
+    """Return the lines of `base` that a push would replace or remove, fit to be quoted."""
+    old, new = (safe_to_show(text) for text in (base, own_edits(base, body, rejected)))
+    return tuple(row.strip() for differs, rows, _ in _hunks(old, new) if differs for row in rows if row.strip())
+
+
 def _pushable(old: Sequence[str], new: Sequence[str], names: set[str]) -> Sequence[str]:
     """Return one stretch as it may go to the wiki. An edit that cannot be told from the rejection is left out."""
     if old == new or not names.isdisjoint(line_names([*old, *new])):

@@ -11,9 +11,10 @@ from ...config.refs import SourceSpec, is_url
 from ...config.text import text_hash
 from ...memory.header import BaseRef
 from .. import sources
-from ..pages import Gone, Page
+from ..pages import Gone, Outcome, Page, Proposed
 from ..sources.base import (
     Answer,
+    Branchable,
     Browsable,
     Deadline,
     Listed,
@@ -58,6 +59,8 @@ class FetchRequest(NamedTuple):
     sections: Sequence[SectionRequest] = ()
     last_listings: Mapping[str, Page] = {}
     """By glob."""
+    proposals: Sequence[tuple[str, BaseRef, Proposed]] = ()
+    """By page name, the base of a file that has proposed edits, and where they are."""
 
 
 class FetchResult:
@@ -75,6 +78,7 @@ class FetchResult:
         self.titles: dict[SectionRequest, str] = {}
         """The present title of each section whose heading the page lacks. Empty if there is none."""
         self.old_texts: list[tuple[str, str]] = []
+        self.outcomes: list[tuple[str, str, Outcome]] = []
         self.error: SourceError | None = None
 
     def snapshot(self) -> "FetchResult":
@@ -131,6 +135,7 @@ def _run(workspace: Workspace, result: FetchResult, deadline: Deadline) -> None:
         source = sources.connect(site)
         _list(source, result, deadline)
         _read(source, site, result, deadline)
+        _read_outcomes(source, result, deadline)
         _trace(source, result, deadline)
         _read_history(source, result, deadline)
     except Exception as error:  # Whatever a wiki sends, one bad source never stops the others.
@@ -215,6 +220,16 @@ def _asked_once(page: str, spellings: list[PageRequest]) -> PageRequest:
         dated=any(wanted.dated for wanted in spellings),
         people=tuple({person: None for wanted in spellings for person in wanted.people}),
     )
+
+
+def _read_outcomes(source: Source, result: FetchResult, deadline: Deadline) -> None:
+    """Ask what became of each proposal whose page has changed."""
+    for name, mark, proposed in result.request.proposals:
+        answer = result.answers.get(name, (Gone(""), 0))
+        if isinstance(answer[0], Page) and answer[0].revision != mark.revision and isinstance(source, Branchable):
+            del result.answers[name]  # Without the outcome, the change could be merged wrongly.
+            result.outcomes.append((name, proposed.commit, source.outcome(proposed, deadline)))
+            result.answers[name] = answer
 
 
 def _read_history(source: Source, result: FetchResult, deadline: Deadline) -> None:

@@ -82,9 +82,9 @@ def ask_sources(
                 if spec.mode != "pointer" and mark in marks and evidence.text(mark) is None:
                     lost[ref.source].append((ref.page, mark))
     requests = [
-        _request_for(snapshot, source, pages[name], globs[name], lost[name])
-        ._replace(proposals=proposals[name])
-        ._replace(sections=sections[name])
+        _request_for(snapshot, source, pages[name], globs[name], lost[name])._replace(
+            sections=sections[name], proposals=proposals[name]
+        )
         for name, source in settings.sources.items()
         if pages[name] or globs[name]
     ]

@@ -1,12 +1,14 @@
 """Sending local edits to the wiki, once a person has seen what will change there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from ...config.errors import WikimemError
 from ...config.text import listed
 from ...mirror.actions import push
+from ...mirror.actions.propose import propose_edits, propose_page
 from ...mirror.report import FileReport
+from ...mirror.sources.base import DEFAULT_BRANCH
 from ..base_app import BaseApp
 from ..screens.dialogs import Ask
 from ..screens.reading import Decision
@@ -42,17 +44,21 @@ async def _push(app: BaseApp, names: Sequence[str]) -> None:
     load = partial(Diff, *(Pair(f"{name} → {edit.ref}", edit.page.text, edit.text) for name, edit in edits))
     answer = await app.push_screen_wait(Decision(f"Push {listed(names)}", "\n".join(remarks), load, answers))
 
-    async def propose(branch: str) -> None:
-        app.tell(await app.jobs.run(partial(push.send_to_branch, workspace, prepared, branch), "Pushing"))
-
     if answer == "branch":
-        await app.push_screen_wait(Ask("Propose on a branch", "The branch's name:", propose, value=push.BRANCH))
+        await _propose(app, partial(propose_edits, workspace, prepared))
     elif answer:
         sent = await app.jobs.run(lambda: dict(push.send_all(workspace, prepared)), f"Pushing {listed(names)}")
         if pushed := [name for name, error in sent.items() if not error]:
             app.tell(f"Pushed {listed(pushed)}.")
         for error in filter(None, sent.values()):
             raise error
+
+
+async def _propose(app: BaseApp, send: Callable[[str], str]) -> None:
+    async def propose(branch: str) -> None:
+        app.tell(await app.jobs.run(partial(send, branch), "Pushing"))
+
+    await app.push_screen_wait(Ask("Propose on a branch", "The branch's name:", propose, value=DEFAULT_BRANCH))
 
 
 async def _publish(app: BaseApp, name: str) -> None:
@@ -68,8 +74,12 @@ async def _publish(app: BaseApp, name: str) -> None:
         return
     ref, body = await app.jobs.run(partial(push.publishable, app.workspace, name, to))
     question = f"This becomes the new page {ref}, which the file then mirrors."
-    if await app.push_screen_wait(
-        Decision(f"Publish {name}", question, partial(content, body, with_addresses=True), {"yes": "Publish"})
-    ):
+    is_git = app.workspace.settings.sources[ref.source].kind == "git"
+    answers = {"yes": "Publish"} | ({"branch": "Propose on a branch"} if is_git else {})
+    load = partial(content, body, with_addresses=True)
+    answer = await app.push_screen_wait(Decision(f"Publish {name}", question, load, answers))
+    if answer == "branch":
+        await _propose(app, partial(propose_page, app.workspace, name, ref, body))
+    elif answer:
         await app.jobs.run(partial(push.publish, app.workspace, name, ref, body), "Publishing")
         app.tell(f"Published {name}.")

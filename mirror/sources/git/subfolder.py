@@ -36,5 +36,6 @@ class Subfolder(Git):
     def draft(self, name: str, page: Page, text: str, deadline: Deadline) -> Draft:
         return super().draft(self._full(name), page, text, deadline)._replace(name=name)
 
-    def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
-        return super().create(self._full(name), text, summary, deadline).removeprefix(self._full(""))
+    def draft_page(self, name: str, text: str, deadline: Deadline) -> Draft:
+        draft = super().draft_page(self._full(name), text, deadline)
+        return draft._replace(name=draft.name.removeprefix(self._full("")))
