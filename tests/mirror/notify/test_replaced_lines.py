@@ -42,6 +42,6 @@ def test_no_secret_and_no_rejected_line_is_quoted(wiki, project, rules, side, qu
     wiki.write("Rules", f"{wiki.raw('Rules')}\nCI uses {SECRET}.\n")
     project.run("check")
     project.ok("resolve", "rules", "--take", side)
-    rules.write(rules.path.read_text().replace(f"CI uses {SECRET}.\n", ""))
+    rules.write(rules.path.read_text().replace(SECRET, "a token"))
     assert [line[:17] for line in project.report("rules")["replaced"]] == quoted
     assert SECRET not in project.ok("report").stdout
