@@ -36,11 +36,15 @@ class Keys:
 
 
 # The `mirror` key of a file's header
-SYNC_METADATA = Keys("parts mode owner typed chosen verified outline unverified words rejected inherited saved by")
+SYNC_METADATA = Keys(
+    "parts mode owner typed chosen verified outline unverified words rejected inherited saved by proposed"
+)
 BASE_REF = Keys("ref revision hash lines converter at id sequence heading")
 
 # .wikimem/records.json
-PAGE_RECORD = Keys("page text converter name asked_at checked_at read_at gone error parts superseded publisher")
+PAGE_RECORD = Keys(
+    "page text converter name asked_at checked_at read_at gone error parts superseded publisher proposals"
+)
 PAGE = Keys("title text revision id url as_of mtime author declared disabled sequence section moved_to memo arrived")
 DECLARED = Keys("owner inherited inherited_from suggestions review_by reviewed_at withdrawn")
 PART_RECORD = Keys("section cut_from found seen traced")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...config.dates import iso
 from ...config.refs import Ref
 from ...memory.header import BaseRef
-from ..pages import Page
+from ..pages import Outcome, Page
 
 
 class Seen(NamedTuple):
@@ -39,7 +39,7 @@ class PageRecord(NamedTuple):
     """Bases that a header named before the wiki answered, and that are therefore no newer than this record."""
     publisher: str = ""
     """The branch that this record was taken from, if the wiki did not give it."""
-    proposals: tuple[tuple[str, str], ...] = ()
+    proposals: tuple[tuple[str, Outcome], ...] = ()
     """The commit and the outcome of each proposal for this page that was last asked about."""
 
 
