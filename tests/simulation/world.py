@@ -520,8 +520,9 @@ class World(Heirs):
             if not tangled(text):
                 continue
             desk.write(file, re.sub(block, {"ours": r"\1", "theirs": r"\2", "both": r"\1\2"}[taking], text))
+            desk.write(file, re.sub(r"(?sm)\A(?!---\n)(.+?)(^---\n.*?\n---\n)", r"\2\1", desk.read(file)))
             head = split(text := desk.read(file))[0]
-            once = {row.partition(":")[0]: row for row in head.split("\n")[1:-2]}  # As the printed fix says.
+            once = {row.partition(":")[0]: row for row in head.split("\n")[1:-2]}  # Both as the printed fixes say.
             desk.write(file, text.replace(head, "\n".join(["---", *once.values(), "---\n"]), 1) if head else text)
             if file in LINKS:
                 self._strayed(desk, file)
