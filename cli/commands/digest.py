@@ -1,8 +1,11 @@
+import shlex
+
 import click
 
 from ...config.errors import UsageError, command
 from ...mirror import sync
 from ...mirror.actions.digest import keep_digest, owed, save_digest
+from ...mirror.actions.untrack import is_unshared
 from ...mirror.drift.written import absent_paths
 from ...mirror.plan.holds import safe_to_show
 from ...mirror.workspace import open_workspace
@@ -43,6 +46,9 @@ def digest(file: str, path: str | None, unchanged: bool, revision: str | None) -
         save_digest(workspace, name, text, revision)
         saved = " ".join([f"Saved {name}.", *absent_paths(workspace, text)])
         say(f"{saved} Once a person has read it: {command('verify', name)}")
+        if is_unshared(workspace, name):
+            add = shlex.join(["git", "add", "-f", workspace.shown(name)])
+            say(f"git ignores it. For teammates and heirs to get it: {add}")
         return
     if revision:
         raise UsageError(

@@ -76,10 +76,13 @@ def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
     where = f"{source.kind} at {without_password(source.url)}"
     unreadable = {f.cause for file in report.files for f in file.findings if f.code == "missing"}
     failures = [error for error in report.errors if error.message not in unreadable]
+    covered = [error for error in report.source_errors if error.message.startswith(f"{name}: ") and not failures]
     for error in failures:
         fix = _last_resort(source.url) if action_of(error.fix) == "doctor" else error.fix
         yield Diagnosis("fail", subject, f"{where}: {error.message.removeprefix(f'{name}: ')}", fix)
-    if not failures:
+    for error in covered:  # A publisher stands in for it.
+        yield Diagnosis("warn", subject, f"{where}: {error.message.removeprefix(f'{name}: ')}", error.fix)
+    if not (failures or covered):
         yield Diagnosis("ok", subject, f"{where} answered in {time.monotonic() - started:.1f} s.")
     for file in report.files:
         yield from (Diagnosis("fail", file.name, f.message, f.fix) for f in file.findings if f.code == "gone")

@@ -44,6 +44,8 @@ def link_file(
     A page that does not exist is refused before anything is written. An unreachable one is linked all the same,
     unless nothing but a guess says that its site is plain `http`.
     """
+    if not workspace.knows_its_bases:  # The source may be theirs.
+        refresh(workspace, progress=progress)
     name = _name(workspace, file)
     changes: list[settings_file.Change] = []
     if addresses:

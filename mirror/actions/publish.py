@@ -68,7 +68,7 @@ def publish(
             files = edition.files()
             changed = [
                 name
-                for name, file in (edition.old.files | edition.manifest).items()
+                for name, file in {**edition.old.files, **edition.manifest}.items()
                 if branch.blob_id(file.path) != (repository.blob_id(data) if (data := files[file.path]) else None)
             ]
             message = f"Update {listed(changed)}" if changed else f"Confirm {count(len(edition.manifest), 'file')}"

@@ -21,6 +21,12 @@ class Untracked(NamedTuple):
     """Those with local edits, which teammates no longer get through git."""
 
 
+def is_unshared(workspace: Workspace, digest: str) -> bool:
+    """Return whether git ignores this digest, so that it exists only on this machine."""
+    is_ignored = workspace.is_untracked and not (workspace.settings.publish or workspace.file(digest).inherited)
+    return bool(is_ignored and workspace.checkout and not workspace.checkout.tracks(workspace.path(digest)))
+
+
 def untrack(workspace: Workspace) -> Untracked:
     """Ignore the mirrors and pointers, and remove them from git's index. No memory file is changed or deleted."""
     snapshot = Snapshot(workspace)

@@ -39,8 +39,8 @@ class Publication(NamedTuple):
 
 
 def key_of(workspace: Workspace, spec: FileSpec, ref: Ref) -> str:
-    typed = workspace.inheritance.typed if workspace.inheritance else {}
-    return part_key(typed.get(ref.source) or workspace.settings.sources[ref.source], ref, spec.mode)
+    typed = workspace.inheritance.typed.get(ref.source) if workspace.inheritance else None
+    return part_key(typed or workspace.settings.sources[ref.source], ref, spec.mode)
 
 
 def read_publication(publisher: Publisher, branch: Branch) -> Publication:

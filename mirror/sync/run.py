@@ -65,7 +65,7 @@ def pull(
 
     `believe` accepts answers that otherwise count as a fault: an older version, or all linked pages gone at once.
     """
-    run = _Run(workspace, [workspace.file(name).name for name in files], timeout)
+    run = _Run(workspace, files, timeout)
     if not offline:
         run.ask(progress, believe=believe)
     return run.preview() if dry_run else run.finish(write=True)
@@ -80,7 +80,7 @@ def refresh(
     progress: Progress | None = None,
 ) -> Report:
     """Ask the wiki about `files` and record its answer, leaving the files as they are."""
-    run = _Run(workspace, [workspace.file(name).name for name in files], timeout)
+    run = _Run(workspace, files, timeout)
     run.ask(progress, believe=believe)
     return run.finish(write=False)
 
@@ -89,14 +89,15 @@ class _Run:
     def __init__(
         self,
         workspace: Workspace,
-        names: Sequence[str],
+        files: Iterable[str],
         timeout: float,
         *,
         strict: bool = False,
         block_on: Collection[str] | None = None,
     ) -> None:
         self.workspace = workspace
-        self.names = set(names)
+        self._files = list(files)
+        self.read_bases: set[str] = set()
         self.end = time.monotonic() + timeout - min(0.6 + timeout / 20, timeout / 2)
         """When all waiting ends. The rest is for starting up, merging and writing."""
         self.least_wait = max(0.2, timeout / 20)
@@ -107,6 +108,11 @@ class _Run:
         self.errors: list[Notice] = []
 
     @cached_property
+    def names(self) -> set[str]:
+        """Like `specs`, it is not known before the bases have been read."""
+        return {self.workspace.file(name).name for name in self._files}
+
+    @cached_property
     def specs(self) -> dict[str, FileSpec]:
         return self.workspace.files()
 
@@ -115,6 +121,7 @@ class _Run:
             from .bases import ask_bases
 
             ask_bases(self.workspace, self.end)
+            self.read_bases = {name for name, base in self.workspace.bases.items() if not base.copy.error}
         specs = [spec for spec in self.specs.values() if self._is_chosen(spec) and spec.refs]
         if not specs:
             return
@@ -154,7 +161,7 @@ class _Run:
             record_version(snapshot, state)
             return state
 
-        report, _ = None, self.specs  # Wrong settings are raised, not reported.
+        report, _ = None, (self.specs, self.names)  # Wrong settings and names are raised, not reported.
         try:
             with self.workspace.lock(wait=min(max(self.least_wait, self.end - time.monotonic()), _LONGEST_WAIT)):
                 if self.workspace.is_outdated():  # A file may have been unlinked while the wiki was asked.
@@ -195,6 +202,7 @@ class _Run:
 
     def _snapshot(self) -> Snapshot:
         snapshot = Snapshot(self.workspace)
+        snapshot.confirmed |= self.read_bases
         self.errors = []
         if self.answers:
             from .requests import record_answers

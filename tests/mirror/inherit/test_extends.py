@@ -33,6 +33,12 @@ def test_an_heir_gets_every_kind_of_file_and_git_sees_none(heir, base, wiki):
     assert heir.ok("check", "--json").json["changes"] == []
 
 
+@pytest.mark.parametrize("arguments", [("pull", "rules"), ("link", "log", "wiki:Log")])
+def test_a_first_command_may_name_what_only_the_base_knows(heir, arguments):
+    heir.ok(*arguments)
+    assert heir.file(arguments[1]).body
+
+
 def test_files_inherited_before_git_init_stay_out_of_git(tmp_path, base):
     heir = Repo(tmp_path / "early").extend(base.url)
     heir.ok("check")

@@ -85,6 +85,7 @@ def test_who_cannot_reach_the_wiki_takes_the_published_text(reader, heir, base, 
     assert (checked.exit_code, f"comes from the branch memory of {base.url}" in checked.stderr) == (0, True)
     assert ("Friday" in repo.file("rules").body, repo.file("parts").body) == (True, base.file("parts").body)
     assert offline(repo, "pull").exit_code == 0
+    assert "warn source wiki" in offline(repo, "doctor").stdout
     assert repo.report("rules")["blocks_at"] is not None
 
     later(hours=2)

@@ -33,6 +33,13 @@ def test_untracking_a_workspace_loses_nothing(base, wiki, tmp_path, later):
     assert (teammate.report("rules")["verified_at"], teammate.dirt) == (None, "")
 
 
+def test_a_digest_that_git_ignores_says_how_to_share_it(base):
+    base.ok("init", "--untracked")
+    base.link("log", "wiki:Log", "--mode", "digest")
+    saved = [base.ok("digest", name, "--from", "-", stdin="Postgres.\n").stderr for name in ("log", "decisions")]
+    assert ["git add -f" in said for said in saved] == [True, False]
+
+
 def test_a_link_typed_into_an_untracked_workspace_stays_out_of_git(base):
     base.ok("init", "--untracked")
     base.share()
