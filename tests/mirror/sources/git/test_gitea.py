@@ -3,11 +3,13 @@
 import base64
 import itertools
 import re
+import time
 
 import pytest
 
 from support.gitea import PASSWORD, Gitea
 from support.looks import look, page, push, soon
+from support.project import Project
 from wikimem.mirror.pages import Gone
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import SignInError, Site, SourceError
@@ -152,6 +154,28 @@ def test_a_protected_branch_takes_a_proposal_and_a_reader_cannot_push(gitea, rep
     source.propose([source.draft("rules", known, "Deploy on Monday.\n", soon())], "memory/day", "Move it", soon())
     assert page(site, "rules").text == "Deploy on Tuesday.\n"
     assert page(site._replace(ref="memory/day"), "rules").text == "Deploy on Monday.\n"
+
+
+@pytest.mark.parametrize("style, delete", [("squash", True), ("squash", False), ("merge", True)])
+def test_a_pull_request_that_was_reworded_in_review_is_in_the_memory_once(gitea, repository, tmp_path, style, delete):
+    name, site = repository()
+    gitea.add_file(name, "rules.md", "- Tests must pass.\n")
+    gitea.sign_in("dana")
+    project = Project(tmp_path / "project", site)
+    rules = project.link("rules", "wiki:rules.md")
+    rules.append("- Squash fixup commits.\n")
+    project.ok("push", "--branch", "--yes")
+
+    text, file = "- Tests must pass.\n- Keep the history tidy.\n", f"/repos/{name}/contents/rules.md"
+    blob = gitea.api("GET", f"{file}?ref=wikimem-edits")["sha"]
+    gitea.api("PUT", file, branch="wikimem-edits", sha=blob, content=base64.b64encode(text.encode()).decode())
+    gitea.api("POST", f"/repos/{name}/pulls", base="main", head="wikimem-edits", title="Tidy history")
+    while not gitea.api("GET", f"/repos/{name}/pulls/1")["mergeable"]:
+        time.sleep(0.2)
+    gitea.api("POST", f"/repos/{name}/pulls/1/merge", Do=style, delete_branch_after_merge=delete)
+
+    project.ok("check", "--timeout", "120")
+    assert rules.body == text
 
 
 def test_an_empty_repository_or_a_stopped_server_confirms_nothing(gitea, repository):
