@@ -1,12 +1,12 @@
 """A project's folder: its settings, its memory files and this machine's state."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Hashable, Iterable
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from ..config import settings_file
 from ..config.errors import UsageError, WikimemError, bad_input_as, command
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 STATE_FOLDER = ".wikimem"
 _FOLDERS = ("texts", "history", "sources", SCRATCH)
 _FILES = (".gitignore", "records.json")
+_T = TypeVar("_T")
 
 
 class NoWorkspace(UsageError):
@@ -51,6 +52,8 @@ class Workspace:
         self.problem: WikimemError | None = None
         """Why the settings do not go with those of the bases. It may pass once the bases are read again."""
         self._text: str | None = None
+        self.is_visited = False
+        """It is one of several in a report."""
         self.memory = root / settings.memory
         self.notes = root / (settings.notes or settings.memory)
         self.state = root / STATE_FOLDER
@@ -111,6 +114,10 @@ class Workspace:
         other = copy(self)
         other.settings, other._text, other._stamp = settings, None, None
         return other
+
+    def once(self, key: Hashable, ask: Callable[[], _T]) -> _T:
+        """Return `ask()`. In a report on several workspaces, only the first that needs a `key` asks."""
+        return ask()
 
     def reopened(self) -> "Workspace":
         return open_workspace(self.root)

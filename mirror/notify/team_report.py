@@ -48,14 +48,6 @@ def as_json(report: Report) -> dict[str, Any]:
     return {**whole, "at": iso(report.at), "owners": owners}
 
 
-def as_markdown(report: Report, project: str) -> str:
-    return as_document(report, project).markdown()
-
-
-def as_html(report: Report, project: str) -> str:
-    return as_document(report, project).html()
-
-
 def as_document(report: Report, project: str) -> Document:
     def row(file: FileReport) -> Row:
         confirmed = ago(file.checked_at, report.at, "never" if file.links else "-")

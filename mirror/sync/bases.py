@@ -7,7 +7,7 @@ from ...config.bases import BaseCopy, Place
 from ...config.errors import WikimemError
 from ...config.inheritance import BadBase
 from ...memory.bases import load_copies, save_copies
-from ..sources.base import Deadline
+from ..sources.base import Deadline, SourceError
 from ..sources.inherited import read_base
 from ..workspace import Workspace
 from .fetch import as_source_error
@@ -25,14 +25,17 @@ def ask_bases(workspace: Workspace, until: float) -> None:
     share = 0.4 if workspace.knows_its_bases else 0.8  # The wikis need the rest.
     deadline = Deadline(max(0.05, (until - time.monotonic()) * share))
 
+    def answer(place: Place, old: BaseCopy) -> BaseCopy | SourceError:
+        try:
+            return read_base(place, old, workspace.state.parent, deadline)
+        except (OSError, WikimemError) as error:
+            return as_source_error(error)
+
     def read(place: Place) -> BaseCopy:
         old = known.get(place.key, BaseCopy())
         if place.key not in fresh:
-            try:
-                fresh[place.key] = read_base(place, old, workspace.root, deadline)
-            except (OSError, WikimemError) as error:
-                failure = as_source_error(error)
-                fresh[place.key] = old._replace(error=(failure.problem, failure.fix))
+            new = workspace.once(place.key, lambda: answer(place, old))
+            fresh[place.key] = old._replace(error=(new.problem, new.fix)) if isinstance(new, SourceError) else new
         return fresh[place.key]
 
     was_usable = workspace.knows_its_bases

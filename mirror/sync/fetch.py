@@ -27,6 +27,7 @@ from ..sources.base import (
 )
 from ..state.parts import cut
 from ..workspace import Workspace
+from .connection import Connection, identity
 
 _GRACE = 0.15
 """For a source to notice the deadline itself, and end the programs that it started."""
@@ -92,7 +93,8 @@ class FetchResult:
 def site_of(workspace: Workspace, source: SourceSpec, *, interactive: bool = False) -> Site:
     cache = workspace.state / "sources" / source.name
     memory = workspace.settings.memory
-    site = Site(source.name, source.kind, source.url, workspace.root, cache, source.ref, interactive, memory)
+    root = workspace.state.parent if source.kind == "base" else workspace.root  # A base is read from the state.
+    site = Site(source.name, source.kind, source.url, root, cache, source.ref, interactive, memory)
     return site._replace(folder=source.folder)
 
 
@@ -130,24 +132,29 @@ def ask(
 
 
 def _run(workspace: Workspace, result: FetchResult, deadline: Deadline) -> None:
+    connection = None
     try:
         site = site_of(workspace, result.request.source)
-        source = sources.connect(site)
-        _list(source, result, deadline)
-        _read(source, site, result, deadline)
+        connection = workspace.once(identity(site), lambda: Connection(site, shared=workspace.is_visited))
+        source = connection.source
+        _list(connection, result, deadline)
+        _read(connection, result, deadline)
         _read_outcomes(source, result, deadline)
         _trace(source, result, deadline)
         _read_history(source, result, deadline)
     except Exception as error:  # Whatever a wiki sends, one bad source never stops the others.
         result.error = as_source_error(error)
+        if connection:
+            connection.failure = result.error
 
 
-def _list(source: Source, result: FetchResult, deadline: Deadline) -> None:
+def _list(connection: Connection, result: FetchResult, deadline: Deadline) -> None:
+    source = connection.source
     for glob in result.request.globs:
         if "*" not in glob or is_url(glob):
             listed = [Listed(glob, glob)]
         elif isinstance(source, Browsable):
-            listed = sorted(source.pages(deadline, matching=glob) or _list_moved(source, glob, result, deadline))
+            listed = sorted(connection.pages(source, glob, deadline) or _list_moved(source, glob, result, deadline))
         else:
             problem = SourceError("it cannot list its pages.", fix=f"Name the pages one by one instead of {glob}.")
             result.answers[glob] = problem, time.time()
@@ -183,7 +190,8 @@ def _trace(source: Source, result: FetchResult, deadline: Deadline) -> None:
                 result.titles[want] = traced_heading(source, name, page, section, want.titles, deadline) or ""
 
 
-def _read(source: Source, site: Site, result: FetchResult, deadline: Deadline) -> None:
+def _read(connection: Connection, result: FetchResult, deadline: Deadline) -> None:
+    site = connection.site
     asked_as: dict[str, list[str]] = {}
     sections: dict[str, str] = {}
     for name in result.wanted:
@@ -197,7 +205,7 @@ def _read(source: Source, site: Site, result: FetchResult, deadline: Deadline) -
         page, _, sections[name] = result.names.get(name, name).partition("\n")
         asked_as.setdefault(page, []).append(name)
     wanted = [_asked_once(page, [result.wanted[name] for name in names]) for page, names in asked_as.items()]
-    for page, answer in source.fetch(wanted, deadline) if wanted else ():
+    for page, answer in connection.fetch(wanted, deadline):
         for name in asked_as[page]:
             own = _at_anchor(answer, sections[name]) if isinstance(answer, Page) and sections[name] else answer
             result.answers[name] = own, time.time()

@@ -67,12 +67,15 @@ def ask_publishers(workspace: Workspace, seconds: float) -> list[Publication]:
     """Read the workspace's own branch and those of its bases, all at once. Each ends by the deadline."""
     deadline, found = Deadline(seconds), list[Publication]()
 
+    def publication(publisher: Publisher) -> Publication:
+        return read_publication(publisher, Branch(publisher, publisher.repository(workspace), deadline))
+
     def read(branch: str, place: Publisher | Path) -> None:
         name = f"the branch {branch}"
         try:
             if publisher := place if isinstance(place, Publisher) else publisher_in(place, branch):
                 name = str(publisher)
-                found.append(read_publication(publisher, Branch(publisher, publisher.repository(workspace), deadline)))
+                found.append(workspace.once((name, publisher.folder), lambda: publication(publisher)))
         except (OSError, WikimemError) as error:
             found.append(Publication(name, failure=as_source_error(error).problem))
 

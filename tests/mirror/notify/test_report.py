@@ -57,8 +57,8 @@ def test_users_text_stays_text(team):
     file = report.files[0]._replace(name=ODD, path=ODD, owner=ODD, links=links, findings=(Finding("held", ODD, ODD),))
     report = report._replace(files=(file,))
 
-    rendered = MarkdownIt().enable("table").render(team_report.as_markdown(report, ODD))
-    for page in (rendered, team_report.as_html(report, ODD).partition("<body>")[2]):
+    rendered = MarkdownIt().enable("table").render(team_report.as_document(report, ODD).markdown())
+    for page in (rendered, team_report.as_document(report, ODD).html().partition("<body>")[2]):
         tags = re.findall(r"<(\w+)", page)
         assert set(tags) <= {"h1", "h2", "p", "table", "thead", "tbody", "tr", "th", "td", "ul", "li", "code", "a"}
         assert (tags.count("a"), tags.count("td"), "javascript" in page) == (1, 5, False)
