@@ -96,7 +96,8 @@ def facts(file: FileReport, report: Report) -> list[tuple[str, str]]:
     """A file's details, as (label, text) with those about time first."""
     share = f"at a start, {file.tokens / max(1, report.budget):.1%} of the budget"
     rows = deadlines.facts(file, report)
-    rows.append(("Verified", local_time(file.verified_at) if file.verified_at else "never"))
+    verified = ", ".join(filter(None, (file.verified_at and local_time(file.verified_at), file.verified_by)))
+    rows.append(("Verified", verified or "never"))
     rows.append(("Loads", share if file.load == "start" else "on demand"))
     rows += [("Kind", _MODES[file.mode]), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
     for link in file.links:

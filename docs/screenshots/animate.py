@@ -43,7 +43,7 @@ def main():
             assert sight in ui.press(*keys).screen, ui.screen
             svg = ui.run(as_svg(ui.app, caption)).encode()
             png = subprocess.run(["rsvg-convert", "-b", "#292929"], input=svg, capture_output=True, check=True).stdout
-            frames.append(Image.open(BytesIO(png)).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE))
+            frames.append(Image.open(BytesIO(png)).convert("RGB").quantize(255, Image.Quantize.MEDIANCUT))
     durations = [round(seconds * 1000) for *_, seconds in STORY]
     frames[0].save(HERE / "tour.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0)
 

@@ -66,7 +66,7 @@ def passages(conflict: Conflict) -> list[str | Passage]:
         return [whole]
     base, local, wiki = map(_sentences, conflict[:3])
     runs = _with_spacing(list(_aligned(local, wiki)), local, wiki) if local and wiki else []
-    if len(runs) < 2 or _has_moved_text(runs, local, wiki):
+    if len(runs) < 2 or _has_moved_text(runs, local, wiki) or _are_rivals(runs, base, local, wiki):
         return [whole]
     found: list[str | Passage] = []
     to_base = opcodes(_keys(local), _keys(base)), opcodes(_keys(wiki), _keys(base))
@@ -116,7 +116,7 @@ def _aligned(local: Sequence[_Sentence], wiki: Sequence[_Sentence]) -> Iterator[
     """Pair the sentences up. A stretch that differs is cut only around two versions of one sentence."""
 
     def are_versions(ours: _Sentence, theirs: _Sentence) -> bool:
-        first, second = ([word for word in words(one.text) if not word.isspace()] for one in (ours, theirs))
+        first, second = ([word for word in words(one.text) if word[0].isalnum()] for one in (ours, theirs))
         return ours.ending == theirs.ending and SequenceMatcher(None, first, second).ratio() >= _ALIKE
 
     for tag, i, x, j, y in opcodes(_keys(local), _keys(wiki)):
@@ -158,6 +158,19 @@ def _has_moved_text(runs: Sequence[_Run], local: Sequence[_Sentence], wiki: Sequ
     places = {unpadded(local[n].text.removeprefix(local[n].marker)): run for run in contested for n in run.local}
     theirs = ((unpadded(wiki[n].text.removeprefix(wiki[n].marker)), run) for run in contested for n in run.wiki)
     return any(places.get(text, run) != run for text, run in theirs)
+
+
+def _are_rivals(
+    runs: Sequence[_Run], base: Sequence[_Sentence], local: Sequence[_Sentence], wiki: Sequence[_Sentence]
+) -> bool:
+    """Return whether the sides are two different sections or additions, which taking both must not interleave."""
+
+    def has_heading(sentences: Sequence[_Sentence], span: range) -> bool:
+        return any("#" in sentences[n].marker for n in span)
+
+    if not base and any(sentence.ending for sentence in (*local[:-1], *wiki[:-1])):
+        return True
+    return any(run.is_contested and has_heading(local, run.local) and has_heading(wiki, run.wiki) for run in runs)
 
 
 def _in_base(steps: Sequence[tuple[str, int, int, int, int]], span: range) -> range:

@@ -65,7 +65,19 @@ def test_other_wrapping_is_no_choice_of_its_own():
     ],
 )
 def test_moved_sentences_and_code_blocks_are_decided_whole(local, wiki):
-    assert [(part.local, part.wiki) for part in passages(Conflict("", local, wiki))] == [(local, wiki)]
+    assert [(part.local, part.wiki) for part in passages(Conflict("Ask.\n", local, wiki))] == [(local, wiki)]
+
+
+@pytest.mark.parametrize(
+    ("base", "page"),
+    [
+        ("", "The {0} team\n\nIt meets weekly.\n\nAsk the {0} lead.\n"),
+        ("To come.\n", "## {0} team\n\nAsk the {0} lead.\n"),
+    ],
+)
+def test_taking_both_of_two_new_sections_keeps_each_in_one_piece(base, page):
+    parts = passages(Conflict(base, page.format("PHP"), page.format("web")))
+    assert taking(parts, "both") == f"{page.format('web')}\n{page.format('PHP')}"
 
 
 @pytest.mark.parametrize(
