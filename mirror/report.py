@@ -71,6 +71,8 @@ class PageLink(NamedTuple):
     as_of: datetime | None = None
     key: str = ""
     """The key of the page's record, which does not depend on the source's name."""
+    publisher: str = ""
+    """Who confirmed it in the wiki's place, if anybody did."""
 
 
 class Gap(NamedTuple):

@@ -18,7 +18,9 @@ _UNLESS = {
 def pressing(file: FileReport, report: Report) -> Deadline | None:
     """Return the first deadline that needs a person. While its sources answer, each start renews `max_age`."""
     failing = {source.name for source in report.sources if source.error}
-    is_silent = file.base in failing or any(link.source in failing for link in file.links)
+    is_recent = bool(file.checked_at and report.at - file.checked_at < file.max_age / 2)
+    unheard = (link for link in file.links if not (link.publisher and is_recent))  # A publisher renews it too.
+    is_silent = file.base in failing or any(link.source in failing for link in unheard)
     return next((one for one in file.deadlines if is_silent or one.code != "unconfirmed"), None)
 
 

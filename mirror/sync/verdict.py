@@ -101,7 +101,9 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
     changed, verified = _changed_at(snapshot, state), findings.verified(state, snapshot.now)
     checked = [part.record.checked_at for part in state.parts]
     as_of = max((mark.at for mark in state.plan.base), default="")
-    links = [PageLink(str(part.ref), part.ref.source, key=part.key) for part in state.parts]
+    links = [
+        PageLink(str(part.ref), part.ref.source, key=part.key, publisher=part.record.publisher) for part in state.parts
+    ]
     pages = [part.record.page for part in state.parts]
     only_url = pages[0].url if len(pages) == 1 and pages[0] else None
     return FileReport(

@@ -67,7 +67,7 @@ def test_notes_stand_under_the_verdict_and_all_can_be_read(demo, monkeypatch):
     notes = tuple(Notice(f"Trouble number {n}.", f"wikimem fix{n}") for n in range(4))
     monkeypatch.setattr("wikimem.mirror.sync.status", lambda workspace: status(workspace)._replace(notes=notes))
     with opened(demo.root, SMALL) as ui:
-        assert ui.lines[1] == " ! Trouble number 0.  Fix: wikimem fix0"
+        assert ui.lines[2] == " ! Trouble number 0.  Fix: wikimem fix0"
         assert "wikimem fix3" in ui.click("Show all").screen
 
 
@@ -164,7 +164,7 @@ def test_the_list_sorts_by_any_column_and_stays_sorted(demo, size):
         worst_first = listed(ui)
         assert listed(ui.press("S", "S")) == sorted(worst_first)
         assert listed(ui.click("Blocks in"))[3:5] == ["decisions", "projects"]
-        assert listed(ui.click("Changed"))[:3] == ["index", "rules", "log-format"]
+        assert listed(ui.click("Changed Tokens"))[:3] == ["index", "rules", "log-format"]
         assert listed(ui.press("S", "minus", "p")) == [
             file.name for file in sorted(status(demo.open()).files, key=lambda file: -file.tokens)
         ]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.repos import Repo
 from support.screens import opened
 from wikimem.mirror import status
 from wikimem.tui.deadlines import blocks_in
@@ -43,6 +44,24 @@ def test_the_mark_grows_while_a_source_is_silent_but_not_while_it_answers(projec
     wiki.stop()
     project.ok("check")
     assert [cell_after(hours) for hours in (0.5, 48, 48, 21, 3)] == ["4d", "! 2d", "!! 23h", "!!! 2h", "✗ now"]
+
+
+@pytest.mark.slow
+def test_a_publisher_that_keeps_up_is_no_cause_for_alarm(tmp_path, wiki, later):
+    base = Repo.new(tmp_path / "platform", wiki)
+    base.link("rules", f"wiki:{wiki.write('Rules', PAGE.format('Tuesday'))}")
+    base.set("publish", "memory")
+    base.share()
+    base.ok("publish")
+    clone = Repo.cloned(base.url, tmp_path / "clone")
+    wiki.stop()
+    cells = []
+    for hours in (1.5, 50):
+        later(hours=hours)
+        clone.ok("check")
+        report = status(clone.open())
+        cells.append(blocks_in(report.files[0], report)[0])
+    assert cells == ["2d", "!! 20h"]
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -86,7 +88,8 @@ def test_who_cannot_reach_the_wiki_takes_the_published_text(reader, heir, base, 
     assert ("Friday" in repo.file("rules").body, repo.file("parts").body) == (True, base.file("parts").body)
     assert offline(repo, "pull").exit_code == 0
     assert "warn source wiki" in offline(repo, "doctor").stdout
-    assert repo.report("rules")["blocks_at"] is not None
+    blocks_at = datetime.fromisoformat(repo.report("rules")["blocks_at"]).timestamp()
+    assert blocks_at - time.time() == pytest.approx(3600, abs=300)
 
     later(hours=2)
     blocked = offline(repo, "check")

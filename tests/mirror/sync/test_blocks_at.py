@@ -104,6 +104,12 @@ def test_a_review_date_on_the_page_counts_too(wiki, project, blocks_in):
     assert 19 * DAY < blocks_in("--block-on", "review-due").expected < 21 * DAY
 
 
+def test_a_files_own_block_on_is_followed(project, blocks_in):
+    project.set("files.rules.review_every", "9d")
+    project.set("files.rules.block_on", ["review-due"])
+    assert blocks_in() == 9 * DAY
+
+
 def test_nothing_that_only_warns_has_a_deadline(blocks_in):
     assert blocks_in("--block-on", "conflict") is None
 
