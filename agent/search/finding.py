@@ -140,6 +140,16 @@ def best(index: Index, corpus: Corpus, scores: Mapping[int, float], limit: int, 
 
     With `varied`, a wiki page's further hits rank lower, so that one page does not fill the list.
     """
+    ordered, size = sorted(scores, key=lambda passage: -scores[passage]), limit * 4
+    while limit:  # Ranking only lowers scores, so the best few passages usually settle it.
+        ranked = _ranked(index, corpus, {passage: scores[passage] for passage in ordered[:size]}, varied)[:limit]
+        if size >= len(ordered) or (len(ranked) == limit and ranked[-1][0] > scores[ordered[size]]):
+            return [hit for _, hit in ranked]
+        size = size * 8 if size < limit * 32 else len(ordered)
+    return []
+
+
+def _ranked(index: Index, corpus: Corpus, scores: Mapping[int, float], varied: bool) -> list[tuple[float, Hit]]:
     found: dict[int, tuple[float, Hit]] = {}
     for scored in index.rows(scores):
         row = index.copy_of(scored, corpus.standing(scored.name).copies) or scored
@@ -155,7 +165,7 @@ def best(index: Index, corpus: Corpus, scores: Mapping[int, float], limit: int, 
         ranked.append((score * _AGAIN ** better[hit.path], hit))
         better[hit.path] += varied and corpus.standing(hit.path).is_wiki
     dates = {path: _date(path) for path in better}
-    return [hit for _, hit in sorted(ranked, key=lambda item: (item[0], dates[item[1].path]), reverse=True)[:limit]]
+    return sorted(ranked, key=lambda item: (item[0], dates[item[1].path]), reverse=True)
 
 
 def _not_covered(corpus: Corpus, *, found_any: bool) -> Iterator[str]:
