@@ -1,9 +1,14 @@
 """The entry point. It imports next to nothing, since a host may run `wikimem hook` before every prompt."""
 
+import atexit
+import gc
 import sys
 
 
 def main() -> None:
+    # Searching the imported modules for garbage, while they load and again at the exit, is a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # With click and rich installed, httpx would import its own command line: two fifths of its import time.
     sys.modules.setdefault("httpx._main", None)  # pyright: ignore[reportArgumentType]
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv) and sys.stdin and not sys.stdin.isatty():

@@ -36,7 +36,7 @@ def workspace(root, clone, size, *, whole=True):
     source = f"sources:\n  wiki: {{kind: folder, url: ../wiki{', search: true' * whole}}}\n"
     settings = f"{'suggest: sections' * whole}\n{source}files:\n"
     for n in range(7):
-        (root / "wiki" / f"{n}.md").write_text("".join(f"- Page {n} has fact {line}.\n" for line in range(100)))
+        (root / "wiki" / f"{n}.md").write_text("".join(f"- Service {n}{line} uses port {line}.\n" for line in range(100)))
         settings += f'  file{n}: {{from: "wiki:{n}.md", owner: dana}}\n'
     (root / "project").mkdir()
     (root / "project" / "wikimem.yaml").write_text(settings)
@@ -74,9 +74,11 @@ def with_a_copy(folder, root, size, factor):
     assert talk.answer("UserPromptSubmit", IDLE) == b""
     assert b"===== wiki:" in talk.answer("UserPromptSubmit", NEEDING)
     costs = race(
+        15,
         python=partial(once, [folder / "python", "-c", "pass"]),
-        silent=partial(talk.cost, IDLE),
-        speaking=lambda: Conversation(wikimem, root).cost(NEEDING),  # A section comes only once in each.
+        # A section comes only once in a conversation, and another's start makes the next prompt check again.
+        silent=lambda: Conversation(wikimem, root).cost(IDLE),
+        speaking=lambda: Conversation(wikimem, root).cost(NEEDING),
         search=partial(once, [wikimem, "search", QUERY], cwd=root),
     )
     show("prompt hook that adds nothing", costs["silent"], costs["python"], 8 * factor)
@@ -91,11 +93,12 @@ def without_a_copy(programs, roots):
     entrants = {}
     for (side, wikimem), root in zip(programs.items(), roots, strict=True):
         once([wikimem, "pull"], cwd=root)
-        entrants[f"{side} hook"] = partial(Conversation(wikimem, root).cost, NEEDING)
         entrants[f"{side} check"] = partial(once, [wikimem, "check"], cwd=root)
-        entrants[f"{side} search"] = partial(once, [wikimem, "search", "--words", "fact 50"], cwd=root)
+        entrants[f"{side} search"] = partial(once, [wikimem, "search", "--words", "service 350"], cwd=root)
     time.sleep(3)
     costs = race(**entrants)
+    talks = {f"{side} hook": Conversation(programs[side], root) for side, root in zip(programs, roots, strict=True)}
+    costs |= race(**{name: partial(talk.cost, NEEDING) for name, talk in talks.items()})
     for what in ("hook", "check", "search"):
         show(what, costs[f"now {what}"], costs[f"before {what}"], 1.1)
 
