@@ -36,7 +36,6 @@ def measure(wikimem, kind, scratch):
         memory = "".join(path.read_text() for path in root.glob("memory/*.md"))
         found = sum(f"rule on {title}." in memory for title in NEEDED)
         print(f"{kind}: {seconds:.0f} s (limit {LIMIT}), {requests} requests, {found} of {len(NEEDED)} needed pages")
-        print(done.stderr.decode(), (root / "wikimem.yaml").read_text(), flush=True)  # DEBUG
         return seconds <= LIMIT and found == len(NEEDED)
 
 

@@ -22,7 +22,7 @@ def test_an_unlinked_page_is_found_offline_from_the_command_and_the_tool(project
     [hit] = find("journal")
     assert (hit["path"], hit["text"], hit["owner"], hit["stale"]) == ("wiki:Backups.md", RESTORE, "dana", False)
     assert dict(text_of(project.open(), hit["path"]))[hit["line"]] == RESTORE
-    assert "wiki:Backups.md:" in notes._search(project.open(), "journal")
+    assert "wiki:Backups.md:" in notes.search(project.open(), "journal")
     assert project.ok("search", "--words", "zebra").stderr == "Nothing found.\n"
 
 
