@@ -36,7 +36,7 @@ def workspace(root, clone, size, *, whole=True):
     source = f"sources:\n  wiki: {{kind: folder, url: ../wiki{', search: true' * whole}}}\n"
     settings = f"{'suggest: sections' * whole}\n{source}files:\n"
     for n in range(7):
-        (root / "wiki" / f"{n}.md").write_text("".join(f"- Service {n}{line} uses port {line}.\n" for line in range(100)))
+        (root / "wiki" / f"{n}.md").write_text("".join(f"- Job {n}{line} is on {line}.\n" for line in range(100)))
         settings += f'  file{n}: {{from: "wiki:{n}.md", owner: dana}}\n'
     (root / "project").mkdir()
     (root / "project" / "wikimem.yaml").write_text(settings)
@@ -94,7 +94,7 @@ def without_a_copy(programs, roots):
     for (side, wikimem), root in zip(programs.items(), roots, strict=True):
         once([wikimem, "pull"], cwd=root)
         entrants[f"{side} check"] = partial(once, [wikimem, "check"], cwd=root)
-        entrants[f"{side} search"] = partial(once, [wikimem, "search", "--words", "service 350"], cwd=root)
+        entrants[f"{side} search"] = partial(once, [wikimem, "search", "--words", "job 350"], cwd=root)
     time.sleep(3)
     costs = race(**entrants)
     talks = {f"{side} hook": Conversation(programs[side], root) for side, root in zip(programs, roots, strict=True)}
