@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...config.stored import REMOVAL, read_json
 from ...memory.disk import write_whole
@@ -56,7 +56,7 @@ def removals(git: Git, wanted: Sequence[str], cache: Path | None, *, save: bool)
     return [one for commit in wanted for one in known.get(commit, ())], all(commit in known for commit in unread)
 
 
-def _load(stored: dict[str, dict[str, list[list[str]]]]) -> _Known | None:
+def _load(stored: Any) -> _Known | None:
     if stored["format"] != _FORMAT:
         return None
     return {

@@ -12,8 +12,21 @@ from ...config import fences
 from .scripts import commands
 
 _LONGEST_LINE = 5000
-_COMMAND_LANGUAGES = {"", "sh", "bash", "zsh", "fish", "shell", "console", "terminal", "shell-session", "sh-session"}
-_COMMAND_LANGUAGES |= {"powershell", "pwsh", "cmd", "bat", "text", "txt", "plain", "plaintext", "tree", "none"}
+_SHELLS = {"sh", "bash", "zsh", "fish", "shell", "console", "terminal", "shell-session", "sh-session"}
+_COMMAND_LANGUAGES = {
+    *_SHELLS,
+    "powershell",
+    "pwsh",
+    "cmd",
+    "bat",
+    "",
+    "text",
+    "txt",
+    "plain",
+    "plaintext",
+    "tree",
+    "none",
+}
 _SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
 _WEB = re.compile(r"\[[^\[\]]*+\]\(\s*<?\w++:[^)]*+\)|\b\w++://[^\s`)>]++|<!--.*?-->|~~.+?~~")
 _TARGET = re.compile(r"\]\(\s*<?([^\s()<>#?]++)|^ {0,3}\[[^\]^]++\]:\s+([^\s#?]++)")
