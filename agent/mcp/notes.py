@@ -41,9 +41,12 @@ def record(workspace: Workspace, kind: str, text: str, details: Mapping[str, str
 
 
 def save(workspace: Workspace, project: str = "", checkpoint: bool = False, **parts: Any) -> str:
-    saved = notes.save_summary(
-        workspace, notes.Summary(**parts, project=project.strip() or None), checkpoint=checkpoint
-    )
+    summary = notes.Summary(**parts, project=project.strip() or None)
+    try:
+        saved = notes.save_summary(workspace, summary, checkpoint=checkpoint)
+    except WikimemError as error:  # It names what is missing by the command's options.
+        problem = re.sub(r"\(--(\w+)\)", r"(\1)", error.problem.replace("(--next)", "(next_steps)"))
+        raise WikimemError(problem, fix=error.fix) from None
     share_soon(workspace)
     return for_agent(saved.as_text())
 

@@ -47,11 +47,11 @@ def lacks(summary: Summary, *, checkpoint: bool) -> list[str]:
     if not _substance(summary.title):
         missing.append("a title that names the work")
     if _substance(" ".join([*summary.done, summary.state] if checkpoint else summary.done)) < 2:
-        missing.append("what was done, naming the things that changed (done)")
+        missing.append("what was done, naming the things that changed (--done)")
     if not re.search(r"\w", summary.state):
-        missing.append("the state that the work is in (state)")
+        missing.append("the state that the work is in (--state)")
     if checkpoint and not _substance(" ".join(summary.next_steps)):
-        missing.append("the next step, from which to resume")
+        missing.append("the next step, from which to resume (--next)")
     for decision in summary.decisions:
         if not (reasoned(decision)[1] or re.search(_EXPLAINED, decision)):
             missing.append(f"the reason for the decision {decision!r} (write WHAT because WHY)")

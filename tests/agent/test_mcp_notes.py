@@ -137,6 +137,7 @@ def test_what_does_not_apply_may_be_left_out_and_a_near_miss_is_understood(proje
         ("recall", {"what": "everything"}, "`what` is not one of owed, tasks"),
         ("search", {"q": "port"}, "`search` has no argument `q`. Fix: Use only: query."),
         ("save", {"title": "Auth", "done": [1], "state": "Green"}, "`done` is not a list of texts."),
+        ("save", {"title": "Auth", "done": [], "state": "", "checkpoint": True}, "(state); the next step, from which"),
         ("read", {"file": "A4F2K9"}, "Fix: `recall` records lists the ids."),
         ("recall", {"what": "why", "about": "Why is the shed red?"}, "Fix: Call `search`."),
         ("push", {}, "There is no tool `push`."),
