@@ -48,7 +48,7 @@ def renamed_heading(old_page: str, heading: str, new_page: str) -> str | None:
     """
     lost = find_heading(old_page, heading)
     before, after = dict(_passages(old_page)), dict(_passages(new_page))
-    if lost not in before or not after:
+    if lost is None or lost not in before or not after:
         return None
     old, old_titles = before[lost], {each.title for each in before}
     found = max(after, key=lambda each: (old.likeness(after[each]), each.title not in old_titles))

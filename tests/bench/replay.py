@@ -1,9 +1,10 @@
 """Replay a year of a handbook's git history, with one check each working day, and count the blocks and warnings.
 
-uv run python tests/bench/replay.py CLONE [--until 2024-06-25] [--scale 10] [--seed 1]
+uv run python tests/bench/replay.py CLONE [--until 2024-06-25] [--scale 1] [--seed 1]
 
-Pages, sections and folders are drawn at random. The team brings a digest up to date three days after it falls behind,
-ends each block at once, and ignores every warning. Blocks are judged from the clone, with none of wikimem's code.
+Pages, sections and folders are drawn at random, half of them from those that are renamed or removed during the year.
+The team brings a digest up to date three days after it falls behind, ends each block at once, and ignores every
+warning. Blocks are judged from the clone, with none of wikimem's code.
 """
 
 import argparse
@@ -22,7 +23,6 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.project import Project
 
-PAGES, SECTIONS, DIGESTS = 10, 10, 3
 STILL_THERE = 0.9
 """The share of a text's three-word phrases that must survive."""
 
@@ -45,23 +45,33 @@ def share(text, other):
     return len(old & new) / max(1, len(old))
 
 
-def draw(wiki, commit, scale, rng):
-    paths = sorted(filter(is_page, git(wiki, "ls-tree", "-r", "--name-only", commit).splitlines()))
-    rng.shuffle(paths)
-    files, left = {}, Counter(section=SECTIONS * scale, digest=DIGESTS * scale, page=PAGES * scale)
-    for path in paths * 3:  # A small handbook's pages serve more than once.
-        if not +left:
-            break
-        text = git(wiki, "show", f"{commit}:{path}")
-        titles = re.findall(r"(?m)^#{2,3} (\w[\w ,?-]*)$", re.sub(r"(?s)```.*?```", "", text))
-        if len(words(text)) >= 100 and (kinds := [kind for kind in +left if titles or kind != "section"]):
-            [kind] = rng.choices(kinds, [left[kind] for kind in kinds])
-            ref = f"wiki:{path}#{rng.choice(titles).strip()}" if kind == "section" else f"wiki:{path}"
-            files[f"{kind}{len(files)}"] = {"from": ref, "mode": "digest" if kind == "digest" else "mirror"}
-            left[kind] -= 1
-    folders = sorted(folder for folder, size in Counter(map(posixpath.dirname, paths)).items() if 3 <= size <= 40)
-    for folder in rng.sample(folders, min(scale, len(folders))):
-        files[f"glob{len(files)}"] = {"from": f"wiki:{folder}/*", "mode": "pointer"}
+def titles_in(text):
+    return {title.strip() for title in re.findall(r"(?m)^#{2,3} (\w[\w ,?-]*)$", re.sub(r"(?s)```.*?```", "", text))}
+
+
+def draw(wiki, first, last, scale, rng):
+    """Return the settings of the files. Up to half of each kind name something that does not keep its name."""
+    old, new = (
+        set(filter(is_page, git(wiki, "ls-tree", "-r", "--name-only", at).splitlines())) for at in (first, last)
+    )
+    texts = {path: git(wiki, "show", f"{first}:{path}") for path in rng.sample(sorted(old), min(len(old), 150 * scale))}
+    pages = [path for path, text in texts.items() if len(words(text)) >= 100]
+    edited = set(git(wiki, "diff", "--name-only", first, last).splitlines()) & new
+    texts_then = {path: git(wiki, "show", f"{last}:{path}") if path in edited else texts[path] for path in pages}
+    sections = {f"{path}#{t}": t in texts_then[path] for path in pages for t in sorted(titles_in(texts[path]))}
+    sizes, kept = Counter(map(posixpath.dirname, old)), set(map(posixpath.dirname, new))
+    folders = {f"{folder}/*": folder in kept for folder in sorted(sizes) if 3 <= sizes[folder] <= 40}
+    whole, files = {path: path in new for path in pages}, {}
+    for kind, mode, size, stays in (
+        ("page", "mirror", 10, whole),
+        ("section", "mirror", 10, sections),
+        ("digest", "digest", 4, whole),
+        ("glob", "pointer", 2, folders),
+    ):
+        names = rng.sample(list(stays), len(stays))
+        chosen = [name for name in names if not stays[name]][: size * scale // 2]
+        for name in [*chosen, *(name for name in names if stays[name])][: size * scale]:
+            files[f"{kind}{len(files)}"] = {"from": f"wiki:{name}", "mode": mode}
     return files
 
 
@@ -177,7 +187,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("clone", type=Path)
     parser.add_argument("--until", type=date.fromisoformat, help="the last day; by default that of the last commit")
-    parser.add_argument("--scale", type=int, default=1, help="multiplies 10 pages, 10 sections, 3 digests and 1 glob")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies 10 pages, 10 sections, 4 digests, 2 globs")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     log = [line.split() for line in git(options.clone, "log", "--first-parent", "--format=%ct %H").splitlines()]
@@ -197,9 +207,9 @@ def main():
         git(scratch, "clone", "-q", "--bare", "--shared", options.clone.resolve(), wiki)
         git(wiki, "config", "uploadpack.allowFilter", "true")
         git(wiki, "config", "uploadpack.allowAnySHA1InWant", "true")
-        before = go_to(days[0])
+        last, before = go_to(days[-1]), go_to(days[0])
         git(wiki, "update-ref", "refs/heads/start", before)
-        replay = Replay(wiki, Path(scratch), draw(wiki, before, options.scale, random.Random(options.seed)))
+        replay = Replay(wiki, Path(scratch), draw(wiki, before, last, options.scale, random.Random(options.seed)))
         replay.start()
         linked = Counter(name.rstrip("0123456789") for name in replay.files)
         for day in days[1:]:
