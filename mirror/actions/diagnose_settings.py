@@ -18,6 +18,10 @@ def diagnose_settings(workspace: Workspace) -> Iterator[Diagnosis]:
         yield _off(
             "check_code", "To find paths and scripts that the code has lost, add `check_code: true` to `defaults`"
         )
+    if any(
+        spec.load == "on-demand" and spec.block_on is None for spec in settings.files.values() if not spec.inherited
+    ):
+        yield _off("block_on", "To let an on-demand file warn and not block, add `block_on: []` to it")
 
 
 def _off(setting: str, advice: str) -> Diagnosis:

@@ -253,6 +253,7 @@ def test_a_file_that_cannot_be_trusted_is_named_in_the_brief_and_arrives_marked(
 def test_a_file_that_only_warns_stops_no_prompt_and_reading_it_says_what_is_wrong(project, wiki, rules):
     wiki.write("Oncall", "# Oncall\n\nPage Dana.\n")
     project.link("oncall", "wiki:Oncall", "--load", "on-demand")
+    assert "block_on: []" in project.run("doctor").stdout
     project.set("files.oncall.block_on", [])
     assert "version: 2" in project.settings.read_text()
     assert touch(started(project), file_path="memory/oncall.md") == ""

@@ -1,6 +1,6 @@
 """Replay a year of a handbook's git history, with one check each working day, and count the blocks and warnings.
 
-uv run python tests/bench/replay.py CLONE [--until 2024-06-25] [--scale 1] [--seed 1]
+uv run python tests/bench/replay.py CLONE... [--until 2024-06-25] [--scale 1] [--seed 1]
 
 Pages, sections and folders are drawn at random, half of them from those that are renamed or removed during the year.
 The team brings a digest up to date three days after it falls behind, ends each block at once, and ignores every
@@ -9,6 +9,7 @@ warning. Blocks are judged from the clone, with none of wikimem's code.
 
 import argparse
 import json
+import os
 import posixpath
 import random
 import re
@@ -23,6 +24,7 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.project import Project
 
+HANDBOOKS = ("sourcegraph+handbook", "18F+handbook")
 STILL_THERE = 0.9
 """The share of a text's three-word phrases that must survive."""
 
@@ -185,12 +187,22 @@ class Replay:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("clone", type=Path)
+    parser.add_argument("clones", nargs="*", type=Path, help="by default two in $WIKIMEM_BENCH_CLONES")
     parser.add_argument("--until", type=date.fromisoformat, help="the last day; by default that of the last commit")
     parser.add_argument("--scale", type=int, default=1, help="multiplies 10 pages, 10 sections, 4 digests, 2 globs")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    log = [line.split() for line in git(options.clone, "log", "--first-parent", "--format=%ct %H").splitlines()]
+    folder = os.environ.get("WIKIMEM_BENCH_CLONES")
+    clones = options.clones or [Path(folder, name) for name in HANDBOOKS if folder]
+    if not clones:
+        parser.error("name a clone, or set WIKIMEM_BENCH_CLONES")
+    return max(measure(clone, options) for clone in clones)
+
+
+def measure(clone, options):
+    """Print the figures for one handbook, and return 1 if any is past its limit."""
+    print(clone)
+    log = [line.split() for line in git(clone, "log", "--first-parent", "--format=%ct %H").splitlines()]
     until = options.until or datetime.fromtimestamp(int(log[0][0]), UTC).date()
     days = [day for back in range(365, -1, -1) if (day := until - timedelta(days=back)).weekday() < 5]
     clock = [0.0]
@@ -204,7 +216,7 @@ def main():
 
     with tempfile.TemporaryDirectory() as scratch, mock.patch("time.time", lambda: clock[0]):
         wiki = Path(scratch, "wiki.git")
-        git(scratch, "clone", "-q", "--bare", "--shared", options.clone.resolve(), wiki)
+        git(scratch, "clone", "-q", "--bare", "--shared", clone.resolve(), wiki)
         git(wiki, "config", "uploadpack.allowFilter", "true")
         git(wiki, "config", "uploadpack.allowAnySHA1InWant", "true")
         last, before = go_to(days[-1]), go_to(days[0])

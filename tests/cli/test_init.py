@@ -123,6 +123,10 @@ def test_the_rest_of_the_wiki_and_a_minor_tool_s_guide_arrive_when_they_are_need
     assert "rule on Docker" in agent.send("tool", tool_input={"file_path": "Dockerfile"}).context
     assert empty.settings.read_text().startswith("version: 2\n")
     assert "\noff " not in empty.ok("doctor").stdout
+    wiki.delete("Docker guide")
+    assert ": gone: " in empty.ok("check").stdout
+    wiki.delete("Python style")
+    assert empty.run("check").exit_code == 1
 
 
 def test_doctor_names_each_setting_that_an_older_workspace_lacks_in_a_line(project, wiki):
