@@ -81,7 +81,7 @@ def as_document(places: Sequence[Judged]) -> Document:
     def once(problems: Iterable[tuple[str, Item]]) -> list[Item]:
         """Say each problem once, with the repositories that have it."""
         return [
-            same[0][1]._replace(text=f"{same[0][1].text} In {where(list(dict.fromkeys(place for place, _ in same)))}.")
+            same[0][1]._replace(text=f"In {where(list(dict.fromkeys(place for place, _ in same)))}: {same[0][1].text}")
             for same in _grouped(problems, lambda problem: problem[1])
         ]
 
@@ -98,7 +98,7 @@ def as_document(places: Sequence[Judged]) -> Document:
         behind, owners = _behind(files), ", ".join(dict.fromkeys(file.owner for file in files if file.owner))
         gone = [file for file in files if file.has("gone")]
         state = f"gone in {len(_places(gone))}" if gone else f"behind in {len(_places(behind))}" if behind else "ok"
-        cells = [[Link(link.ref, link.url)], state, owners, where(_places(files)), where(_places(behind))]
+        cells = [[Link(link.ref, link.url)], state, where(_places(files)), where(_places(behind)), owners]
         return Row(cells, tone_of([*gone, *behind]))
 
     worst_first = sorted(places, key=lambda one: _TONES.index(one.tone))
@@ -110,7 +110,7 @@ def as_document(places: Sequence[Judged]) -> Document:
     pages = Section(
         "Pages",
         "The repositories that an edit of each page reaches.",
-        ("Page", "State", "Owner", "Reaches", "Behind in"),
+        ("Page", "State", "Reaches", "Behind in", "Owner"),
         sorted((of_page(*reach) for reach in _reaches(places)), key=lambda row: _TONES.index(row.tone)),
     )
     owners = [Section("Owners", "What each owner owes, worst first."), *map(of_owner, groups(whole.files))]

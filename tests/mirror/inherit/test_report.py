@@ -62,7 +62,7 @@ def test_it_says_who_is_behind_asks_once_and_changes_no_checkout(base, heir, lea
 
     text = lead.ok("report", *places).stdout
     assert re.findall(r"(?m)^## (.*)", text) == ["Repositories", "Owners", "Pages"]
-    assert "| behind in 2 | Dana | all 4 repositories | service, platform |" in text
+    assert "| behind in 2 | all 4 repositories | service, platform | Dana |" in text
     assert "<h3>Dana</h3>" in lead.ok("report", "--format", "html", *places).stdout
     errors = [
         line for line in lead.ok("report", "--format", "github", *places).stdout.splitlines() if "=behind" in line
