@@ -4,13 +4,15 @@ import hashlib
 import json
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import WikimemError
 from .stored import read_json
 
 _SERVICE = "wikimem"
+_held: dict[str, str] = {}
 
 
 def variable(host: str) -> str:
@@ -26,7 +28,17 @@ def user_folder() -> Path:
 def find(host: str) -> str | None:
     """The token or `user:secret` for exactly this host."""
     host = host.lower()
-    return _from_environment(host) or _from_keyring(host) or _from_netrc(host)
+    return _held.get(host) or _from_environment(host) or _from_keyring(host) or _from_netrc(host)
+
+
+@contextmanager
+def holding(host: str, credential: str) -> Generator[None]:
+    """Meanwhile this process uses the credential before any other. It is not stored, and no child inherits it."""
+    _held[host.lower()] = credential
+    try:
+        yield
+    finally:
+        _held.pop(host.lower(), None)
 
 
 def store(host: str, credential: str) -> None:

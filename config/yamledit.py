@@ -18,11 +18,11 @@ class _Keyword(str):
     """A word that is meant as YAML's own, and is written without quotes."""
 
 
-TRUE = _Keyword("true")
+TRUE, FALSE = _Keyword("true"), _Keyword("false")
 
 
 def to_yaml(value: Value) -> str:
-    """One line of YAML that every loader reads back as this text, or as the boolean for `TRUE`."""
+    """One line of YAML that every loader reads back as this text, or as the boolean for `TRUE` and `FALSE`."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{to_yaml(key)}: {to_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

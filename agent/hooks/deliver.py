@@ -95,13 +95,11 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
 
 def _suggesting(workspace: Workspace) -> str:
     """Return what prompts get from the wiki, or an empty string if that is off or the index is not ready."""
-    if not (mode := workspace.settings.suggest):
+    if not workspace.settings.suggest:
         return ""
-    from ..search.upkeep import update_index_briefly
+    from ..search.upkeep import suggestion_mode, update_index_briefly
 
-    if not update_index_briefly(workspace):
-        return ""
-    return "titles" if workspace.settings.defaults.review else mode
+    return suggestion_mode(workspace) if update_index_briefly(workspace) else ""
 
 
 def _with_suggestions(call: HookCall, session: Session, context: str) -> str:

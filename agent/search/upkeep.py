@@ -34,6 +34,12 @@ def update_index_briefly(workspace: Workspace) -> bool:
     return False
 
 
+def suggestion_mode(workspace: Workspace) -> str:
+    """Return what prompts get from the wiki: `sections`, `titles`, or an empty string for nothing."""
+    mode = workspace.settings.suggest or ""
+    return "titles" if mode and workspace.settings.defaults.review else mode
+
+
 def suggestions_for(workspace: Workspace, prompt: str) -> list[Suggestion]:
     """Return what the first prompt of a conversation would get if `suggest` were on. Nothing is recorded."""
     while not _work_on(workspace, wait=180):

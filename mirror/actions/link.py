@@ -37,20 +37,21 @@ def link_file(
     *,
     mode: str | None = None,
     load: str | None = None,
+    new_sources: Sequence[SourceSpec] = (),
     progress: Progress | None = None,
 ) -> Report:
     """Bind a file to references, pasted URLs or paths, and pull it. Without any, only `mode` and `load` change.
 
     A page that does not exist is refused before anything is written. An unreachable one is linked all the same,
-    unless nothing but a guess says that its site is plain `http`.
+    unless nothing but a guess says that its site is plain `http`. References may also name the `new_sources`.
     """
     if not workspace.knows_its_bases:  # The source may be theirs.
         refresh(workspace, progress=progress)
     name = _name(workspace, file)
     changes: list[settings_file.Change] = []
     if addresses:
-        known = dict(workspace.settings.sources)
-        refs: list[Value] = [str(_ref(workspace, address, known, mode)) for address in addresses]
+        known = {source.name: source for source in new_sources} | dict(workspace.settings.sources)
+        refs: list[Value] = [str(ref_for(workspace, address, known, mode)) for address in addresses]
         new = [source for key, source in known.items() if key not in workspace.settings.sources]
         changes += [(("sources", source.name), source_entry(source)) for source in new]
         changes.append((("files", name, "from"), refs[0] if len(refs) == 1 else refs))
@@ -146,7 +147,7 @@ def _name(workspace: Workspace, file: str) -> str:
         return settings_file.file_name(workspace.name_of(file))
 
 
-def _ref(workspace: Workspace, address: str, known: dict[str, SourceSpec], mode: str | None) -> Ref:
+def ref_for(workspace: Workspace, address: str, known: dict[str, SourceSpec], mode: str | None = None) -> Ref:
     """Return the reference for an address, and add its source to `known` if that is new."""
     address = address.strip()
     if not is_url(address):

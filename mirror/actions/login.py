@@ -1,7 +1,9 @@
 """Signing in to a site. A credential is proved before it is kept."""
 
+from contextlib import ExitStack
+
 from ...config import credentials
-from ...config.errors import UsageError
+from ...config.errors import UsageError, WikimemError
 from .. import sources
 from ..offline.consent import account_at
 from ..offline.refresh import drop_copies
@@ -37,10 +39,26 @@ def sign_out(host: str) -> bool:
 
 def sign_in(site: Site, guard: Authenticating, credential: str) -> str:
     """Check the credential with the wiki, store it, and return the account's name."""
-    credential = credential.strip()
+    host, account = _proved(site, guard, credential.strip())
+    credentials.store(host, credential.strip())
+    return account
+
+
+def sign_in_for(run: ExitStack, site: Site, guard: Authenticating, credential: str) -> tuple[str, WikimemError | None]:
+    """Like `sign_in`, but the credential works until `run` closes even if it cannot be stored.
+
+    Return the account's name, and why the credential was not stored if it was not.
+    """
+    host, account = _proved(site, guard, credential.strip())
+    run.enter_context(credentials.holding(host, credential.strip()))
+    try:
+        credentials.store(host, credential.strip())
+    except WikimemError as error:
+        return account, error
+    return account, None
+
+
+def _proved(site: Site, guard: Authenticating, credential: str) -> tuple[str, str]:
     if not credential:
         raise UsageError("No credential was given.", fix=guard.login_help())
-    host = host_of(site)
-    account = guard.whoami(credential, Deadline(30))
-    credentials.store(host, credential)
-    return account
+    return host_of(site), guard.whoami(credential, Deadline(30))

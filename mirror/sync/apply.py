@@ -1,6 +1,7 @@
 """Write plans to the disk. The caller holds the workspace's lock."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from ...config.errors import WikimemError, command
 from ...config.settings import FILE_NAME
@@ -15,6 +16,9 @@ from ..state.maps import DrawnMap, read_maps
 from ..state.model import Base
 from ..state.records import KEPT
 from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ..plan.index import IndexEntry
 
 _ATTEMPTS = 8
 
@@ -202,9 +206,7 @@ def with_index(snapshot: Snapshot, state: FileState, others: Iterable[FileState]
 
     files = [IndexEntry(*entry) for entry in entries]
     if searched:  # Release 0.1 can open any other workspace, and must generate the same bytes there.
-        from ..choose.describe import when_to_read
-
-        files = [f._replace(about=f"Read it {when_to_read(f.name, f.body)}." if f.on_demand else "") for f in files]
+        files = described(files)
     found = maps_in(state.document.body)
     maps = {name: drawn.get(name, DrawnMap()).over(found.get(name, "")) for name in searched if not state.spec.refs}
     body = index(state.spec.name, files, [text for text in listings if text], maps)
@@ -216,6 +218,13 @@ def with_index(snapshot: Snapshot, state: FileState, others: Iterable[FileState]
         notes = (f"it is generated, so your edit is replaced; to see it: {kept}",)
     snapshot.records.files[state.spec.name] = memo._replace(inputs=text_hash(inputs + body))
     return state._replace(plan=state.plan._replace(body=body, notes=notes))
+
+
+def described(files: "Iterable[IndexEntry]") -> "list[IndexEntry]":
+    """Return the entries for an index with a map, which only says when to read those that load on demand."""
+    from ..choose.describe import when_to_read
+
+    return [f._replace(about=f"Read it {when_to_read(f.name, f.body)}." if f.on_demand else "") for f in files]
 
 
 def _is_typed(snapshot: Snapshot, state: FileState) -> bool:

@@ -148,13 +148,23 @@ def _changed_at(snapshot: Snapshot, state: FileState) -> float | None:
     return None
 
 
+def fitting(sizes: Mapping[str, int], budget: int) -> set[str]:
+    """Return the files that load, given their tokens in order. After one that does not fit, later ones still may."""
+    loaded: set[str] = set()
+    for name, size in sizes.items():
+        if size <= budget:
+            budget -= size
+            loaded.add(name)
+    return loaded
+
+
 def _budgeted(files: Sequence[FileReport], budget: int) -> Iterator[FileReport]:
-    """Files load in the order of the settings. One that does not fit is passed over, and later ones may still fit."""
-    left = budget
+    sizes = {file.name: file.tokens for file in files if file.load == "start" and file.body}
+    loaded, left = fitting(sizes, budget), budget
     for file in files:
-        if file.load != "start" or not file.body:
+        if file.name not in sizes:
             yield file
-        elif file.tokens <= left:
+        elif file.name in loaded:
             left -= file.tokens
             yield file._replace(loaded=True)
         else:

@@ -1,0 +1,280 @@
+"""What a person has ticked in the picker, what a start would then load, and linking it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ...config.errors import UsageError, bad_input_as
+from ...config.refs import Ref, SourceSpec
+from ...config.settings_file import file_name
+from ...config.text import tokens
+from .. import sources
+from ..choose.fitting import Pick
+from ..choose.names import name_for
+from ..choose.proposal import propose
+from ..choose.stack import read_stack
+from ..convert.likeness import LIKELY
+from ..convert.sections import find_heading, outline
+from ..plan.index import IndexEntry, index
+from ..report import FileReport, Report
+from ..sources.base import Deadline, Located
+from ..sync.apply import described
+from ..sync.fetch import site_of
+from ..sync.run import Progress, status
+from ..sync.snapshot import Snapshot
+from ..sync.verdict import fitting
+from .catalog import Catalog, Offer, page_of
+from .link import link_file
+from .relink import Candidate, likely_headings, likely_pages
+from .transaction import readable
+
+_WAYS = ("whole", "digest", "on-demand")
+_MAP_TOKENS = 500
+"""The most that a wiki's map takes, with its heading."""
+
+
+class Load(NamedTuple):
+    """What a start would load."""
+
+    tokens: int
+    budget: int
+    left_out: Mapping[str, int]
+    """The tokens of each file that does not fit."""
+    for_map: int = 0
+    """The part of `tokens` that is set aside for a map of the wiki that has not been drawn yet."""
+
+
+class Selection:
+    """New files, one for each page of which something is ticked. A pick's `refs` are exactly what is ticked."""
+
+    one_file: str | None = None
+    """The file that gets all that is ticked, if it is no new one."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog, self._workspace = catalog, catalog.workspace
+        self.picks: list[Pick] = []
+        self.offers: list[Offer] = []
+        """What is proposed, best first."""
+        self.lost: list[Ref] = []
+        self._files = {file.name: file for file in status(self._workspace).files}
+        self._proposed: dict[Ref, Pick] = {}
+        self._new_index = False
+
+    @staticmethod
+    def proposed(catalog: Catalog, picks: Sequence[Pick], *, with_index: bool) -> "Selection":
+        """Return the selection of a new workspace, with its proposals ticked. It reads their pages."""
+        selection = Selection(catalog)
+        selection._new_index = with_index and "index" not in selection._files
+        selection._offer(picks)
+        catalog.read_all([pick.refs[0] for pick in picks])
+        selection.picks = [
+            pick._replace(refs=pick.links, how="whole" if pick.how == "sections" else pick.how) for pick in picks
+        ]
+        return selection
+
+    def _offer(self, picks: Sequence[Pick]) -> None:
+        self._proposed = self._proposed | {page_of(pick.refs[0]): pick for pick in picks}
+        self.offers = [Offer(ref, pick.reason) for ref, pick in self._proposed.items()]
+
+    def look_for_offers(self) -> None:
+        """Ask the wikis for what `init` would propose, and keep the pages that no file has yet."""
+        stack, budget = read_stack(self._workspace.root, ()), self._workspace.settings.budget
+        for source in self.catalog.sources.values():
+            wiki, located = sources.connect(site_of(self._workspace, source)), Located(source.kind, source.url)
+            picks = propose(wiki, source.name, located, Deadline(60), budget=budget, taken=self._files, stack=stack)
+            self._offer([pick for pick in picks if not self.linked_in(pick.refs[0])])
+
+    @property
+    def ticked(self) -> list[Ref]:
+        return [ref for pick in self.picks for ref in pick.refs]
+
+    def pick_of(self, ref: Ref) -> Pick | None:
+        """Return the file that has something of this reference's page."""
+        return next((pick for pick in self.picks if page_of(ref) in map(page_of, pick.refs)), None)
+
+    def linked_in(self, ref: Ref) -> list[str]:
+        """Return the other files that have this text already, or a part of it."""
+        specs = (spec for spec in self._workspace.settings.files.values() if spec.mode != "pointer")
+        linked = (spec.name for spec in specs if any(self.catalog.overlap(ref, other) for other in spec.refs))
+        return [name for name in linked if name != self.one_file]
+
+    def toggle(self, ref: Ref) -> None:
+        """Tick or untick a reference whose page has been read. Ticking unticks all that it would repeat."""
+        is_whole = not ref.section
+        pick = next((p for p in self.picks if any(self.catalog.overlap(page_of(ref), r) for r in p.refs)), None)
+        if pick is None:
+            proposal = self._proposed.get(page_of(ref), Pick("", ()))
+            title = self.catalog.title(ref)
+            pick = Pick(name_for(title, self._taken()), (), title, paths=proposal.paths)
+            self.picks.append(pick)
+        kept = [other for other in pick.refs if not self.catalog.overlap(ref, other)]
+        is_new = not pick.refs if is_whole else ref not in pick.refs
+        refs = sorted([*kept, *[ref] * is_new], key=self._position)
+        self._put(pick, pick._replace(refs=tuple(refs)))
+
+    def _position(self, ref: Ref) -> int:
+        page = self.catalog.page(ref)
+        heading = find_heading(page.text, ref.section) if page and ref.section else None
+        return heading.start if heading else 0
+
+    def _put(self, old: Pick, new: Pick) -> None:
+        self.picks = [pick for pick in (new if each is old else each for each in self.picks) if pick.refs]
+
+    def _taken(self) -> list[str]:
+        return ["index", *self._files, *(pick.name for pick in self.picks)]
+
+    def load_differently(self, pick: Pick) -> None:
+        """Step from a mirror at every start to a digest, and on to a mirror on demand."""
+        self._put(pick, pick._replace(how=_WAYS[(_WAYS.index(pick.how) + 1) % len(_WAYS)]))
+
+    def rename(self, pick: Pick, text: str) -> None:
+        with bad_input_as(UsageError):
+            name = file_name(text)
+        if name.casefold() in {other.casefold() for other in self._taken() if other != pick.name}:
+            raise UsageError(f"There is a file named {name} already.", fix="Choose another name.")
+        self._put(pick, pick._replace(name=name))
+
+    def text(self, refs: Sequence[Ref]) -> str:
+        return "\n".join(map(self.catalog.text, refs))
+
+    def _body(self, pick: Pick) -> str:
+        text = self.text(pick.refs)
+        return outline(text, max_lines=self._workspace.settings.defaults.max_lines) if pick.how == "digest" else text
+
+    def load(self) -> Load:
+        """Return what a start would load once this is saved: the other files, these, and the index that lists them."""
+        settings = self._workspace.settings
+        before = {name: _entry(file) for name, file in self._files.items() if file.mode != "pointer" and file.body}
+        after = before | {
+            pick.name: IndexEntry(pick.name, self._body(pick), self._owner(pick), pick.how == "on-demand")
+            for pick in self.picks
+        }
+        has_map = self._new_index or any(source.search for source in settings.sources.values())
+
+        def index_tokens(entries: Mapping[str, IndexEntry]) -> int:
+            return tokens(index("index", described(entries.values()) if has_map else [*entries.values()], (), {}))
+
+        growth, for_map = index_tokens(after) - index_tokens(before), _MAP_TOKENS * self._new_index
+        sizes = {"index": index_tokens(after) + for_map} if self._new_index else {}
+        for name in dict.fromkeys([*settings.files, *(pick.name for pick in self.picks), *self._files]):
+            if name in after and not after[name].on_demand:
+                sizes[name] = tokens(after[name].body)
+            elif (file := self._files.get(name)) and file.mode == "pointer" and file.load == "start":
+                sizes[name] = file.tokens + growth
+        loaded = fitting(sizes, settings.budget)
+        left_out = {name: size for name, size in sizes.items() if name not in loaded}
+        return Load(sum(sizes[name] for name in loaded), settings.budget, left_out, for_map)
+
+    def _owner(self, pick: Pick) -> str | None:
+        page = self.catalog.page(pick.refs[0])
+        return page and (page.declared.owner or page.declared.inherited)
+
+    def for_setup(self) -> list[Pick]:
+        """Return the picks as `Setup.create` takes them."""
+
+        def converted(pick: Pick) -> Pick:
+            pick = pick._replace(tokens=tokens(self.text(pick.refs)))
+            if pick.how != "whole" or not pick.refs[0].section:
+                return pick
+            titles = tuple(ref.section or "" for ref in pick.refs)
+            return pick._replace(refs=(page_of(pick.refs[0]),), how="sections", sections=titles)
+
+        return list(map(converted, self.picks))
+
+    def save(self, progress: Progress | None = None) -> Report:
+        """Link and pull the files. After a failure it can be called again."""
+        reports = [self._link(pick, progress) for pick in self.picks]
+        changes = {change.name: change for report in reports for change in report.changes}
+        errors = dict.fromkeys(error for report in reports for error in report.errors)
+        return reports[-1]._replace(changes=tuple(changes.values()), errors=tuple(errors))
+
+    def _link(self, pick: Pick, progress: Progress | None) -> Report:
+        workspace = self._workspace.reopened()
+        mode, load = "digest" if pick.how == "digest" else "mirror", "on-demand" if pick.how == "on-demand" else "start"
+        defaults = workspace.settings.defaults
+        return link_file(
+            workspace,
+            pick.name,
+            list(map(str, pick.refs)),
+            mode=None if mode == ("mirror" if defaults.mode == "local" else defaults.mode) else mode,
+            load=None if load == defaults.load else load,
+            new_sources=self._sources_of(pick),
+            progress=progress,
+        )
+
+    def _sources_of(self, pick: Pick) -> list[SourceSpec]:
+        return [self.catalog.sources[ref.source] for ref in pick.refs]
+
+
+class Relinking(Selection):
+    """The references of one file. What is ticked takes the place of one that is gone, and the others stay."""
+
+    def __init__(self, catalog: Catalog, name: str) -> None:
+        super().__init__(catalog)
+        self.one_file, self._file = name, self._files[name]
+        self._written: dict[Ref, Ref] = {}
+        """Each reference as the settings spell it, which may be a URL, or a heading that was renamed."""
+        snapshot = Snapshot(self._workspace)
+        for part in readable(snapshot, name).parts:
+            text = None if part.record.gone else snapshot.blobs.text(part.record.text)
+            title = (part.mark and part.mark.heading) or part.ref.section or part.record.name.partition("\n")[2]
+            heading = find_heading(text, title) if text and title else None
+            ref = part.at_heading(heading.title if heading else title)
+            ref = ref if title else page_of(ref)
+            if part.record.page and text:
+                catalog.keep(ref, part.record.page._replace(text=text))
+            self._written[ref] = part.ref
+            self.lost += [ref] if part.gone else []
+        self._order = list(self._written)
+        """The ticked references, and the lost ones as places to fill."""
+        self._is_touched = False
+        self._consider(likely_headings(self._workspace, name) if self.lost else [])
+
+    def look_for_offers(self) -> None:
+        """Ask the wiki for pages that hold the lost text."""
+        if self.lost and not self.offers:
+            found = likely_pages(self._workspace, self._file.name, Deadline(60))
+            self.catalog.read_all([candidate.ref for candidate in found])
+            self._consider(found)
+
+    def _consider(self, candidates: Sequence[Candidate]) -> None:
+        """Offer those that are likely, and tick the best unless the person has begun to choose."""
+        likely = [each for each in candidates if each.share >= LIKELY]
+        self.offers = [Offer(each.ref, f"has {each.share:.0%} of the lost text") for each in likely]
+        if likely and not self._is_touched and not any(self.catalog.overlap(likely[0].ref, r) for r in self._kept()):
+            self._order.insert(self._order.index(self.lost[0]), likely[0].ref)
+        self._update()
+
+    def _kept(self) -> list[Ref]:
+        return [ref for ref in self._order if ref not in self.lost]
+
+    def _update(self) -> None:
+        how = "on-demand" if self._file.load == "on-demand" else "whole"
+        self.picks = [Pick(self._file.name, tuple(kept), how=how)] if (kept := self._kept()) else []
+
+    def toggle(self, ref: Ref) -> None:
+        self._is_touched = True
+        repeated = [other for other in self._kept() if self.catalog.overlap(ref, other)]
+        is_new = ref not in repeated if ref.section else not repeated
+        self.lost = [each for each in self.lost if each != ref]  # It is back on the wiki.
+        order = [each for each in self._order if each != ref or each in repeated]
+        place = next((order.index(each) for each in (*repeated, *self.lost)), len(order))
+        self._order = [*order[:place], *[ref] * is_new, *(each for each in order[place:] if each not in repeated)]
+        self._update()
+
+    def _body(self, pick: Pick) -> str:
+        is_written = self._file.mode == "digest" and not self._file.is_outline
+        if is_written or not all(map(self.catalog.page, pick.refs)):
+            return self._file.body
+        return super()._body(pick._replace(how="digest") if self._file.mode == "digest" else pick)
+
+    def _owner(self, pick: Pick) -> str | None:
+        return self._file.owner or super()._owner(pick)
+
+    def _link(self, pick: Pick, progress: Progress | None) -> Report:
+        addresses = [str(self._written.get(ref, ref)) for ref in pick.refs]
+        workspace = self._workspace.reopened()
+        return link_file(workspace, pick.name, addresses, new_sources=self._sources_of(pick), progress=progress)
+
+
+def _entry(file: FileReport) -> IndexEntry:
+    return IndexEntry(file.name, file.body, file.owner, file.load == "on-demand")
