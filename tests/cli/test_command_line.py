@@ -64,6 +64,7 @@ def test_the_public_api_is_small_and_works(demo):
     api = wikimem.mirror
     assert api.__all__ == ["WikimemError", "check", "merge_text", "open_workspace", "pull", "status"]
     workspace = api.open_workspace(demo.root / "memory")
+    (demo.root / "memory" / "pitfalls.md").write_text("# Pitfalls\n\nThe index quotes this sentence.\n")
     assert [change.name for change in api.pull(workspace, ["cheatsheet"]).changes] == ["cheatsheet", "index"]
     assert not api.check(workspace).ok
     assert api.status(workspace).files[1].findings[0].code == "conflict"
@@ -186,9 +187,8 @@ def test_what_a_newcomer_types_works_or_says_what_would(demo, line, code, wanted
 
 
 def test_a_project_that_is_nearly_anothers_name_is_pointed_out(project):
-    replies = [
-        project.ok("record", "task", "Ship", "-p", name).stdout for name in ("billing", "biling", "biling", "ui")
-    ]
+    names = ("billing", "biling", "biling", "ui")
+    replies = [project.ok("record", "task", f"Ship part {n}", "-p", name).stdout for n, name in enumerate(names)]
     assert ["beside billing" in reply for reply in replies] == [False, True, False, False]
 
 
