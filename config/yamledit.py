@@ -42,13 +42,13 @@ def assign(text: str, path: Sequence[str], value: Value | None) -> str:
         edited = _Editor(text).assign(root, path, value, top=True)
     else:
         edited = text if value is None else text + _top_entry(path, value) + "\n"
-    if _lookup(edited, path) != value:
+    if lookup(compose(edited), path) != value:
         raise InputError(f"{'.'.join(path)} is written in a form that wikimem cannot edit.", fix="Edit it by hand.")
     return edited
 
 
-def _lookup(text: str, path: Sequence[str]) -> Value | None:
-    node = compose(text)
+def lookup(node: yaml.Node | None, path: Sequence[str]) -> Value | None:
+    """Return the value at `path` below `node`, or None if there is no such key."""
     for key in path:
         at = _index(node, key) if isinstance(node, yaml.MappingNode) else None
         if at is None:
@@ -112,9 +112,15 @@ class _Editor:
         return self._put(end, end, "\n" + indent + (_top_entry(path, value) if top and not indent else entry))
 
     def _remove(self, mapping: Any, at: int) -> str:
+        """Remove an entry, and keep the comments beside it."""
         key, old = mapping.value[at]
+        start, end = self._start(key), self._end(old)
         if not mapping.flow_style:
-            return self._put(self._start(key) - int(key.start_mark.column), self._line_end(self._end(old)) + 1, "")
+            if comment := self.text[end : self._line_end(end)].strip():
+                return self._put(start, self._line_end(end), comment)
+            return self._put(start - int(key.start_mark.column), self._line_end(end) + 1, "")
+        if re.search(r"\s#.*\n", self.text[self._start(mapping) : self._end(mapping)]):
+            return self.text[:start] + re.sub(r"\A *,", "", self.text[end:])  # A comma may stay before the brace.
         if len(mapping.value) == 1:
             return self._put(self._start(mapping), self._end(mapping), "{}")
         if at:

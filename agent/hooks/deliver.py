@@ -31,7 +31,7 @@ def respond(call: HookCall) -> list[JsonObject]:
         arriving = scoped.arriving(workspace, call, standing)
         return _answers(call, arriving) if arriving else [{}]
     if call.event == "subagent":
-        report, arrive = sync.check(workspace, offline=True), scoped.arrive_by_themselves(workspace, call)
+        report, arrive = sync.check(workspace, offline=True), scoped.arrive_by_themselves(workspace, call.host)
         return _answers(call, compose.compose(workspace, report, None, standing=standing, chores=False, arrive=arrive))
     if call.text("trigger") == "manual" or (call.event == "start" and call.text("source") != "resume"):
         given.forget(call)
@@ -62,7 +62,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
     warnings = warnings_for(workspace, report, "start") if told is None else Warnings()
     if told is None:
         share_soon(workspace)
-        seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call)
+        seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call.host)
         message = compose.compose(workspace, report, seen, standing=standing, arrive=arrive, heard=warnings)
         session = session._replace(transcript=_size(call.text("transcript_path")))
         if not stopped and call.text("source") != "compact":  # A blocked start may never reach a model.

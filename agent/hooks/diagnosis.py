@@ -1,8 +1,10 @@
 """The checks of `doctor` on the agent hosts. A host skips an unapproved hook silently, so these report it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
 from ...config.durations import brief_age
@@ -49,15 +51,24 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
         yield Diagnosis("ok", subject, f"Its hook last ran {brief_age(age)} ago.")
     if lacking := [event for event in ("start", "prompt") if event not in commands]:
         yield Diagnosis("fail", subject, f"{host.hooks} lacks the {' and '.join(lacking)} hook.", again)
-    elif len(commands["start"]) < parts_needed(host, workspace.settings.budget):
-        yield Diagnosis("warn", subject, "The budget has grown past what its start hooks can carry.", again)
-    if "tool" in host.events.values() and "tool" not in commands and needs_tool_hook(workspace.settings):
-        yield Diagnosis(
-            "warn",
-            subject,
-            "It lacks the tool hook, so on-demand files are only named.",
-            again,
-        )
+    yield from (Diagnosis("warn", subject, problem, again) for problem in _outgrown(workspace, host, commands))
     if host.ignore_file and ignored_folders(folder, [workspace]) and "wikimem connect" not in readable:
         yield Diagnosis("warn", subject, "Its tools refuse the memory files that git ignores.", again)
     yield from (Diagnosis("warn", subject, *obstacle) for obstacle in obstacles(workspace, folder, host))
+
+
+def outgrown_hooks(workspace: Workspace) -> list[tuple[str, str]]:
+    """Return a problem and its fix for each way in which the settings need more than a connected host's hooks do."""
+    found: list[tuple[str, str]] = []
+    for host, folder in product(HOSTS.values(), folders(workspace)):
+        with suppress(WikimemError):  # `doctor` reports it.
+            problems = _outgrown(workspace, host, own_commands(workspace, folder, host))
+            found += [(f"{host.title}: {problem}", command("connect", host.name)) for problem in problems]
+    return found
+
+
+def _outgrown(workspace: Workspace, host: Host, commands: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    if 0 < len(commands.get("start", ())) < parts_needed(host, workspace.settings.budget):
+        yield "The budget has grown past what its start hooks can carry."
+    if commands and "tool" in host.events.values() and "tool" not in commands and needs_tool_hook(workspace.settings):
+        yield "It lacks the tool hook, so on-demand files are only named."

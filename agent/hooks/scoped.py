@@ -12,6 +12,7 @@ from ...mirror.workspace import Workspace
 from ..brief import compose
 from ..brief.compose import Brief
 from ..brief.text import for_agent, line_for_agent
+from ..hosts import Host
 from . import given
 from .call import HookCall
 from .session import last_run
@@ -26,13 +27,13 @@ def patterns(report: Report) -> dict[str, str]:
     return arriving | {key: re.escape(file.path) for key, file in _untrusted(report).items()}
 
 
-def arrive_by_themselves(workspace: Workspace, call: HookCall) -> bool:
+def arrive_by_themselves(workspace: Workspace, host: Host) -> bool:
     """Return whether the host's tool hook is known to work. A host silently skips one that nobody has approved."""
-    if not last_run(workspace, call.host.name, "tool"):
+    if not last_run(workspace, host.name, "tool"):
         return False
     from ..hosts.connect import has_hook
 
-    return has_hook(workspace, call.host, "tool")
+    return has_hook(workspace, host, "tool")
 
 
 def arriving(workspace: Workspace, call: HookCall, standing: Path) -> Brief | None:

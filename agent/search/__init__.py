@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .answers import answer_for
     from .finding import Hit, hits_json, search, search_as_typed, text_of
-    from .upkeep import suggestions_for, update_index
+    from .upkeep import update_index
 
-__all__ = ["Hit", "answer_for", "hits_json", "search", "search_as_typed", "suggestions_for", "text_of", "update_index"]
+__all__ = ["Hit", "answer_for", "hits_json", "search", "search_as_typed", "text_of", "update_index"]
 
-_HOMES = {"answer_for": ".answers", "suggestions_for": ".upkeep", "update_index": ".upkeep"}
+_HOMES = {"answer_for": ".answers", "update_index": ".upkeep"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,18 +1,16 @@
 """Bring the index up to date ahead of a search: after a copy was refreshed, or for the prompt hook."""
 
-import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from ...config.errors import WikimemError
 from ...memory.disk import Busy, locked
-from ...mirror import background, sync
+from ...mirror import background
 from ...mirror.workspace import Workspace, open_workspace
 from .corpus import Corpus
 from .finding import ignore
 from .index import Index, with_index
-from .suggestions import Suggestion, suggest
 
 _TURN = 2
 """Seconds for which the index is worked on at a time. In between, other processes can lock it."""
@@ -38,17 +36,6 @@ def suggestion_mode(workspace: Workspace) -> str:
     """Return what prompts get from the wiki: `sections`, `titles`, or an empty string for nothing."""
     mode = workspace.settings.suggest or ""
     return "titles" if mode and workspace.settings.defaults.review else mode
-
-
-def suggestions_for(workspace: Workspace, prompt: str) -> list[Suggestion]:
-    """Return what the first prompt of a conversation would get if `suggest` were on. Nothing is recorded."""
-    while not _work_on(workspace, wait=180):
-        pass
-    loaded = [file.body for file in sync.status(workspace).files if file.loaded]
-    try:
-        return suggest(str(workspace.state), prompt, loaded=loaded)
-    except (OSError, sqlite3.Error) as error:
-        raise WikimemError(f"The search index cannot be read: {error}.", fix="wikimem doctor") from None
 
 
 def _work_on(workspace: Workspace, *, wait: float, progress: Callable[[str, int, int], None] = ignore) -> bool:

@@ -8,7 +8,7 @@ import pytest
 
 from support.handbook import NEED, RESTORE, write_handbook
 from support.hosts import HIDDEN, SECRET, Played
-from wikimem.agent.search import suggestions_for, upkeep
+from wikimem.agent.search import upkeep
 from wikimem.config.text import tokens
 
 HOSTS = ("claude", "codex", "gemini", "cursor")
@@ -159,13 +159,6 @@ def test_an_unfinished_index_is_silent_and_a_lost_one_is_rebuilt(project, handbo
         assert ask(agent) == ""
     subprocess.run([sys.executable, "-m", *begun], cwd=project.root, check=True)
     assert RESTORE in ask(agent)
-
-
-def test_a_preview_records_nothing(project, handbook):
-    agent = started(project)
-    [found] = suggestions_for(project.open(), NEED)
-    assert found.reference == "wiki:Backups.md#Restore a snapshot"
-    assert found.text in ask(agent)
 
 
 def test_the_fast_path_loads_neither_the_settings_nor_the_converter(project, handbook):

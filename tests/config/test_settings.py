@@ -60,6 +60,19 @@ def test_an_edit_changes_one_key_and_nothing_else(path, value, old, new):
     assert assign(SETTINGS, path.split("."), value) == SETTINGS.replace(old, new)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("defaults:\n  grace: 1d   # why\n  load: start\n", "defaults:\n  # why\n  load: start\n"),
+        ("defaults: {load: start,  # why\n  grace: 1d}\n", "defaults: {load: start,  # why\n  }\n"),
+        ("defaults: {grace: 1d,  # why\n  load: start}\n", "defaults: {  # why\n  load: start}\n"),
+    ],
+)
+def test_removing_a_key_keeps_the_comments_beside_it(before, after):
+    assert assign(before, ["defaults", "grace"], None) == after
+    assert parse(after).defaults.grace == timedelta(days=7)
+
+
 @given(st.text(st.characters(codec="utf-8", exclude_categories=["Co"]), min_size=1))
 def test_any_text_is_written_as_text(text):
     edited = assign(SETTINGS, ["files", "rules", "owner"], text)
