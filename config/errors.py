@@ -7,8 +7,8 @@ from typing import Literal, Self, TypeAlias, get_args
 
 Action: TypeAlias = Literal[
     "check", "connect", "digest", "doctor", "drift", "init", "link", "log", "login", "own",
-    "pull", "push", "records", "reset", "resolve", "schedule", "search", "share", "show", "status",
-    "tidy", "undo", "unlink", "verify",
+    "publish", "pull", "push", "records", "reset", "resolve", "schedule", "search", "share", "show",
+    "status", "tidy", "undo", "unlink", "verify",
 ]  # fmt: skip
 """The commands that a fix can name."""
 

@@ -122,7 +122,7 @@ def declared_in(markdown: str, header: Mapping[str, Value] | None = None) -> Dec
     fields = {key.lower(): value for table in nested if isinstance(table, dict) for key, value in table.items()}
     fields = freshness_comment(markdown) | fields | dict(header)
     lines = _prose(markdown)
-    claims = list(_claims(lines))
+    claims = list(_claims(lines, set(_details_of_items(markdown))))
     stated = {re.sub(r"\W+", "_", claim.label.replace("(s)", "s")): claim.value for claim in _page_wide(claims)}
     owner = next(filter(None, (owner_of(fields.get(key)) for key in _OWNER_KEYS)), None) or _body_owner(claims, lines)
     contacts = [fields.get(key) or _name(stated.get(key, "")) or "" for key in _CONTACT_KEYS]
@@ -153,7 +153,17 @@ def _prose(markdown: str) -> list[str]:
     return ["" if shape.lstrip().startswith(BLOCK) else line[:600].partition("<!--")[0].strip() for line, shape in rows]
 
 
-def _claims(lines: list[str]) -> Iterator[_Claim]:
+def _details_of_items(markdown: str) -> Iterator[int]:
+    """Yield the numbers of the list items that are indented under a line which is not about the page."""
+    parent = ""
+    for number, line in enumerate(markdown.split("\n")):
+        if not line.startswith(("  ", "\t")):
+            parent = "" if line.startswith("#") else line[:200]
+        elif parent and line.lstrip().startswith(("- ", "* ", "+ ")) and not _ABOUT_PAGE.search(parent):
+            yield number
+
+
+def _claims(lines: list[str], ignored: set[int]) -> Iterator[_Claim]:
     section, chapter, titled, budget = "", "", False, 2000
     table_start = 0
     describes_roles = any(_ROLE_HEADING.fullmatch(line) for line in lines)
@@ -165,7 +175,9 @@ def _claims(lines: list[str]) -> Iterator[_Claim]:
             section = "" if not titled and (line.startswith("# ") or opens_page) else line
             chapter = chapter if line.startswith("###") else section
             titled = True
-        if (heading and describes_roles) or not _CLUE.search(line.lower()) or (budget := budget - 1) < 0:
+        if number in ignored or (heading and describes_roles):
+            continue
+        if not _CLUE.search(line.lower()) or (budget := budget - 1) < 0:
             continue
         if line.startswith("|"):
             yield from _table_claims(lines[table_start : table_start + 30], number - table_start, section)

@@ -83,7 +83,7 @@ class Document(NamedTuple):
                 rows.append(f'<tr class="{one.tone}">{cells}</tr>')
             return "\n".join(["<table>", *rows, "</table>"]) if section.rows else ""
 
-        title, style = _html(self.title), files(__package__).joinpath("document.css").read_text("utf-8")
+        title, style = _html(self.title), files(__package__ or "").joinpath("document.css").read_text("utf-8")
         blocks = [
             '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',

@@ -31,8 +31,8 @@ class Proposal(NamedTuple):
 
     def outcome(self, parts: Iterable[Part]) -> Outcome:
         """Return what this machine last heard of it."""
-        heard = (dict(part.record.proposals).get(self.at.commit) for part in parts)
-        return next((outcome for outcome in heard if outcome in ("merged", "closed")), "open")
+        heard = {dict(part.record.proposals).get(self.at.commit) for part in parts}
+        return "merged" if "merged" in heard else "closed" if "closed" in heard else "open"
 
 
 def proposal_in(metadata: SyncMetadata) -> Proposal | None:
