@@ -46,6 +46,8 @@ class Finding(NamedTuple):
     """If time alone brings it about, the moment from which it can block."""
     replaced: tuple[str, ...] = ()
     """For `edited`, the wiki's lines that the edits replace or remove, without secrets and hidden text."""
+    is_for_base: bool = False
+    """The file is inherited, and only its base can carry out the fix."""
 
     @property
     def action(self) -> Action | None:

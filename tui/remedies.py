@@ -27,6 +27,9 @@ REMEDIES = {
         Remedy("own", "Set the owner", "wikimem own FILE... OWNER"),
         Remedy("verify", "Vouch for it", "wikimem verify FILE"),
         Remedy("digest", "Update the digest", "wikimem digest FILE"),
+        Remedy("drift", "Repair lost references", "wikimem drift FILE --fix"),
+        Remedy("gaps", "Show the gaps", "wikimem status --json"),
+        Remedy("base", "About its base", "wikimem status"),
         Remedy("history", "History, and restore", "wikimem log, wikimem undo --to"),
         Remedy("reset", "Drop local edits", "wikimem reset FILE"),
         Remedy("link", "Link a page", "wikimem link FILE REF..."),
@@ -42,6 +45,8 @@ REMEDIES = {
 
 def remedy_for(file: FileReport, finding: Finding) -> Remedy:
     """Return the remedy that carries out the finding's fix."""
+    if finding.is_for_base:
+        return REMEDIES["base"]._replace(label="Fix it in the base")
     if finding.code == "oversize" and finding.action == "link":
         return REMEDIES["load"]._replace(label="Load on demand")
     if finding.code == "held":

@@ -7,6 +7,8 @@ from ..agent import notes
 from ..agent.notes import Entry, store
 from ..agent.search import search, text_of
 from ..agent.search.rows import without_bookkeeping
+from ..config.errors import InputError
+from ..config.refs import parse_ref
 from ..config.text import count
 from ..memory.notes.model import KINDS, TABLE_KINDS
 from ..memory.notes.read import role_of
@@ -34,6 +36,10 @@ class TabRow(NamedTuple):
     """Stands above the preview."""
     entry: Entry | None = None
     """A record, which the preview shows by its fields."""
+    page: str | None = None
+    """The address of the wiki page that enter reads."""
+    passage: str = ""
+    """Where on that page to open."""
 
     @property
     def task(self) -> Entry | None:
@@ -195,17 +201,30 @@ def _outbox(request: TabQuery) -> TabContent:
     return TabContent([TabRow(path, (path,), path) for path in paths], remark)
 
 
+def _address(workspace: Workspace, text: str) -> str | None:
+    """Return the text if it is `SOURCE:PAGE` or the URL of a page of a source."""
+    try:
+        parse_ref(text, workspace.settings.sources)
+    except InputError:
+        return None
+    return text
+
+
 def _search(request: TabQuery) -> TabContent:
     if not request.query:
         return TabContent()
     told: list[str] = []
-    items = [
+    address = _address(request.workspace, request.query)
+    items = [TabRow("address", ("", (f"Read the page {address}", "strong"), ""), page=address)] if address else []
+    items += [
         TabRow(
             f"{n} {hit.path}",
             (("stale" * hit.stale, "warn"), (without_bookkeeping(hit.text), "dim" * hit.stale), (hit.path, "dim")),
             hit.path,
             range(hit.line, hit.line + hit.text.count("\n") + 1),
-            " · ".join(filter(None, (hit.heading, hit.owner and f"owner {hit.owner}"))),
+            " · ".join(filter(None, (hit.place, hit.owner and f"owner {hit.owner}"))),
+            page=_address(request.workspace, hit.path),
+            passage=hit.text,
         )
         for n, hit in enumerate(search(request.workspace, request.query, limit=_HITS, tell=told.append))
     ]
@@ -235,5 +254,10 @@ TABS = (
     Tab("Timeline", (_WHEN, Column("Event", 11), _WHAT), "No project has notes yet.", _timeline, by_project=True),
     Tab("Tidy", (Column("Kind"), _WHAT), "Nothing to tidy.", _tidy),
     Tab("Outbox", (Column("File", 16),), "Nothing waits to be sent.", _outbox),
-    Tab("Search", (Column(""), Column("Text", 24), Column("In", 16)), "Type words, then press enter.", _search),
+    Tab(
+        "Search",
+        (Column(""), Column("Text", 24), Column("In", 16)),
+        "Type words or a page's address, then press enter.",
+        _search,
+    ),
 )

@@ -8,7 +8,7 @@ from ..config.durations import ago
 from ..config.text import count, listed, one_line
 from ..mirror.report import FileReport, Finding, PageLink, Report
 from . import deadlines
-from .keys import spelled
+from .keys import KEYS, spelled
 
 Piece: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
 """Text, (text, tone), or (text, tone, the key that a click on it presses)."""
@@ -38,13 +38,39 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def state(file: FileReport) -> tuple[str, str]:
     if not file.findings:
-        return "✓ ok", "good"
+        return "✓ ok" + (f", {count(len(file.gaps), 'gap')}" if file.gaps else ""), "good"
     text, tone = badge(worst_first(file.findings)[0])
     return text + (f" +{len(file.findings) - 1}" if file.findings[1:] else ""), tone
 
 
 def origin(file: FileReport) -> str:
+    if file.base and file.mode == "local":
+        return file.base
     return file.origin + (f" +{len(file.links) - 1}" if file.links[1:] else "")
+
+
+def base_of(file: FileReport) -> str:
+    """Return the short name of an inherited file's base, such as `agent-memory`."""
+    return (file.base or "").partition("/")[2]
+
+
+def verified(file: FileReport) -> str:
+    """When the file was last vouched for, and by whom."""
+    if not file.verified_at:
+        return "never"
+    return local_time(file.verified_at) + (f" by {file.verified_by}" if file.verified_by else "")
+
+
+def remarks(file: FileReport) -> list[Piece]:
+    """What is worth knowing about a file although it is no finding. Each remark starts with a line break."""
+    pieces: list[Piece] = []
+    if file.base:
+        text = f"↳ Inherited from {base_of(file)}{', which requires it' * file.required}.  "
+        pieces += ["\n", (text, "dim"), *key_hint(KEYS["base"], "What can be done here")]
+    if file.gaps:
+        text = f"{count(len(file.gaps), 'part')} of its page could not be mirrored.  "
+        pieces += ["\n", (text, "dim"), *key_hint(KEYS["gaps"], "Show the gaps")]
+    return pieces
 
 
 def last_edit(links: Sequence[PageLink]) -> str:
@@ -96,10 +122,11 @@ def facts(file: FileReport, report: Report) -> list[tuple[str, str]]:
     """A file's details, as (label, text) with those about time first."""
     share = f"at a start, {file.tokens / max(1, report.budget):.1%} of the budget"
     rows = deadlines.facts(file, report)
-    verified = ", ".join(filter(None, (file.verified_at and local_time(file.verified_at), file.verified_by)))
-    rows.append(("Verified", verified or "never"))
+    rows += [("Verified", verified(file)), ("Base", "required by " * file.required + (file.base_url or ""))]
     rows.append(("Loads", share if file.load == "start" else "on demand"))
-    rows += [("Kind", _MODES[file.mode]), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
+    kind = "written by hand in the base" if file.base and file.mode == "local" else _MODES[file.mode]
+    rows += [("Kind", kind), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
     for link in file.links:
         rows += [("Page", link.ref), ("", link.url or ""), ("", last_edit([link]))]
+    rows += [("" if n else "Gaps", f"line {gap.line}: {gap.what}") for n, gap in enumerate(file.gaps)]
     return [(label, one_line(text)) for label, text in rows if text]

@@ -9,7 +9,7 @@ from ...config.text import decode, encode_like
 from ...memory.disk import write_whole
 from ..references import LostReference
 from ..sync.apply import FileChanged, header_for, write
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import FileState
 from ..workspace import Workspace
 from .transaction import readable, transaction
 
@@ -29,12 +29,6 @@ def repaired(text: str, references: Sequence[LostReference], first_line: int = 1
         if one.now and 0 <= row < len(lines) and lines[row].startswith(one.text, one.column):
             lines[row] = lines[row][: one.column] + one.now + lines[row][one.column + len(one.text) :]
     return Repair(text, "\n".join(lines))
-
-
-def propose_repair(workspace: Workspace, name: str, references: Sequence[LostReference]) -> Repair:
-    """Return a memory file's body before and after the repair. `references` may be its report's `lost`."""
-    document = readable(Snapshot(workspace), name).document
-    return repaired(document.body, references, document.body_line)
 
 
 def save_repair(workspace: Workspace, name: str, repair: Repair) -> Fix | None:

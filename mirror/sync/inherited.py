@@ -51,8 +51,9 @@ def with_bases(snapshot: Snapshot, spec: FileSpec, file: FileReport) -> FileRepo
 
 
 def _fixed_in(base: "BaseWorkspace", finding: Finding) -> Finding:
-    is_there = finding.action in _DONE_IN_THE_BASE
-    return finding._replace(fix=Fix(f"In the base {base.place}: {finding.fix}")) if is_there else finding
+    if finding.action not in _DONE_IN_THE_BASE:
+        return finding
+    return finding._replace(fix=Fix(f"In the base {base.place}: {finding.fix}"), is_for_base=True)
 
 
 def _deciding(workspace: Workspace, spec: FileSpec) -> Iterator["BaseWorkspace"]:

@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 from ...config.durations import parse_duration
 from ...config.errors import WikimemError
-from ...config.refs import is_url
 from ...config.text import listed
 from ...mirror import sync
 from ...mirror.actions import conflicts, revert, vouch
@@ -19,6 +18,7 @@ from ..screens.dialogs import Ask, Confirm
 from ..screens.reading import Decision, DiffScreen
 from ..sheets import files as sheets
 from ..sheets.diff import Diff, Pair
+from ..wording import verified
 
 Files: TypeAlias = Sequence[FileReport]
 
@@ -118,12 +118,42 @@ async def own(app: BaseApp, files: Files) -> None:
 
 
 async def verify(app: BaseApp, files: Files) -> None:
-    name, body = files[0].name, files[0].body
+    file = files[0]
+    name, lost = file.name, listed(list(dict.fromkeys(one.text for one in file.lost)))
+    title, answer, done = f"Vouch for {name}", "Vouch", f"Verified {name}."
     question = "Is this text still right? Your word counts for this very text."
-    if await app.push_screen_wait(
-        Decision(f"Vouch for {name}", question, partial(sheets.content, body, with_addresses=True), {"yes": "Vouch"})
-    ):
-        await _do(app, partial(vouch.verify, app.workspace, name, body=body), f"Verified {name}.")
+    question += f" Last verified {verified(file)}." if file.verified_at else ""
+    if file.base:  # Only its base can vouch for the text.
+        title, answer, done = f"Dismiss the lost references of {name}", "Dismiss", "Dismissed."
+        question = "Is the text right, although this repository has lost what it names?"
+    if lost:
+        question += f"\nNo longer reported in this repository: {lost}."
+        done += f" Commit {app.workspace.settings.memory}/.dismissed.yaml, so that it holds for the team."
+    load = partial(sheets.lost, file) if lost else partial(sheets.content, file.body, with_addresses=True)
+    if await app.push_screen_wait(Decision(title, question, load, {"yes": answer})):
+        await _do(app, partial(vouch.verify, app.workspace, name, body=file.body), done)
+
+
+async def drift(app: BaseApp, files: Files) -> None:
+    from ..screens.repair import RepairScreen
+
+    await app.reload()  # The code may have moved since the last report.
+    file = next((file for file in (app.report.files if app.report else ()) if file.name == files[0].name), files[0])
+    if not file.lost:
+        is_checked = app.workspace.file(file.name).check_code
+        unchecked = f"{file.name} is not compared with the code. The setting check_code turns that on."
+        app.tell(f"No lost reference is known in {file.name}." if is_checked else unchecked)
+        return
+    answer = await app.push_screen_wait(RepairScreen(file))
+    if answer == "saved":
+        next_step = {
+            "mirror": "P sends the edit to the wiki.",
+            "digest": "If its page says the same, correct that on the wiki (B).",
+        }.get(file.mode, "")
+        app.tell(f"Saved {file.path}. " + ("P sends the edit to the base." if file.is_kept_in_base else next_step))
+        await app.reload()
+    elif answer:
+        await (verify if answer == "verify" else edit)(app, [file])
 
 
 async def digest(app: BaseApp, files: Files) -> None:
@@ -191,6 +221,7 @@ async def unlink(app: BaseApp, files: Files) -> None:
 
     name = files[0].name
     question = "It keeps its text and its owner, and is no longer synced." if files[0].body else "It is forgotten."
+    question += " It becomes this repository's own, and the base's file is skipped." if files[0].base else ""
     if await app.push_screen_wait(Confirm(f"Unlink {name}", question, "Unlink")):
         await _do(app, partial(unlink_file, app.workspace, name), f"Unlinked {name}.")
 
@@ -213,22 +244,21 @@ async def edit(app: BaseApp, files: Files) -> None:
 
 
 async def browse(app: BaseApp, files: Files) -> None:
-    import webbrowser
-    from urllib.parse import unquote
+    from .origins import open_in_browser
 
-    from ...mirror.convert.links import is_page
-    from ..editing import with_terminal
+    open_in_browser(app, (link.url for link in files[0].links), f"{files[0].name} has no page with an address.")
 
-    urls: list[str] = []
-    for url in dict.fromkeys(link.url for link in files[0].links if link.url):
-        path = (app.workspace.memory / unquote(url)).resolve()  # A folder's page is linked from the memory folder.
-        urls += [url] if is_url(url) else [path.as_uri()] if is_page(path.name) and path.is_file() else []
-    if not urls:
-        app.tell(f"{files[0].name} has no page with an address.")
-        return
-    opened: list[bool] = []
-    with_terminal(app, lambda: opened.extend(map(webbrowser.open, urls)))  # It may be a text browser.
-    app.tell(("Opened " if all(opened) else "No browser was found for ") + " ".join(urls))
+
+async def gaps(app: BaseApp, files: Files) -> None:
+    from .origins import show_gaps
+
+    await show_gaps(app, files[0])
+
+
+async def base(app: BaseApp, files: Files) -> None:
+    from .origins import show_base
+
+    show_base(app, files[0])
 
 
 async def login(app: BaseApp, files: Files) -> None:

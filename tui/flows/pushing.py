@@ -18,16 +18,16 @@ from ..sheets.files import content
 
 async def push_files(app: BaseApp, files: Sequence[FileReport]) -> None:
     try:
-        if len(files) == 1 and files[0].mode == "local":
+        if len(files) == 1 and files[0].mode == "local" and not files[0].base:
             await _publish(app, files[0].name)
         else:
-            await _push(app, [file.name for file in files])
+            await _push(app, files)
     finally:
         await app.reload()
 
 
-async def _push(app: BaseApp, names: Sequence[str]) -> None:
-    workspace = app.workspace
+async def _push(app: BaseApp, files: Sequence[FileReport]) -> None:
+    workspace, names = app.workspace, [file.name for file in files]
     prepared = await app.jobs.run(partial(push.prepare, workspace, names), "Proving the edits")
     if not prepared.files:
         for problem, fix in prepared.refused:
@@ -35,7 +35,11 @@ async def _push(app: BaseApp, names: Sequence[str]) -> None:
         app.tell(f"{listed(names)}: there is nothing to push.")
         return
     edits, sendable = prepared.edits, prepared.sendable
-    remarks = ["Only this text changes on the wiki."] if sendable else []
+    sent_files = [file for file in files if any(file.name == each.name for each in sendable)]
+    places = dict.fromkeys("in the base" if file.is_kept_in_base else "on the wiki" for file in sent_files)
+    remarks = [f"Only this text changes {' and '.join(places)}."] if sendable else []
+    if inherited := [file.name for file in sent_files if file.base]:
+        remarks.append(f"Every repository that inherits {listed(inherited)} gets the change.")
     remarks += [edit.by_hand for _, edit in edits if edit.by_hand]
     remarks += [refusal.message for refusal in prepared.refused]
     answers = {"yes": "Push"} if sendable else {}

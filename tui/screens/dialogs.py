@@ -133,14 +133,16 @@ class Ask(Dialog[bool]):
 class Choose(Dialog[str]):
     """A list. It returns the key of the chosen row."""
 
-    def __init__(self, title: str, columns: Sequence[Column], rows: Sequence[Row], at: str | None = None) -> None:
+    def __init__(
+        self, title: str, columns: Sequence[Column], rows: Sequence[Row], at: str | None = None, *, go: str = "Go there"
+    ) -> None:
         super().__init__(title)
-        self._table, self._rows, self._at = Table(*columns), rows, at
+        self._table, self._rows, self._at, self._go = Table(*columns), rows, at, go
 
     def compose(self) -> ComposeResult:
         with self._box:
             yield self._table
-            yield _keys(("enter", "Go there"), ("escape", "Close"))
+            yield _keys(("enter", self._go), ("escape", "Close"))
 
     def on_mount(self) -> None:
         self._table.fill(self._rows, at=self._at)

@@ -24,10 +24,11 @@ class FileScreen(ListScreen):
 
     def action_remedy(self, name: str) -> None:
         from ..flows import files as flows
+        from ..inheritance import refusal
 
         files = self.selected(name)
-        if self.app.broken:
-            self.app.tell(f"{self.app.broken.problem}\nFix: {self.app.broken.fix}", failed=True)
+        if failure := self.app.broken or next(filter(None, (refusal(file, name) for file in files)), None):
+            self.app.tell(f"{failure.problem}\nFix: {failure.fix}", failed=True)
         elif files or name in ("pull", "link", "login", "allow"):
             self.app.start(getattr(flows, name), self.app, files)
 

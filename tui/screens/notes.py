@@ -16,9 +16,11 @@ from ...agent.share.delivery import deliver
 from ...config.errors import WikimemError
 from ...config.text import count
 from ...memory.disk import inside
+from ...mirror.offline.store import searched
 from ..base_app import BaseApp
 from ..editing import edit_file
 from ..flows import tasks
+from ..flows.copying import refresh_copies
 from ..keys import bind
 from ..sheets.record import record
 from ..sheets.rows import message
@@ -31,6 +33,7 @@ from ..wording import Piece
 from .base import WIDE
 from .dialogs import Confirm
 from .list_screen import SORTING, ListScreen
+from .page import open_page
 
 _SEARCH = len(TABS) - 1
 
@@ -49,9 +52,11 @@ class NotesScreen(ListScreen):
         bind("left", "step(-1)", "Previous tab"),
         bind("search", "search", "Search", "wikimem search QUERY", show=True),
         bind(f"tab-{_SEARCH + 1}", "search"),
+        bind("find", "search"),
         bind("filter", "project", "Next project", "wikimem records --project P"),
         *SORTING,
-        bind("go", "accept", "Archive a tidy finding", "wikimem tidy"),
+        bind("go", "accept", "Read a page, archive a finding", "wikimem show PAGE, wikimem tidy"),
+        bind("pull", "copy", "Refresh the wiki's offline copy", "wikimem pull"),
         bind("done", "done", "Close a task", "wikimem mark ID done"),
         bind("put-off", "put_off", "Put a task off", "wikimem mark ID --due DATE"),
         bind("push", "send", "Send the outbox", "wikimem share"),
@@ -61,9 +66,10 @@ class NotesScreen(ListScreen):
         *(bind(f"tab-{n + 1}", f"tab({n})") for n in range(_SEARCH)),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, query: str | None = None) -> None:
+        """With a `query`, even an empty one, it opens at the search."""
         super().__init__()
-        self._tab, self._words = 0, ""
+        self._tab, self._words = 0 if query is None else _SEARCH, query or ""
         self._project: str | None = None
         self._found, self._items = TabContent(), dict[str, TabRow]()
         self._asking = 0
@@ -71,7 +77,9 @@ class NotesScreen(ListScreen):
         self._tables = [Table(*tab.columns).add_class("panel") for tab in TABS]
         self._table = self._tables[0]
         self._tabs, self._remark = StyledText(classes="heading"), StyledText(classes="lead")
-        self._search = Input(placeholder="Search the memory, the notes and the linked pages", compact=True, id="search")
+        self._search = Input(
+            self._words, placeholder="Search the memory, the notes and the wiki", compact=True, id="search"
+        )
         self._about, self._viewer = StyledText(id="about"), Viewer(delay=0.05)
         self._preview = Container(self._about, self._viewer, id="preview", classes="panel")
         self._keybar = KeyBar(self.hints)
@@ -88,7 +96,7 @@ class NotesScreen(ListScreen):
         yield self._keybar
 
     def on_mount(self) -> None:
-        self.action_tab(0)
+        self.action_tab(self._tab, to_input=not self._words)
 
     def on_resize(self) -> None:
         pieces: list[Piece] = []
@@ -104,6 +112,8 @@ class NotesScreen(ListScreen):
         tab = TABS[self._tab]
         own = {"Tidy": [("enter", "Archive"), ("space", "Mark")], "Outbox": [("P", "Send")]}.get(tab.name, [])
         own += [("D", "Done"), ("greater_than_sign", "Put off")] if self._item and self._item.task else []
+        own += [("enter", "Read the page")] if self._item and self._item.page else []
+        own += [("p", "Refresh the copy")] if self._tab == _SEARCH and searched(self.app.workspace) else []
         return [*own, *([("f", "Project")] if tab.by_project else []), *super().hints()]
 
     def action_step(self, by: int) -> None:
@@ -203,8 +213,21 @@ class NotesScreen(ListScreen):
     def action_accept(self) -> None:
         if self._found.tidying and self._item:
             self.app.start(self._archive, self._found.tidying, self._table.marked or {self._item.key})
+        elif self._item and self._item.page:
+            self.app.start(open_page, self.app, self._item.page, self._item.passage)
         elif self._item:
             self.set_focus(self._viewer)
+
+    def action_copy(self) -> None:
+        if self._tab == _SEARCH:
+            self.app.start(self._copy)
+
+    async def _copy(self) -> None:
+        try:
+            await refresh_copies(self.app)
+        finally:
+            if self.is_attached:
+                self.action_reload()
 
     async def _archive(self, tidying: notes.Tidying, chosen: set[str]) -> None:
         app = self.app

@@ -49,7 +49,7 @@ class Overview(FileScreen):
     HELP = (
         "✗ blocks a start, ! is a warning, ~ is allowed for now. Under Blocks in, ! means within 3 days, !! a day and "
         "!!! 6 hours; a time without one only counts if the source falls silent, or is further off. "
-        "Tokens in brackets load only on demand."
+        "Tokens in brackets load only on demand. ↳ marks an inherited file."
     )
     AUTO_FOCUS = "#files"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -58,6 +58,7 @@ class Overview(FileScreen):
         bind("filter", "filter", "Filter", show=True),
         bind("notes", "notes", "Notes, tasks and search", "wikimem search, tasks, tidy"),
         bind("search", "search", "Search", show=True),
+        bind("find", "find", "Search the whole wiki", "wikimem search, wikimem show PAGE"),
         *SORTING,
         bind("tab-1", "tab(0)", "Show the content", "wikimem show FILE"),
         bind("tab-2", "tab(1)", "Show the changes", "wikimem diff FILE"),
@@ -116,7 +117,7 @@ class Overview(FileScreen):
 
     def hints(self) -> Sequence[tuple[str, str]]:
         if self._search and self._search.has_focus:
-            return [("enter", "Keep the search"), ("escape", "Clear")]
+            return [("enter", "Keep the search"), ("ctrl+f", "Search the whole wiki"), ("escape", "Clear")]
         first, *rest = super().hints()
         fix = [("enter", remedy_for(self._file, f).label) for f in self._worst()] if self._file else []
         return [
@@ -129,6 +130,7 @@ class Overview(FileScreen):
             ("o", "Owner"),
             ("h", "History"),
             ("m", "Notes"),
+            ("ctrl+f", "Wiki"),
         ]
 
     def _worst(self) -> list[Finding]:
@@ -167,7 +169,7 @@ class Overview(FileScreen):
         pieces = [piece for label, text in facts[:_FACTS] for piece in ("\n", (f"{label:<10}", "dim"), text)]
         self._facts.show(*pieces[1:])
         findings = [piece for finding in wording.worst_first(file.findings) for piece in ("\n", *told(file, finding))]
-        self._findings.show(*findings[1:])
+        self._findings.show(*[*findings, *wording.remarks(file)][1:])
         differs = file.has("conflict", "behind", "held", "edited")
         tab = int(differs) if self._tab is None else self._tab
         self._tabs.show(*(piece for n, name in enumerate(_TABS) for piece in _tab(n, name, n == tab)))
@@ -213,6 +215,11 @@ class Overview(FileScreen):
         from .notes import NotesScreen
 
         self.app.push_screen(NotesScreen())
+
+    def action_find(self) -> None:
+        from .notes import NotesScreen
+
+        self.app.push_screen(NotesScreen(query=self._words))
 
     def action_filter(self) -> None:
         names = list(FILTERS)
@@ -262,7 +269,7 @@ def _tab(n: int, name: str, is_open: bool) -> list[Piece]:
 def _row(file: FileReport, report: Report) -> Row:
     cells = (
         wording.state(file),
-        (file.name, "strong"),
+        (file.name + " ↳" * bool(file.base), "strong"),
         file.owner or ("-", "dim"),
         (wording.origin(file), "dim"),
         wording.age(file.checked_at, report.at, "never" if file.links else "-"),

@@ -35,7 +35,7 @@ def queue(report: Report, *, only_blocking: bool) -> dict[str, Item]:
     items = [(file, finding) for file in report.files for finding in file.findings]
     items.sort(key=lambda item: (not item[1].blocking, CODES.index(item[1].code)))
     for file in report.files:
-        if file.is_outline and not file.has("behind"):
+        if file.is_outline and not (file.has("behind") or file.is_kept_in_base):
             fix = command("digest", file.name)
             items.append((file, Finding(_OUTLINE, "Nobody has written this digest yet.", fix)))
     grouped = wording.together(item for item in items if item[1].blocking or not only_blocking)
@@ -122,6 +122,8 @@ class Review(FileScreen):
         self._finding.show(*told(file, finding))
         if finding.code in ("conflict", "behind", "held", "edited"):
             self._viewer.show(partial(sheets.changes, self.app.workspace, file, True), self._table.current)
+        elif finding.code == "code-drift":
+            self._viewer.show(partial(sheets.lost, file), self._table.current)
         else:
             self._viewer.show(partial(sheets.content, file.body), self._table.current)
 

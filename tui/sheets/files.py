@@ -16,6 +16,12 @@ def content(text: str, *, with_addresses: bool = False) -> Sheet:
     return MarkdownSheet(text, with_addresses)
 
 
+def lost(file: FileReport) -> Sheet:
+    from .lost import lost_in
+
+    return lost_in(file)
+
+
 def fields(rows: Sequence[tuple[str, str]]) -> Sheet:
     from .rows import labelled
 

@@ -1,5 +1,6 @@
 """Markdown, rendered."""
 
+import re
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
@@ -23,6 +24,8 @@ from .rows import message, plain
 
 _LONGEST = 60_000
 """A longer text is shown as its source, since rendering it would take seconds."""
+_SOUGHT = 40
+"""How many letters of a passage must match."""
 _TONES = {
     **dict.fromkeys(("h1", "h2", "item.bullet", "item.number"), "key"),
     **dict.fromkeys(("h3", "h4", "h5", "h6", "table.header"), "strong"),
@@ -133,6 +136,41 @@ class MarkdownSheet(NamedTuple):
             return Strip(Segment(printable(text), style and style.update_link()) for text, style, _ in lines[y])
 
         return Layout(len(lines), line)
+
+
+class OpenedAt(NamedTuple):
+    """A rendered page that opens where a passage of its source stands."""
+
+    sheet: MarkdownSheet
+    passage: str
+
+    def layout(self, width: int, palette: Palette) -> Layout:
+        lines = self.sheet.layout(width, palette)
+        for passage in (re.sub(r"\]\([^)]*\)", "", self.passage), self.passage):  # Without and with its addresses.
+            wanted, seen = _letters(passage)[:_SOUGHT], ""
+            for y in range(lines.height if wanted else 0):
+                seen = seen[-_SOUGHT:] + _letters(lines.line(y).text)
+                if wanted in seen:
+                    return lines._replace(opening=y)
+        return lines
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text)
+
+
+def links_in(text: str) -> dict[str, str]:
+    """Return the text of each link that leads to another page, by its address."""
+    links: dict[str, str] = {}
+    for block in _Markdown(text).parsed:
+        address, words = "", ""
+        for token in block.children or ():
+            if token.type == "link_open":
+                address, words = str(token.attrs.get("href", "")), ""
+            elif token.type == "link_close" and address and not address.startswith(("#", "mailto:")):
+                links.setdefault(address, words)
+            words += token.content
+    return links
 
 
 def _drops_text(markdown: Markdown) -> bool:

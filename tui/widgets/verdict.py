@@ -7,6 +7,12 @@ from ..remedies import REMEDIES, remedy_for
 from ..wording import Piece
 from .styled_text import StyledText
 
+_OTHER_WAYS = {
+    "edited": REMEDIES["reset"],
+    "gone": REMEDIES["unlink"],
+    "code-drift": REMEDIES["verify"]._replace(label="Right as it is"),
+}
+
 
 class VerdictBar(StyledText):
     def redraw(self, *more: Piece) -> None:
@@ -47,7 +53,6 @@ def told(file: FileReport, finding: Finding) -> list[Piece]:
     badge, tone = wording.badge(finding)
     pieces: list[Piece] = [(badge + (" (allowed)" if finding.waived else ""), tone), f"  {one_line(finding.message)}"]
     pieces += ["\n  ", *wording.key_hint(remedy.key, remedy.label)]
-    if finding.code in ("edited", "gone"):
-        other = REMEDIES["unlink" if finding.code == "gone" else "reset"]
+    if other := None if finding.is_for_base else _OTHER_WAYS.get(finding.code):
         pieces += ["  ", *wording.key_hint(other.key, other.label)]
     return [*pieces, (f"   {one_line(finding.fix)}", "dim")]

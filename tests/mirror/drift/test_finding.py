@@ -10,7 +10,7 @@ from support.project import Project
 from wikimem.config.errors import WikimemError
 from wikimem.memory.checkout import Checkout
 from wikimem.mirror import sync
-from wikimem.mirror.actions.drift import propose_repair, save_repair
+from wikimem.mirror.actions.drift import repaired, save_repair
 from wikimem.mirror.drift import history
 from wikimem.mirror.drift.git import OutOfTime
 from wikimem.mirror.notify import alerts, webhook
@@ -88,7 +88,8 @@ def test_a_repaired_digest_stays_current_and_points_to_its_page(project, runbook
 
 def test_a_repair_never_overwrites_an_edit_made_meanwhile(project, runbook):
     code.commit(project, code.MOVE)
-    repair = propose_repair(project.open(), "runbook", sync.check(project.open()).files[0].lost)
+    file = sync.check(project.open()).files[0]
+    repair = repaired(file.body, file.lost, file.body_line)
     runbook.append("\nMine.\n")
     with pytest.raises(WikimemError, match="changed meanwhile"):
         save_repair(project.open(), "runbook", repair)
