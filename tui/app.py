@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from ..config.settings import FILE_NAME
 from ..mirror.report import Report
 from . import themes
 from .base_app import BaseApp
@@ -93,12 +92,3 @@ class WikimemApp(BaseApp):
         while self.screen is not overview:
             self.pop_screen()
         overview.go_to(name)
-
-    def change_setting(self, name: str) -> None:
-        self.start(self._edit_settings)
-
-    async def _edit_settings(self) -> None:
-        from .editing import edit_file
-
-        edit_file(self, self.root / FILE_NAME)
-        await self.reload()

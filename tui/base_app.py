@@ -138,9 +138,6 @@ class BaseApp(App[bool]):
     def show_file(self, name: str) -> None:
         """Go to the overview, and select the file there."""
 
-    def change_setting(self, name: str) -> None:
-        """Let the person change the setting of this name."""
-
     async def _follow(self) -> None:
         if self._workspace:
             stats, since = self._seen

@@ -38,6 +38,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "link": "K",
         "unlink": "U",
         "load": "O",
+        "settings": "comma",
         "no-wiki": "ctrl+n",
         "preset": "ctrl+l",
         "untracked": "ctrl+t",
@@ -50,6 +51,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "base": "H",
         "find": "ctrl+f",
         "notes": "m",
+        "preview": "M",
         "zoom": "z",
         "unfold": "plus",
         **{f"tab-{n}": str(n) for n in range(1, 10)},
@@ -88,6 +90,7 @@ KEYS = {meaning: keys for group in GROUPS.values() for meaning, keys in group.it
 _SIGNS = {
     "escape": "esc",
     "slash": "/",
+    "comma": ",",
     "right": "→",
     "left": "←",
     "down": "↓",

@@ -14,8 +14,9 @@ from .base_app import BaseApp
 from .keys import first_key, spelled
 from .screens.base import BaseScreen
 from .screens.file_screen import FileScreen
+from .screens.settings import change_by_name
 
-_SETTINGS = sorted({*Settings._fields, *FileSpec._fields} - {"name", "refs", "files", "defaults"})
+_SETTINGS = sorted({*Settings._fields, *FileSpec._fields} - {"name", "refs", "files", "defaults", "given", "inherited"})
 
 
 class _Offer(NamedTuple):
@@ -34,7 +35,8 @@ class Everything(Provider):
         if isinstance(screen, FileScreen):  # Other screens may hold unsaved work.
             for file in app.report.files if app.report else ():
                 yield _Offer("", file.name, f"file · {wording.origin(file)}", partial(app.show_file, file.name))
-            yield from (_Offer("", name, "setting", partial(app.change_setting, name)) for name in _SETTINGS)
+            for name in _SETTINGS:
+                yield _Offer("", name, "setting", partial(app.start, change_by_name, app, name, screen.selected_name))
 
     def _shown(self, offer: _Offer) -> Text:
         palette = cast("BaseApp", self.app).palette

@@ -67,15 +67,14 @@ def choose(ui, words, sight):
     ui.press("ctrl+p").type(words).sees(sight).settle().press("enter")
 
 
-def test_the_palette_finds_a_file_a_command_and_a_setting(demo, size, editor):
-    editor("version: 1", "version: 1\nbudget: 900")
+def test_the_palette_finds_a_file_a_command_and_a_setting(demo, size):
     with opened(demo.root, size) as ui:
         choose(ui.press("r"), "pitf", "file · local only")
         assert (ui.sees("memory/pitfalls.md").settle().at, ui.app.focused.current) == ("Overview", "pitfalls")
         choose(ui, "wikimem verify", "Vouch for it")
         ui.sees("Vouch for pitfalls").settle().press("y")
         choose(ui, "budget", "  setting")
-        ui.sees("of 900 tokens")
+        ui.sees("Tokens for all").settle().type("900").press("enter").sees("of 900 tokens")
     assert demo.report("pitfalls")["verified_at"]
     assert demo.open().settings.budget == 900
 

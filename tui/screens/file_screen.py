@@ -14,7 +14,9 @@ class FileScreen(ListScreen):
     """A screen with a selected file, to which every remedy applies."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind(name, f"remedy('{name}')", remedy.label, remedy.command) for name, remedy in REMEDIES.items()
+        *(bind(name, f"remedy('{name}')", remedy.label, remedy.command) for name, remedy in REMEDIES.items()),
+        bind("settings", "settings", "Settings"),
+        bind("preview", "preview", "What the agent gets", "wikimem brief"),
     ]
     MAY_LEAVE = True
 
@@ -31,6 +33,20 @@ class FileScreen(ListScreen):
             self.app.tell(f"{failure.problem}\nFix: {failure.fix}", failed=True)
         elif files or name in ("pull", "link", "login", "allow"):
             self.app.start(getattr(flows, name), self.app, files)
+
+    @property
+    def selected_name(self) -> str | None:
+        return next((file.name for file in self.selected("settings")), None)
+
+    def action_settings(self) -> None:
+        from .settings import SettingsScreen
+
+        self.app.push_screen(SettingsScreen(self.selected_name))
+
+    def action_preview(self) -> None:
+        from .preview import PreviewScreen
+
+        self.app.push_screen(PreviewScreen())
 
     def action_details(self) -> None:
         from .dialogs import show_details
