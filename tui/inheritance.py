@@ -45,6 +45,6 @@ def abilities(file: FileReport) -> tuple[list[str], list[str]]:
     else:
         here += [
             "Change its settings, link another page (K), or make it local only (U).",
-            f"Leave it out, with `{file.name}: {{skip: true}}` under `files` in {FILE_NAME}.",
+            f"Leave it out: give it `skip: true` in {FILE_NAME}.",
         ]
     return here, there

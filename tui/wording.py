@@ -54,6 +54,11 @@ def base_of(file: FileReport) -> str:
     return (file.base or "").partition("/")[2]
 
 
+def fix_of(file: FileReport, finding: Finding) -> str:
+    """The finding's fix, without the address of the base in which it is carried out."""
+    return one_line(finding.fix.removeprefix(f"In the base {file.base_url}: "))
+
+
 def verified(file: FileReport) -> str:
     """When the file was last vouched for, and by whom."""
     if not file.verified_at:
@@ -122,11 +127,15 @@ def facts(file: FileReport, report: Report) -> list[tuple[str, str]]:
     """A file's details, as (label, text) with those about time first."""
     share = f"at a start, {file.tokens / max(1, report.budget):.1%} of the budget"
     rows = deadlines.facts(file, report)
-    rows += [("Verified", verified(file)), ("Base", "required by " * file.required + (file.base_url or ""))]
+    rows += [("Verified", verified(file)), ("Base", base_of(file) + ", which requires it" * file.required)]
     rows.append(("Loads", share if file.load == "start" else "on demand"))
     kind = "written by hand in the base" if file.base and file.mode == "local" else _MODES[file.mode]
     rows += [("Kind", kind), ("Owner", f"{file.owner}, from {file.owner_origin}" if file.owner else "-")]
     for link in file.links:
-        rows += [("Page", link.ref), ("", link.url or ""), ("", last_edit([link]))]
+        rows += [
+            ("Page", link.ref),
+            ("", link.url if link.url and link.url != link.ref else ""),
+            ("", last_edit([link])),
+        ]
     rows += [("" if n else "Gaps", f"line {gap.line}: {gap.what}") for n, gap in enumerate(file.gaps)]
     return [(label, one_line(text)) for label, text in rows if text]

@@ -14,7 +14,7 @@ from ..editing import with_terminal
 from ..inheritance import abilities
 from ..screens.dialogs import Choose, TextDialog
 from ..widgets.table import Column, Row
-from ..wording import Piece
+from ..wording import Piece, fix_of
 
 
 def open_in_browser(app: BaseApp, addresses: Iterable[str | None], otherwise: str) -> None:
@@ -61,7 +61,7 @@ def show_base(app: BaseApp, file: FileReport) -> None:
     pieces: list[Piece] = ["From ", (file.base_url or "", "code"), ", which requires it." if file.required else "."]
     for finding in file.findings:
         if finding.is_for_base:
-            pieces += [f"\n\n{one_line(finding.message)}\n", (one_line(finding.fix), "code")]
+            pieces += [f"\n\n{one_line(finding.message)}\nIn the base, run: ", (fix_of(file, finding), "code")]
     here, there = abilities(file)
     for heading, lines in (("Only in the base", there), ("Here", here)):
         pieces += [(f"\n\n{heading}", "strong"), *(f"\n• {line}" for line in lines)] if lines else []

@@ -80,7 +80,7 @@ class NotesScreen(ListScreen):
         self._search = Input(
             self._words, placeholder="Search the memory, the notes and the wiki", compact=True, id="search"
         )
-        self._about, self._viewer = StyledText(id="about"), Viewer(delay=0.05)
+        self._about, self._viewer = StyledText(id="about"), Viewer(delay=0.05, anchored=True)
         self._preview = Container(self._about, self._viewer, id="preview", classes="panel")
         self._keybar = KeyBar(self.hints)
 

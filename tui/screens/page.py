@@ -9,6 +9,7 @@ from textual.binding import BindingType
 
 from ...agent.pages import byline
 from ...agent.search.passages import readable
+from ...config.refs import is_url, source_of
 from ...mirror.actions.read_page import PageText, read_page
 from ..base_app import BaseApp
 from ..flows.origins import open_in_browser
@@ -77,7 +78,8 @@ class PageScreen(BaseScreen[None]):
             self.app.tell("This page links to no other.")
             return
         rows = [Row(address, (text, (address, "dim"))) for address, text in links.items()]
-        if address := await self.app.push_screen_wait(
-            Choose("Links", (Column("", 16), Column("", 16)), rows, go="Read")
-        ):
+        address = await self.app.push_screen_wait(Choose("Links", (Column("", 16), Column("", 16)), rows, go="Open"))
+        if address and is_url(address) and not source_of(address, self.app.workspace.settings.sources.values()):
+            open_in_browser(self.app, [address], "")
+        elif address:
             await open_page(self.app, address)

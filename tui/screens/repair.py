@@ -20,7 +20,6 @@ from .base import BaseScreen
 from .dialogs import Ask
 
 _COLUMNS = (
-    Column("Line", right=True),
     Column("Lost", 12),
     Column("Becomes", 12),
     Column("Removed in", 7, optional=True),
@@ -35,21 +34,21 @@ class RepairScreen(BaseScreen[str]):
     DEFAULT_CSS = "RepairScreen Table { height: auto; max-height: 35vh; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("yes", "save", "Save", "wikimem drift FILE --fix", show=True),
-        bind("go", "choose", "Change this one", show=True),
+        bind("go", "choose", "Change", show=True),
         bind("verify", "instead('verify')", "Right as it is", "wikimem verify FILE", show=True),
-        bind("edit", "instead('edit')", "Edit the file", "$EDITOR PATH", show=True),
+        bind("edit", "instead('edit')", "Edit", "$EDITOR PATH", show=True),
         bind("back", "back", "Cancel", show=True),
     ]
 
     def __init__(self, file: FileReport) -> None:
         super().__init__()
         self._file = file
-        self._references = {f"{one.line}:{one.column}": one for one in file.lost}
+        self._references = list(file.lost)
         self._table, self._viewer = Table(*_COLUMNS), Viewer()
 
     @property
     def _repair(self) -> Repair:
-        return repaired(self._file.body, list(self._references.values()), self._file.body_line)
+        return repaired(self._file.body, self._references, self._file.body_line)
 
     def compose(self) -> ComposeResult:
         yield StyledText((f"Repair {self._file.name}", "strong"), classes="heading")
@@ -64,7 +63,7 @@ class RepairScreen(BaseScreen[str]):
         self._show()
 
     def _show(self) -> None:
-        self._table.fill([_row(key, one) for key, one in self._references.items()])
+        self._table.fill([_row(one) for one in {one.text: one for one in self._references}.values()])
         before, after = self._repair
         edit = partial(Diff, Pair("The edit", before, after))
         self._viewer.show(edit if before != after else partial(lost_in, self._file))
@@ -77,18 +76,17 @@ class RepairScreen(BaseScreen[str]):
 
     async def _choose(self) -> None:
         """Ask what replaces the selected reference, wherever the file names it."""
-        chosen = self._references[self._table.current or ""]
+        lost = self._table.current or ""
 
         async def suggest() -> Sequence[tuple[str, str]]:
-            likely = dict.fromkeys(one.now for one in self._file.lost if one.text == chosen.text and one.now)
-            return [*((now, "the likely successor") for now in likely), (chosen.text, "leave it")]
+            likely = dict.fromkeys(one.now for one in self._file.lost if one.text == lost and one.now)
+            return [*((now, "the likely successor") for now in likely), (lost, "leave it")]
 
         async def submit(text: str) -> None:
-            for key, one in self._references.items():
-                if one.text == chosen.text:
-                    self._references[key] = one._replace(now=None if text == one.text else text)
+            now = None if text == lost else text
+            self._references = [one._replace(now=now) if one.text == lost else one for one in self._references]
 
-        question = Ask(f"Replace {chosen.text}", "What does the code call it now?", submit, suggest=suggest)
+        question = Ask(f"Replace {lost}", "What does the code call it now?", submit, suggest=suggest)
         if await self.app.push_screen_wait(question):
             self._show()
 
@@ -107,6 +105,6 @@ class RepairScreen(BaseScreen[str]):
         self.close("saved")
 
 
-def _row(key: str, one: LostReference) -> Row:
+def _row(one: LostReference) -> Row:
     becomes = (one.now, "good") if one.now else ("left as it is", "dim")
-    return Row(key, (str(one.line), (one.text, "warn"), becomes, (one.commit or "not committed", "dim")))
+    return Row(one.text, ((one.text, "warn"), becomes, (one.commit or "not committed", "dim")))

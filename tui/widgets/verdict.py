@@ -55,4 +55,4 @@ def told(file: FileReport, finding: Finding) -> list[Piece]:
     pieces += ["\n  ", *wording.key_hint(remedy.key, remedy.label)]
     if other := None if finding.is_for_base else _OTHER_WAYS.get(finding.code):
         pieces += ["  ", *wording.key_hint(other.key, other.label)]
-    return [*pieces, (f"   {one_line(finding.fix)}", "dim")]
+    return [*pieces, (f"   {wording.fix_of(file, finding)}", "dim")]
