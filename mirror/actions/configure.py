@@ -24,7 +24,7 @@ _OF_A_FILE: dict[str, tuple[str, dict[str, str]]] = {
         {"mirror": "their text, kept in sync", "digest": "a summary that somebody writes", "pointer": "a list of them"},
     ),
     "load": ("When the agent gets it", {"start": "at every start", "on-demand": "when it needs the file"}),
-    "max_age": ("Trusted this long without the wiki", {}),
+    "max_age": ("Trusted this long if unconfirmed", {}),
     "review_every": ("A review is due after this long", {}),
     "pull_every": ("The wiki is asked this often", {}),
     "grace": ("A digest may be behind this long", {}),
@@ -33,7 +33,7 @@ _OF_A_FILE: dict[str, tuple[str, dict[str, str]]] = {
 }
 _OF_THE_WORKSPACE: dict[str, tuple[str, dict[str, str]]] = {
     "budget": ("Tokens for all that a start loads", {}),
-    "on_stale": ("What stale memory does to a prompt", {"block": "stops it", "warn": "marks the stale files"}),
+    "on_stale": ("What stale memory does to prompts", {"block": "stops them", "warn": "marks the stale files"}),
     "suggest": (
         "What a prompt gets from the wiki",
         {"sections": "the sections that it needs", "titles": "only their references", "off": "nothing"},

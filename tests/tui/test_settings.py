@@ -6,6 +6,7 @@ from support.handbook import NEED, RESTORE, write_handbook
 from support.hosts import Played
 from support.repos import Repo
 from support.screens import opened
+from wikimem.mirror.sync.snapshot import Snapshot
 
 pytestmark = pytest.mark.slow
 
@@ -26,11 +27,11 @@ def test_each_setting_changes_one_key_and_nothing_that_was_typed(demo, size):
         ui.select("projects").press("comma")
         ask(ui, "files/projects/load").press("down", "enter")
         change(ui, "files/projects/max_age", "4h")
-        change(ui, "files/projects/review_every", "12 months")
+        change(ui, "files/projects/review_every", "24 months")
         change(ui, "budget", "800")
         assert "of 800 tokens" in ui.screen
         assert demo.settings.read_text() == (
-            typed.replace("Dana", 'Dana\n    load: on-demand\n    max_age: 4h\n    review_every: "12 months"')
+            typed.replace("Dana", 'Dana\n    load: on-demand\n    max_age: 4h\n    review_every: "24 months"')
             + "budget: 800\n"
         )
         assert "review-due" not in demo.findings("projects")
@@ -72,14 +73,12 @@ def test_a_new_mode_rewrites_the_file_and_asks_first_if_somebody_wrote_it(demo, 
         assert "It starts on 20 December." in demo.file("decisions").body
         change(ui, "files/decisions/mode", "digest")
     assert demo.settings.read_text() == before
-    assert any(digest.encode() in text for text in kept_versions(demo, "decisions"))
+    assert digest in kept_versions(demo, "decisions")
 
 
 def kept_versions(project, name):
-    from wikimem.mirror.sync.snapshot import Snapshot
-
     history = Snapshot(project.open()).history
-    return [history.document(version).body.encode() for version in history.versions(name)]
+    return [history.document(version).body for version in history.versions(name)]
 
 
 def test_a_digest_that_becomes_a_mirror_keeps_its_text_as_a_conflict(demo):
@@ -187,8 +186,8 @@ def test_the_preview_shows_what_a_typed_prompt_then_gets(project, wiki, size, mo
     monkeypatch.setattr("wikimem.agent.search.suggestions.brief_age", lambda _: "1m")
     with opened(project.root, size) as ui:
         assert "no section of the wiki" in ui.press("M", "2").burst(*"quit", "enter").screen
-        shown = whole_text(ui.press("2").type(NEED).press("enter"))
-        assert "no hook that sees a prompt" in ui.press("f").screen
+        shown = whole_text(ui.type(NEED).press("enter"))
+        assert "no hook that sees a prompt" in ui.press("escape", "f").screen
         assert ui.press("escape").at == "Overview"
     agent = Played(project)
     agent.start()

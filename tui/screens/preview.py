@@ -31,7 +31,11 @@ class PreviewScreen(BaseScreen[None]):
         "Looking at it changes no memory file, and does not count as a start. A prompt is not stored or sent anywhere."
     )
     AUTO_FOCUS = "Viewer"
-    DEFAULT_CSS = "PreviewScreen #preview-notes { padding: 0 1; max-height: 6; }"
+    DEFAULT_CSS = """
+    PreviewScreen #preview-notes { padding: 0 1; max-height: 6; }
+    PreviewScreen #prompt { border: round $foreground 28%; background: $background; background-tint: $background 0%; }
+    PreviewScreen #prompt:focus { border: round $primary; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("tab-1", "tab(0)", "Show what a start gives", "wikimem brief"),
         bind("tab-2", "tab(1)", "Type a prompt"),
@@ -40,6 +44,8 @@ class PreviewScreen(BaseScreen[None]):
         bind("previous", "jump(-1)", "Previous file"),
         bind("pull", "pull", "Pull all files", "wikimem pull"),
         bind("reload", "app.ask_wiki", "Ask the wiki again", "wikimem check --no-pull"),
+        bind("down", "scroll(1)"),
+        bind("up", "scroll(-1)"),
         bind("back", "leave", "Back"),
     ]
 
@@ -48,10 +54,11 @@ class PreviewScreen(BaseScreen[None]):
         self._tab, self._prompt = 0, ""
         self._hosts: Sequence[Host] = ()
         self._host: Host | None = None
-        self.shown: Preview | None = None
+        self._shown: Preview | None = None
         self._heading, self._notes = StyledText(classes="heading"), StyledText(id="preview-notes")
         self._tabs, self._viewer = StyledText(id="tabs"), Viewer()
-        self._input = Input(placeholder="Type a prompt, and press enter", compact=True, id="search")
+        self._input = Input(placeholder="Type a prompt, and press enter", id="prompt")
+        entitle(self._input, "Prompt")
         self._input.display = False
         self._panel = Container(self._tabs, self._input, self._viewer, id="detail", classes="panel")
 
@@ -63,12 +70,11 @@ class PreviewScreen(BaseScreen[None]):
 
     def hints(self) -> Sequence[tuple[str, str]]:
         if self._input.has_focus:
-            return [("enter", "Try it"), ("escape", "Stop typing")]
+            return [("enter", "Try it"), ("down", "Scroll"), ("escape", "Stop typing")]
         return [
             ("2", "Type a prompt"),
-            *[("1", "At a start")] * self._tab,
+            ("1", "At a start") if self._tab else ("n", "Next file"),
             *[("f", "Next host")] * (len(self._hosts) > 1),
-            ("n", "Next file"),
             ("escape", "Back"),
         ]
 
@@ -88,13 +94,13 @@ class PreviewScreen(BaseScreen[None]):
             self._hosts = await app.jobs.run(partial(connected_hosts, app.workspace))
             self._host = self._host if self._host in self._hosts else next(iter(self._hosts), None)
             work = partial(preview, app.workspace, self._host, prompt)
-            self.shown = await app.jobs.run(work, "Searching" if prompt else "")
+            self._shown = await app.jobs.run(work, "Searching" if prompt else "")
         except Exception as error:
-            self.shown, failure = None, explained(error)
+            self._shown, failure = None, explained(error)
             sheet = partial(message, f"{failure.problem}\nFix: {failure.fix}")
         else:
-            sheet = partial(_sheet, self.shown.texts) if self.shown.texts else partial(message, self._why_nothing())
-        texts = self.shown.texts if self.shown else ()
+            sheet = partial(_sheet, self._shown.texts) if self._shown.texts else partial(message, self._why_nothing())
+        texts = self._shown.texts if self._shown else ()
         size = count(sum(map(tokens, texts)), "token") + (f" in {len(texts)} parts" if texts[1:] else "")
         self._heading.show((f"What {self._host.title if self._host else 'the agent'} gets", "strong"))
         self._notes.show(*[piece for note in self._remarks() for piece in ("\n", *note)][1:])
@@ -102,7 +108,7 @@ class PreviewScreen(BaseScreen[None]):
         self._viewer.show(sheet, (prompt, self._host))
 
     def _remarks(self) -> list[list[Piece]]:
-        shown, host, notes = self.shown, self._host, list[list[Piece]]()
+        shown, host, notes = self._shown, self._host, list[list[Piece]]()
         if not shown:
             return notes
         if shown.to_pull:
@@ -123,7 +129,7 @@ class PreviewScreen(BaseScreen[None]):
         host = self._host
         if not self._tab:
             return "Nothing: the host has no start hook. `wikimem doctor` has the fix."
-        if self.shown and self.shown.stopped_by:
+        if self._shown and self._shown.stopped_by:
             return "Nothing: no prompt reaches the agent while the memory is blocked."
         if host and not host.hooks:
             return "Nothing: this host has no hook that sees a prompt."
@@ -138,14 +144,16 @@ class PreviewScreen(BaseScreen[None]):
 
     def on_input_submitted(self) -> None:
         self._prompt = self._input.value.strip()
-        self._input.select_all()
-        self.set_focus(self._viewer)
+        self._input.select_all()  # It keeps the focus, so that the letters of another prompt run no keys.
         self.redraw()
 
     def action_next_host(self) -> None:
         if self._host in self._hosts:
             self._host = self._hosts[(self._hosts.index(self._host) + 1) % len(self._hosts)]
             self.redraw()
+
+    def action_scroll(self, step: int) -> None:
+        self._viewer.scroll_relative(y=step, animate=False)
 
     def action_jump(self, step: int) -> None:
         self._viewer.action_jump(step)

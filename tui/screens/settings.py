@@ -20,7 +20,7 @@ from ..widgets.table import Column, Row, Table
 from ..widgets.verdict import Notices, VerdictBar
 from ..wording import Piece
 from .base import BaseScreen
-from .dialogs import Ask, Confirm
+from .dialogs import Ask, Confirm, show_details
 
 _COLUMNS = (Column("For", 9), Column("Setting"), Column("Value", 9), Column("From", 8), Column("Meaning", 20))
 
@@ -35,6 +35,7 @@ class SettingsScreen(BaseScreen[None]):
         bind("go", "change", "Change", show=True),
         bind("edit", "edit", f"Edit {FILE_NAME}", f"$EDITOR {FILE_NAME}", show=True),
         bind("preview", "preview", "What the agent gets", "wikimem brief", show=True),
+        bind("details", "details", "Sources and notes in full", "wikimem status"),
         bind("back", "back", "Back", show=True),
     ]
 
@@ -68,7 +69,8 @@ class SettingsScreen(BaseScreen[None]):
         self._advice.show(*advice[1:])
         self._settings = {"/".join(setting.keys): setting for setting in found}
         self._table.empty = f"Press e to correct {FILE_NAME}."
-        self._table.fill([_row(key, setting) for key, setting in self._settings.items()])
+        firsts = {_scope(setting): setting for setting in reversed(found)}.values()
+        self._table.fill([_row(key, setting, setting in firsts) for key, setting in self._settings.items()])
         report = None if app.broken else app.report
         entitle(self._table, "Settings", f"{report.tokens} of {report.budget} tokens at a start" if report else "")
 
@@ -82,6 +84,9 @@ class SettingsScreen(BaseScreen[None]):
     def action_edit(self) -> None:
         self.app.start(edit_settings, self.app)
 
+    def action_details(self) -> None:
+        show_details(self.app)
+
     def action_preview(self) -> None:
         from .preview import PreviewScreen
 
@@ -92,10 +97,10 @@ def _scope(setting: Setting) -> str:
     return setting.file or ("all files" if setting.keys[1:] else "workspace")
 
 
-def _row(key: str, setting: Setting) -> Row:
+def _row(key: str, setting: Setting, starts_group: bool) -> Row:
     tone = "dim" if setting.refusal else "strong" if setting.origin == HERE else ""
     origin = (setting.origin, "dim" if setting.origin == DEFAULT else "")
-    scope = (_scope(setting), "strong" if setting.file else "")
+    scope = (_scope(setting), "key" if starts_group else "dim")
     return Row(key, (scope, setting.name, (setting.value, tone), origin, (setting.meaning, "dim")))
 
 
