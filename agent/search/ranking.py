@@ -55,20 +55,22 @@ class Candidate(NamedTuple):
 class Ranking:
     """One query against the index."""
 
-    def __init__(self, database: sqlite3.Connection, wanted: Sequence[str], shares: Mapping[str, float] = {}) -> None:
-        """`shares` lowers the weight of some terms."""
+    def __init__(
+        self, database: sqlite3.Connection, wanted: Sequence[str], shares: Mapping[str, float] = {}, power: float = 1
+    ) -> None:
+        """`shares` lowers the weight of some terms. A `power` below 1 narrows the gap between rare and common ones."""
         self._database = database
         texts, sections, passages, length = database.execute("SELECT * FROM totals").fetchone()
         self._means = [max(1, length / max(1, number)) for number in (texts, sections, passages)]
         count = "SELECT count(*) FROM words(?)"
         self._counts = {term: database.execute(count, (quoted(term),)).fetchone()[0] for term in wanted}
-        shares = {**dict.fromkeys(stems(FILLER), _FILLER), **shares}
         self.rarest = math.log(sections + _PRIOR)
         """About the weight of a word that only one section has."""
-        self.weights = {
-            term: shares.get(term, 1) * max(0.05, math.log((sections + _PRIOR - count + 0.5) / (count + 0.5)))
-            for term, count in self._counts.items()
-        }
+        self.weights: dict[str, float] = {}
+        for term, count in self._counts.items():
+            rarity = max(0.05, math.log((sections + _PRIOR - count + 0.5) / (count + 0.5)))
+            share = shares.get(term, 1) * (_FILLER if term in stems(FILLER) else 1)
+            self.weights[term] = share * rarity**power * self.rarest ** (1 - power)
         self._found = {f" {term} ": weight for term, weight in self.weights.items() if self._counts[term]}
         self._phrases = {f" {a} {b} ": min(self.weights[a], self.weights[b]) for a, b in pairwise(wanted)}
 

@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 from ...config.durations import brief_age
 from . import schema
-from .ranking import Candidate, Ranking
+from .ranking import Candidate, Ranking, quoted
 from .terms import query_terms, stems
 
 MOST_BYTES = 4000
 """Of all that is added to one prompt: 1,000 tokens."""
 
-CLEAR = 4.8
+CLEAR = 4.6
 """The least score of a section that is handed over, in units of the weight of the rarest word."""
 _LONG_PROMPT, _PER_EXTRA_WORD = 5.5, 0.7
 """A prompt whose words weigh more than the first number matches more by chance, so the bar rises by the second."""
-_COVERED, _CLEAR_IF_COVERED = 0.7, 3.6
+_COVERED, _CLEAR_IF_COVERED = 0.7, 3.5
 """A section that has the first number's share of the prompt's words, by weight, need only score the second."""
 _SECOND = 0.6
 """The share of the best score that a second page must reach."""
@@ -42,7 +42,10 @@ _ABOUT_THE_CODE = """
     update use value variable word work write wrong
 """
 """Words of any local edit. They say less about a prompt's subject than their rarity in a wiki suggests."""
-_CODE_SHARE = 0.6
+_CODE_SHARE, _NUMBER_SHARE, _UNTITLED_SHARE = 0.6, 0.2, 0.75
+"""What counts of such a word, of a number below 100, and of a word that pages use but none has in its title."""
+_RARITY_POWER = 0.75
+"""A searcher picks each word, but a prompt shares a rare one with some page by chance. So rarity counts less here."""
 
 _QUOTING = (
     "# From the team wiki (wikimem)\n\n"
@@ -97,7 +100,7 @@ def suggest(state: str, prompt: str, *, loaded: Sequence[str] = (), given: Seque
         if database.execute("PRAGMA user_version").fetchone()[0] != schema.version():
             raise sqlite3.DatabaseError("another release wrote the index")
         wanted = query_terms(prompt[:_LONGEST_PROMPT])
-        ranking = Ranking(database, wanted, dict.fromkeys(stems(_ABOUT_THE_CODE), _CODE_SHARE))
+        ranking = Ranking(database, wanted, {term: _telling(database, term) for term in wanted}, _RARITY_POWER)
         chosen = _chosen(ranking, _quotable(database, ranking.sections(_CANDIDATES)))
         room = MOST_BYTES - len(_QUOTING) - sum(_size(found.label()) + 40 for _, found in chosen)
         filled: list[Suggestion] = []
@@ -117,6 +120,17 @@ def message(suggestions: Sequence[Suggestion], *, quoting: bool) -> str:
     if quoting:
         return "\n\n".join([_QUOTING, *(f"===== {each.label()} =====\n{_fenced(each.text)}" for each in suggestions)])
     return "\n".join([_NAMING, *(f"- {each.label()}" for each in suggestions)])
+
+
+def _telling(database: sqlite3.Connection, term: str) -> float:
+    """Return how much a term says about the prompt's subject, from 0 to 1. The wiki's titles name its subjects."""
+
+    def is_found(query: str) -> bool:
+        return bool(database.execute("SELECT 1 FROM words(?) LIMIT 1", (query,)).fetchone())
+
+    share = _CODE_SHARE if term in stems(_ABOUT_THE_CODE) else _NUMBER_SHARE if term.isdigit() and len(term) < 3 else 1
+    is_untitled = is_found(quoted(term)) and not is_found(f"title: {quoted(term)}")
+    return share * (_UNTITLED_SHARE if is_untitled else 1)
 
 
 def _quotable(database: sqlite3.Connection, ranked: Sequence[Candidate]) -> Iterator[tuple[Candidate, Suggestion]]:
