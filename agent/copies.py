@@ -21,7 +21,7 @@ def refresh(
     workspace: Workspace,
     *,
     agree: Callable[[SourceSpec], bool] = lambda _: False,
-    progress: Callable[[str, int, int], None] = lambda *_: None,
+    progress: Callable[[str, int, int], None] = lambda _source, _done, _total: None,
     seconds: float = float("inf"),
     wait: float = 0,
 ) -> "list[Outcome]":

@@ -44,7 +44,7 @@ class Hit(NamedTuple):
     def place(self) -> str:
         """Its headings, after the page's title unless they or the path already have it."""
         is_new = self.title not in self.path and not self.heading.startswith(self.title)
-        return " > ".join(filter(None, (is_new and self.title, self.heading)))
+        return " > ".join(filter(None, (self.title if is_new else "", self.heading)))
 
     @property
     def link(self) -> str | None:
@@ -118,7 +118,7 @@ def search_as_typed(workspace: Workspace, typed: str, *, limit: int = 20) -> lis
         if last := re.search(r"[^\W_]{2,}$", typed[-100:].casefold()):
             # The index holds stems, which the word so far may have outgrown: "deploymen".
             starts = [last[0][:end] for end in range(len(last[0]), max(3, len(last[0]) - 4), -1)] or [last[0]]
-            wanted += next(filter(None, map(index.completions, starts)), ())
+            wanted.extend(next((found for start in starts if (found := index.completions(start))), ()))
         return best(index, corpus, index.ranked(list(dict.fromkeys(wanted)), max(_SECTIONS, limit * 2)), limit)
 
     return with_index(workspace, work, wait=3)

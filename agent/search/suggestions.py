@@ -43,7 +43,7 @@ _ABOUT_THE_CODE = """
 """
 """Words of any local edit. They say less about a prompt's subject than their rarity in a wiki suggests."""
 _CODE_SHARE, _NUMBER_SHARE, _UNTITLED_SHARE = 0.6, 0.2, 0.75
-"""What counts of such a word, of a number below 100, and of a word that pages use but none has in its title."""
+"""The weight left to such a word, to a small number, and to a word that pages use but none has in its title."""
 _RARITY_POWER = 0.75
 """A searcher picks each word, but a prompt shares a rare one with some page by chance. So rarity counts less here."""
 
@@ -77,9 +77,10 @@ class Suggestion(NamedTuple):
 
     def label(self) -> str:
         """Return the line that names it, with its owner and age."""
-        age = self.changed_at and f"changed {brief_age(timedelta(seconds=time.time() - self.changed_at))} ago"
-        title = self.title not in self.reference and f'page "{self.title}"'
-        facts = filter(None, (title, f"owner {self.owner}" if self.owner else "no owner", age or "age unknown"))
+        facts = [f'page "{self.title}"'] if self.title not in self.reference else []
+        facts.append(f"owner {self.owner}" if self.owner else "no owner")
+        age = brief_age(timedelta(seconds=time.time() - self.changed_at)) if self.changed_at else None
+        facts.append(f"changed {age} ago" if age else "age unknown")
         return f"{self.reference} ({', '.join(facts)})"
 
 

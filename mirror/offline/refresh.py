@@ -58,7 +58,7 @@ def refresh_copy(
     source: SourceSpec,
     *,
     agree: Callable[[SourceSpec], bool] = lambda _: False,
-    progress: Callable[[int, int], None] = lambda *_: None,
+    progress: Callable[[int, int], None] = lambda _done, _total: None,
     seconds: float = float("inf"),
     wait: float = 0,
 ) -> Outcome:

@@ -62,6 +62,17 @@ def test_a_short_prompt_that_names_a_page_gets_it(project, handbook):
     assert "wiki:Naming branches.md" in ask(started(project), "how do we name branches?")
 
 
+def test_words_count_for_more_where_a_page_s_title_has_them(project, wiki, handbook):
+    prompt = "sum the quarterly ledger totals for the invoice screen and round them"
+    said = "Every quarterly ledger has totals.\n"
+    wiki.write("Trivia", f"# Trivia\n\n{said}")
+    project.ok("pull")
+    assert ask(started(project), prompt) == ""
+    wiki.write("Quarterly ledger", f"# Quarterly ledger\n\n{said}")
+    project.ok("pull")
+    assert "wiki:Quarterly ledger.md" in ask(started(project, session="two"), prompt)
+
+
 def test_nothing_arrives_without_the_setting_and_doctor_names_it(project, handbook):
     project.set("suggest", None)
     assert ask(started(project)) == ""

@@ -3,7 +3,8 @@
 DIR holds a .tsv for each handbook, with a prompt and the pages that it needs (`a.md|b.md`, or none) on each line.
 The files in labelled_prompts/ are always read too. They are model-written and model-labelled from the pages' titles and
 headings. hmcts.tsv is for hmcts/hmcts.github.io at b1b8bd9919b8. nhsbsa.tsv is for nhsbsa/nhsbsa-digital-playbook at
-2d3bf12654ea; nothing was tuned on it, so keep it for reporting.
+2d3bf12654ea, and microsoft.tsv for microsoft/code-with-engineering-playbook at 016770e43d8a. Nothing was tuned on these
+two, so keep them for reporting.
 """
 
 import argparse
