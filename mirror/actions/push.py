@@ -12,7 +12,7 @@ from ...memory.header import BaseRef
 from ...memory.sameness import same_text
 from ...memory.secrets import new_secrets, redact
 from .. import sources
-from ..convert.sections import replace_section
+from ..convert.sections import find_heading, headings, replace_section
 from ..diffs import lines, opcodes
 from ..pages import Page, Unpushable
 from ..plan.base import joined
@@ -190,6 +190,8 @@ def _page_edit(snapshot: Snapshot, case: FileState, changed: Sequence[tuple[Part
             if not piece:
                 raise Unpushable(f"all of {part.ref} would be deleted.", fix="Delete it on the wiki, if that is meant.")
             section = (part.mark and part.mark.heading) or part.ref.section or page.section
+            if section:
+                _require_one_section(piece, section)
             text = replace_section(text, section, piece) if section else piece
         name = part.record.name.partition("\n")[0] or part.ref.page
         with source_errors(part.ref.source):
@@ -197,6 +199,16 @@ def _page_edit(snapshot: Snapshot, case: FileState, changed: Sequence[tuple[Part
     except (Unpushable, InputError) as error:
         raise with_line(workspace, case, error) from None
     return PageEdit(part.ref._replace(section=None), page, text, draft)
+
+
+def _require_one_section(piece: str, section: str) -> None:
+    """Raise if the linked heading is repeated. The link would then end there, and the file lose the rest."""
+    own = find_heading(piece, section)
+    if own and any(other.title == own.title and other.start >= own.end for other in headings(piece)):
+        raise Unpushable(
+            f"the heading {own.title!r} stands twice, and the file would keep only the text under the first.",
+            fix="Remove the second heading.",
+        )
 
 
 def with_line(workspace: Workspace, case: FileState, error: Unpushable | InputError) -> WikimemError:

@@ -72,6 +72,15 @@ def test_sections_and_pages_each_get_their_own_edits(wiki, project):
     assert (sheet.body, project.findings("sheet")) == (body, {"ownerless"})
 
 
+def test_a_section_whose_heading_stands_twice_is_not_pushed(wiki, project):
+    page = wiki.write("Rules", PAGE)
+    ports, before = project.link("ports", f"wiki:{page}#Ports"), wiki.raw("Rules")
+    ports.replace("- Search", "\n## Ports\n\n- Search")
+    result = project.run("push", "--yes")
+    assert (result.exit_code, wiki.raw("Rules")) == (1, before)
+    assert "'Ports' stands twice" in result.output
+
+
 @pytest.mark.parametrize(
     ("body", "pieces"),
     [
