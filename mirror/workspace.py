@@ -182,6 +182,8 @@ class Workspace:
         files = self.files()
         name = self.name_of(name_or_path)
         found = files.get(name) or next((spec for key, spec in files.items() if _folded(key) == _folded(name)), None)
+        if found is None and self.inheritance and not self.inheritance.is_complete:
+            raise UsageError(f"{name!r} is not known here, but a base has not been read yet.", fix=command("pull"))
         if found is None:
             fix = settings_file.nearest(name, files) if files else command("link", "FILE", "SOURCE:PAGE")
             raise UsageError(f"There is no memory file named {name!r}.", fix=fix)

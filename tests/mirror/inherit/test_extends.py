@@ -39,6 +39,11 @@ def test_a_first_command_may_name_what_only_the_base_knows(heir, arguments):
     assert heir.file(arguments[1]).body
 
 
+def test_a_command_that_reads_no_base_says_to_pull_first(heir):
+    result = heir.run("resolve", "rules")
+    assert (result.exit_code, "wikimem pull" in result.stderr) == (2, True)
+
+
 def test_files_inherited_before_git_init_stay_out_of_git(tmp_path, base):
     heir = Repo(tmp_path / "early").extend(base.url)
     heir.ok("check")
