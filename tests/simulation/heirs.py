@@ -170,7 +170,8 @@ class Heirs:
         return file in MIRRORS and self.edit_file(self._heir(name), file, how, place)
 
     def resolve_heir(self, name, file, side):
-        return name in self.heirs and file in MIRRORS and self.resolve(self._heir(name), file, side)
+        was_checked = name in self.heirs and (self.heirs[name].root / ".wikimem").exists()
+        return was_checked and file in MIRRORS and self.resolve(self._heir(name), file, side)
 
     def delete_heirs_state(self, name):
         heir = self._heir(name)

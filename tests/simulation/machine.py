@@ -1,55 +1,56 @@
-"""Hypothesis chooses the steps."""
+"""Choose steps at random, replay them, and shrink a failure to a short story."""
 
 import inspect
 import time
 from collections import Counter
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from contextlib import contextmanager
 from itertools import count, cycle
-
-from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from random import Random
 
 from .heirs import HEIRS
 from .wiki import LINKS, MIRRORS, PAGES
 from .world import MATES, World, world
 
 RUN_LENGTH = 200
-"""Rules per world. Most rules are followed by a check, which is a step of its own."""
+"""Choices per world. Half of them are followed by a check, which is a step of its own."""
 
-one_of = st.sampled_from
+
+def one_of(values):
+    """Like each choice below, a function of a `Random`. What is listed twice has twice the weight."""
+    return lambda rng: rng.choice(values)
+
+
+def either(*choices):
+    return lambda rng: rng.choice(choices)(rng)
+
+
+def maybe(choice):
+    return either(one_of([None]), choice)
+
+
+def step(name, *arguments):
+    return lambda rng: (name, *(argument(rng) for argument in arguments))
+
+
 who, mate, place = one_of(range(MATES + 1)), one_of(range(MATES)), one_of(range(7))
 page, mirror, linked = one_of([*PAGES, "Rules"]), one_of(list(MIRRORS)), one_of(list(LINKS))
 how, side = one_of(["add", "reword", "remove"]), one_of(["wiki", "local", "both"])
 gate = one_of(["gate", "gate", "twice", "scheduled", "offline", "no-pull", "status"])
-
-
-def step(name, *arguments):
-    return st.tuples(st.just(name), *arguments)
-
-
-def either(*steps):
-    """Unlike `st.one_of`, this gives a step that is listed twice twice the weight."""
-    return one_of(steps).flatmap(lambda chosen: chosen)
-
 
 edit_page = step("edit_page", page, how, place)
 edit_file = step("edit_file", who, mirror, how, place)
 share = step("share", who)
 recover = step("recover")
 resolve = step("resolve", who, linked, side)
-old_copy = step(
-    "save_old_copy", who, mirror, one_of([0, 1, 2, 4]), one_of(["own", "none", "present"]), st.none() | place
-)
+old_copy = step("save_old_copy", who, mirror, one_of([0, 1, 2, 4]), one_of(["own", "none", "present"]), maybe(place))
 
 WIKI = either(*[edit_page] * 5, step("leak", page, how, place), *[step("revert_page", page, one_of([1, 2, 3]))] * 2)
-AGENT = either(edit_file, edit_file, edit_file, step("digest", who, st.booleans()))
+AGENT = either(edit_file, edit_file, edit_file, step("digest", who, one_of([False, True])))
 CARELESS = either(
     old_copy,
     old_copy,
     old_copy,
-    step("edit_file", who, mirror, how, place, st.just(False)),
+    step("edit_file", who, mirror, how, place, one_of([False])),
     step("remove_file", who, linked),
     step("reformat", who, linked),
     step("reformat", who, linked),
@@ -58,7 +59,7 @@ PERSON = either(
     resolve,
     resolve,
     resolve,
-    step("push", who, mirror, st.none() | place),
+    step("push", who, mirror, maybe(place)),
     step("reset", who, mirror),
     step("undo", who, linked),
 )
@@ -88,8 +89,7 @@ HEIR = either(
     step("resolve_heir", heir, mirror, side),
     either(step("stop_publisher"), step("start_publisher"), step("start_publisher"), step("delete_heirs_state", heir)),
 )
-ANYTHING = either(st.none(), *[WIKI, WIKI, AGENT, AGENT, CARELESS, PERSON, PERSON, GIT, TROUBLE] * 2, *[HEIR] * 3)
-"""Hypothesis pads its first runs with the first choice, so that one costs nothing and counts for nothing."""
+ANYTHING = either(*[WIKI, WIKI, AGENT, AGENT, CARELESS, PERSON, PERSON, GIT, TROUBLE] * 2, *[HEIR] * 3)
 
 
 class Failure(Exception):
@@ -99,76 +99,36 @@ class Failure(Exception):
         self.history, self.steps, self.error = history, steps, error
 
 
-class _Stop(BaseException):
-    """Ends the search at once: Hypothesis neither replays nor shrinks it."""
-
-
-def simulate(steps, number, taken=None, progress=None):
+def simulate(steps, seed, taken=None, progress=None):
     """Take at least `steps` steps, counted by kind in `taken`, on the two kinds of wiki in turn. Raises `Failure`."""
     taken = Counter() if taken is None else taken
-    goal, failures, kinds = taken.total() + steps, [], cycle([True, False])
-
-    class Team(RuleBasedStateMachine):
-        def __init__(self):
-            super().__init__()
-            self.stack = ExitStack()
-
-        @cached_property
-        def world(self):
-            return self.stack.enter_context(world(history=next(kinds)))
-
-        def take(self, action, *arguments):
+    goal = taken.total() + steps
+    for number in count():
+        with world(history=number % 2 == 0) as made:
             try:
-                return action(*arguments)
+                _play(made, Random(f"{seed}.{number}"))
             except Exception as error:
-                failures.append(Failure(self.world.wiki.history, self.world.log, error))
-                raise _Stop from None
-
-        @initialize(file=one_of([None, *MIRRORS, *LINKS]))
-        def focus(self, file):
-            """Most runs keep to one file and its pages, so that the steps get in each other's way."""
-            pages = [page for page, _ in LINKS.get(file, ())]
-            self.instead = dict(zip(PAGES, cycle(pages))) | dict.fromkeys(LINKS if file else (), file)
-
-        @rule(step=ANYTHING, then=st.none() | gate, other=who)
-        def anything(self, step, then, other):
-            if step is None:
-                return
-            step = tuple(self.instead.get(value, value) for value in step)
-            is_at_a_desk = step[0] != "wait" and step[1:] and isinstance(step[1], int)
-            if self.take(self.world.do, *step) and then:
-                self.take(self.world.do, "check", step[1] if is_at_a_desk else other, then)
-
-        def teardown(self):
-            with self.stack:
-                if "world" not in vars(self):
-                    return
-                try:
-                    if not failures:
-                        self.take(self.world.converge)
-                finally:
-                    taken.update(step[0] for step in self.world.log)
-            if progress:
-                progress()
-            if taken.total() >= goal:
-                raise _Stop
-
-    limits = settings(
-        max_examples=9,
-        stateful_step_count=RUN_LENGTH,
-        phases=[Phase.generate],
-        derandomize=False,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-        verbosity=Verbosity.quiet,
-    )
-    with suppress(_Stop):
-        for batch in count():  # Within one long search, Hypothesis spends most runs on variations of earlier ones.
-            run_state_machine_as_test(seed(f"{number}.{batch}")(Team), settings=limits)
-    if failures:
-        raise failures[0] from failures[0].error
+                raise Failure(made.wiki.history, made.log, error) from error
+            finally:
+                taken.update(step[0] for step in made.log)
+        if progress:
+            progress()
+        if taken.total() >= goal:
+            break
     return taken
+
+
+def _play(made, rng):
+    """Most runs keep to one file and its pages, so that the steps get in each other's way."""
+    file = rng.choice([None, *MIRRORS, *LINKS])
+    pages = [page for page, _ in LINKS.get(file, ())]
+    instead = dict(zip(PAGES, cycle(pages))) | dict.fromkeys(LINKS if file else (), file)
+    for _ in range(RUN_LENGTH):
+        step = [instead.get(value, value) for value in ANYTHING(rng)]
+        is_at_a_desk = step[0] != "wait" and step[1:] and isinstance(step[1], int)
+        if made.do(*step) and (then := maybe(gate)(rng)):
+            made.do("check", step[1] if is_at_a_desk else who(rng), then)
+    made.converge()
 
 
 class _Storyteller:
@@ -203,7 +163,7 @@ def replay(history, steps):
 
 
 def shrunk(failure, seconds=120):
-    """The failure with as few steps as still break the same promise. Far quicker than Hypothesis, with real git."""
+    """The failure with as few steps as still break the same promise."""
 
     def kind(error):
         return getattr(error, "promise", type(error))

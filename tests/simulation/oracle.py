@@ -72,6 +72,8 @@ def judge(world, desk, report, before, after, *, asked):
         if any(world.wiki.is_gone(page) for page, _ in LINKS[name]) or not asked:
             continue
         excused = {"conflict", "held"} | ({"behind"} if name == DIGEST else set())
+        if "held" in blocks and desk in world.heirs.values() and not before[name] and LEAK in world.wiki.body(name):
+            excused.add("missing")  # The only text that this heir was ever offered has the secret.
         require(blocks <= excused, "nothing blocks that a pull could mend", name, file.findings, after[name])
         if name == DIGEST:
             _digest(world, desk, after[name], codes, blocks)

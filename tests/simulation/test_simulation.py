@@ -124,6 +124,30 @@ def test_a_digest_that_a_merge_put_under_a_newer_header_is_behind_on_every_machi
         team.check_heir("wired")
 
 
+def test_a_new_heir_waits_for_a_person_if_the_page_has_a_secret():
+    with story(history=False) as team:
+        team.leak("Rules", "remove", place=5)
+        team.check_heir("wired")
+        team.resolve_heir("wired", "rules", "local")
+        team.check_heir("wired")
+
+
+def test_a_change_that_was_taken_back_is_settled_before_a_later_conflict():
+    with story(history=True) as team:
+        team.edit_page("Rules", "reword", place=0)
+        team.edit_page("Rules", "reword", place=4)
+        team.edit_file(FIRST, "rules", "reword", place=4)
+        team.edit_file(FIRST, "rules", "reword", place=1)
+        team.check(SECOND)
+        team.share(SECOND)
+        team.share(FIRST, taking="ours")
+        team.edit_page("Rules", "reword", place=1)
+        team.check(FIRST)
+        team.resolve(FIRST, "rules", "wiki")
+        team.resolve(FIRST, "rules", "wiki")
+        team.check(FIRST, "twice")
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)

@@ -249,6 +249,15 @@ class World(Heirs):
         self._meant(desk, file, text, desk.read(file))
         return True
 
+    def remove_second_heading(self, who, file):
+        """As a refused push says."""
+        desk = self._at(who)
+        first, heading, rest = desk.read(file).partition("## Deploy\n")
+        if "## Deploy\n" not in rest:
+            return False
+        desk.write(file, first + heading + re.sub(r"\n*## Deploy\n+", "\n", rest))
+        return True
+
     def remove_file(self, who, file):
         desk = self._at(who)
         if not (text := desk.read(file)):
@@ -371,7 +380,9 @@ class World(Heirs):
             desk.intents[file] = desk.intents[file].plus({REJECTED}, tags(LEAK))
             require(LEAK not in desk.read(file) or LEAK in shown.local, "a rejected secret stays out", desk.read(file))
         left = conflicts.pending_merge(desk.workspace, file)
-        require(not left or left.kind != shown.kind, "what was settled stays settled", desk.read(file))
+        # A question about the file's own base comes first. The wiki's later changes can only be merged afterwards.
+        is_next = left and shown.wiki == shown.base and left.wiki != shown.wiki
+        require(not left or left.kind != shown.kind or is_next, "what was settled stays settled", desk.read(file))
         return True
 
     def reset(self, who, file):
@@ -581,7 +592,7 @@ class World(Heirs):
                     was_rejected = any(REJECTED in intents[file].kept for intents in self._all_intents())
                     require(was_rejected, "only what a person rejected cannot be pushed", self._at(who).read(file))
                     self.do("reset", who, file)
-                elif not self.do("remove_secret", who, file):
+                elif not (self.do("remove_secret", who, file) or self.do("remove_second_heading", who, file)):
                     self.do("push", who, file)
         require(False, "a person can clear every finding", work, self._at(who).files())
 
