@@ -5,7 +5,7 @@ from ..config.settings import FILE_NAME
 from ..mirror.report import FileReport
 from .wording import base_of
 
-_CHANGE_SETTINGS = ("link", "unlink", "load", "configure")
+_CHANGE_SETTINGS = ("link", "unlink", "load")
 
 
 def refusal(file: FileReport, remedy: str) -> WikimemError | None:

@@ -18,6 +18,8 @@ SHOTS = {
     "overview": ("overview", (150, 30), "wikimem-dark", {}),
     "diff": ("diff", (130, 30), "wikimem-light", {}),
     "resolver": ("resolver-decided", (130, 28), "wikimem-dark", {}),
+    "settings": ("settings", (100, 24), "wikimem-dark", {}),
+    "preview": ("preview", (130, 40), "wikimem-light", {}),
     "gate": ("overview", (100, 26), "wikimem-dark", {"command": ["claude"]}),
 }
 

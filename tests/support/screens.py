@@ -157,6 +157,10 @@ SCENES = {
     "vouch": ["end", "k", "v"],
     "history": ["h"],
     "push": ["c", "l", "enter", "end", "k", "P"],
+    "settings": ["j", "j", "j", "comma"],
+    "settings-choice": ["comma", "enter"],
+    "preview": ["p", "M"],
+    "preview-prompt": ["M", "2"],
     "help": ["question_mark"],
 }
 """The keys that lead to each screen in the demo."""
