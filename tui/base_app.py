@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ class BaseApp(App[bool]):
             os.environ["NO_COLOR"] = no_color  # Textual takes it away, but an editor or the agent must inherit it.
         self.root, self.command, self.jobs = root, command, Jobs()
         self.report = report
+        self.until_exit = ExitStack()
         self.broken: WikimemError | None = None
         """Why there is no verdict, such as a typing error in the settings."""
         self._workspace, self._resolve = workspace, resolve
@@ -63,6 +64,9 @@ class BaseApp(App[bool]):
         self.stylesheet.set_variables(self.get_css_variables())
         self.set_class(self.current_theme.dark, "-dark-mode", update=False)
         self.set_class(not self.current_theme.dark, "-light-mode", update=False)
+
+    def on_unmount(self) -> None:
+        self.until_exit.close()
 
     @property
     def workspace(self) -> Workspace:

@@ -65,7 +65,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "mark-range": "V",
         "mark-all": "asterisk",
     },
-    "Sources": {"reload": "R", "details": "i", "login": "I"},
+    "Sources and agents": {"reload": "R", "details": "i", "login": "I", "connect": "J"},
     "Move": {
         "next": "n",
         "previous": "N",

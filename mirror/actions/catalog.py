@@ -1,11 +1,11 @@
 """The pages that a person can pick from: finding, reading and addressing them. Nothing here is recorded."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
 
-from ...config.errors import WikimemError
+from ...config.errors import UsageError, WikimemError
 from ...config.refs import Ref, SourceSpec, is_url
 from ...config.text import count
 from .. import sources
@@ -22,13 +22,6 @@ from .link import ref_for
 _PATIENCE = 120
 
 
-class Offer(NamedTuple):
-    """A page or section that could be linked."""
-
-    ref: Ref
-    why: str = ""
-
-
 def page_of(ref: Ref) -> Ref:
     return ref._replace(section=None)
 
@@ -36,22 +29,27 @@ def page_of(ref: Ref) -> Ref:
 class Catalog:
     """Methods that say so ask a wiki, and may be called from several threads. The others use what has been read."""
 
-    def __init__(self, workspace: Workspace, known: Mapping[str, SourceSpec] | None = None) -> None:
-        self.workspace = workspace
-        own = {name: source for name, source in workspace.settings.sources.items() if source.kind != "base"}
-        self.sources = dict(known or own)
+    def __init__(self, workspace: Workspace, only: SourceSpec | None = None) -> None:
+        """A workspace that is still being planned has `only` one source."""
+        self.workspace, self._only = workspace, only
+        self.sources = {only.name: only} if only else dict(workspace.settings.sources)
         """It gains the source of a pasted address."""
         self._connected: dict[str, Source] = {}
         self._turn = Lock()
         self._listed: dict[Ref, Listed] = {}
         self._pages: dict[Ref, tuple[Page, list[Section]]] = {}
+        self._lines: dict[Ref, range] = {}
+
+    @property
+    def wikis(self) -> list[SourceSpec]:
+        return [source for source in self.sources.values() if source.kind != "base"]
 
     def _source(self, name: str) -> Source:
         if name not in self._connected:
             self._connected[name] = sources.connect(site_of(self.workspace, self.sources[name]))
         return self._connected[name]
 
-    def find(self, source: str, words: str) -> list[Offer]:
+    def find(self, source: str, words: str) -> list[Ref]:
         """Ask the wiki for the pages with these words or, without any, for those most worth linking."""
         with self._turn:
             wiki, deadline = self._source(source), Deadline(_PATIENCE)
@@ -59,16 +57,14 @@ class Catalog:
                 return []
             found = wiki.search(words, deadline) if words else wiki.pages(deadline)
         pages = {Ref(source, page.name): page for page in found}
-        self._listed = self._listed | {ref: page for ref, page in pages.items() if not words or ref not in self._listed}
-        return [Offer(ref, _popularity(self._listed[ref])) for ref in pages]
+        self._listed = pages | self._listed if words else self._listed | pages  # Only a listing counts links.
+        return list(pages)
 
-    def titled(self, words: str) -> list[Offer]:
-        """Return the pages seen so far that have all the words, even unfinished, in their title or name."""
+    def titled(self, words: str, among: Sequence[Ref]) -> list[Ref]:
+        """Return the pages that have all the words, even unfinished, in their title or else in their name."""
         wanted = words.casefold().split()
-        names = {ref: f"{self.title(ref)} {ref.page}".casefold() for ref in self._listed | self._pages}
-        found = [ref for ref, name in names.items() if all(word in name for word in wanted)]
-        found.sort(key=lambda ref: not all(word in self.title(ref).casefold() for word in wanted))
-        return [Offer(ref, _popularity(self._listed[ref]) if ref in self._listed else "") for ref in found]
+        found = [ref for ref in among if all(word in f"{self.title(ref)} {ref.page}".casefold() for word in wanted)]
+        return sorted(found, key=lambda ref: not all(word in self.title(ref).casefold() for word in wanted))
 
     def read(self, ref: Ref) -> Page:
         """Return the reference's whole page. The wiki is asked once."""
@@ -93,18 +89,23 @@ class Catalog:
         return answers
 
     def keep(self, ref: Ref, page: Page) -> None:
-        self._pages = self._pages | {page_of(ref): (page, sections_of(page.text))}  # Others may be iterating over it.
+        """Keep the first text that was read of a page, so that what is ticked in it stays there."""
+        if page_of(ref) not in self._pages:
+            self._pages[page_of(ref)] = page, sections_of(page.text)
 
     def is_address(self, text: str) -> bool:
         """Return whether typed text is a URL, a reference or a page's path, and not words to search for."""
         source, colon, _ = text.partition(":")
         is_reference = colon and source.strip().casefold() in map(str.casefold, self.sources)
-        return bool(is_url(text) or is_reference or (Path(text).name != text and "." in text))
+        is_path = Path(text).name != text and os.path.isfile(text.partition("#")[0])
+        return bool(is_url(text) or is_reference or is_path)
 
     def locate(self, address: str) -> Ref:
         """Ask the wiki for the page or section at an address."""
         known = dict(self.sources)
         ref = ref_for(self.workspace, address, known)
+        if self._only and ref.source != self._only.name:
+            raise UsageError("That is a page of another wiki.", fix="Finish with this one, then press A to add it.")
         self.sources = known
         page = self.read(ref)
         if not ref.section:
@@ -117,7 +118,7 @@ class Catalog:
         return self._pages.get(page_of(ref), (None,))[0]
 
     def sections(self, ref: Ref) -> list[Section]:
-        return self._pages.get(page_of(ref), (None, []))[1]
+        return self._pages[page_of(ref)][1] if self.page(ref) else []
 
     def text(self, ref: Ref) -> str:
         page = self.page(ref)
@@ -126,6 +127,10 @@ class Catalog:
     def title(self, ref: Ref) -> str:
         known = self.page(ref) or self._listed.get(page_of(ref))
         return (known and known.title) or ref.page
+
+    def popularity(self, ref: Ref) -> str:
+        links = ref in self._listed and self._listed[ref].links
+        return f"linked from {count(links, 'page')}" if links else ""
 
     def estimate(self, ref: Ref) -> int | None:
         """Return the tokens of an unread page's source, if the wiki lists its size."""
@@ -138,10 +143,13 @@ class Catalog:
         if page_of(one) != page_of(other) and not (first and second and first.text == second.text):
             return False
         if not (first and one.section and other.section):
-            return True
-        a, b = find_heading(first.text, one.section), find_heading(first.text, other.section)
-        return bool(a and b and a.start < b.end and b.start < a.end)
+            return not (one.section and other.section) or one == other
+        a, b = self.lines(one), self.lines(other)
+        return a.start < b.stop and b.start < a.stop
 
-
-def _popularity(page: Listed) -> str:
-    return f"linked from {count(page.links, 'page')}" if page.links else ""
+    def lines(self, ref: Ref) -> range:
+        """Return the lines of a section in its page. There are none for a whole page, or one that is unread."""
+        if ref not in self._lines and ref.section and (page := self.page(ref)):
+            heading = find_heading(page.text, ref.section)
+            self._lines[ref] = range(heading.start, heading.end) if heading else range(0)
+        return self._lines.get(ref, range(0))

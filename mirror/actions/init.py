@@ -63,7 +63,7 @@ class Setup:
                 rmtree(state, ignore_errors=True)
 
     def site(self, located: Located, *, interactive: bool = False) -> Site:
-        return site_of(self.workspace, _source(located), interactive=interactive)
+        return site_of(self.workspace, first_source(located), interactive=interactive)
 
     @cached_property
     def stack(self) -> Stack:
@@ -91,8 +91,8 @@ class Setup:
         files |= {name: {} for name in in_order if name not in files and "/" not in name}
         lines = [*self._head]
         if located:
-            lines += ["sources:", f"  {SOURCE_NAME}: {to_yaml(source_entry(_source(located)._replace(search=search)))}"]
-            lines += ["suggest: sections"]
+            source = source_entry(first_source(located)._replace(search=search))
+            lines += ["sources:", f"  {SOURCE_NAME}: {to_yaml(source)}", "suggest: sections"]
         lines += [_DEFAULTS, "files:", *(f"  {to_yaml(name)}: {to_yaml(entry)}" for name, entry in files.items())]
         text = with_needed_version("\n".join(lines) + "\n")
         with bad_input_as(UsageError):
@@ -124,19 +124,20 @@ class Setup:
             return 0
 
 
-def next_step(workspace: Workspace, *, untracked: bool) -> str:
+def next_step(workspace: Workspace, *, untracked: bool, connected: bool = False) -> str:
     folder = "the memory files" if workspace.memory == workspace.root else f"{workspace.settings.memory}/"
     ignored = " (git ignores the wiki's text)" if untracked else ""
-    step = f"Wrote {FILE_NAME} and {folder}. Commit them{ignored}, then: wikimem connect HOST"
+    then = "." if connected else ", then: wikimem connect HOST"
+    step = f"Wrote {FILE_NAME} and {folder}. Commit them{ignored}{then}"
     if workspace.is_heir:
-        step = f"Wrote {FILE_NAME}. Commit it (git ignores what is inherited), then: wikimem connect HOST"
+        step = f"Wrote {FILE_NAME}. Commit it (git ignores what is inherited){then}"
     ours = {workspace.shown(name) for name in workspace.files()}
     if found := [name for name in _INSTRUCTIONS if name not in ours and (workspace.root / name).exists()]:
         return f"Found {', '.join(found)}: left alone. Agents get the memory in addition.\n{step}"
     return step
 
 
-def _source(located: Located) -> SourceSpec:
+def first_source(located: Located) -> SourceSpec:
     return SourceSpec(SOURCE_NAME, located.kind, located.url, located.ref)
 
 

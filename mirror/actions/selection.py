@@ -17,17 +17,18 @@ from ..convert.sections import find_heading, outline
 from ..plan.index import IndexEntry, index
 from ..report import FileReport, Report
 from ..sources.base import Deadline, Located
+from ..state.model import Part
 from ..sync.apply import described
 from ..sync.fetch import site_of
 from ..sync.run import Progress, status
 from ..sync.snapshot import Snapshot
 from ..sync.verdict import fitting
-from .catalog import Catalog, Offer, page_of
+from .catalog import Catalog, page_of
 from .link import link_file
 from .relink import Candidate, likely_headings, likely_pages
-from .transaction import readable
 
 _WAYS = ("whole", "digest", "on-demand")
+_MOST_NAMESAKES = 20
 _MAP_TOKENS = 500
 """The most that a wiki's map takes, with its heading."""
 
@@ -52,36 +53,72 @@ class Selection:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, self._workspace = catalog, catalog.workspace
         self.picks: list[Pick] = []
-        self.offers: list[Offer] = []
-        """What is proposed, best first."""
+        self.offers: dict[Ref, Pick] = {}
+        """What is proposed, best first, each with its reason."""
         self.lost: list[Ref] = []
         self._files = {file.name: file for file in status(self._workspace).files}
-        self._proposed: dict[Ref, Pick] = {}
-        self._new_index = False
+        self._is_new = self._new_index = False
+        snapshot = Snapshot(self._workspace)
+        self._linked = {
+            spec.name: {self._keep(snapshot, part): part for part in snapshot.parts(spec)}
+            for spec in self._workspace.settings.files.values()
+        }
+        """Each file's parts. The settings may spell one as a URL, or by a heading that was renamed since."""
+
+    def _keep(self, snapshot: Snapshot, part: Part) -> Ref:
+        """Give the catalog the last known text of a part's page, and return the part's reference as it lists it."""
+        text = None if part.record.gone else snapshot.blobs.text(part.record.text)
+        title = (part.mark and part.mark.heading) or part.ref.section or part.record.name.partition("\n")[2]
+        heading = find_heading(text, title) if text and title else None
+        ref = part.at_heading(heading.title if heading else title)
+        if part.record.page and text:
+            self.catalog.keep(ref, part.record.page._replace(text=text))
+        return ref if title else page_of(ref)
 
     @staticmethod
     def proposed(catalog: Catalog, picks: Sequence[Pick], *, with_index: bool) -> "Selection":
         """Return the selection of a new workspace, with its proposals ticked. It reads their pages."""
         selection = Selection(catalog)
-        selection._new_index = with_index and "index" not in selection._files
-        selection._offer(picks)
+        selection._is_new, selection._new_index = True, with_index and "index" not in selection._files
+        selection.offer(picks)
         catalog.read_all([pick.refs[0] for pick in picks])
         selection.picks = [
             pick._replace(refs=pick.links, how="whole" if pick.how == "sections" else pick.how) for pick in picks
         ]
         return selection
 
-    def _offer(self, picks: Sequence[Pick]) -> None:
-        self._proposed = self._proposed | {page_of(pick.refs[0]): pick for pick in picks}
-        self.offers = [Offer(ref, pick.reason) for ref, pick in self._proposed.items()]
+    def find(self, source: str, words: str) -> list[Ref]:
+        """Ask the wiki as `Catalog.find` does, but return a linked page by the name that it is linked under.
 
-    def look_for_offers(self) -> None:
-        """Ask the wikis for what `init` would propose, and keep the pages that no file has yet."""
-        stack, budget = read_stack(self._workspace.root, ()), self._workspace.settings.budget
-        for source in self.catalog.sources.values():
+        A page that is linked as `Rules` is listed as `Rules.md`. Only their texts show that they are one.
+        """
+        catalog, found = self.catalog, self.catalog.find(source, words)
+        linked = {page_of(ref) for refs in self._linked.values() for ref in refs if ref.source == source} - {*found}
+        titles = {catalog.title(page) for page in linked}
+        namesakes = [ref for ref in found if catalog.title(ref) in titles][:_MOST_NAMESAKES]
+        catalog.read_all([ref for ref in namesakes if not catalog.page(ref)])
+        same = {ref: page for ref in namesakes for page in linked if catalog.overlap(ref, page)}
+        return [same.get(ref, ref) for ref in found]
+
+    def look_for_offers(self) -> list[Pick]:
+        """Ask the wikis for what `init` would propose, and return the pages that no file has yet."""
+        if self._is_new:
+            return []
+        stack, budget, found = read_stack(self._workspace.root, ()), self._workspace.settings.budget, list[Pick]()
+        for source in self.catalog.wikis:
             wiki, located = sources.connect(site_of(self._workspace, source)), Located(source.kind, source.url)
             picks = propose(wiki, source.name, located, Deadline(60), budget=budget, taken=self._files, stack=stack)
-            self._offer([pick for pick in picks if not self.linked_in(pick.refs[0])])
+            self.catalog.read_all([pick.refs[0] for pick in picks])
+            found += [pick for pick in picks if not self.linked_in(pick.refs[0])]
+        return found
+
+    def offer(self, picks: Sequence[Pick]) -> None:
+        self.offers |= {pick.refs[0]: pick for pick in picks}
+
+    @property
+    def dropped(self) -> list[Ref]:
+        """The lost references for which nothing has been ticked."""
+        return []
 
     @property
     def ticked(self) -> list[Ref]:
@@ -93,28 +130,21 @@ class Selection:
 
     def linked_in(self, ref: Ref) -> list[str]:
         """Return the other files that have this text already, or a part of it."""
-        specs = (spec for spec in self._workspace.settings.files.values() if spec.mode != "pointer")
-        linked = (spec.name for spec in specs if any(self.catalog.overlap(ref, other) for other in spec.refs))
-        return [name for name in linked if name != self.one_file]
+        specs = self._workspace.settings.files
+        others = (name for name in self._linked if name != self.one_file and specs[name].mode != "pointer")
+        return [name for name in others if any(self.catalog.overlap(ref, other) for other in self._linked[name])]
 
     def toggle(self, ref: Ref) -> None:
         """Tick or untick a reference whose page has been read. Ticking unticks all that it would repeat."""
-        is_whole = not ref.section
-        pick = next((p for p in self.picks if any(self.catalog.overlap(page_of(ref), r) for r in p.refs)), None)
+        pick = next((p for p in self.picks if self.catalog.overlap(page_of(ref), p.refs[0])), None)
         if pick is None:
-            proposal = self._proposed.get(page_of(ref), Pick("", ()))
-            title = self.catalog.title(ref)
-            pick = Pick(name_for(title, self._taken()), (), title, paths=proposal.paths)
+            title, paths = self.catalog.title(ref), self.offers.get(page_of(ref), Pick("", ())).paths
+            pick = Pick(name_for(title, self._taken()), (), title, paths=paths)
             self.picks.append(pick)
         kept = [other for other in pick.refs if not self.catalog.overlap(ref, other)]
-        is_new = not pick.refs if is_whole else ref not in pick.refs
-        refs = sorted([*kept, *[ref] * is_new], key=self._position)
+        is_new = ref not in pick.refs if ref.section else not pick.refs
+        refs = sorted([*kept, *[ref] * is_new], key=lambda each: self.catalog.lines(each).start)
         self._put(pick, pick._replace(refs=tuple(refs)))
-
-    def _position(self, ref: Ref) -> int:
-        page = self.catalog.page(ref)
-        heading = find_heading(page.text, ref.section) if page and ref.section else None
-        return heading.start if heading else 0
 
     def _put(self, old: Pick, new: Pick) -> None:
         self.picks = [pick for pick in (new if each is old else each for each in self.picks) if pick.refs]
@@ -211,38 +241,35 @@ class Relinking(Selection):
     def __init__(self, catalog: Catalog, name: str) -> None:
         super().__init__(catalog)
         self.one_file, self._file = name, self._files[name]
-        self._written: dict[Ref, Ref] = {}
-        """Each reference as the settings spell it, which may be a URL, or a heading that was renamed."""
-        snapshot = Snapshot(self._workspace)
-        for part in readable(snapshot, name).parts:
-            text = None if part.record.gone else snapshot.blobs.text(part.record.text)
-            title = (part.mark and part.mark.heading) or part.ref.section or part.record.name.partition("\n")[2]
-            heading = find_heading(text, title) if text and title else None
-            ref = part.at_heading(heading.title if heading else title)
-            ref = ref if title else page_of(ref)
-            if part.record.page and text:
-                catalog.keep(ref, part.record.page._replace(text=text))
-            self._written[ref] = part.ref
-            self.lost += [ref] if part.gone else []
-        self._order = list(self._written)
+        self._parts = self._linked.get(name, {})
+        self.lost = [ref for ref, part in self._parts.items() if part.gone]
+        self._order = list(self._parts)
         """The ticked references, and the lost ones as places to fill."""
         self._is_touched = False
-        self._consider(likely_headings(self._workspace, name) if self.lost else [])
+        self.offer(_likely(likely_headings(self._workspace, name)) if self.lost else [])
 
-    def look_for_offers(self) -> None:
-        """Ask the wiki for pages that hold the lost text."""
-        if self.lost and not self.offers:
-            found = likely_pages(self._workspace, self._file.name, Deadline(60))
-            self.catalog.read_all([candidate.ref for candidate in found])
-            self._consider(found)
+    def look_for_offers(self) -> list[Pick]:
+        """Ask the wiki for pages that hold the lost text. A file without any page gets what a new one would."""
+        if not self._parts:
+            return super().look_for_offers()
+        if self.offers or not self.lost:
+            return []
+        found = _likely(likely_pages(self._workspace, self._file.name, Deadline(60)))
+        self.catalog.read_all([pick.refs[0] for pick in found])
+        return found
 
-    def _consider(self, candidates: Sequence[Candidate]) -> None:
-        """Offer those that are likely, and tick the best unless the person has begun to choose."""
-        likely = [each for each in candidates if each.share >= LIKELY]
-        self.offers = [Offer(each.ref, f"has {each.share:.0%} of the lost text") for each in likely]
-        if likely and not self._is_touched and not any(self.catalog.overlap(likely[0].ref, r) for r in self._kept()):
-            self._order.insert(self._order.index(self.lost[0]), likely[0].ref)
+    def offer(self, picks: Sequence[Pick]) -> None:
+        """The best stand-in for a lost reference is ticked, unless the person has begun to choose."""
+        super().offer(picks)
+        if picks and self.lost and not self._is_touched:
+            best = picks[0].refs[0]
+            if not any(self.catalog.overlap(best, ref) for ref in self._kept()):
+                self._order.insert(self._order.index(self.lost[0]), best)
         self._update()
+
+    @property
+    def dropped(self) -> list[Ref]:
+        return self.lost[sum(ref not in self._parts for ref in self._kept()) :]
 
     def _kept(self) -> list[Ref]:
         return [ref for ref in self._order if ref not in self.lost]
@@ -271,9 +298,14 @@ class Relinking(Selection):
         return self._file.owner or super()._owner(pick)
 
     def _link(self, pick: Pick, progress: Progress | None) -> Report:
-        addresses = [str(self._written.get(ref, ref)) for ref in pick.refs]
+        addresses = [str(self._parts[ref].ref if ref in self._parts else ref) for ref in pick.refs]
         workspace = self._workspace.reopened()
         return link_file(workspace, pick.name, addresses, new_sources=self._sources_of(pick), progress=progress)
+
+
+def _likely(candidates: Sequence[Candidate]) -> list[Pick]:
+    likely = (each for each in candidates if each.share >= LIKELY)
+    return [Pick("", (each.ref,), reason=f"has {each.share:.0%} of the lost text") for each in likely]
 
 
 def _entry(file: FileReport) -> IndexEntry:

@@ -82,20 +82,6 @@ def test_a_digest_that_somebody_changed_meanwhile_is_not_replaced_unasked(demo):
     assert demo.file("decisions").body.startswith("Mine. ")
 
 
-def test_a_page_that_is_gone_is_relinked_and_the_other_part_kept(project, wiki):
-    wiki.write("Deploy", "Deploy on Tuesday.\n")
-    wiki.write("Ports", "The api is on 8080.\n")
-    sheet = project.link("sheet", "wiki:Deploy.md", "wiki:Ports.md")
-    wiki.delete("Ports")
-    wiki.write("Network ports", "All ports: the api moved to 8443.\n")
-    with opened(project.root) as ui:
-        assert "sheet (gone)" in ui.screen
-        assert "cannot be linked" in ui.press("enter").type("wiki:Nowhere.md").press("enter").screen
-        assert "The agent may start" in ui.press("ctrl+u").type("network").press("enter").screen
-    assert project.report("sheet")["from"] == ["wiki:Deploy.md", "wiki:Network ports.md"]
-    assert sheet.body == "Deploy on Tuesday.\n\nAll ports: the api moved to 8443.\n"
-
-
 def test_any_two_versions_are_compared_and_one_is_restored(project, wiki):
     rules = project.link("rules", f"wiki:{wiki.write('Rules', 'Deploy on Monday.')}")
     for day in ("Tuesday", "Friday"):
@@ -114,7 +100,7 @@ def test_a_file_is_added_edited_loaded_on_demand_and_unlinked(project, wiki, edi
     wiki.write("Rules", "Deploy on Monday.\n")
     editor("Monday", "Friday")
     with opened(project.root) as ui:
-        ui.press("A").type("rules").press("enter").type("wiki:Rules.md").press("enter", "e", "O", "y", "U", "y")
+        ui.press("A", "slash").type("wiki:Rules.md").press("enter", "ctrl+s", "e", "O", "y", "U", "y")
     assert project.file("rules").body == "Deploy on Friday.\n"
     assert (project.report("rules")["mode"], project.report("rules")["load"]) == ("local", "on-demand")
 

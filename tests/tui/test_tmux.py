@@ -6,7 +6,7 @@ import time
 import pytest
 
 from support.needs import program
-from support.project import COMMAND
+from support.project import COMMAND, Project
 
 pytestmark = pytest.mark.slow
 
@@ -64,3 +64,20 @@ def test_the_resolver_from_the_first_key_to_the_disk(project, wiki, tmux, editor
     tmux.press("w", "E").sees("conflict 3 of 3", "60")
     tmux.press("b", "u", "C", "Enter", "L", "Enter").sees("Settled rules", "exit 0")
     assert rules.body == page.format("Friday", 60, "Bo")
+
+
+def test_the_wizard_from_an_empty_folder_to_a_connected_host(tmp_path, wiki, tmux):
+    wiki.write("Team rules", "Every change needs one review.\n")
+    wiki.write("Zoo", "# Zoo\n\n## Feeding\n\nHay for the zebra.\n\n## Tickets\n\nFive coins.\n")
+    new = Project(tmp_path / "new")
+
+    tmux.open(new.root).sees("Where is the wiki?").press("-l", wiki.url).press("Enter").sees("2 files ticked")
+    tmux.press("/", *"zebr").until(lambda screen: "Hay for the zebra" in screen and "Team rules" not in screen)
+    tmux.press("Enter", "Right").sees("· Tickets")
+    for size in ((160, 45), (80, 24)):
+        tmux.resize(*size).sees("· Feeding", "tokens at a start")
+    tmux.press("Down", "Space", "C-s").sees("Connect an agent").press("Home", "Enter").sees("Connected Claude Code")
+    tmux.press("Enter").sees("The agent may start").press("q").sees("exit 0")
+    assert new.file("zoo").body == "## Feeding\n\nHay for the zebra.\n"
+    assert new.file("rules").body == "Every change needs one review.\n"
+    assert "already connected" in new.ok("connect", "claude").stdout

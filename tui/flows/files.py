@@ -22,8 +22,6 @@ from ..wording import verified
 
 Files: TypeAlias = Sequence[FileReport]
 
-_AND = " | "
-
 
 async def _do(app: BaseApp, work: Callable[[], object], done: str) -> None:
     try:
@@ -193,27 +191,19 @@ async def reset(app: BaseApp, files: Files) -> None:
 
 
 async def link(app: BaseApp, files: Files) -> None:
-    """Link the selected file to a page, or add a new file if none is given."""
-    from ...mirror.actions.link import link_file
-    from .browsing import replacements
+    """Pick the pages of the selected file, or of new files if none is given."""
+    from ...mirror.actions.catalog import Catalog
+    from ...mirror.actions.selection import Relinking, Selection
+    from ..screens.picker import Picker
 
-    names = [file.name for file in files]
+    catalog = Catalog(app.workspace)
+    selection = await app.jobs.run(lambda: Relinking(catalog, files[0].name) if files else Selection(catalog))
 
-    async def name_it(name: str) -> None:
-        names.append(name)
+    async def save() -> None:
+        report = await app.jobs.run(partial(selection.save, app.jobs.progress), "Pulling")
+        await _pulled(app, report, f"Linked {listed([pick.name for pick in selection.picks])}.")
 
-    async def submit(text: str) -> None:
-        work = partial(link_file, app.workspace, names[0], text.split(_AND), progress=app.jobs.progress)
-        await _pulled(app, await app.jobs.run(work, "Reading the page"), f"Linked {names[0]}.")
-
-    async def suggest() -> list[tuple[str, str]]:
-        found = await app.jobs.run(partial(replacements, app.workspace, names[0], files), "Searching the wiki")
-        return [(_AND.join(refs), title) for refs, title in found]
-
-    if names or await app.push_screen_wait(Ask("Add a file", "Its name, without .md:", name_it)):
-        question = f"A page's URL or path, or SOURCE:PAGE#HEADING. Join several with `{_AND}`."
-        present = _AND.join(link.ref for file in files for link in file.links)
-        await app.push_screen_wait(Ask(f"Link {names[0]}", question, submit, value=present, suggest=suggest))
+    await app.push_screen_wait(Picker(f"Pick the pages of {files[0].name}" if files else "Add files", selection, save))
 
 
 async def unlink(app: BaseApp, files: Files) -> None:
@@ -263,7 +253,7 @@ async def base(app: BaseApp, files: Files) -> None:
 
 async def login(app: BaseApp, files: Files) -> None:
     from ...mirror.sync.fetch import site_of
-    from .browsing import sign_in
+    from .signing_in import sign_in
 
     sources = app.workspace.settings.sources
     names = [link.source for file in files for link in file.links] or list(sources)

@@ -68,6 +68,7 @@ class Overview(FileScreen):
         bind("details", "details", "Sources and notes in full", "wikimem status"),
         bind("reload", "app.ask_wiki", "Ask the wiki again", "wikimem check --no-pull"),
         bind("add", "add", "Add a file", "wikimem link FILE REF"),
+        bind("connect", "connect", "Connect an agent", "wikimem connect HOST"),
         bind("theme", "app.toggle_dark", "Light or dark"),
         bind("quit", "app.quit", "Quit", show=True),
         bind("back", "clear"),
@@ -210,6 +211,11 @@ class Overview(FileScreen):
         from ..flows.files import link
 
         self.app.start(link, self.app, [])
+
+    def action_connect(self) -> None:
+        from ..flows.connecting import connect
+
+        self.app.start(connect, self.app)
 
     def action_notes(self) -> None:
         from .notes import NotesScreen

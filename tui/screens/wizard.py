@@ -1,4 +1,4 @@
-"""The first run: name a wiki, sign in if it asks, pick pages, pull."""
+"""The first run: name a wiki, sign in if it asks, pick pages, pull, connect an agent."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,23 +11,32 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Input
 
+from ...agent.first_copy import begin_copy
 from ...config.presets import PRESETS
-from ...config.refs import without_password
+from ...config.refs import SourceSpec, without_password
 from ...mirror import sync
-from ...mirror.actions.init import Setup, next_step
+from ...mirror.actions.catalog import Catalog
+from ...mirror.actions.init import Setup, first_source, next_step
+from ...mirror.actions.selection import Selection
 from ...mirror.choose.fitting import Pick
+from ...mirror.offline import consent
+from ...mirror.offline.store import searched
+from ...mirror.report import Notice
 from ...mirror.sources.base import Deadline, Located, SignInError
 from ...mirror.sources.detect import detect
-from ..flows.browsing import PATIENCE, sign_in
+from ..base_app import BaseApp
+from ..flows.connecting import choose_and_connect
+from ..flows.signing_in import sign_in
 from ..jobs import explained
 from ..keys import bind
 from ..widgets.base import entitle
 from ..widgets.styled_text import KeyBar, StyledText
-from ..wording import key_hint
+from ..wording import Piece, key_hint
 from .base import BaseScreen
-from .dialogs import Confirm
+from .dialogs import Confirm, TextDialog
 from .picker import Picker
 
+_PATIENCE = 120
 _ABOUT = (
     "wikimem keeps a coding agent's memory files in sync with your team's wiki, and stops the agent from starting "
     "on stale ones.\n\nThere is no memory in this folder yet. Where is the wiki?"
@@ -122,25 +131,56 @@ class Welcome(BaseScreen[None]):
         self._status.show((f"Looking at {without_password(address)} …", "warn"))
         located = await app.jobs.run(partial(detect, address, Deadline(30), root=setup.root), "Connecting")
 
-        def propose() -> list[Pick]:
-            return setup.propose(located, Deadline(PATIENCE))
+        def propose() -> Selection:
+            picks = setup.propose(located, Deadline(_PATIENCE))
+            catalog = Catalog(setup.workspace, first_source(located))
+            return Selection.proposed(catalog, picks, with_index=setup.preset.has_index)
 
         try:
-            picks = await app.jobs.run(propose, "Reading pages")
+            selection = await app.jobs.run(propose, "Reading pages")
         except SignInError as error:
             self._status.show((f"! {error.problem}", "warn"))
             if located.kind == "git":
                 raise
             if not await sign_in(app, setup.site(located)):
                 return
-            picks = await app.jobs.run(propose, "Reading pages")
+            selection = await app.jobs.run(propose, "Reading pages")
         self._status.show()
-        app.push_screen(Picker(setup, located, picks, partial(self._create, setup, located)))
+        app.push_screen(
+            Picker("Pick the pages", selection, lambda: self._create(setup, located, selection.for_setup()))
+        )
 
     async def _create(self, setup: Setup, located: Located | None, picks: Sequence[Pick]) -> None:
         app = self.app
-        workspace = await app.jobs.run(partial(setup.create, located, picks, untracked=self._untracked))
+        await app.jobs.run(partial(setup.create, located, picks, untracked=self._untracked))
         await app.reload()
         self.close()
-        await app.reload(await app.jobs.run(partial(sync.pull, workspace, progress=app.jobs.progress), "Pulling"))
-        app.tell(next_step(workspace, untracked=self._untracked))
+        app.start(_finish, app, self._untracked)
+
+
+async def _finish(app: BaseApp, untracked: bool) -> None:
+    """Pull the new workspace, begin its offline copy, connect a host, and say what is left to do."""
+    workspace = app.workspace
+    await app.reload(await app.jobs.run(partial(sync.pull, workspace, progress=app.jobs.progress), "Pulling"))
+    notes = await _begin_copy(app)
+    connected = await choose_and_connect(app)
+    pieces: list[Piece] = [next_step(workspace, untracked=untracked, connected=bool(connected))]
+    pieces += [(f"\n! {note.message} {note.fix or ''}", "warn") for note in notes]
+    await app.push_screen_wait(TextDialog("The memory is set up", [*pieces, *["\n\n"] * bool(connected), *connected]))
+
+
+async def _begin_copy(app: BaseApp) -> list[Notice]:
+    """Return what went wrong with the copy, or is still being done. The memory works without it."""
+    workspace, agreed = app.workspace, list[SourceSpec]()
+    for source in searched(workspace):
+        about = (
+            f"Keep an offline copy of {consent.extent(source)}, read with your sign-in? It stays in your own folder on "
+            "this machine. The project's agent can search and read it."
+        )
+        is_needed = await app.jobs.run(partial(consent.is_needed, source), "Connecting")
+        if is_needed and await app.push_screen_wait(Confirm("Search the whole wiki", about, "Agree")):
+            agreed.append(source)
+    work = partial(begin_copy, workspace, agreed.__contains__, lambda _, done, total: app.jobs.progress(done, total))
+    outcomes = await app.jobs.run(work, "Copying the wiki for search")
+    await app.reload()
+    return [note for outcome in outcomes for note in (outcome.error, outcome.postponed) if note]
