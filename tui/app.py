@@ -73,6 +73,12 @@ class WikimemApp(BaseApp):
 
         self.push_screen(Review())
 
+    def action_command_palette(self) -> None:
+        from textual.command import CommandPalette
+
+        if not CommandPalette.is_open(self):
+            self.push_screen(CommandPalette(placeholder="Find a command, file or setting", id="--command-palette"))
+
     def action_toggle_dark(self) -> None:
         if not self.no_color:
             self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name

@@ -44,7 +44,7 @@ def abilities(file: FileReport) -> tuple[list[str], list[str]]:
         there.append("Change its page or its settings, or stop requiring it.")
     else:
         here += [
-            "Change its settings, link another page (K), or make it local only (U).",
+            "Change its settings (,), its page (K), or make it local only (U).",
             f"Leave it out: give it `skip: true` in {FILE_NAME}.",
         ]
     return here, there

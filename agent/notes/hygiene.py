@@ -162,12 +162,13 @@ def _repeats(ours: Sequence[Entry], everything: Sequence[Entry]) -> Iterator[Clu
         key = (entry.project, entry.kind, words, entry.due, entry.fields.get("owner"))
         if (first := newest.setdefault(key, entry)) is not entry:
             if entry.id not in linked:
-                yield _clutter("duplicate", f"{gist(entry.text)} repeats {first.id}", entry)
+                yield _clutter("duplicate", f'"{gist(entry.text)}" repeats {first.id}', entry)
         elif is_fact and (subject := _subject(words)):
             subjects[entry.project, subject].append(entry)
     for first, *older in subjects.values():
         for entry in older:
-            yield _clutter("two-values", f"{gist(entry.text)}, but the newer {first.id} says {gist(first.text)}", entry)
+            message = f'"{gist(entry.text)}", but the newer {first.id} says "{gist(first.text)}"'
+            yield _clutter("two-values", message, entry)
 
 
 def _subject(words: str) -> str | None:

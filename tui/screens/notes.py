@@ -161,7 +161,8 @@ class NotesScreen(ListScreen):
     def on_table_moved(self) -> None:
         item = self._item or TabRow("", ())
         entitle(self._preview, item.path or "")
-        self._about.show(*([(item.about, "strong")] if item.about else []))
+        about, *advice = item.about.split("\n")
+        self._about.show(*([(about, "strong")] if about else []), *((f"\n{line}", "dim") for line in advice))
         load = partial(preview, self.app.workspace, item.path, item.lines) if item.path else partial(message, "")
         load = partial(record, item.entry) if item.entry else load
         self._keybar.refresh()

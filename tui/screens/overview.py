@@ -132,6 +132,8 @@ class Overview(FileScreen):
             ("h", "History"),
             ("m", "Notes"),
             ("ctrl+f", "Wiki"),
+            ("comma", "Settings"),
+            ("M", "Agent"),
         ]
 
     def _worst(self) -> list[Finding]:

@@ -29,7 +29,7 @@ def changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[list[Spans], 
 
 
 def _spans(pieces: Sequence[tuple[int, str]], side: int, texts: Sequence[str]) -> list[Spans]:
-    """Return the changed ranges in each line of one side. A line that is entirely new gets none."""
+    """Return the changed ranges in each line of one side. A line that keeps none of its words gets none."""
     lines: list[list[tuple[int, int]]] = [[]]
     at = 0
     for sign, piece in pieces:
@@ -40,7 +40,12 @@ def _spans(pieces: Sequence[tuple[int, str]], side: int, texts: Sequence[str]) -
             if sign and text:
                 lines[-1].append((at, at + len(text)))
             at += len(text)
-    return [() if spans == [(0, len(text))] else spans for spans, text in zip(lines, texts, strict=False)]
+    return [() if _is_rewritten(text, spans) else spans for spans, text in zip(lines, texts, strict=False)]
+
+
+def _is_rewritten(text: str, spans: Spans) -> bool:
+    changed = sum(sum(map(str.isalnum, text[start:end])) for start, end in spans)
+    return spans == [(0, len(text))] or 0 < changed == sum(map(str.isalnum, text))
 
 
 class _Stretch:
