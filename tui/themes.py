@@ -26,6 +26,7 @@ DARK = Theme(
     background="#14181f",
     surface="#1b212b",
     panel="#252d3a",
+    variables={"input-selection-background": "#7fb2f0 25%"},
 )
 LIGHT = Theme(
     "wikimem-light",
@@ -39,6 +40,7 @@ LIGHT = Theme(
     surface="#f1efea",
     panel="#e4e2dc",
     dark=False,
+    variables={"input-selection-background": "#1d5fb4 20%"},
 )
 PLAIN = "ansi-dark"
 """The terminal's own colours, which `NO_COLOR` leaves alone."""

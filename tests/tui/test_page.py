@@ -3,6 +3,7 @@
 import pytest
 
 from wikimem.tui import themes
+from wikimem.tui.sheets.diff import changed_words
 from wikimem.tui.sheets.page import MarkdownSheet
 
 TABLE = """\
@@ -48,3 +49,8 @@ def test_a_table_breaks_no_word(width):
     words = {word.strip("`") for word in TABLE.replace("|", " ").split() if "---" not in word}
     assert words <= {word.rstrip(":") for word in shown(TABLE, width).split()}
     assert ("Service: api" in shown(TABLE, width)) == (width < 43)
+
+
+def test_a_line_that_keeps_only_a_space_or_a_full_stop_has_no_marked_words():
+    assert changed_words(["Write one entry a day."], ["Being rewritten."]) == ([()], [()])
+    assert changed_words(["On Tuesday."], ["On Friday."]) == ([[(3, 10)]], [[(3, 9)]])

@@ -29,7 +29,14 @@ async def choose_and_connect(app: BaseApp) -> list[Piece]:
     workspace = app.workspace
     seen = await app.jobs.run(lambda: {name: _seen(workspace, host) for name, host in HOSTS.items()})
     rows = [
-        Row(name, (host.title, (seen[name], "good"), (host.hooks or "AGENTS.md", "dim")))
+        Row(
+            name,
+            (
+                host.title,
+                (seen[name], "good") if seen[name] else ("not seen", "dim"),
+                (host.hooks or "AGENTS.md", "dim"),
+            ),
+        )
         for name, host in HOSTS.items()
     ]
     likeliest = min(seen, key=lambda name: (not seen[name], seen[name] == "installed"))

@@ -192,5 +192,5 @@ def show_details(app: BaseApp) -> None:
         pieces += [("✗ ", "bad") if failed else ("! ", "warn"), f"{note.message}\n"]
         pieces += [("  Fix: ", "dim"), (f"{note.fix}\n", "code")] if note.fix else []
     for source in app.report.sources if app.report else ():
-        pieces += [(source.name, "strong"), f"  {source.kind}  ", (f"{source.url}\n", "dim")]
+        pieces += [(source.name, "strong"), (f"  {source.kind} at {source.url}\n", "dim")]
     app.push_screen(TextDialog("Sources and notes", pieces or ["There are no sources and no notes."]))
