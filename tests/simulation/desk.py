@@ -38,6 +38,11 @@ def split(text):
     return (header[0], text[header.end() :]) if header else ("", text)
 
 
+def headless(body):
+    """Without what "accept both" left of a second header. On its own, wikimem refuses that and says to delete it."""
+    return re.sub(r"(?m)^(---|\w+: .*)\n", "", body)
+
+
 class Desk:
     def __init__(self, root, mate, main=None):
         self.root, self.mate, self.main = root, mate, main

@@ -18,7 +18,7 @@ from wikimem.mirror.actions import conflicts, push, revert
 from wikimem.mirror.actions import digest as digests
 
 from . import oracle
-from .desk import REJECTED, Desk, Intent, Look, split
+from .desk import REJECTED, Desk, Intent, Look, headless, split
 from .heirs import Heirs, SignedOut
 from .oracle import require, tangled
 from .wiki import DIGEST, DIGESTED, LEAK, LINKS, MIRRORS, PAGES, Wiki, cut, edited, line, tags
@@ -197,7 +197,7 @@ class World(Heirs):
         if file == DIGEST:
             return self._reword_digest(desk) if keep_header and how == "reword" else self.digest(who, late=False)
         new = edited(body, how, place, self._tag("a"))
-        desk.write(file, header * keep_header + new)
+        desk.write(file, header + new if header and keep_header else headless(new))
         self._meant(desk, file, body, new)
         if not (header and keep_header):
             self._blur(desk, file, body)
@@ -216,7 +216,8 @@ class World(Heirs):
         if file == DIGEST and (header == "present" or (header == "none" and memory is not desk.memory)):
             return False  # Nothing could tell what such a digest covers.
         new = old if place is None or file == DIGEST else edited(old, "add", place, self._tag("a"))
-        desk.write(file, {"own": split(text)[0], "none": "", "present": split(present)[0]}[header] + new)
+        head = {"own": split(text)[0], "none": "", "present": split(present)[0]}[header]
+        desk.write(file, head + new if head else headless(new))
         desk.intents[file] = intent.plus(*desk.intents[file])
         self._meant(desk, file, old, new)
         desk.intents[file] = desk.intents[file].plus(dropped={t for t in tags(present) - tags(new) if t[0] == "a"})
