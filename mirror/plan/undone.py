@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from ...memory.header import Document
+from ...memory.sameness import same_text
 from ..diffs import lines, opcodes
 from ..merge import Conflict, Merge
 from ..respell import line_key, merge_formatted
@@ -24,6 +25,7 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     """Return `body` with the wiki changes that it lost, or None if it lost none. A doubt is a conflict."""
     present = _keys(lines(body))
     real_base, doubtful, is_certain = base, set[str](), True
+    earlier = [text for old in evidence.bases[: -_EARLIER_BASES - 1 : -1] if (text := joined(old.marks, evidence))]
     for step in evidence.steps:
         result = _keys(lines(step.result.body))
         for old, side, other in _sides(step, base, evidence):
@@ -35,8 +37,13 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
             doubtful |= lost.doubtful
         if step.is_committed and len(step.parents) == 1:  # It may be a squashed or rebased merge, or be meant.
             lost = _Lost(present, result, step.parents[0].body)
-            for old in filter(None, (joined(b.marks, evidence) for b in evidence.bases[: -_EARLIER_BASES - 1 : -1])):
-                before, real_base = real_base, _taken_back(old, real_base, body, partial(lost.in_commit, step))
+            in_commit = partial(lost.in_commit, step)
+            copied = next((old for old in earlier if same_text(step.result.body, old)), None)
+            if copied and _taken_back(copied, real_base, body, in_commit) != real_base:
+                real_base = _taken_back(copied, real_base, body, lost.in_merge)  # A whole old copy is never an edit.
+                continue
+            for old in earlier:
+                before, real_base = real_base, _taken_back(old, real_base, body, in_commit)
                 is_certain &= before == real_base
     if real_base == base:
         return None

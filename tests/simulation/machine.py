@@ -139,7 +139,7 @@ class _Storyteller:
         def take(*arguments, **named):
             bound = inspect.signature(getattr(World, step)).bind(self._world, *arguments, **named)
             bound.apply_defaults()
-            self._world.do(step, *bound.args[1:])
+            return self._world.do(step, *bound.args[1:])
 
         return take
 

@@ -148,6 +148,23 @@ def test_a_change_that_was_taken_back_is_settled_before_a_later_conflict():
         team.check(FIRST, "twice")
 
 
+@pytest.mark.parametrize("how", ["remove", "reword"])
+def test_an_old_copy_that_a_clean_merge_mixed_with_an_edit_is_mended_without_a_question(how):
+    with story(history=True) as team:
+        team.check(FIRST)
+        team.edit_page("Rules", how, place=0)
+        team.check(FIRST)
+        team.share(FIRST)
+        team.share(SECOND)
+        team.save_old_copy(FIRST, "rules", age=1, header="present", place=None)
+        team.edit_file(SECOND, "rules", "add", place=4)
+        team.share(SECOND)
+        team.share(FIRST)
+        team.clone_afresh(THIRD)
+        rules = next(file for file in team.check(THIRD, "twice").files if file.name == "rules")
+        assert (rules.blocked, " w0 " in rules.body, rules.has("edited")) == (False, False, True)
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)

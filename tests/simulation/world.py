@@ -444,6 +444,8 @@ class World(Heirs):
         """Once a body leaves the machine that knew it, only its header says what it grew from."""
         if desk.read(file) and desk.unread.get(file) == desk.read(file):
             self._chosen(desk, file)
+            if split(desk.read(file))[0]:  # An old body under a newer header.
+                self._strayed(desk, file)
             for tag in tags(desk.read(file)):
                 self.covers.pop(tag, None)
 
