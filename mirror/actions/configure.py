@@ -10,9 +10,10 @@ from ...config.settings import FILE_NAME, FileSpec, Settings
 from ...config.yamledit import FALSE, TRUE, assign, lookup
 from ...config.yamlread import Value, compose
 from ..report import Report
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .link import link_file
-from .transaction import transaction
+from .transaction import readable, transaction
 
 DEFAULT = "default"
 """As a value, it removes the key. As an origin, it says that no wikimem.yaml gives the key in this place."""
@@ -130,6 +131,17 @@ def value_for(setting: Setting, text: str) -> Value | None:
         text = settings_file.choose(text, [*setting.choices]) if setting.choices else text
         settings_file.parse(assign("", ("defaults", setting.name) if setting.file else setting.keys, text))
     return {"true": TRUE, "false": FALSE}.get(text, text)
+
+
+def mode_warning(workspace: Workspace, file: str, mode: str) -> str | None:
+    """Return what the new mode would do to text that somebody wrote, unless that stays as it is."""
+    state = readable(Snapshot(workspace), file)
+    is_digest = state.spec.mode == "digest" and state.document.body and not state.document.is_outline
+    if mode == "digest" or not (is_digest or state.plan.edited or state.contested):
+        return None
+    written = "The digest" if is_digest else "Its text, with the local edits,"
+    fate = "is replaced by a generated list" if mode == "pointer" else "becomes a conflict with the page"
+    return f"{written} {fate}. It also stays in the file's history."
 
 
 def change_setting(workspace: Workspace, setting: Setting, text: str) -> Report | None:

@@ -103,6 +103,17 @@ def test_it_names_what_a_start_would_pull_first_and_pulls_nothing(project, rules
     assert "Tuesday" in rules.body
 
 
+def test_a_second_look_writes_no_records(project, rules, monkeypatch):
+    """The terminal UI previews again whenever they change."""
+    project.file("pitfalls").write("Clocks drift.\n")
+    seen(project, None)
+    records, later = project.root / ".wikimem/records.json", time.time() + 60
+    before = records.stat()
+    monkeypatch.setattr(time, "time", lambda: later)
+    seen(project, None)
+    assert (records.stat().st_ino, records.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
 def test_without_hooks_it_is_what_brief_prints(project, rules):
     assert connected_hosts(project.open()) == []
     assert seen(project, None).texts == (project.ok("brief").stdout.removesuffix("\n"),)

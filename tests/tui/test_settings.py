@@ -72,6 +72,11 @@ def test_a_new_mode_rewrites_the_file_and_asks_first_if_somebody_wrote_it(demo, 
         change(ui, "files/decisions/mode", "mirror")
         assert "It starts on 20 December." in demo.file("decisions").body
         change(ui, "files/decisions/mode", "digest")
+        assert change(ui, "files/decisions/mode", "mirror").at == "SettingsScreen"  # Nobody wrote its outline.
+        demo.file("decisions").append("Mine.\n")
+        assert "with the local edits, is replaced" in change(ui, "files/decisions/mode", "pointer").screen
+        change(ui.press("escape"), "files/decisions/mode", "digest")
+    assert demo.file("decisions").body.endswith("Mine.\n")
     assert demo.settings.read_text() == before
     assert digest in kept_versions(demo, "decisions")
 
@@ -175,6 +180,7 @@ def test_the_preview_shows_what_the_start_hook_then_gives(demo, size):
         shown = whole_text(ui)
         assert "Prompts are stopped by rules, log-format" in ui.screen
         assert "no prompt reaches the agent" in ui.press("2").type("hello").press("enter").screen
+        assert whole_text(ui.click("1 At a start")) == shown
     assert "8443" in shown
     assert words(shown) == words(Played(demo).start().context)
 

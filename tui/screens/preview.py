@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
@@ -146,6 +147,10 @@ class PreviewScreen(BaseScreen[None]):
         self._prompt = self._input.value.strip()
         self._input.select_all()  # It keeps the focus, so that the letters of another prompt run no keys.
         self.redraw()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if len(event.style.meta.get("key", "")) == 1:  # A click on such a key would otherwise type it.
+            self.set_focus(self._viewer)
 
     def action_next_host(self) -> None:
         if self._host in self._hosts:

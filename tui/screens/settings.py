@@ -9,7 +9,7 @@ from textual.binding import BindingType
 from ...agent.hooks.diagnosis import outgrown_hooks
 from ...config.settings import FILE_NAME
 from ...config.yamlread import Value
-from ...mirror.actions.configure import DEFAULT, HERE, Setting, change_setting, settings_for, value_for
+from ...mirror.actions.configure import DEFAULT, HERE, Setting, change_setting, mode_warning, settings_for, value_for
 from ..base_app import BaseApp
 from ..editing import edit_file
 from ..jobs import explained
@@ -150,16 +150,7 @@ async def change(app: BaseApp, setting: Setting) -> None:
 
 
 async def _may_replace_text(app: BaseApp, setting: Setting, value: Value | None) -> bool:
-    """Ask before a new mode takes what somebody wrote out of the file, or makes it a conflict."""
-    file = next((file for file in (app.report.files if app.report else ()) if file.name == setting.file), None)
-    is_written = file and (file.mode == "digest" or file.has("edited", "conflict"))
-    if not (file and is_written and setting.name == "mode" and value != "digest"):
+    if not (setting.file and setting.name == "mode"):
         return True
-    written = "The digest" if file.mode == "digest" else "Its text, with the local edits,"
-    fate = (
-        "is replaced by a generated list"
-        if value == "pointer"
-        else "becomes a conflict with the page, for you to resolve"
-    )
-    question = f"{written} {fate}. It also stays in the file's history."
-    return await app.push_screen_wait(Confirm(f"Make {file.name} a {value}", question, "Change it"))
+    warning = await app.jobs.run(partial(mode_warning, app.workspace, setting.file, str(value)))
+    return not warning or await app.push_screen_wait(Confirm(f"Make {setting.file} a {value}", warning, "Change it"))
