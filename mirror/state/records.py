@@ -48,7 +48,9 @@ class Records:
         state = {"pages": self.pages, "files": self.files, "waivers": self.waivers, "swept_at": self.swept_at}
         payload = json.dumps(_plain(state), separators=(",", ":")).encode()
         if payload != self._saved:
-            write_whole(folder / "records.json", _opening(payload) + payload + b"}")
+            data = _opening(payload) + payload + b"}"
+            if data != _bytes(folder):  # The hooks and the terminal UI take any write for news.
+                write_whole(folder / "records.json", data)
             self._saved = payload
 
     def texts(self) -> Iterable[str]:
@@ -86,11 +88,15 @@ def _opening(payload: bytes) -> bytes:
     return b'{"version":%d,"check":"%s","state":' % (FORMAT, bytes_hash(payload).encode())
 
 
-def _read(folder: Path) -> Any:
+def _bytes(folder: Path) -> bytes:
     try:
-        data = (folder / "records.json").read_bytes()
+        return (folder / "records.json").read_bytes()
     except OSError:
-        return None
+        return b""
+
+
+def _read(folder: Path) -> Any:
+    data = _bytes(folder)
     payload = data[len(_opening(b"")) : -1]
     if data.startswith(_opening(payload)):
         return json.loads(payload)

@@ -34,12 +34,21 @@ def test_each_setting_changes_one_key_and_nothing_that_was_typed(demo, size):
             typed.replace("Dana", 'Dana\n    load: on-demand\n    max_age: 4h\n    review_every: "24 months"')
             + "budget: 800\n"
         )
-        assert "review-due" not in demo.findings("projects")
+        assert demo.open().file("projects").review_every.days == 720
         assert "on demand" in demo.file("index").body
         for key in ("files/projects/load", "files/projects/max_age", "files/projects/review_every", "budget"):
             change(ui, key, "default")
         assert ask(ui, "files/projects/max_age").press("enter").at == "SettingsScreen"
     assert demo.settings.read_text() == typed
+
+
+def test_a_default_holds_for_the_files_without_a_value_of_their_own(demo, size):
+    demo.set("files.rules.review_every", "1y")
+    assert "review-due" not in demo.findings("pitfalls")
+    with opened(demo.root, size) as ui:
+        change(ui.press("comma"), "defaults/review_every", "1w")
+    assert "review-due" in demo.findings("pitfalls")
+    assert demo.open().file("rules").review_every.days == 365
 
 
 def test_a_bad_value_is_explained_and_can_be_corrected(demo, size):
