@@ -59,7 +59,7 @@ class WikimemApp(BaseApp):
     def start_if_clean(self, confirmed: Report | None = None) -> None:
         """Exit to start the command once nothing blocks, unless a dialog or an editor is open."""
         report = confirmed or self.report
-        is_idle = isinstance(self.screen, BaseScreen) and self.screen.MAY_LEAVE
+        is_idle = self.screen_stack and isinstance(self.screen, BaseScreen) and self.screen.MAY_LEAVE
         if self.command and report and report.ok and not self.broken and is_idle:
             self.exit(True)
 
