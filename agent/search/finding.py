@@ -4,6 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ...config.errors import UsageError, WikimemError
@@ -151,9 +152,10 @@ def best(index: Index, corpus: Corpus, scores: Mapping[int, float], limit: int, 
 
 def _ranked(index: Index, corpus: Corpus, scores: Mapping[int, float], varied: bool) -> list[tuple[float, Hit]]:
     found: dict[int, tuple[float, Hit]] = {}
+    standing_of = cache(corpus.standing)
     for scored in index.rows(scores):
-        row = index.copy_of(scored, corpus.standing(scored.name).copies) or scored
-        standing = corpus.standing(row.name)
+        row = index.copy_of(scored, standing_of(scored.name).copies) or scored
+        standing = standing_of(row.name)
         stale, owner = standing.stale or bool(row.closed), standing.owner or row.owner
         hit = Hit(row.name, row.line, row.text, owner, stale, row.heading, standing.url, row.title)
         score = scores[scored.id] * (STALE if stale else 1)
@@ -163,7 +165,7 @@ def _ranked(index: Index, corpus: Corpus, scores: Mapping[int, float], varied: b
     better = Counter[str]()
     for score, hit in sorted(found.values(), key=lambda item: (item[1].path, -item[0], item[1].line)):
         ranked.append((score * _AGAIN ** better[hit.path], hit))
-        better[hit.path] += varied and corpus.standing(hit.path).is_wiki
+        better[hit.path] += varied and standing_of(hit.path).is_wiki
     dates = {path: _date(path) for path in better}
     return sorted(ranked, key=lambda item: (item[0], dates[item[1].path]), reverse=True)
 

@@ -29,7 +29,7 @@ def when_to_read(name: str, body: str) -> str:
     elif subject:
         when = f"{subject.when} (“{titled[:80]}”)" if titled else subject.when
     useful = [each for each in found if not FILLER_HEADINGS.found(stems(each.title)) and len(each.title) <= 60]
-    topics = [each.title.rstrip(".:") for each in sorted(useful, key=lambda each: each.level)[:_MOST_TOPICS]]
+    topics = [each.title.rstrip(".:?") for each in sorted(useful, key=lambda each: each.level)[:_MOST_TOPICS]]
     while len("; ".join(topics)) > _LONGEST:
         topics.pop()
     return f"{when}. It covers: {'; '.join(dict.fromkeys(topics))}" if topics else when

@@ -6,7 +6,6 @@ Gaps are read back from the text itself, so they are right for any section, dige
 import re
 
 from ..report import Gap
-from .code import mask
 
 _PLACEHOLDER = re.compile(
     r"\[(?:(?:Not mirrored|Not converted|(?:generated content, )?not included|template|Embedded page): "
@@ -27,6 +26,8 @@ def gaps_in(text: str, *, first_line: int = 1, page_url: str | None = None) -> t
     gaps: list[Gap] = []
     line, counted = first_line, 0
     for match in _PLACEHOLDER.finditer(text):
+        from .code import mask  # Every report passes here, and few files have a gap.
+
         is_whole_line = text[max(0, match.start() - 80) : match.start()].rpartition("\n")[2].strip(" \t>") == ""
         if mask(text)[match.start()] == "[" or (
             is_whole_line and match[0].startswith("[Not mirrored")
