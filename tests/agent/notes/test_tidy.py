@@ -59,7 +59,8 @@ def test_of_lines_typed_alike_one_stays(project):
 def test_two_values_are_told_from_two_facts(project, add, one, other, differ):
     add("note", one)
     add("note", other)
-    assert [(f["kind"], f["message"].startswith(one)) for f in found(project)] == [("two-values", True)] * differ
+    told = [(f["kind"], f["message"].startswith(f'"{one}"')) for f in found(project)]
+    assert told == [("two-values", True)] * differ
 
 
 def test_the_web_is_asked_only_on_request(project, add):
