@@ -95,7 +95,7 @@ def resolve(workspace: Workspace, shown: PendingMerge, text: str) -> None:
         if case.found.sides and case.spec.mode == "digest":
             marks = digested_as(case.found.sides, case.parts, body).header.stamp.parts
         header, is_first_of_two = header_for(case, body, marks), shown.kind == "git" or case.plan.undone
-        if shown.kind == "held":
+        if shown.kind == "held" and (text == shown.rejecting or text != shown.take("both")):  # Both rejects nothing.
             names = [*header.stamp.rejected.split(), *rejected_lines(shown.merge.take("wiki"), body)]
             header = header._replace(stamp=header.stamp._replace(rejected=" ".join(dict.fromkeys(names))))
         case = write(snapshot, case, header, body, "resolved")

@@ -165,6 +165,17 @@ def test_an_old_copy_that_a_clean_merge_mixed_with_an_edit_is_mended_without_a_q
         assert (rules.blocked, " w0 " in rules.body, rules.has("edited")) == (False, False, True)
 
 
+def test_taking_both_sides_of_a_held_change_rejects_nothing():
+    with story(history=False) as team:
+        team.check(FIRST)
+        team.edit_file(FIRST, "rules", "reword", place=4)
+        team.edit_file(FIRST, "rules", "add", place=4)
+        team.leak("Rules", "remove", place=5)
+        team.check(FIRST)
+        team.resolve(FIRST, "rules", "both")
+        team.push(FIRST, "rules")
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)
