@@ -76,7 +76,7 @@ class WikimemApp(BaseApp):
     def action_command_palette(self) -> None:
         from textual.command import CommandPalette
 
-        if not CommandPalette.is_open(self):
+        if not isinstance(self.screen, CommandPalette):
             self.push_screen(CommandPalette(placeholder="Find a command, file or setting", id="--command-palette"))
 
     def action_toggle_dark(self) -> None:
