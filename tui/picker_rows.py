@@ -1,5 +1,6 @@
 """What the picker lists, in which order, and how a row and the meter read."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ..config.refs import Ref
@@ -11,14 +12,16 @@ from .wording import Piece
 
 COLUMNS = (
     Column(""),
-    Column("Page", 24),
+    Column("Page", 30),
     Column("Tokens", right=True),
     Column("File", 12),
-    Column("Why", 12, optional=True),
+    Column("Why", 16),
 )
 _MOST_PAGES = 200
 """A search finds the others."""
 _BAR = 20
+_LONGEST_NAME = 16
+"""A file is named after its page, whose title needs the room more."""
 
 
 class Listing:
@@ -34,6 +37,8 @@ class Listing:
         self.refs: dict[str, Ref] = {}
         """What the rows stand for, by their keys."""
         self._first: list[Ref] = []
+        self._namesakes: set[Ref] = set()
+        """The pages that their title does not tell apart."""
         if selection.one_file:
             self.opened = {page_of(ref) for ref in (*selection.ticked, *selection.lost) if ref.section}
         self.regroup()
@@ -53,7 +58,10 @@ class Listing:
         return list(dict.fromkeys(pages))
 
     def rows(self, load: Load) -> list[Row]:
-        shown = [each for page in self._pages()[:_MOST_PAGES] for each in self._with_headings(page, load)]
+        pages = self._pages()[:_MOST_PAGES]
+        titles = Counter(map(self._catalog.title, pages))
+        self._namesakes = {page for page in pages if titles[self._catalog.title(page)] > 1}
+        shown = [each for page in pages for each in self._with_headings(page, load)]
         self.refs = {row.key: ref for ref, row in shown}
         return [row for _, row in shown]
 
@@ -62,39 +70,39 @@ class Listing:
         sections = self._catalog.sections(page)
         if sections and sections[0].text.strip() == self._catalog.text(page).strip():
             sections = sections if page._replace(section=sections[0].title) in self._selection.ticked else sections[1:]
-        return [
-            (page._replace(section=each.title), sum(each.lines.start in above.lines for above in sections), each.tokens)
-            for each in sections
-        ]
+        depths = [sum(each.lines.start in above.lines for above in sections) for each in sections]
+        return [(page._replace(section=s.title), n, tokens(s.text)) for s, n in zip(sections, depths, strict=True)]
 
     def _with_headings(self, page: Ref, load: Load) -> Iterator[tuple[Ref, Row]]:
         catalog, pick = self._catalog, self._selection.pick_of(page)
         ticked = [ref for ref in pick.refs if page_of(ref) == page] if pick else []
         read, headings = catalog.page(page), self.headings(page)
-        sign = " " if read and not headings else "▾" if page in self.opened else "▸"
+        sign = "·" if read and not headings else "▾" if page in self.opened else "▸"
         size = str(tokens(read.text)) if read else (f"~{guess}" if (guess := catalog.estimate(page)) else "", "dim")
         tick, file = ("[ ]", "dim"), ("", "")
         if pick:
             tick = ("[x]" if page in ticked else "[-]", "good")
             if read and page not in ticked:
                 size = f"{tokens(self._selection.text(ticked))}/{size}"
-            way = {"digest": " (digest)", "on-demand": " (on demand)"}.get(pick.how, "")
-            file = (f"! {pick.name}{way}", "warn") if pick.name in load.left_out else (pick.name + way, "")
-        title = (f"{sign} {catalog.title(page)}", "strong" if pick else "")
-        yield page, Row(str(page), (tick, title, size, file, self.why(page)))
+            way = {"digest": "digest: ", "on-demand": "on demand: "}.get(pick.how, "")
+            label = way + (pick.name if len(pick.name) <= _LONGEST_NAME else f"{pick.name[: _LONGEST_NAME - 1]}…")
+            file = (f"! {label}", "warn") if pick.name in load.left_out else (label, "")
+        name = f" ({page.page})" if page in self._namesakes else ""
+        title = (f"{sign} {catalog.title(page)}{name}", "strong" if pick else "")
+        yield page, Row(str(page), (tick, title, size, file, self._why(page)))
         for ref, depth, length in headings if page in self.opened else ():
             is_inside = any(not other.section or catalog.lines(ref).start in catalog.lines(other) for other in ticked)
             tick = ("[x]", "good") if ref in ticked else ("[·]", "good") if is_inside else ("[ ]", "dim")
-            title = (f"  {'· ' * depth}{ref.section}", "strong" if ref in ticked else "")
-            yield ref, Row(str(ref), (tick, title, str(length), "", self.why(ref)))
+            title = (f"{'│ ' * depth}{ref.section}", "strong" if ref in ticked else "")
+            yield ref, Row(str(ref), (tick, title, str(length), "", self._why(ref)))
 
-    def why(self, ref: Ref) -> tuple[str, str]:
+    def _why(self, ref: Ref) -> tuple[str, str]:
         selection = self._selection
         if files := selection.linked_in(ref):
             return f"already in {listed(files)}", "warn"
         if ref in selection.offers:
             return selection.offers[ref].reason, ""
-        return "" if ref.section else self._catalog.popularity(ref) or ref.page, "dim"
+        return self._catalog.popularity(ref), "dim"
 
 
 def meter(load: Load) -> list[Piece]:
@@ -105,5 +113,5 @@ def meter(load: Load) -> list[Piece]:
     pieces += [(f", {load.for_map} kept for a wiki map", "dim")] if load.for_map else []
     if load.left_out:
         files = listed([f"{name} ({count(size, 'token')})" for name, size in load.left_out.items()])
-        pieces.append((f"\n! Past the budget: {files} would not load.", "warn"))
+        pieces.append((f"\n! Past the budget, and not loaded: {files}", "warn"))
     return pieces

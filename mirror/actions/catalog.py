@@ -6,14 +6,14 @@ from pathlib import Path
 from threading import Lock
 
 from ...config.errors import UsageError, WikimemError
-from ...config.refs import Ref, SourceSpec, is_url
+from ...config.refs import EVERYTHING, Ref, SourceSpec, is_url
 from ...config.text import count
 from .. import sources
 from ..choose.fitting import Section, sections_of
 from ..convert.anchors import section_at
 from ..convert.sections import find_heading
 from ..pages import Gone, Page
-from ..sources.base import Answer, Browsable, Deadline, Listed, PageRequest, Source, SourceError
+from ..sources.base import Answer, Browsable, Copyable, Deadline, Listed, PageRequest, Source, SourceError
 from ..state.parts import cut
 from ..sync.fetch import site_of
 from ..workspace import Workspace
@@ -59,6 +59,14 @@ class Catalog:
         pages = {Ref(source, page.name): page for page in found}
         self._listed = pages | self._listed if words else self._listed | pages  # Only a listing counts links.
         return list(pages)
+
+    def all_titles(self, source: str) -> dict[str, str]:
+        """Ask the wiki for every page that its offline copy would have. One that `find` left out goes by its name."""
+        with self._turn:
+            wiki = self._source(source)
+            pages = list(wiki.listing(EVERYTHING, Deadline(_PATIENCE))) if isinstance(wiki, Copyable) else []
+        refs = (Ref(source, page.name) for page in pages)
+        return {ref.page: self.title(ref) if ref in self._listed else Path(ref.page).stem for ref in refs}
 
     def titled(self, words: str, among: Sequence[Ref]) -> list[Ref]:
         """Return the pages that have all the words, even unfinished, in their title or else in their name."""
@@ -130,7 +138,7 @@ class Catalog:
 
     def popularity(self, ref: Ref) -> str:
         links = ref in self._listed and self._listed[ref].links
-        return f"linked from {count(links, 'page')}" if links else ""
+        return count(links, "backlink") if links else ""
 
     def estimate(self, ref: Ref) -> int | None:
         """Return the tokens of an unread page's source, if the wiki lists its size."""

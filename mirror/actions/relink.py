@@ -10,6 +10,7 @@ from ..convert.likeness import LIKELY, Passage, headings_like
 from ..pages import Page
 from ..sources.base import Browsable, Deadline, PageRequest
 from ..state.model import Part
+from ..state.parts import cut
 from ..sync.fetch import site_of
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
@@ -24,7 +25,7 @@ class Candidate(NamedTuple):
     ref: Ref
     title: str
     share: float
-    """How much of the lost text is there, from 0 to 1."""
+    """From 0 to 1: how much of the lost text a page has, or how like it a heading's text is."""
     refs: tuple[str, ...]
     """All of the file's references with this one in place, for `link_file`."""
 
@@ -60,9 +61,10 @@ def likely_pages(workspace: Workspace, file: str, deadline: Deadline) -> list[Ca
         if not isinstance(page, Page) or page.declared.withdrawn:
             continue
         whole = Passage.of(page.text)
-        if (share := lost.share_in(whole)) >= LIKELY:
+        if lost.share_in(whole) >= LIKELY:
             title, likeness = next(iter(headings_like(text, page.text)), ("", 0))
             section = title if likeness > lost.likeness(whole) + 0.1 else None
+            share = lost.share_in(Passage.of(cut(page.text, section) or ""))
             found.append(_candidate(state, part, Ref(part.ref.source, name, section), page.title, share))
     return sorted(found, key=lambda candidate: -candidate.share)
 

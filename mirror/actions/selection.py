@@ -12,6 +12,7 @@ from ..choose.fitting import Pick
 from ..choose.names import name_for
 from ..choose.proposal import propose
 from ..choose.stack import read_stack
+from ..choose.wiki_map import wiki_map
 from ..convert.likeness import LIKELY
 from ..convert.sections import find_heading, outline
 from ..plan.index import IndexEntry, index
@@ -41,7 +42,7 @@ class Load(NamedTuple):
     left_out: Mapping[str, int]
     """The tokens of each file that does not fit."""
     for_map: int = 0
-    """The part of `tokens` that is set aside for a map of the wiki that has not been drawn yet."""
+    """The part of `tokens` that is set aside for a map of the wiki whose size is not known yet."""
 
 
 class Selection:
@@ -58,6 +59,8 @@ class Selection:
         self.lost: list[Ref] = []
         self._files = {file.name: file for file in status(self._workspace).files}
         self._is_new = self._new_index = False
+        self._maps: dict[str, str] = {}
+        """The maps that a new index will have, as far as the wiki's list of pages tells."""
         snapshot = Snapshot(self._workspace)
         self._linked = {
             spec.name: {self._keep(snapshot, part): part for part in snapshot.parts(spec)}
@@ -93,6 +96,8 @@ class Selection:
         A page that is linked as `Rules` is listed as `Rules.md`. Only their texts show that they are one.
         """
         catalog, found = self.catalog, self.catalog.find(source, words)
+        if self._new_index and not words and catalog.sources[source].kind in ("folder", "git"):  # Their list is cheap.
+            self._maps = {source: wiki_map(catalog.all_titles(source))}
         linked = {page_of(ref) for refs in self._linked.values() for ref in refs if ref.source == source} - {*found}
         titles = {catalog.title(page) for page in linked}
         namesakes = [ref for ref in found if catalog.title(ref) in titles][:_MOST_NAMESAKES]
@@ -107,7 +112,10 @@ class Selection:
         stack, budget, found = read_stack(self._workspace.root, ()), self._workspace.settings.budget, list[Pick]()
         for source in self.catalog.wikis:
             wiki, located = sources.connect(site_of(self._workspace, source)), Located(source.kind, source.url)
-            picks = propose(wiki, source.name, located, Deadline(60), budget=budget, taken=self._files, stack=stack)
+            have = {ref.page for refs in self._linked.values() for ref in refs if ref.source == source.name}
+            picks = propose(
+                wiki, source.name, located, Deadline(60), budget=budget, taken=(), stack=stack, without=have
+            )
             self.catalog.read_all([pick.refs[0] for pick in picks])
             found += [pick for pick in picks if not self.linked_in(pick.refs[0])]
         return found
@@ -181,9 +189,11 @@ class Selection:
         has_map = self._new_index or any(source.search for source in settings.sources.values())
 
         def index_tokens(entries: Mapping[str, IndexEntry]) -> int:
-            return tokens(index("index", described(entries.values()) if has_map else [*entries.values()], (), {}))
+            files = described(entries.values()) if has_map else [*entries.values()]
+            return tokens(index("index", files, (), self._maps))
 
-        growth, for_map = index_tokens(after) - index_tokens(before), _MAP_TOKENS * self._new_index
+        growth = index_tokens(after) - index_tokens(before)
+        for_map = _MAP_TOKENS if self._new_index and not self._maps else 0
         sizes = {"index": index_tokens(after) + for_map} if self._new_index else {}
         for name in dict.fromkeys([*settings.files, *(pick.name for pick in self.picks), *self._files]):
             if name in after and not after[name].on_demand:
@@ -246,7 +256,7 @@ class Relinking(Selection):
         self._order = list(self._parts)
         """The ticked references, and the lost ones as places to fill."""
         self._is_touched = False
-        self.offer(_likely(likely_headings(self._workspace, name)) if self.lost else [])
+        self.offer(_likely(likely_headings(self._workspace, name), "{:.0%} like the lost text") if self.lost else [])
 
     def look_for_offers(self) -> list[Pick]:
         """Ask the wiki for pages that hold the lost text. A file without any page gets what a new one would."""
@@ -254,7 +264,7 @@ class Relinking(Selection):
             return super().look_for_offers()
         if self.offers or not self.lost:
             return []
-        found = _likely(likely_pages(self._workspace, self._file.name, Deadline(60)))
+        found = _likely(likely_pages(self._workspace, self._file.name, Deadline(60)), "has {:.0%} of the lost text")
         self.catalog.read_all([pick.refs[0] for pick in found])
         return found
 
@@ -303,9 +313,9 @@ class Relinking(Selection):
         return link_file(workspace, pick.name, addresses, new_sources=self._sources_of(pick), progress=progress)
 
 
-def _likely(candidates: Sequence[Candidate]) -> list[Pick]:
+def _likely(candidates: Sequence[Candidate], why: str) -> list[Pick]:
     likely = (each for each in candidates if each.share >= LIKELY)
-    return [Pick("", (each.ref,), reason=f"has {each.share:.0%} of the lost text") for each in likely]
+    return [Pick("", (each.ref,), reason=why.format(each.share)) for each in likely]
 
 
 def _entry(file: FileReport) -> IndexEntry:

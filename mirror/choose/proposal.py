@@ -36,12 +36,16 @@ def propose(
     budget: int,
     taken: Collection[str],
     stack: Stack = Stack(),  # noqa: B008
+    without: Collection[str] = (),
 ) -> list[Pick]:
-    """Return up to six pages that the stack's coding agent needs, best first. A pasted page is always among them."""
+    """Return up to six pages that the stack's coding agent needs, best first. A pasted page is always among them.
+
+    `taken` are names of files, and `without` names of pages that are not to be proposed.
+    """
     is_hosted = located.kind not in ("folder", "git")
     listed, hits = _found(source, located, stack, deadline, is_hosted=is_hosted)
     rater = Rater(stack, list(listed.values()))
-    names = [*filter(None, [located.page]), *_worth_reading(listed, hits, rater)]
+    names = [*filter(None, [located.page]), *(n for n in _worth_reading(listed, hits, rater) if n not in without)]
     pages = _usable(source, list(dict.fromkeys(names)), _within(deadline, _READING_SECONDS) if is_hosted else deadline)
     if located.page in pages and located.section:
         pasted, heading = pages[located.page], section_at(located.section, pages[located.page])

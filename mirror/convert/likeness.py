@@ -68,7 +68,9 @@ def has_one(page: str, title: str) -> bool:
 
 def headings_like(section: str, page: str) -> list[tuple[str, float]]:
     """Return the page's titles, likeliest first, each with how much its text is like that of `section`."""
-    old = next((text for _, text in _passages(section)), Passage.of(section))
+    lines = section.rstrip().count("\n") + 1  # A whole page may have more than one top heading, or text above it.
+    whole = (text for heading, text in _passages(section) if heading.start == 0 and heading.end >= lines)
+    old = next(whole, Passage.of(section))
     scored: dict[str, float] = {}
     for heading, text in _passages(page):
         scored.setdefault(heading.title, old.likeness(text))  # A link to a repeated title gets the first.

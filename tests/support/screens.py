@@ -161,6 +161,8 @@ SCENES = {
     "settings-choice": ["comma", "enter"],
     "preview": ["p", "M"],
     "preview-prompt": ["M", "2"],
+    "add": ["A", "j", "right"],
+    "relink": ["slash", *"cheat", "enter", "K"],
     "help": ["question_mark"],
 }
 """The keys that lead to each screen in the demo."""

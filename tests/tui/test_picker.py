@@ -6,9 +6,12 @@ import threading
 import pytest
 
 from support.project import Project
+from support.repos import Repo
 from support.screens import opened
 from wikimem.mirror import status
 from wikimem.mirror.sources.folder.source import Folder
+
+pytestmark = pytest.mark.slow
 
 STEPS = "Tag the commit, wait for the green build, and then ask the captain to press the button before noon.\n"
 MONEY = "Expenses go to the finance team with a receipt, at the latest by the end of the month.\n"
@@ -71,7 +74,7 @@ def test_the_meter_shows_what_a_start_loads_and_warns_past_the_budget(project, w
     wiki.write("Long", f"# Long\n\n## Money\n\n{MONEY * 40}")
     project.set("budget", "500")
     with opened(project.root, size) as ui:
-        assert "Past the budget: long" in ui.press("A").select("wiki:Long.md").press("space").screen
+        assert "Past the budget, and not loaded: long" in ui.press("A").select("wiki:Long.md").press("space").screen
         assert ("Past the budget" in ui.press(*keys).screen) == (not keys)
         promised = metered(ui)
         ui.press("ctrl+s")
@@ -87,7 +90,7 @@ def test_a_lost_section_gets_the_likely_heading_and_the_other_parts_stay_single(
     wiki.write("Runbook", f"## Money\n\n{MONEY}\n## Release\n\nOn Tuesdays.\n\n{STEPS}\n## Ports\n\n8080\n")
     with opened(project.root, size) as ui:
         assert "wiki:Runbook#Deploy is gone" in ui.press("enter").screen
-        assert re.search(r"› +\[x\].*Release.*has \d+% of", row(ui, "Release"))
+        assert re.search(r"› +\[x\].*Release.*\d+% like", row(ui, "Release"))
         assert ui.screen.count("▾ Runbook") + ui.screen.count("▸ Runbook") == 1
         promised = metered(ui)
         assert "The agent may start" in ui.press("ctrl+s").screen
@@ -181,3 +184,28 @@ def test_a_wiki_that_fails_is_named_and_the_files_links_still_show(project, wiki
         ui.press("R", "K")
         assert "nowhere" in next(line for line in ui.lines if "✗" in line)
         assert "[x]" in row(ui, "Rules")
+
+
+def test_an_heir_adds_and_relinks_from_its_bases_wiki(tmp_path, wiki):
+    wiki.write("Runbook", RUNBOOK)
+    base = Repo.new(tmp_path / "platform", wiki)
+    base.link("sheet", "wiki:Runbook.md#Money")
+    base.file("pitfalls").write("The cache lies.\n")
+    base.share()
+    heir = Repo.new(tmp_path / "service").extend(base.url)
+    heir.ok("pull")
+    with opened(heir.root) as ui:
+        ui.select("sheet").press("K").select("wiki:Runbook.md#Ports").press("space", "ctrl+s")
+        ui.press("A", "right").select("wiki:Runbook.md#Undo").press("space", "e").type("undo").press("enter")
+        promised = metered(ui)
+        ui.press("ctrl+s")
+    assert heir.file("sheet").body == f"## Money\n\n{MONEY}\n## Ports\n\nUse 8080.\n"
+    assert (heir.file("undo").body, loaded(heir)) == ("### Undo\n\nRevert it.\n", promised)
+    assert "kind: folder" not in heir.settings.read_text()
+
+
+def test_adding_proposes_the_pages_that_no_file_has_yet(project, wiki):
+    project.link("rules", f"wiki:{wiki.write('Team rules', STEPS)}")
+    wiki.write("Zebra", "Stripes.\n")
+    with opened(project.root) as ui:
+        assert re.search(r"› +\[ \].*Zebra.*one of the wiki's main pages", row(ui.press("A"), ""))

@@ -73,9 +73,9 @@ def test_the_wizard_from_an_empty_folder_to_a_connected_host(tmp_path, wiki, tmu
 
     tmux.open(new.root).sees("Where is the wiki?").press("-l", wiki.url).press("Enter").sees("2 files ticked")
     tmux.press("/", *"zebr").until(lambda screen: "Hay for the zebra" in screen and "Team rules" not in screen)
-    tmux.press("Enter", "Right").sees("· Tickets")
+    tmux.press("Enter", "Right").sees("│ Tickets")
     for size in ((160, 45), (80, 24)):
-        tmux.resize(*size).sees("· Feeding", "tokens at a start")
+        tmux.resize(*size).sees("│ Feeding", "tokens at a start")
     tmux.press("Down", "Space", "C-s").sees("Connect an agent").press("Home", "Enter").sees("Connected Claude Code")
     tmux.press("Enter").sees("The agent may start").press("q").sees("exit 0")
     assert new.file("zoo").body == "## Feeding\n\nHay for the zebra.\n"

@@ -39,6 +39,7 @@ def ring():
     keyring.set_keyring(before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["folder", "git"])
 def test_pages_are_searched_previewed_picked_and_pulled(empty, open_wiki, kind, size):
     wiki = open_wiki(kind)
@@ -58,23 +59,24 @@ def test_pages_are_searched_previewed_picked_and_pulled(empty, open_wiki, kind, 
     assert sorted(path.name for path in empty.root.iterdir()) == [".wikimem", "memory", "wikimem.yaml"]
 
 
-def test_headings_are_ticked_and_a_start_loads_no_more_than_the_meter_said(empty, wiki, size):
+def test_headings_are_ticked_and_a_start_loads_what_the_meter_said(empty, wiki, size):
     wiki.write("Team rules", f"# Team rules\n\n## Deploy\n\n{RULES}\n## Lunch\n\nAt noon.\n")
     with opened(empty.root, size) as ui:
         ui.type(wiki.url).press("enter", "right").select("wiki:Team rules.md#Deploy").press("space")
-        promised, for_map = map(int, re.search(r"(\d+) of \d+ tokens at a start, (\d+) kept", ui.screen).groups())
+        promised = int(re.search(r"(\d+) of \d+ tokens at a start", ui.screen)[1])
         ui.press("ctrl+s")
     assert empty.file("rules").body == f"## Deploy\n\n{RULES}"
-    assert promised - for_map <= empty.run("status", "--json").json["tokens"] <= promised
+    assert empty.run("status", "--json").json["tokens"] == promised
     assert "At noon." in empty.ok("search", "lunch").stdout
 
 
+@pytest.mark.slow
 def test_it_ends_by_connecting_the_host_that_the_project_uses(empty, wiki, size):
     wiki.write("Team rules", RULES)
     (empty.root / ".gemini").mkdir()
     (empty.root / ".gemini/settings.json").write_text('{"theme": "mine"}\n')
     with opened(empty.root, size) as ui:
-        assert re.search("› +Gemini CLI +has .gemini", ui.type(wiki.url).press("enter", "ctrl+s").screen)
+        assert re.search("› +Gemini CLI .* used here", ui.type(wiki.url).press("enter", "ctrl+s").screen)
         assert "Trust the folder" in ui.press("enter").screen
         assert "connect HOST" not in ui.screen
         assert "Connected Codex" in ui.press("enter", "J").select("codex").press("enter").screen

@@ -12,7 +12,7 @@ from ..screens.dialogs import Choose, TextDialog
 from ..widgets.table import Column, Row
 from ..wording import Piece
 
-_COLUMNS = (Column("Agent"), Column("Here"), Column("wikimem is added to", 12))
+_COLUMNS = (Column("Agent"), Column("wikimem is added to", 12), Column(""))
 
 
 def _seen(workspace: Workspace, host: Host) -> str:
@@ -21,7 +21,7 @@ def _seen(workspace: Workspace, host: Host) -> str:
     if is_connected(folder, host):
         return "connected"
     sign = Path(host.hooks).parent if host.hooks else Path("AGENTS.md")
-    return f"has {sign}" if (folder / sign).exists() else "installed" if shutil.which(host.name) else ""
+    return "used here" if (folder / sign).exists() else "installed" if shutil.which(host.name) else ""
 
 
 async def choose_and_connect(app: BaseApp) -> list[Piece]:
@@ -33,8 +33,8 @@ async def choose_and_connect(app: BaseApp) -> list[Piece]:
             name,
             (
                 host.title,
-                (seen[name], "good") if seen[name] else ("not seen", "dim"),
                 (host.hooks or "AGENTS.md", "dim"),
+                (seen[name] or "not seen", "good" if seen[name] else "dim"),
             ),
         )
         for name, host in HOSTS.items()

@@ -171,14 +171,23 @@ class Picker(BaseScreen[None]):
                 found += await self.app.jobs.run(partial(self._selection.find, source.name, words), "Searching")
             except Exception as error:
                 self._failures[words] = explained(error)
-        self._listing.found[words] = found
+        self._listing.found[words], self._load = found, self._selection.load()
         self._draw()
 
     async def _look_around(self) -> None:
-        await self._find("")
-        if "" in self._failures:
+        """On a large wiki each step takes seconds, so the search for a lost text goes first."""
+        steps = (partial(self._find, ""), self._propose)
+        for step in reversed(steps) if self._selection.lost else steps:
+            if self.is_attached:
+                await step()
+
+    async def _propose(self) -> None:
+        try:
+            offers = await self.app.jobs.run(self._selection.look_for_offers, "Looking for pages to propose")
+        except Exception as error:
+            self._failures.setdefault("", explained(error))
+            self._draw()
             return
-        offers = await self.app.jobs.run(self._selection.look_for_offers, "Looking for pages to propose")
         async with self._turn:
             if offers and not self._is_saved:
                 self._selection.offer(offers)

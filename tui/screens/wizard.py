@@ -21,7 +21,6 @@ from ...mirror.actions.selection import Selection
 from ...mirror.choose.fitting import Pick
 from ...mirror.offline import consent
 from ...mirror.offline.store import searched
-from ...mirror.report import Notice
 from ...mirror.sources.base import Deadline, Located, SignInError
 from ...mirror.sources.detect import detect
 from ..base_app import BaseApp
@@ -31,7 +30,7 @@ from ..jobs import explained
 from ..keys import bind
 from ..widgets.base import entitle
 from ..widgets.styled_text import KeyBar, StyledText
-from ..wording import Piece, key_hint
+from ..wording import key_hint
 from .base import BaseScreen
 from .dialogs import Confirm, TextDialog
 from .picker import Picker
@@ -162,25 +161,28 @@ async def _finish(app: BaseApp, untracked: bool) -> None:
     """Pull the new workspace, begin its offline copy, connect a host, and say what is left to do."""
     workspace = app.workspace
     await app.reload(await app.jobs.run(partial(sync.pull, workspace, progress=app.jobs.progress), "Pulling"))
-    notes = await _begin_copy(app)
+    agreed = [source for source in searched(workspace) if await _agrees_to_copy(app, source)]
+    app.start(_begin_copy, app, agreed, in_background=True)
     connected = await choose_and_connect(app)
-    pieces: list[Piece] = [next_step(workspace, untracked=untracked, connected=bool(connected))]
-    pieces += [(f"\n! {note.message} {note.fix or ''}", "warn") for note in notes]
-    await app.push_screen_wait(TextDialog("The memory is set up", [*pieces, *["\n\n"] * bool(connected), *connected]))
+    written = next_step(workspace, untracked=untracked, connected=bool(connected))
+    await app.push_screen_wait(TextDialog("The memory is set up", [written + "\n\n" * bool(connected), *connected]))
 
 
-async def _begin_copy(app: BaseApp) -> list[Notice]:
-    """Return what went wrong with the copy, or is still being done. The memory works without it."""
-    workspace, agreed = app.workspace, list[SourceSpec]()
-    for source in searched(workspace):
-        about = (
-            f"Keep an offline copy of {consent.extent(source)}, read with your sign-in? It stays in your own folder on "
-            "this machine. The project's agent can search and read it."
-        )
-        is_needed = await app.jobs.run(partial(consent.is_needed, source), "Connecting")
-        if is_needed and await app.push_screen_wait(Confirm("Search the whole wiki", about, "Agree")):
-            agreed.append(source)
-    work = partial(begin_copy, workspace, agreed.__contains__, lambda _, done, total: app.jobs.progress(done, total))
+async def _agrees_to_copy(app: BaseApp, source: SourceSpec) -> bool:
+    """Only a wiki that is read with a sign-in needs the question."""
+    about = (
+        f"Keep an offline copy of {consent.extent(source)}, read with your sign-in? It stays in your own folder on "
+        "this machine. The project's agent can search and read it."
+    )
+    is_needed = await app.jobs.run(partial(consent.is_needed, source), "Connecting")
+    return is_needed and bool(await app.push_screen_wait(Confirm("Search the whole wiki", about, "Agree")))
+
+
+async def _begin_copy(app: BaseApp, agreed: Sequence[SourceSpec]) -> None:
+    work = partial(
+        begin_copy, app.workspace, agreed.__contains__, lambda _, done, total: app.jobs.progress(done, total)
+    )
     outcomes = await app.jobs.run(work, "Copying the wiki for search")
     await app.reload()
-    return [note for outcome in outcomes for note in (outcome.error, outcome.postponed) if note]
+    if error := next((outcome.error for outcome in outcomes if outcome.error), None):
+        app.tell(f"The memory works, but has no copy for search. {error.message}\nFix: {error.fix}", failed=True)

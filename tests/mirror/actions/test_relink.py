@@ -33,3 +33,17 @@ def test_a_lost_page_is_found_inside_another(wiki, project):
     assert [str(found.ref) for found in likely_pages(project.open(), "rules", Deadline(10))] == [
         "wiki:Runbook.md#Release"
     ]
+
+
+def test_a_lost_page_with_two_top_headings_is_not_taken_for_its_first(wiki, project):
+    wiki.write("Policy", f"# Purpose\n\n{OTHER}\n# Policy\n\n{STEPS}")
+    project.link("rules", "wiki:Policy.md")
+    wiki.write(
+        "All", f"## Intro\n\n{'Welcome to it. ' * 40}\n\n## Moved\n\n### Purpose\n\n{OTHER}\n### Policy\n\n{STEPS}"
+    )
+    wiki.delete("Policy")
+    assert project.run("check").exit_code == 1
+
+    (found,) = likely_pages(project.open(), "rules", Deadline(10))
+
+    assert (str(found.ref), found.share) == ("wiki:All.md#Moved", 1)
