@@ -13,7 +13,7 @@ from ...memory.sameness import same_text
 from ..diffs import lines, opcodes
 from ..merge import Conflict, Merge
 from ..respell import line_key, merge_formatted
-from .base import Evidence, Step, joined
+from .base import Evidence, Step, hashes, joined
 
 _REASON = "the file has an earlier wording of the wiki here"
 _EARLIER_BASES = 10
@@ -28,6 +28,8 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     earlier = [text for old in evidence.bases[: -_EARLIER_BASES - 1 : -1] if (text := joined(old.marks, evidence))]
     for step in evidence.steps:
         result = _keys(lines(step.result.body))
+        if doubt := _unknown_side(step, body, evidence):
+            return doubt
         for old, side, other in _sides(step, base, evidence):
             if all(_keys(lines(side.yaml)[-1:]) & keys for keys in (present, result)):
                 return _redone(step, body, merge_formatted(old, side.body, other))
@@ -54,6 +56,17 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     if _words(text) == _words(body):
         return None  # Whoever settled the conflict took the wiki's change along.
     return merge if is_certain and text == merge.text else asking(body, text)
+
+
+def _unknown_side(step: Step, body: str, evidence: Evidence) -> Merge | None:
+    """Ask about what a merge took from a side whose base is nowhere: it may be an edit, or the wiki's old text."""
+    own = hashes(step.result.header.stamp.parts)
+    same = [side for side in step.parents if hashes(side.header.stamp.parts) == own]
+    others = [side.header.stamp.parts for side in step.parents if side not in same]
+    if not (same and any(joined(refs, evidence) is None for refs in others)):
+        return None
+    without = merge_formatted(step.result.body, body, same[0].body).take("wiki")
+    return None if same_text(body, without) else asking(body, without, "this came from a branch whose base is unknown")
 
 
 def _redone(step: Step, body: str, proper: Merge) -> Merge:

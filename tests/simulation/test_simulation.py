@@ -176,6 +176,23 @@ def test_taking_both_sides_of_a_held_change_rejects_nothing():
         team.push(FIRST, "rules")
 
 
+def test_a_merge_with_a_side_whose_base_is_lost_goes_to_a_person():
+    with story(history=False) as team:
+        team.edit_page("Rules", "reword", place=5)
+        team.edit_page("Rules", "reword", place=0)
+        team.check(FIRST)
+        team.edit_file(FIRST, "rules", "remove", place=0)
+        team.share(FIRST)
+        team.edit_page("Rules", "add", place=0)
+        team.revert_page("Rules", back=3)
+        team.edit_page("Rules", "add", place=1)
+        team.check(SECOND)
+        team.share(SECOND, taking="ours")
+        assert not team.check(SECOND).ok
+        team.resolve(SECOND, "rules", "wiki")
+        assert team.check(SECOND).ok
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)
