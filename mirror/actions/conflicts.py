@@ -8,6 +8,7 @@ from ..merge import Merge
 from ..plan.base import joined
 from ..plan.git_conflict import digested_as
 from ..plan.rejection import rejected_lines, without_held
+from ..plan.undone import restore_changes
 from ..respell import merge_formatted
 from ..state.publish_holds import load_holds
 from ..sync.apply import FileChanged, header_for, pull_file, write
@@ -98,6 +99,8 @@ def resolve(workspace: Workspace, shown: PendingMerge, text: str) -> None:
         if shown.kind == "held" and (text == shown.rejecting or text != shown.take("both")):  # Both rejects nothing.
             names = [*header.stamp.rejected.split(), *rejected_lines(shown.merge.take("wiki"), body)]
             header = header._replace(stamp=header.stamp._replace(rejected=" ".join(dict.fromkeys(names))))
+        if shown.kind == "git" and case.spec.mode == "mirror" and restore_changes(body, shown.wiki, case.evidence):
+            header = header._replace(stamp=header.stamp._replace(chosen=""))  # Nobody chose what an earlier merge lost.
         case = write(snapshot, case, header, body, "resolved")
         if is_first_of_two:
             pull_file(snapshot, case)

@@ -97,9 +97,12 @@ def _caught_up(
     if not body or (base and not plan.edited):
         return plan._replace(body=theirs, marks=marks)
     from ..respell import merge_formatted
+    from .undone import ask_about_copies
 
     old = joined(base, evidence) if base else None
     merge = merge_with(old, body, theirs) if merge_with and old else merge_formatted(old, body, theirs)
+    if old and not merge.conflicts:
+        merge = ask_about_copies(old, body, theirs, merge)
     return plan._replace(body=body if merge.conflicts else merge.text, marks=marks, merge=merge)
 
 

@@ -5,6 +5,7 @@ edits. The remedy is a merge from the text that the body really grew from: the b
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
@@ -31,7 +32,7 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
         if doubt := _unknown_side(step, body, evidence):
             return doubt
         for old, side, other in _sides(step, base, evidence):
-            if all(_keys(lines(side.yaml)[-1:]) & keys for keys in (present, result)):
+            if _has_header(side, present) and _has_header(side, result):
                 return _redone(step, body, merge_formatted(old, side.body, other))
             lost = _Lost(present, result, other)
             lost.follow(old, side.body)
@@ -81,6 +82,19 @@ def asking(body: str, text: str, reason: str = _REASON) -> Merge:
     return Merge(tuple(chunk._replace(reason=reason) if isinstance(chunk, Conflict) else chunk for chunk in chunks))
 
 
+def _has_header(side: Document, body_keys: set[str]) -> bool:
+    return bool(_keys(lines(side.yaml)[-1:]) & body_keys)
+
+
+def ask_about_copies(old: str, body: str, new: str, merge: Merge) -> Merge:
+    """Return the clean `merge`, or ask if it keeps a second copy of a line that the wiki has changed or removed."""
+    had, has = Counter(map(line_key, lines(old))), Counter(map(line_key, lines(body)))
+    gone = _keys(line for line in lines(old) if len(_words(line)) > 2) - _keys(lines(new))
+    doubled = {key for key in gone if has[key] > had[key]}
+    text = "".join(line for line in lines(merge.text) if line_key(line) not in doubled)
+    return merge if text == merge.text else asking(merge.text, text)
+
+
 def _sides(step: Step, base: str, evidence: Evidence) -> Iterator[tuple[str, Document, str]]:
     """Yield each version with another base that went into the step, as that base, the version and the other body."""
     own = [ref.hash for ref in step.result.header.stamp.parts]
@@ -88,7 +102,7 @@ def _sides(step: Step, base: str, evidence: Evidence) -> Iterator[tuple[str, Doc
     for side in step.parents if is_merge else evidence.earlier_edits:
         refs = side.header.stamp.parts
         old = joined(refs, evidence)
-        if not old or [ref.hash for ref in refs] == own:
+        if not old or (hashes(refs) == own and not _has_header(side, _keys(lines(step.result.body)))):
             continue
         other = "".join(parent.body for parent in step.parents if parent is not side)
         typed = _keys(lines(side.body)) - _keys(lines(old + base + other))

@@ -22,7 +22,7 @@ class Intent(NamedTuple):
 
 
 REJECTED = "rejected"
-"""Among the `kept`, where a person kept the secret out."""
+"""Among the `kept`, where a person kept the secret out. Before a tag, it marks a line that the rejection covered."""
 
 
 class Look(NamedTuple):

@@ -1,6 +1,7 @@
 """What must hold, judged from the files' bytes, the model wiki and the tags alone."""
 
 import re
+from difflib import SequenceMatcher
 
 from wikimem.config.text import bytes_hash, text_hash
 
@@ -177,6 +178,15 @@ def _digest(world, desk, text, codes, blocks):
         desk.owing = owed, world.clock()
     if owed and world.clock() - desk.owing[1] > GRACE + 200 and not world.skewed:
         require("behind" in blocks, "a digest blocks after its grace", *shown)
+
+
+def beside_a_rejection(world, desk, file, body):
+    """The lines that differ from the wiki in one stretch with a rejected line. A push leaves that stretch alone."""
+    wiki, local = (re.findall(r"(?m)^.+$", split(text)[1]) for text in (world.wiki.body(file), body))
+    changes = [change for change in SequenceMatcher(None, wiki, local).get_opcodes() if change[0] != "equal"]
+    stretches = [tags("\n".join(wiki[i:i_end] + local[j:j_end])) for _, i, i_end, j, j_end in changes]
+    kept = desk.intents[file].kept
+    return set().union(*(found for found in stretches if any(f"{REJECTED} {tag}" in kept for tag in found)))
 
 
 def pushed(world, desk, file, pages):

@@ -193,6 +193,48 @@ def test_a_merge_with_a_side_whose_base_is_lost_goes_to_a_person():
         assert team.check(SECOND).ok
 
 
+def test_a_line_that_is_deleted_after_a_pull_was_not_lost_by_the_merge_before_it():
+    with story(history=True) as team:
+        team.edit_file(FIRST, "rules", "reword", place=0)
+        team.share(FIRST)
+        team.edit_page("Rules", "reword", place=0)
+        team.edit_page("Rules", "add", place=4)
+        team.check(SECOND)
+        team.share(SECOND)
+        team.resolve(SECOND, "rules", "wiki")
+        team.reset(SECOND, "rules")
+        team.edit_page("Rules", "add", place=1)
+        team.check(SECOND)
+        team.edit_file(SECOND, "rules", "remove", place=6)
+        team.check(SECOND)
+
+
+def test_settling_a_git_conflict_does_not_accept_what_an_earlier_merge_lost():
+    with story(history=True) as team:
+        team.edit_file(FIRST, "rules", "reword", place=0)
+        team.edit_page("Rules", "add", place=0)
+        team.check(SECOND)
+        team.share(SECOND)
+        team.share(THIRD)
+        team.edit_file(FIRST, "rules", "reword", place=5)
+        team.share(FIRST, taking="ours")
+        team.edit_file(THIRD, "rules", "reword", place=6)
+        team.share(THIRD)
+        team.resolve(THIRD, "rules", "wiki")
+        team.check(THIRD)
+
+
+def test_an_edit_that_conflicted_with_a_rejected_revision_is_not_pushed():
+    with story(history=True) as team:
+        team.check(FIRST)
+        team.edit_file(FIRST, "rules", "reword", place=0)
+        team.edit_file(FIRST, "rules", "add", place=3)
+        team.leak("Rules", "reword", place=0)
+        team.check(FIRST)
+        team.resolve(FIRST, "rules", "local")
+        team.push(FIRST, "rules")
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)

@@ -378,7 +378,9 @@ class World(Heirs):
             desk.intents[file] = desk.intents[file].plus(set() if from_wiki else taken, refused)
         self._run(desk, conflicts.resolve, shown, shown.take(side))
         if shown.kind == "held" and side == "local":
-            desk.intents[file] = desk.intents[file].plus({REJECTED}, tags(LEAK))
+            contested = tags(LEAK + "".join(conflict.local + conflict.wiki for conflict in shown.merge.conflicts))
+            marks = {f"{REJECTED} {tag}" for tag in contested}
+            desk.intents[file] = desk.intents[file].plus({REJECTED, *marks}, tags(LEAK))
             require(LEAK not in desk.read(file) or LEAK in shown.local, "a rejected secret stays out", desk.read(file))
         left = conflicts.pending_merge(desk.workspace, file)
         # A question about the file's own base comes first. The wiki's later changes can only be merged afterwards.
@@ -425,6 +427,7 @@ class World(Heirs):
                 require(race is not None, "an undisturbed push succeeds", desk.read(file))
             else:
                 unsent = {tag for tag in tags(outgoing.body) if tag[0] == "a"} - self.published()
+                unsent -= oracle.beside_a_rejection(self, desk, file, outgoing.body)
                 require(not unsent, "a push delivers every written line", unsent, desk.read(file))
             oracle.pushed(self, desk, file, pages)
         return True

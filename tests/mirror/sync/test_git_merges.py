@@ -228,3 +228,13 @@ def test_a_digest_that_a_commit_deleted_is_owed_anew(project, rules):
     project.commit()
     project.ok("check")
     assert ("Old advice" in short.body, short.document.is_outline) == (False, True)
+
+
+def test_a_doubled_line_does_not_outlive_the_wikis_change(wiki, project):
+    page, old = "- Review every change.\n- Deploy on a Friday.\n- Tag each release.\n", "- Deploy on a Friday.\n"
+    rules = project.link("rules", f"wiki:{wiki.write('Rules', page)}")
+    rules.replace("release.\n", f"release.\n- Tell the desk.\n{old}")
+    wiki.write("Rules", page.replace(old, ""))
+    assert (project.run("check").exit_code, "conflict" in project.findings("rules")) == (1, True)
+    project.ok("resolve", "rules", "--take", "wiki")
+    assert rules.body == page.replace(old, "") + "- Tell the desk.\n"
