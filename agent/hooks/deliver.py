@@ -10,6 +10,7 @@ from ...mirror.workspace import Workspace, open_workspace
 from ..brief import changes, compose
 from ..brief.compose import Brief
 from ..brief.parts import size, split
+from ..copies import refresh_in_background
 from ..hosts import JsonObject
 from ..share.background import share_soon
 from . import gate, given, own_updates, scoped, update
@@ -62,6 +63,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
     warnings = warnings_for(workspace, report, "start") if told is None else Warnings()
     if told is None:
         share_soon(workspace)
+        refresh_in_background(workspace)
         seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call.host)
         message = compose.compose(workspace, report, seen, standing=standing, arrive=arrive, heard=warnings)
         session = session._replace(transcript=_size(call.text("transcript_path")))

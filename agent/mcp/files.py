@@ -11,6 +11,7 @@ from ...mirror.workspace import Workspace
 from ..brief import compose
 from ..brief.changes import REVIEWED, safe_diff
 from ..brief.text import fenced, for_agent, line_for_agent
+from ..copies import refresh_in_background
 from ..hooks import own_updates
 from ..hooks.update import told_by
 
@@ -40,6 +41,7 @@ def owed_next(report: Report) -> str:
 
 def pull(workspace: Workspace) -> str:
     report = sync.check(workspace, timeout=25)
+    refresh_in_background(workspace)
     lines = [f"Failed: {line_for_agent(f'{error.message} Fix: {error.fix}')}" for error in report.errors]
     for change in report.changes:
         if change.before != change.after:

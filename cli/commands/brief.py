@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ...agent.brief.compose import compose, for_the_user
+from ...agent.copies import refresh_in_background
 from ...agent.hooks import gate, session
 from ...agent.share.background import share_soon
 from ...mirror import sync
@@ -34,6 +35,7 @@ def brief(offline: bool, start: bool) -> None:
         out_warnings(for_the_user(warnings))
     if start and not offline:
         share_soon(workspace)
+        refresh_in_background(workspace)
     if start:
         session.note_start(workspace, "brief", message.seen)
         note_heard(workspace, warnings, "start")

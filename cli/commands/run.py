@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from ...agent.copies import refresh_in_background
 from ...config.errors import WikimemError
 from ...mirror import sync
 from ...mirror.workspace import open_workspace
@@ -39,6 +40,8 @@ def run(command: tuple[str, ...], offline: bool, timeout: float) -> None:
         raise _NoProgram(f"{command[0]!r} is not a program that can be run.", fix="Check its spelling and PATH.")
     with progress() as show:
         report = sync.check(workspace, offline=offline, timeout=timeout, progress=show)
+    if not offline:
+        refresh_in_background(workspace)
     with redirect_stdout(sys.stderr):  # Standard output belongs to the command.
         reports.out_changes(report)
     if not report.ok and has_screen():

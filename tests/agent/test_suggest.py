@@ -8,6 +8,7 @@ import pytest
 
 from support.handbook import NEED, RESTORE, write_handbook
 from support.hosts import HIDDEN, SECRET, Played
+from wikimem.agent.mcp import files
 from wikimem.agent.search import upkeep
 from wikimem.config.text import tokens
 
@@ -130,6 +131,32 @@ def test_a_copy_that_grows_older_than_max_age_falls_silent(project, wiki, handbo
     wiki.stop()
     later(hours=3)
     assert ask(agent) == ""
+
+
+STARTS = {
+    "hook": lambda project: Played(project, "codex").start(),
+    "run": lambda project: project.ok("run", "--", sys.executable),
+    "brief": lambda project: project.ok("brief", "--start"),
+    "mcp": lambda project: files.pull(project.open()),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", STARTS)
+def test_a_start_refreshes_a_copy_that_is_due_in_the_background(project, handbook, edit, later, monkeypatch, way):
+    begun = []
+    monkeypatch.setattr(upkeep.background, "start", lambda _, module: begun.append(module))
+    monkeypatch.setattr("wikimem.cli.commands.run._become", lambda *_: sys.exit(0))
+    edit("vault-7", "vault-9", "Backups")
+    STARTS[way](project)
+    assert "wikimem.agent.copies" not in begun
+
+    later(days=1)
+    STARTS[way](project)
+
+    assert begun.count("wikimem.agent.copies") == 1
+    subprocess.run([sys.executable, "-m", "wikimem.agent.copies"], cwd=project.root, check=True)
+    assert "vault-9" in project.ok("search", "--words", "journal").stdout
 
 
 @pytest.mark.parametrize("review", [False, True])
