@@ -90,7 +90,8 @@ def init(
             if missing := setup.stack.unmet(f"{pick.title}, {pick.reason}" for pick in picks):
                 say(f"No page was chosen for {', '.join(missing)}. To add one: {command('link', 'FILE', 'URL')}\n")
             if not yes:
-                picks = _agreed(picks, source, topics)
+                _require_terminal(source, topics, preset, untracked=untracked)
+                picks = _agreed(picks)
                 untracked = untracked or bool(setup.workspace.checkout and rollout.ask_untracked())
         workspace = setup.create(located, picks, untracked=untracked)
     _pull_and_finish(
@@ -158,12 +159,19 @@ def _proposal(setup: Setup, located: Located, address: str) -> list[Pick]:
     return picks
 
 
-def _agreed(picks: list[Pick], address: str, topics: tuple[str, ...]) -> list[Pick]:
-    if not is_interactive():
-        raise UsageError(
-            "Nothing was written, since there is no terminal to ask on.",
-            fix=command("init", without_password(address), *(f"--for={topic}" for topic in topics), "--yes"),
-        )
+def _require_terminal(address: str, topics: tuple[str, ...], preset: str, *, untracked: bool) -> None:
+    if is_interactive():
+        return
+    options = [f"--for={topic}" for topic in topics]
+    options += [f"--preset={preset}"] if preset != "default" else []
+    options += ["--untracked"] if untracked else []
+    raise UsageError(
+        "Nothing was written, since there is no terminal to ask on.",
+        fix=command("init", without_password(address), *options, "--yes"),
+    )
+
+
+def _agreed(picks: list[Pick]) -> list[Pick]:
     agreed = [
         choice
         for pick in picks

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 
 import pytest
@@ -76,6 +77,15 @@ def test_nothing_is_left_behind_without_consent_or_without_pages(empty, wiki):
     result = empty.run("init", wiki.url)
     assert (result.exit_code, "rules" in result.stdout, "--yes" in result.stderr) == (2, True, True)
     assert not list(empty.root.iterdir())
+
+
+def test_the_command_that_is_offered_without_a_terminal_keeps_every_option(empty, wiki):
+    wiki.write("Team rules", PROSE.format("rules"))
+    refused = empty.run("init", wiki.url, "--untracked", "--preset", "cline", "--for", "rules")
+
+    empty.ok(*shlex.split(refused.stderr.partition("fix: wikimem ")[2]))
+
+    assert "/rules.md" in (empty.root / "memory-bank" / ".gitignore").read_text()
 
 
 def test_untracked_keeps_the_mirrors_out_of_git(empty, wiki):
