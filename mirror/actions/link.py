@@ -58,17 +58,14 @@ def link_file(
     elif not (mode or load):
         raise UsageError(f"Name the page to link {name} to.", fix=command("link", name, "SOURCE:PAGE"))
     changes += [(("files", name, key), value) for key, value in (("mode", mode), ("load", load)) if value]
-    edited = settings_file.edited(workspace.root / FILE_NAME, changes)
-    trial = Workspace.of(workspace.root, decode(edited))
+    trial = _with_changes(workspace, changes)
     asked = refresh(trial, [name], believe=True, timeout=120, progress=progress)
     snapshot = Snapshot(trial)
     pasted = [_at_heading(snapshot, part, addresses) for part in snapshot.parts(trial.file(name))]
     if moved := {str(old): str(ref) for old, ref in pasted if ref != old}:
         refs = [moved.get(str(ref), str(ref)) for ref in trial.file(name).refs]
         changes.append((("files", name, "from"), refs[0] if len(refs) == 1 else refs))
-        trial = Workspace(
-            workspace.root, settings_file.parse(decode(settings_file.edited(workspace.root / FILE_NAME, changes)))
-        )
+        trial = _with_changes(workspace, changes)
         snapshot = Snapshot(trial)
     for part in snapshot.parts(trial.file(name)) if addresses else ():
         is_guess = (
@@ -85,6 +82,11 @@ def link_file(
     workspace = workspace.change_settings(changes)
     report = pull(workspace, [name], offline=True)
     return report._replace(errors=tuple(dict.fromkeys((*asked.errors, *report.errors))))
+
+
+def _with_changes(workspace: Workspace, changes: Sequence[settings_file.Change]) -> Workspace:
+    """Return the workspace as these changes would leave it, without saving them."""
+    return Workspace.of(workspace.root, decode(settings_file.edited(workspace.root / FILE_NAME, changes)))
 
 
 def _at_heading(snapshot: Snapshot, part: Part, addresses: Sequence[str]) -> tuple[Ref, Ref]:
@@ -123,10 +125,8 @@ def unlink_file(workspace: Workspace, file: str) -> Workspace:
         if case.document.body:
             case = snapshot.case(workspace.settings.files.get(spec.name) or workspace.settings.unlisted_file(spec.name))
             header = case.document.header
-            kept = SyncMetadata(
-                verified=header.stamp.verified, owner=spec.owner or "", typed=header.stamp.typed if spec.owner else ""
-            )
-            kept = kept._replace(by=header.stamp.by)
+            typed = header.stamp.typed if spec.owner else ""
+            kept = SyncMetadata(verified=header.stamp.verified, by=header.stamp.by, owner=spec.owner or "", typed=typed)
             if header.stamp.parts or header.stamp.mode:
                 write(snapshot, case, header._replace(as_of=None, stamp=kept), case.document.body, "unlinked")
         snapshot.records.files[spec.name] = snapshot.memo(spec.name)._replace(bases=())

@@ -35,6 +35,16 @@ def test_an_anchor_is_resolved_once_the_page_is_read(wiki, project, route, body)
     assert project.ok("show", wiki.url + route).output.count(body.strip()) == 1
 
 
+def test_an_heir_links_an_anchor_on_the_wiki_of_its_base(wiki, project):
+    wiki.write("Deploy", "## Checklist\n\nA\n\n## Rollback\n\nB\n")
+    heir = Project(project.root / "service")
+    heir.ok("init", "--extends", "..")
+
+    linked = heir.link("deploy", f"{wiki.url}/pages/viewpage.action?pageId=98301#Deploy-Checklist")
+
+    assert linked.body == "## Checklist\n\nA\n"
+
+
 def test_a_blog_post_is_mirrored_and_pushed(wiki, project):
     wiki.store("News", "<p>Port 80.</p>", blog=True)
 
