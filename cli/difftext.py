@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..config.dates import local
 from ..mirror.diffs import word_diff
 from ..mirror.report import PageLink
 from .output import Cell, out
@@ -40,6 +41,6 @@ def last_edit(links: Sequence[PageLink]) -> str:
     return "; ".join(
         link.ref
         + (f" by {link.author}" if link.author else "")
-        + (f" at {link.as_of.astimezone():%Y-%m-%d %H:%M %Z}" if link.as_of else "")
+        + (f" at {local(link.as_of):%Y-%m-%d %H:%M %Z}" if link.as_of else "")
         for link in links
     )

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from .errors import InputError
-from .refs import SourceSpec, without_password
+from .refs import SourceSpec, path_of_file_url, without_password
 from .settings import BaseSpec
 from .text import bytes_hash, one_line
 
@@ -117,8 +117,5 @@ def _on_this_machine(url: str, place: Place) -> str:
             fix="In the base, use a URL, or a folder of its own repository.",
         )
     if url.startswith(_FILE):
-        from urllib.parse import urlsplit
-        from urllib.request import url2pathname
-
-        url = url2pathname(urlsplit(url).path)
+        url = path_of_file_url(url)
     return os.path.realpath(os.path.join(place.folder, os.path.expanduser(url.replace("\0", "\ufffd"))))

@@ -4,15 +4,55 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Generator
+import threading
+from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, Self
 
 from .errors import WikimemError
 from .stored import read_json
 
 _SERVICE = "wikimem"
+_WAIT_UNATTENDED = 3
+_WAIT_FOR_A_PERSON = 120
+"""Seconds. A locked keyring may show a prompt, and wait for the answer without end."""
 _held: dict[str, str] = {}
+_reads: dict[str, "_KeyringCall"] = {}
+"""The latest read of each host's entry."""
+
+
+class _KeyringCall:
+    """A call in a thread of its own, so that the caller can give up on it."""
+
+    def __init__(self, call: Callable[[Any], str | None]) -> None:
+        import keyring
+
+        self.value: str | None = None
+        self.fault: str | None = None
+        """Completes "the keyring ..."."""
+        self.is_overdue = False
+        self.thread = threading.Thread(target=self._run, args=(call, keyring), daemon=True)
+        self.thread.start()
+
+    def _run(self, call: Callable[[Any], str | None], keyring: Any) -> None:
+        try:
+            self.value = call(keyring)
+        except keyring.errors.NoKeyringError:
+            self.fault = "is not available here"
+        except keyring.errors.KeyringLocked:
+            self.fault = "is locked"
+        except Exception as error:  # Each backend has errors of its own, and they may quote the secret.
+            self.fault = f"failed ({type(error).__name__})"
+
+    def wait(self, seconds: float) -> Self:
+        self.thread.join(0 if self.is_overdue else seconds)
+        self.is_overdue = self.thread.is_alive()
+        return self
+
+    @property
+    def trouble(self) -> str | None:
+        return "does not answer, and may be waiting to be unlocked" if self.thread.is_alive() else self.fault
 
 
 def variable(host: str) -> str:
@@ -31,6 +71,18 @@ def find(host: str) -> str | None:
     return _held.get(host) or _from_environment(host) or _from_keyring(host) or _from_netrc(host)
 
 
+def keyring_fault(host: str, *, only_waiting: bool = False) -> WikimemError | None:
+    """Return why `find` did not get the credential that `store` saved. A public wiki is read without it anyway."""
+    host = host.lower()
+    read = _reads.get(host)
+    if not (read and read.trouble and host in _keyring_hosts()) or (only_waiting and not read.thread.is_alive()):
+        return None
+    return WikimemError(
+        f"your sign-in for {host} is in the system's keyring, which {read.trouble}.",
+        fix=f"Unlock the keyring, or set {variable(host)} in the environment.",
+    )
+
+
 @contextmanager
 def holding(host: str, credential: str) -> Generator[None]:
     """Meanwhile this process uses the credential before any other. It is not stored, and no child inherits it."""
@@ -42,16 +94,20 @@ def holding(host: str, credential: str) -> Generator[None]:
 
 
 def store(host: str, credential: str) -> None:
-    import keyring
-
+    """Put the credential into the keyring, and read it back, since some backends accept it and keep nothing."""
     host = host.lower()
-    try:
+
+    def write(keyring: Any) -> str | None:
         keyring.set_password(_SERVICE, host, credential)
-    except Exception:  # Each backend has errors of its own, and they may quote the secret.
+        return keyring.get_password(_SERVICE, host)
+
+    call = _KeyringCall(write).wait(_WAIT_FOR_A_PERSON)
+    if call.value != credential:
         raise WikimemError(
-            "This machine has no keyring that wikimem can write to.",
-            fix=f"Set {variable(host)} in your environment, or add {host} to ~/.netrc.",
-        ) from None
+            f"The credential was not stored: the system's keyring {call.trouble or 'did not keep it'}.",
+            fix=f"Set {variable(host)} in your environment, add {host} to ~/.netrc, or use an unlocked keyring.",
+        )
+    _reads.pop(host, None)
     _record(_keyring_hosts() | {host})
 
 
@@ -63,15 +119,18 @@ def forget(host: str) -> bool:
             session.unlink()
     if host not in _keyring_hosts():
         return False
-    import keyring
 
-    try:
-        keyring.delete_password(_SERVICE, host)
-    except Exception:
-        if _from_keyring(host):
-            raise WikimemError(
-                f"The keyring did not delete the entry for {host}.", fix="Unlock the keyring and try again."
-            ) from None
+    def delete(keyring: Any) -> str | None:
+        with suppress(keyring.errors.PasswordDeleteError):  # Also raised if there is no such entry.
+            keyring.delete_password(_SERVICE, host)
+        return keyring.get_password(_SERVICE, host)
+
+    call = _KeyringCall(delete).wait(_WAIT_FOR_A_PERSON)
+    if call.value or call.trouble:
+        raise WikimemError(
+            f"The entry for {host} was not deleted: the system's keyring {call.trouble or 'kept it'}.",
+            fix="Unlock the keyring and try again.",
+        )
     _record(_keyring_hosts() - {host})
     return True
 
@@ -123,12 +182,10 @@ def _record(hosts: set[str]) -> None:
 def _from_keyring(host: str) -> str | None:
     if host not in _keyring_hosts():
         return None
-    import keyring
-
-    try:
-        return keyring.get_password(_SERVICE, host)
-    except Exception:  # A locked keyring is no credential; the wiki's refusal then names the fix.
-        return None
+    if host not in _reads or not _reads[host].thread.is_alive():
+        _reads[host] = _KeyringCall(lambda keyring: keyring.get_password(_SERVICE, host))
+    is_attended = sys.stdin is not None and sys.stdin.isatty() and sys.stderr is not None and sys.stderr.isatty()
+    return _reads[host].wait(_WAIT_FOR_A_PERSON if is_attended else _WAIT_UNATTENDED).value
 
 
 def _from_netrc(host: str) -> str | None:

@@ -98,6 +98,19 @@ def iso(moment: datetime) -> str:
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
+def from_timestamp(seconds: float) -> datetime:
+    """Return the moment in UTC. On Windows, `datetime.fromtimestamp` fails before 1970 and after the year 3000."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+
+
+def local(moment: datetime) -> datetime:
+    """Return the moment in local time, or as it is in a year for which Windows knows no local time."""
+    try:
+        return moment.astimezone()
+    except OSError:
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def _readings(text: str) -> tuple[list[datetime], str]:
     text = " ".join(text[:200].lower().split()).strip("[]<>\"'")
     text = re.sub(rf"^{_WEEKDAY},? ", "", text)

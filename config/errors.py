@@ -1,9 +1,12 @@
 """Errors are raised where the cause is known and carry their fix. Front ends only print the two."""
 
 import shlex
-from collections.abc import Generator
+import sys
+from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from typing import Literal, Self, TypeAlias, get_args
+
+from . import windows
 
 Action: TypeAlias = Literal[
     "check", "connect", "digest", "doctor", "drift", "init", "link", "log", "login", "own",
@@ -24,9 +27,14 @@ class Fix(str):
         return fix
 
 
+def shell_line(words: Iterable[str]) -> str:
+    """Return a command line that is safe to paste into this system's shell."""
+    return " ".join(map(windows.quote if sys.platform == "win32" else shlex.quote, words))
+
+
 def command(action: Action, *arguments: str) -> Fix:
     """Return a wikimem command line that is safe to paste into a shell."""
-    return Fix(shlex.join(["wikimem", action, *arguments]), action)
+    return Fix(shell_line(["wikimem", action, *arguments]), action)
 
 
 def action_of(fix: str | None) -> Action | None:
@@ -78,7 +86,9 @@ def bad_input_as(kind: type[WikimemError], file: object = None) -> Generator[Non
 
 def from_os_error(error: OSError, kind: type[WikimemError] = WikimemError) -> WikimemError:
     where = f"{error.filename}: " if error.filename else ""
-    return kind(
-        f"{where}{error.strerror or error}.",
-        fix="Check the permissions and the free disk space there, then run the command again.",
-    )
+    if sys.platform == "win32" and isinstance(error, PermissionError):
+        remedy = "Close the program that has it open, or check its permissions"
+    else:
+        remedy = "Check the permissions and the free disk space there"
+    problem = f"{where}{error.strerror or error}".rstrip(".")
+    return kind(f"{problem}.", fix=f"{remedy}, then run the command again.")

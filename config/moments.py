@@ -5,7 +5,7 @@ import time as clock
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 
-from .dates import parse_date
+from .dates import local, parse_date
 from .durations import parse_duration
 from .errors import InputError
 
@@ -36,11 +36,11 @@ def parse_moment(text: str, now: datetime | None = None, *, ahead: bool = False,
         except InputError as error:
             raise InputError(error.problem, fix=f"{error.fix} A weekday, yesterday or 3d also works.") from None
         if timed := re.search(r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?(.*)", words):
-            moment = moment if timed[1].strip(" .") else moment.replace(tzinfo=None).astimezone()
+            moment = moment if timed[1].strip(" .") else local(moment.replace(tzinfo=None))
             return moment if day_start or moment.microsecond else moment.replace(microsecond=999_999)
         day = moment.date()
     try:
-        return datetime.combine(day, time.min if day_start else time.max).astimezone()
+        return local(datetime.combine(day, time.min if day_start else time.max))
     except (OverflowError, ValueError, OSError):
         raise InputError(f"{text!r} is too far away.", fix="Write a date like 2026-03-05.") from None
 

@@ -1,6 +1,7 @@
 """Sources, and references to their pages."""
 
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -41,6 +42,17 @@ class Ref(NamedTuple):
 
 def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
+
+
+def path_of_file_url(url: str) -> str:
+    """Return the path of a `file://` URL. On Windows a drive or a server may stand where the host does."""
+    from urllib.parse import unquote, urlsplit
+    from urllib.request import url2pathname
+
+    rest = url.removeprefix("file://")
+    if sys.platform == "win32" and not rest.startswith(("/", "localhost/")):
+        return rest if "\\" in rest else unquote(rest if rest[1:2] == ":" else f"//{rest}")
+    return url2pathname(urlsplit(url).path)
 
 
 def without_password(url: str) -> str:

@@ -1,6 +1,7 @@
 """Reading and editing wikimem.yaml. Every error names the line and the fix."""
 
 import re
+import sys
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -16,6 +17,7 @@ from .owners import owner_of
 from .refs import EVERYTHING, KINDS, Ref, SourceSpec, is_url, parse_ref, without_password
 from .settings import CODES, BaseSpec, FileSpec, Settings
 from .text import decode, encode_like
+from .windows import names_device, retried_if_in_use
 from .yamlread import Value, compose, entries, key_name, line_of, plain
 
 MAX_SETTINGS_BYTES = 1024 * 1024
@@ -44,7 +46,7 @@ def edited(path: Path, changes: Iterable[Change]) -> bytes:
 
 def _read(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
+        with retried_if_in_use(lambda: path.open("rb")) as file:
             data = file.read(MAX_SETTINGS_BYTES + 1)
     except OSError as error:
         raise from_os_error(error, UsageError) from None
@@ -108,15 +110,35 @@ def nearest(word: str, known: Iterable[str]) -> str:
     return (f"Did you mean {close[0]}? " if close else "") + f"Valid: {', '.join(known)}."
 
 
+def new_file_name(text: str) -> str:
+    """Return a name for a new memory file, which teammates on every system can check out."""
+    _refuse_device(name := file_name(text))
+    return name
+
+
 def file_name(text: str) -> str:
-    """A name under the memory folder that is safe on every system."""
+    """Return a name under the memory folder that is safe on this system."""
     name = text.strip()
     name = name[:-3] if name.lower().endswith(".md") else name
     if not _stays_below(name) or name.startswith("-") or any(part.startswith(".") for part in name.split("/")):
         raise InputError(
             f"{text!r} cannot be the name of a memory file.", fix="Use a plain name such as rules, or api/overview."
         )
-    return name
+    return _usable_here(name)
+
+
+def _usable_here(path: str) -> str:
+    if sys.platform == "win32":
+        _refuse_device(path)
+    return path
+
+
+def _refuse_device(path: str) -> None:
+    if names_device(path):
+        raise InputError(
+            f"{path!r} cannot name a file or folder on Windows, where it means a device.",
+            fix="Choose another name, such as aux-notes for aux.",
+        )
 
 
 def _stays_below(path: str) -> bool:
@@ -205,7 +227,7 @@ def _folder(node: yaml.Node) -> str:
         return "."
     if not _stays_below(path):
         raise InputError(f"{path!r} is not a folder inside the workspace.", fix="Use a relative path such as memory.")
-    return path
+    return _usable_here(path)
 
 
 def _version(node: yaml.Node) -> None:
@@ -234,6 +256,7 @@ def _sources(node: yaml.Node) -> dict[str, SourceSpec]:
 def _source(name: str, node: yaml.Node) -> SourceSpec:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name.lower() in ("http", "https"):
         raise InputError(f"{name!r} cannot be the name of a source.", fix="Use letters, digits and hyphens: wiki.")
+    _usable_here(name)  # It names the folder of its cache.
     found = _fields(node, {"kind": _one_of(*KINDS), "url": _text, "ref": _text, "search": _scopes})
     for key in ("kind", "url"):
         if not found.get(key):

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..config.errors import WikimemError
+from ..config.windows import retried_if_in_use
 
 SCRATCH = "swap"
 """The folder of the state in which the holder of the workspace's lock keeps its drafts."""
@@ -48,9 +49,22 @@ def write_whole(path: Path, data: bytes, *, mode: int = 0o666, scratch: Path | N
     def put(draft: Path) -> None:
         with suppress(FileNotFoundError):
             copy_rights(path, draft)
-        os.replace(draft, path)
+        replace(draft, path)
 
     _by_draft(path, data, mode, scratch, put)
+
+
+def replace(draft: Path, path: Path) -> None:
+    """Like `os.replace`, but wait a moment for a program that has either file open, unless it writes to `path`."""
+    if sys.platform != "win32":
+        return os.replace(draft, path)
+
+    def version() -> tuple[int, int] | None:
+        with suppress(FileNotFoundError):
+            return (found := path.stat()).st_mtime_ns, found.st_size
+
+    before = version()
+    return retried_if_in_use(lambda: os.replace(draft, path), still_wanted=lambda: version() == before)
 
 
 def create_whole(path: Path, data: bytes, *, scratch: Path | None = None) -> None:
@@ -85,15 +99,17 @@ def put_new(draft: Path, path: Path) -> None:
             raise
         if os.path.lexists(path):  # This file system has no hard links.
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
-        os.replace(draft, path)
+        replace(draft, path)
 
 
 def copy_rights(original: Path, draft: Path) -> None:
     """Copy the permissions and the owner, which matters when root writes a person's files in a container."""
     old, new = original.stat(), draft.stat()
+    if sys.platform == "win32":  # Its only permission here is the read-only flag, with which no draft can be deleted.
+        return
     if (old.st_mode ^ new.st_mode) & 0o777:
         draft.chmod(old.st_mode & 0o777)
-    if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
         with suppress(OSError):
             os.chown(draft, old.st_uid if new.st_uid == 0 else -1, old.st_gid)
 

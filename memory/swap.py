@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ..config.text import bytes_hash
-from .disk import DRAFT, copy_rights, put_new, write_new
+from ..config.windows import retried_if_in_use
+from .disk import DRAFT, copy_rights, put_new, replace, write_new
 
 _HELD = ".wikimem-swap"
 """Ends the name of a whole draft, and after the exchange that of the displaced file."""
@@ -74,18 +75,22 @@ def _swap(held: Path, path: Path, expected: bytes | None, data: bytes, rescue: C
             put_new(draft, path)
             return True
         copy_rights(path, draft)
-        draft.rename(held)  # From here on, any other content under this name is somebody's text.
+        replace(draft, held)  # From here on, any other content under this name is somebody's text.
         if _settled(path) != expected:
             held.unlink()
             return False
         if not _exchange(held, path):
-            os.replace(held, path)
+            replace(held, path)
             return True
         if (displaced := _settled(held)) == expected:
             return True
         _exchange(held, path)
     except (FileExistsError, FileNotFoundError):
         return False
+    except PermissionError:
+        if expected is None or _settled(path) == expected:
+            raise
+        return False  # The program that had it open has saved it.
     finally:
         if draft.exists():
             draft.unlink()
@@ -136,7 +141,7 @@ def _is_watched(held: Path, now: float) -> bool:
 
 def _settled(path: Path, tries: int = 50) -> bytes:
     """The file's bytes, after a short wait for any process that has it open for writing."""
-    with path.open("rb") as file:
+    with retried_if_in_use(lambda: path.open("rb")) as file:
         for _ in range(tries - 1):
             if not _has_writer(file):
                 break

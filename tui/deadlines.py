@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from ..config.dates import local
 from ..config.durations import brief_age
 from ..config.text import count
 from ..mirror.report import Deadline, FileReport, Report
@@ -73,7 +74,7 @@ def facts(file: FileReport, report: Report) -> list[tuple[str, str]]:
         changes = f"{count(lately, 'time')} in {_LATELY.days} days" if lately else f"not in {_LATELY.days} days"
         rows += [("max_age", brief_age(file.max_age)), ("Changed", changes if file.page_changes else "")]
     if file.review_at:
-        day = f"{file.review_at.astimezone():%Y-%m-%d}"
+        day = f"{local(file.review_at):%Y-%m-%d}"
         is_due = file.review_at <= report.at
         rows.append(
             ("Review", f"due since {day}" if is_due else f"in {time_left(file.review_at, report.at)}, on {day}")

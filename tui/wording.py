@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
+from ..config.dates import local
 from ..config.durations import ago
 from ..config.text import count, listed, one_line
 from ..mirror.report import FileReport, Finding, PageLink, Report
@@ -23,7 +24,7 @@ def age(moment: datetime | None, now: datetime, otherwise: str = "-") -> str:
 
 
 def local_time(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+    return f"{local(moment):%Y-%m-%d %H:%M}"
 
 
 def badge(finding: Finding) -> tuple[str, str]:

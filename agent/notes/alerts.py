@@ -1,13 +1,12 @@
 """Overdue, unanswered and unfinished entries. Each is reported for a limited time, then left to `tidy`."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from ...config.errors import WikimemError
+from ...config.errors import WikimemError, shell_line
 from ...config.stored import read_json
 from ...config.text import count, one_line
 from ...memory.notes.model import CLOSED, Entry, FormatProblem, day_of, seconds, slug
@@ -136,7 +135,7 @@ def _given(workspace: Workspace, entries: Sequence[Entry]) -> Iterator[Debt]:
     theirs = [entry for entry in entries if entry.teammate and entry.kind == "task" and entry.is_open]
     me = store.author(workspace) if theirs else ""
     if tasks := sum(is_owner(me, entry) and entry.fields.get("by") != me for entry in theirs):
-        fix = Hint(f"wikimem tasks --owner {shlex.quote(me)}", f"`recall` tasks, about owner={me}")
+        fix = Hint(shell_line(["wikimem", "tasks", "--owner", me]), f"`recall` tasks, about owner={me}")
         yield Debt("team", f"Teammates gave you {count(tasks, 'task')}", fix)
 
 

@@ -1,12 +1,12 @@
 """Checks what a writer hands in, before anything is written."""
 
 import os
-import re
 from datetime import date, datetime
 
 from ...config.errors import UsageError, WikimemError, bad_input_as
 from ...config.moments import parse_moment
 from ...config.text import one_line
+from ...config.windows import names_device
 from ...memory.notes.fields import cleaned
 from ...memory.notes.model import CLOSED, GENERAL, OPEN, RESERVED, slug, status_named
 from ...memory.secrets import find_secrets
@@ -41,7 +41,7 @@ def project_named(workspace: Workspace, name: str | None) -> str:
     """The folder that the project has, however its name is spelled, or the one that it will get."""
     name = name or GENERAL
     wanted = slug(accepted(name, "project's name") or "")
-    if not wanted or wanted in RESERVED or re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", wanted):
+    if not wanted or wanted in RESERVED or names_device(wanted):
         raise UsageError(f"A project cannot be named {name!r}.", fix="Use a short name of letters, such as billing.")
     fitting = [folder for folder in _projects(workspace) if slug(folder) == wanted]
     return name if name in fitting else next(iter(fitting), wanted)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ...config.errors import UsageError, WikimemError
 from ...config.text import bytes_hash, one_line
-from ...memory.disk import write_whole
+from ...memory.disk import replace, write_whole
 from ...memory.notes.fields import item, stamp
 from ...memory.notes.identity import words
 from ...memory.notes.model import Entry, slug
@@ -151,7 +151,7 @@ def _archive_older(workspace: Workspace, present: Sequence[Entry], saved: str) -
         target = store.real(workspace, path)
         if entry.path != saved and not (entry.kind == "checkpoint" and entry.is_open) and not target.exists():
             target.parent.mkdir(exist_ok=True)
-            os.replace(store.real(workspace, entry.path), target)
+            replace(store.real(workspace, entry.path), target)
             store.announce(workspace, entry.path)
             store.announce(workspace, path)
     return kept

@@ -1,19 +1,18 @@
 """The shared folder on the server, at one commit. Unsafe paths and oversized files are left out."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 from ...config.errors import InputError
 from ...config.text import decode
+from ...config.windows import names_device
 from ...mirror.sources.base import Deadline
 from ...mirror.sources.git.repository import Repository
 
 LARGEST_FILE = 1024 * 1024
 _BATCH = 50
 _DEEPEST = 8
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\..*)?")
 
 
 def is_sound(path: str) -> bool:
@@ -25,7 +24,7 @@ def is_sound(path: str) -> bool:
         and not set(path) & set('\\:*?"<>|')
         and len(parts) <= _DEEPEST
         and all(part and part[0] != "." and part[-1] not in ". " and len(part.encode()) <= 255 for part in parts)
-        and not any(_DEVICE.fullmatch(part) for part in parts)
+        and not names_device(path)
     )
 
 

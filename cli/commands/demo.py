@@ -1,9 +1,9 @@
-import shlex
 import tempfile
 from pathlib import Path
 
 import click
 
+from ...config.errors import shell_line
 from ...mirror import sync
 from ...mirror.actions.demo import build_demo
 from ..output import say
@@ -26,4 +26,4 @@ def demo(folder: Path | None) -> None:
         out_status(sync.status(workspace))
         say()
     say(f"The demo is in {workspace.root}, with the wiki's pages in wiki/. Next:")
-    say("  ", shlex.join(["wikimem", "-C", str(workspace.root), *([] if has_screen() else ["diff"])]))
+    say("  ", shell_line(["wikimem", "-C", str(workspace.root), *([] if has_screen() else ["diff"])]))

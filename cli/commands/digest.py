@@ -1,8 +1,6 @@
-import shlex
-
 import click
 
-from ...config.errors import UsageError, command
+from ...config.errors import UsageError, command, shell_line
 from ...mirror import sync
 from ...mirror.actions.digest import keep_digest, owed, save_digest
 from ...mirror.actions.untrack import is_unshared
@@ -47,7 +45,7 @@ def digest(file: str, path: str | None, unchanged: bool, revision: str | None) -
         saved = " ".join([f"Saved {name}.", *absent_paths(workspace, text)])
         say(f"{saved} Once a person has read it: {command('verify', name)}")
         if is_unshared(workspace, name):
-            add = shlex.join(["git", "add", "-f", workspace.shown(name)])
+            add = shell_line(["git", "add", "-f", workspace.shown(name)])
             say(f"git ignores it. For teammates and heirs to get it: {add}")
         return
     if revision:

@@ -85,10 +85,15 @@ def _print(found: Survey, files: Sequence[str], since: str | None, *, fixing: bo
             say("If a memory file is right as it is: ", command("verify", *names[:1]))
 
 
+def _shown(document: Doubtful) -> str:
+    """Return the file's path from here. Both are real paths, or a mapped drive on Windows would have none."""
+    return os.path.relpath(document.file, os.path.realpath(os.curdir))
+
+
 def _print_document(document: Doubtful) -> None:
     for one in document.lost:
         note = f" (note {document.name})" if document.role == "note" else ""
-        out((f"{os.path.relpath(document.file)}:{one.line}", "bold"), ": ", (one.text, "yellow"), f" {one.fate}{note}")
+        out((f"{_shown(document)}:{one.line}", "bold"), ": ", (one.text, "yellow"), f" {one.fate}{note}")
 
 
 def _repair(workspace: Workspace | None, document: Doubtful, *, ask: bool) -> None:
@@ -98,7 +103,7 @@ def _repair(workspace: Workspace | None, document: Doubtful, *, ask: bool) -> No
         return
     references = _completed(document.lost) if ask and is_interactive() else document.lost
     repair = repaired(document.text.body, references, document.text.first_line)
-    shown = os.path.relpath(document.file)
+    shown = _shown(document)
     if repair.after == repair.before:
         say(f"No successor is known, so edit {shown} yourself.")
         return

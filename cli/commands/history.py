@@ -5,6 +5,7 @@ from datetime import datetime
 
 import click
 
+from ...config.dates import local
 from ...config.errors import UsageError, WikimemError, command
 from ...config.moments import parse_moment
 from ...memory.history import Version
@@ -116,7 +117,7 @@ def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, he
     if file and not texts and not (workspace.root / path_of(workspace, file)).exists():
         versions(workspace, file)  # Refuses a name that no file ever had.
     if not texts:
-        since = f" from before {at.astimezone():%Y-%m-%d %H:%M}" if at else ""
+        since = f" from before {local(at):%Y-%m-%d %H:%M}" if at else ""
         raise WikimemError(
             f"This machine has no version of {file or 'any file'}{since}.", fix=command("log", *filter(None, [file]))
         )

@@ -157,6 +157,6 @@ def _entry(pick: Pick) -> dict[str, Value]:
 
 def _is_valid(name: str) -> bool:
     try:
-        return settings_file.file_name(name) == name
+        return settings_file.new_file_name(name) == name
     except InputError:
         return False

@@ -12,6 +12,7 @@ from ...config.errors import InputError, UsageError, WikimemError, bad_input_as,
 from ...config.refs import EVERYTHING, Ref, SourceSpec, is_url, parse_ref, source_of, without_password
 from ...config.settings import FILE_NAME
 from ...config.text import decode
+from ...config.windows import names_device
 from ...config.yamledit import TRUE
 from ...config.yamlread import Value
 from ...memory.header import SyncMetadata
@@ -144,7 +145,7 @@ def _name(workspace: Workspace, file: str) -> str:
     with suppress(UsageError):
         return workspace.file(file).name
     with bad_input_as(UsageError):
-        return settings_file.file_name(workspace.name_of(file))
+        return settings_file.new_file_name(workspace.name_of(file))
 
 
 def ref_for(workspace: Workspace, address: str, known: dict[str, SourceSpec], mode: str | None = None) -> Ref:
@@ -178,6 +179,10 @@ def ref_for(workspace: Workspace, address: str, known: dict[str, SourceSpec], mo
 
 def _source_name(located: Located, taken: dict[str, SourceSpec]) -> str:
     host = (urlsplit(located.url).hostname or "").removeprefix("www.").partition(".")[0]
-    web = host if re.fullmatch(r"[a-z][\w-]*", host) and host not in ("http", "https") else "web"
+    web = (
+        host
+        if re.fullmatch(r"[a-z][\w-]*", host) and host not in ("http", "https") and not names_device(host)
+        else "web"
+    )
     stem = {"folder": "notes", "http": web}.get(located.kind, "wiki" if "wiki" not in taken else located.kind)
     return next(name for n in range(1, len(taken) + 2) if (name := stem if n == 1 else f"{stem}{n}") not in taken)

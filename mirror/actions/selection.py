@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...config.errors import UsageError, bad_input_as
 from ...config.refs import Ref, SourceSpec
-from ...config.settings_file import file_name
+from ...config.settings_file import new_file_name
 from ...config.text import tokens
 from .. import sources
 from ..choose.fitting import Pick
@@ -166,7 +166,7 @@ class Selection:
 
     def rename(self, pick: Pick, text: str) -> None:
         with bad_input_as(UsageError):
-            name = file_name(text)
+            name = new_file_name(text)
         if name.casefold() in {other.casefold() for other in self._taken() if other != pick.name}:
             raise UsageError(f"There is a file named {name} already.", fix="Choose another name.")
         self._put(pick, pick._replace(name=name))

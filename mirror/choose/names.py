@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from ...config.windows import names_device
+
 _FITS = {
     "rules": "rules, conventions, guidelines, standards, contributing, working agreements, working agreement, "
     "style guide, ways working, правила, соглашения",
@@ -33,6 +35,7 @@ def name_for(title: str, taken: Collection[str]) -> str:
             break
         slug += f"-{word[:40]}"
     slug = slug.lstrip("-") or "page"
+    slug += "-page" if names_device(slug) else ""
     names = [default_name(title), slug, *(f"{slug}-{n}" for n in range(2, len(used) + 3))]
     return next(name for name in names if name and name not in used)
 

@@ -1,8 +1,9 @@
 """Judge a file. Pure: findings follow from a file's state and a `now`."""
 
 from collections.abc import Container, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+from ...config.dates import from_timestamp
 from ...config.durations import brief_age
 from ...config.errors import Fix, command, stored_fix
 from ...config.settings import FILE_NAME
@@ -193,7 +194,7 @@ def _review(state: FileState, changed_at: float | None, now: float) -> Iterator[
         if due is not None and now <= due:
             continue
         if due is not None and (vouched or 0) < due:
-            reasons.append((f"{part.ref} was due for review on {datetime.fromtimestamp(due, UTC):%Y-%m-%d}.", due))
+            reasons.append((f"{part.ref} was due for review on {from_timestamp(due):%Y-%m-%d}.", due))
         elif now - last > every:
             reasons.append((f"{part.ref} was neither changed nor verified for {_age(last, now)}.", last + every))
     if reasons:

@@ -55,6 +55,10 @@ def on_bad_shape(error: Callable[[], SourceError]) -> Generator[None]:
         raise error() from cause
 
 
+class TooLate(SourceError):
+    """The deadline has passed."""
+
+
 class Deadline:
     """One limit for a whole job, however many requests it takes."""
 
@@ -77,8 +81,8 @@ class Deadline:
             raise self.missed()
         return left
 
-    def missed(self) -> SourceError:
-        return SourceError(
+    def missed(self) -> TooLate:
+        return TooLate(
             f"no answer within {self.seconds:.3g} s.",
             fix=Fix("Check the network, or wait longer: wikimem pull", "pull"),
         )

@@ -4,9 +4,11 @@ import base64
 import email.utils
 import ipaddress
 import json
+import os
 import queue
 import re
 import ssl
+import sys
 import threading
 import time
 import zlib
@@ -27,6 +29,7 @@ from ...config import credentials
 from ...config.errors import Fix, command
 from ...config.text import MAX_BYTES
 from .base import Deadline, SignInError, Site, SourceError, TooLarge
+from .proxies import proxy_for
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -96,17 +99,23 @@ def origin(url: httpx.URL) -> tuple[str, str, int | None]:
 
 
 @cache
-def _client(*, proxied: bool) -> httpx.Client:
+def _client(proxy: str | None) -> httpx.Client:
+    trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if sys.platform in ("win32", "darwin") and (authorities := os.environ.get("SSL_CERT_FILE")):
+        with suppress(OSError):  # Elsewhere OpenSSL reads this variable, and also ignores a file that is unusable.
+            trusted.load_verify_locations(authorities)
     try:
         return httpx.Client(
-            trust_env=proxied,
-            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            trust_env=False,
+            proxy=proxy,
+            verify=trusted,
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session is a credential: see `sign`.
             headers={"User-Agent": "wikimem", "Accept-Encoding": "gzip"},
         )
     except (ValueError, httpx.InvalidURL):
         raise SourceError(
-            "the proxy setting cannot be used.", fix="Correct HTTPS_PROXY, HTTP_PROXY or ALL_PROXY."
+            "the proxy setting cannot be used.",
+            fix="Give HTTPS_PROXY, HTTP_PROXY or ALL_PROXY an http, https or socks5 address.",
         ) from None
 
 
@@ -208,6 +217,8 @@ class Web:
     """Follows "did not accept your sign-in", where a wiki has a usual cause."""
 
     def refused(self, how: str | None = None) -> SignInError:
+        if not self.credential and (fault := credentials.keyring_fault(self.url.host)):
+            return SignInError(fault.problem, fix=fault.fix)
         if self.credential and not is_secure_transport(self.url):
             return SignInError(
                 f"{self.url.host} needs a sign-in, and credentials are never sent over plain http.",
@@ -319,7 +330,8 @@ def _exchange(
 ) -> Reply:
     """Make one request. Errors get our own messages, since httpx's may quote a URL's password and query."""
     # Plain http to this machine may carry a credential, which a proxy would get in the clear.
-    client = _client(proxied=url.scheme == "https" or not _is_loopback(url))
+    proxy = proxy_for(url) if url.scheme == "https" or not _is_loopback(url) else None
+    client = _client(proxy)
     try:
         with client.stream(method, url, headers=headers, timeout=deadline.require(), **body) as response:
             data = b"" if response.status_code in _REDIRECTS else _read(response, deadline, limit)
@@ -329,16 +341,25 @@ def _exchange(
     except httpx.ProxyError:
         raise SourceError(f"the proxy refused {url.host}.", fix="Check HTTPS_PROXY and NO_PROXY.") from None
     except httpx.ConnectError as error:
-        if "CERTIFICATE" in str(error).upper():
-            raise SourceError(
-                f"the certificate of {url.host} is not trusted.",
-                fix="Add your certificate authority to the system's store, or name its file in SSL_CERT_FILE.",
-            ) from None
-        raise SourceError(
-            f"{url.host} cannot be reached.", fix=Fix("Check the network or VPN: wikimem doctor", "doctor")
-        ) from None
+        raise _not_connected(error, url, proxy) from None
     except (httpx.HTTPError, httpx.InvalidURL, zlib.error, OSError, UnicodeError):
         raise SourceError(f"the reply from {url.host} was cut off or malformed.", fix=command("doctor")) from None
+
+
+def _not_connected(error: BaseException, url: httpx.URL, proxy: str | None) -> SourceError:
+    while not isinstance(error, ssl.SSLError) and (cause := error.__cause__ or error.__context__):
+        error = cause
+    if isinstance(error, ssl.SSLCertVerificationError):  # Its text is in the system's language.
+        named = os.environ.get("SSL_CERT_FILE")
+        lost = f" That now names {named}, which is not there." if named and not os.path.isfile(named) else ""
+        return SourceError(
+            f"the certificate of {url.host} is not trusted.",
+            fix=f"Add your certificate authority to the system's store, or name its file in SSL_CERT_FILE.{lost}",
+        )
+    way = f" through the proxy {httpx.URL(proxy).host}" if proxy else ""
+    return SourceError(
+        f"{url.host} cannot be reached{way}.", fix=Fix("Check the network or VPN: wikimem doctor", "doctor")
+    )
 
 
 def _read(response: httpx.Response, deadline: Deadline, limit: int) -> bytes:

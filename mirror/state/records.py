@@ -10,6 +10,7 @@ from ...config import stored
 from ...config.errors import WikimemError
 from ...config.refs import Ref, SourceSpec
 from ...config.text import bytes_hash
+from ...config.windows import retried_if_in_use
 from ...memory.disk import write_whole
 from ...memory.header import BaseRef
 from ..pages import Declared, Page
@@ -90,7 +91,7 @@ def _opening(payload: bytes) -> bytes:
 
 def _bytes(folder: Path) -> bytes:
     try:
-        return (folder / "records.json").read_bytes()
+        return retried_if_in_use((folder / "records.json").read_bytes)
     except OSError:
         return b""
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from ...config import credentials
 from ...config.errors import WikimemError, command, from_os_error
 from ...config.refs import SourceSpec, is_url
 from ...config.text import text_hash
@@ -23,6 +24,7 @@ from ..sources.base import (
     Site,
     Source,
     SourceError,
+    TooLate,
     Versioned,
 )
 from ..state.parts import cut
@@ -127,8 +129,19 @@ def ask(
     late = [thread.is_alive() for thread in threads]
     results = [result.snapshot() for result in results]
     for result, is_late in zip(results, late, strict=True):
-        result.error = result.error or (deadline.missed() if is_late else None)
+        if isinstance(result.error, TooLate) or (is_late and not result.error):
+            result.error = _waiting_keyring(result.request.source) or result.error or deadline.missed()
     return results
+
+
+def _waiting_keyring(source: SourceSpec) -> SourceError | None:
+    if source.kind != "git" and is_url(source.url):
+        from ..sources.net import parse_url
+
+        with suppress(SourceError):
+            if fault := credentials.keyring_fault(parse_url(source.url).host, only_waiting=True):
+                return as_source_error(fault)
+    return None
 
 
 def _run(workspace: Workspace, result: FetchResult, deadline: Deadline) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ...config.errors import InputError, WikimemError, from_os_error
 from ...config.settings import FileSpec
 from ...config.text import MAX_BYTES, decode
+from ...config.windows import retried_if_in_use
 from ...memory.blobs import Blobs
 from ...memory.header import Document, parse
 from ...memory.history import History
@@ -96,7 +97,7 @@ class Snapshot:
             found = DiskFile(self.workspace.path(spec.name))
             if found.path.exists() and not found.path.is_file():
                 raise InputError("it is not a file.", fix="Move it out of the way.")
-            with found.path.open("rb") as file:
+            with retried_if_in_use(lambda: found.path.open("rb")) as file:
                 raw = file.read(MAX_BYTES + 1)
             found = found._replace(raw=raw if len(raw) <= MAX_BYTES else None)
             text = decode(raw)

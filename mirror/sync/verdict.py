@@ -3,8 +3,9 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 
+from ...config.dates import from_timestamp
 from ...config.errors import command
 from ...config.refs import SourceSpec, without_password
 from ...config.settings import CODES
@@ -44,7 +45,7 @@ def verdict(
         coming = _eventual(snapshot, state, file)
         review = next((finding.since or snapshot.now for finding in coming if finding.code == "review-due"), None)
         starts = {
-            Deadline(datetime.fromtimestamp(max(snapshot.now, f.since, waivers.get(f.key, 0)), UTC), f.code)
+            Deadline(from_timestamp(max(snapshot.now, f.since, waivers.get(f.key, 0))), f.code)
             for f in (*file.findings, *(weighed(file.name, finding) for finding in coming))
             if (f.blocking or f.waived) and not _is_cured_by_check(f)
         }
@@ -62,7 +63,7 @@ def verdict(
     parts = [*(part for state in states for part in state.parts), *(p for s in originals for p in snapshot.parts(s))]
     sources = tuple(_source(source, parts) for source in settings.sources.values())
     sources = tuple(inherited.base_report(bases[s.name], s) if s.name in bases else s for s in sources)
-    at = datetime.fromtimestamp(snapshot.now, UTC)
+    at = from_timestamp(snapshot.now)
     return Report(at, tuple(files), sources, settings.budget, notes=(*_notes(snapshot, states), *doubts))
 
 
@@ -76,7 +77,7 @@ def _rank(finding: Finding) -> int:
 
 
 def _moment(at: float | None) -> datetime | None:
-    return None if at is None else datetime.fromtimestamp(at, UTC)
+    return None if at is None else from_timestamp(at)
 
 
 def _judged(snapshot: Snapshot, state: FileState) -> FileReport:
@@ -128,9 +129,7 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
         tokens=tokens(body),
         paths=spec.paths,
         max_age=spec.max_age,
-        page_changes=tuple(
-            datetime.fromtimestamp(at, UTC) for at in sorted({s.changed for part in state.parts for s in part.seen})
-        ),
+        page_changes=tuple(from_timestamp(at) for at in sorted({s.changed for part in state.parts for s in part.seen})),
         is_outline=state.document.is_outline,
         gaps=gaps_in(body, first_line=state.document.body_line, page_url=only_url) if pages else (),
         findings=tuple(findings.findings(state, changed, snapshot.now, snapshot.confirmed)),

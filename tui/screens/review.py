@@ -1,6 +1,5 @@
 """The queue of findings that need a person, worst first. At the gate, only those that block."""
 
-import shlex
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -11,7 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Container
 
 from ...config.durations import ago
-from ...config.errors import command
+from ...config.errors import command, shell_line
 from ...config.settings import CODES, Code
 from ...mirror.report import FileReport, Finding, Report
 from .. import wording
@@ -68,7 +67,7 @@ class Review(FileScreen):
     def compose(self) -> ComposeResult:
         yield from (self._verdict, self._notices)
         if self.app.command:
-            started = (shlex.join(self.app.command), "code")
+            started = (shell_line(self.app.command), "code")
             yield StyledText("This starts as soon as nothing blocks: ", started, id="gate", classes="lead")
         yield Container(self._table.add_class("panel"), self._detail, id="body")
         yield self._keybar

@@ -14,7 +14,7 @@ from ..base import Answer, Deadline, Draft, Listed, Located, PageFault, PageRequ
 from ..tree.browse import best_pages, matching_pages, pages_in_scope, search_pages
 from ..tree.edit import changed, edited, new_page, taken
 from ..tree.moves import moved_glob
-from ..tree.names import has_header, is_page
+from ..tree.names import has_header, is_page, refuse_other_markup
 from ..tree.paths import is_bare_repository, local_path, portable_url, repository_of
 from ..tree.source import Rendered, require_text, time_of
 from .tree import SETTLE, FolderTree
@@ -54,6 +54,7 @@ class Folder:
             if path is None:
                 tree.require_absent(earlier or want.name)
                 tree.require_pages()
+                refuse_other_markup([] if earlier else tree.files, want.name)
                 return Gone("it is no longer in the folder" if earlier else "the folder has no such page")
             rendered = tree.render(path)
             require_text(path, rendered.page)

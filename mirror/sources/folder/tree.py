@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ....config.text import MAX_BYTES, bytes_hash, one_line, text_hash
+from ....config.windows import retried_if_in_use
 from ..base import Deadline, PageDenied, PageFault, Site, SourceError
-from ..tree.names import is_hidden, only
+from ..tree.names import is_hidden, only, refuse_other_markup
 from ..tree.paths import local_path, repository_of
 from ..tree.source import Tree, quoted
 
@@ -39,6 +40,7 @@ class FolderTree(Tree):
 
     def require_pages(self) -> None:
         if not self.names.paths:
+            refuse_other_markup(self.files)
             raise self.unavailable("holds no Markdown pages, or cannot be read")
 
     @cached_property
@@ -107,7 +109,7 @@ class FolderTree(Tree):
             status = file.stat()
             if not stat.S_ISREG(status.st_mode):  # Opening a pipe would hang.
                 return None
-            with file.open("rb") as opened:
+            with retried_if_in_use(lambda: file.open("rb")) as opened:
                 data = opened.read() if status.st_size <= MAX_BYTES else opened.read(MAX_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
             return None

@@ -24,6 +24,7 @@ from ..base import (
 )
 from ..tree.browse import best_pages, matching_pages, pages_in_scope, search_pages
 from ..tree.edit import changed, edited, new_page, taken
+from ..tree.names import refuse_other_markup
 from ..tree.paths import is_bare_repository, local_path, portable_url
 from ..tree.source import require_text
 from . import proposals
@@ -110,6 +111,7 @@ class Git:
             path, moved = tree.find(want.name, earlier or None)
             if path is None:
                 _require_pages(tree)
+                refuse_other_markup([] if earlier else tree.files, want.name)
                 return Gone("it was deleted" if earlier or tree.existed(want.name) else "there is no such page")
             rendered = tree.render(path)
             require_text(path, rendered.page)
@@ -230,6 +232,7 @@ def _unchanged(tree: GitTree, name: str, known: Page) -> Page | None:
 
 def _require_pages(tree: GitTree) -> None:
     if not tree.names.paths:
+        refuse_other_markup(tree.files)
         raise SourceError(
             f"{one_line(tree.tip.name)} holds no Markdown pages.", fix="Check the url and ref in wikimem.yaml."
         )

@@ -9,9 +9,10 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from ....config.text import one_line
-from ..base import PageFault
+from ..base import PageFault, SourceError
 
 _FOLDER_PAGES = ("index", "_index", "readme")
+_OTHER_MARKUP = {".rst": "reStructuredText", ".adoc": "AsciiDoc", ".asciidoc": "AsciiDoc"}
 _HEADER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _TITLE_KEY = re.compile(r"^title[ \t]*[:=][ \t]*(\S.*)$", re.IGNORECASE | re.MULTILINE)
 _OPENING_HEADING = re.compile(r"\A\s*(?:#[ \t]+(\S.*)|(\S.*)\n=+[ \t]*$)", re.MULTILINE)
@@ -43,6 +44,17 @@ def under_root(path: str) -> str | None:
     plain = posixpath.normpath(path.replace("\\", "/").lstrip("/"))
     parts = plain.lower().split("/")
     return None if parts[0] in ("..", ".") or ".git" in parts or "\0" in plain else plain
+
+
+def refuse_other_markup(files: Iterable[str], name: str | None = None) -> None:
+    """Raise if any of `files`, or the one called `name`, is a page in a markup that wikimem cannot convert."""
+    for path in files:
+        stem, suffix = posixpath.splitext(path)
+        if (markup := _OTHER_MARKUP.get(suffix.lower())) and (name is None or fold(name) in (fold(path), fold(stem))):
+            raise (SourceError if name is None else PageFault)(
+                f"{'its pages are' if name is None else f'{one_line(path)} is'} in {markup}, not in Markdown.",
+                fix="Use the address of the site that is published from it: wikimem reads HTML pages too.",
+            )
 
 
 def is_hidden(part: str) -> bool:

@@ -3,14 +3,13 @@
 import os
 from pathlib import Path
 
+from ....config.refs import path_of_file_url
+
 
 def local_path(address: str, start: Path) -> Path:
     """A path or `file:` URL as a real path."""
     if address.startswith("file://"):
-        from urllib.parse import urlsplit
-        from urllib.request import url2pathname
-
-        address = url2pathname(urlsplit(address).path)
+        address = path_of_file_url(address)
     return Path(os.path.realpath(start / os.path.expanduser(address.replace("\0", "\ufffd"))))
 
 

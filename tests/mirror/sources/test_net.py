@@ -12,9 +12,11 @@ import httpx
 import pytest
 import trustme
 
+from support.needs import free_port
 from support.servers import TOKEN_VARIABLE, Loopback, Response
 from wikimem.mirror.sources import net
 from wikimem.mirror.sources.base import Deadline, SignInError, Site, SourceError
+from wikimem.mirror.sources.proxies import proxy_for
 
 OK = b"HTTP/1.1 200 OK\r\n"
 
@@ -215,8 +217,13 @@ def test_a_private_authority_is_trusted_once_it_is_named(company_wiki, tmp_path,
     assert get(company_wiki.url).body == b"inside"
 
 
-def test_https_is_tunnelled_through_the_proxy(company_wiki, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("variable", "scheme"), [("HTTPS_PROXY", "http"), ("ALL_PROXY", "socks")])
+def test_https_is_tunnelled_through_the_proxy(company_wiki, tmp_path, monkeypatch, variable, scheme):
     seen = []
+    answers, request = {
+        "http": ([OK + b"\r\n"], f"CONNECT 127.0.0.1:{company_wiki.port} ".encode()),
+        "socks": ([b"\5\0", b"\5\0\0\1" + bytes(6)], b"\5\1\0\1\x7f\0\0\1" + company_wiki.port.to_bytes(2)),
+    }[scheme]
 
     def relay(source, target):
         with suppress(OSError):
@@ -226,21 +233,66 @@ def test_https_is_tunnelled_through_the_proxy(company_wiki, tmp_path, monkeypatc
 
     def tunnel():
         with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", company_wiki.port)) as wiki:
-            seen.append(client.recv(1 << 16))
-            client.sendall(OK + b"\r\n")
+            for answer in answers:
+                seen.append(client.recv(1 << 16))
+                client.sendall(answer)
             threading.Thread(target=relay, args=(client, wiki), daemon=True).start()
             relay(wiki, client)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=tunnel, daemon=True).start()
-        monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{listener.getsockname()[1]}")
+        monkeypatch.setenv(variable, f"{scheme}://127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
         monkeypatch.setenv(TOKEN_VARIABLE, "secret")
         assert get(company_wiki.url).body == b"inside"
 
-    assert seen[0].startswith(f"CONNECT 127.0.0.1:{company_wiki.port} ".encode())
+    assert seen[len(answers) - 1].startswith(request)
     assert company_wiki.requests[0].headers["authorization"] == "Bearer secret"
     assert b"secret" not in b"".join(seen)
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "url", "is_direct"),
+    [
+        ("fd00::/8", "https://[fd12::1]/", True),
+        ("fd00::/8", "https://[2001:db8::1]/", False),
+        ("fd00::/8,[::1]", "https://wiki.example.org/", False),
+        ("[::1]", "https://[::1]:8443/", True),
+        ("::1", "https://[::1]/", True),
+        ("[::1]:8443", "https://[::1]/", False),
+        ("10.0.0.0/8", "http://10.1.2.3/", True),
+        ("2.3", "http://11.1.2.4/", False),
+        ("localhost, Example.org", "https://wiki.example.org/", True),
+        (".example.org", "https://wiki.example.org/", True),
+        ("*.example.org:443", "https://wiki.example.org/", True),
+        ("example.org", "https://bad-example.org/", False),
+        ("example.org:8443", "https://example.org/", False),
+        ("http://example.org", "https://example.org/", False),
+        ("https://example.org", "https://example.org/", True),
+        ("localhost,*", "https://example.org/", True),
+        ("<local>,[,:,/,", "https://example.org/", False),
+    ],
+)
+def test_no_proxy_takes_domains_addresses_and_ranges(monkeypatch, no_proxy, url, is_direct):
+    monkeypatch.setenv("ALL_PROXY", "127.0.0.1:3128")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    assert proxy_for(net.parse_url(url)) == (None if is_direct else "http://127.0.0.1:3128")
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [{"NO_PROXY": "fd00::/8"}, {"NO_PROXY": "[::1]"}, {"NO_PROXY": "127.0.0.0/8", "ALL_PROXY": "socks4://127.0.0.1"}],
+)
+def test_proxy_settings_that_do_not_apply_do_no_harm(company_wiki, tmp_path, monkeypatch, variables):
+    for name, value in (variables | {"SSL_CERT_FILE": str(tmp_path / "ca.pem")}).items():
+        monkeypatch.setenv(name, value)
+    assert get(company_wiki.url).body == b"inside"
+
+
+def test_a_proxy_that_is_down_is_named(company_wiki, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", f"http://dana:hush@127.0.0.1:{free_port()}")
+    with pytest.raises(SourceError, match=r"through the proxy 127\.0\.0\.1\.$"):
+        get(company_wiki.url)
 
 
 def test_a_proxy_that_refuses_is_named_and_never_sees_plain_http_to_this_machine(company_wiki, monkeypatch):
