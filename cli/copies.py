@@ -11,7 +11,7 @@ from ..mirror.offline import consent
 from ..mirror.offline.refresh import PATIENCE, Outcome
 from ..mirror.report import Report
 from ..mirror.workspace import Workspace
-from .output import is_interactive, progress, say, say_error
+from .output import is_interactive, progress, say, say_note, say_warning
 
 _SKIPPED_SHOWN = 3
 
@@ -45,7 +45,7 @@ def first_copy(workspace: Workspace, *, yes: bool) -> None:
     for outcome in outcomes:
         _say_outcome(outcome)
         if outcome.error:
-            say_error(*outcome.error, label=("warning: ", "yellow"))
+            say_warning(*outcome.error)
 
 
 def _agrees(source: SourceSpec) -> bool:
@@ -61,8 +61,8 @@ def _say_outcome(outcome: Outcome) -> None:
     if news := [f"{number:,} {what}" for what, number in numbers.items() if number]:
         say((outcome.source, "bold"), f": the offline copy has {count(outcome.pages, 'page')} ({', '.join(news)}).")
     for reason in outcome.skipped[:_SKIPPED_SHOWN]:
-        say_error(f"{outcome.source}: a page was not copied: {reason}", None, label=("note: ", "yellow"))
+        say_note(f"{outcome.source}: a page was not copied: {reason}")
     if more := len(outcome.skipped[_SKIPPED_SHOWN:]):
-        say_error(f"{outcome.source}: {count(more, 'more page')} failed too.", None, label=("note: ", "yellow"))
+        say_note(f"{outcome.source}: {count(more, 'more page')} failed too.")
     if outcome.postponed:
-        say_error(*outcome.postponed, label=("note: ", "yellow"))
+        say_note(*outcome.postponed)

@@ -48,6 +48,14 @@ def say_error(problem: str, fix: str | None, *, label: Cell = ("error: ", "red")
         say(("  fix: ", "dim"), fix)
 
 
+def say_note(message: str, fix: str | None = None) -> None:
+    say_error(message, fix, label=("note: ", "yellow"))
+
+
+def say_warning(message: str, fix: str | None = None) -> None:
+    say_error(message, fix, label=("warning: ", "yellow"))
+
+
 def out_json(value: object) -> None:
     import json
 

@@ -9,7 +9,7 @@ from ..config.text import count, listed
 from ..mirror.report import FileReport, Finding, Report
 from ..mirror.state.warned import Warned, note_heard, warnings_for
 from ..mirror.workspace import Workspace
-from .output import Cell, out, out_table, say_error, shortened
+from .output import Cell, out, out_table, say_error, say_note, shortened
 
 _NAMES_SHOWN = 7
 _WARNINGS_SHOWN = 3
@@ -104,10 +104,10 @@ def say_notes(report: Report, *, failed: bool = False) -> None:
     shown = {f.cause for file in report.files for f in file.findings if f.blocking or f.waived}
     for error in report.errors:
         if failed or error.message not in shown:
-            say_error(*error, label=("error: ", "red") if failed else ("note: ", "yellow"))
+            (say_error if failed else say_note)(*error)
     shown |= {error.message for error in report.errors}
     for note in (*(error for error in report.source_errors if error.message not in shown), *report.notes):
-        say_error(*note, label=("note: ", "yellow"))
+        say_note(*note)
 
 
 def out_verdict(report: Report, *, known: int = 0) -> None:

@@ -7,7 +7,7 @@ from ..config.text import listed
 from ..mirror.actions.untrack import untrack
 from ..mirror.sources.published import publisher_in
 from ..mirror.workspace import Workspace
-from .output import say
+from .output import say, say_note
 
 _BRANCH = "memory"
 
@@ -36,6 +36,6 @@ def convert(workspace: Workspace) -> Workspace:
         return workspace
     say(f"git no longer tracks {listed(done.names)}. The files stay here, and in its history.")
     for name in done.edited:
-        say(("note: ", "yellow"), f"Teammates no longer get the local edits of {name}: {command('push', name)}")
+        say_note(f"Teammates no longer get the local edits of {name}: {command('push', name)}")
     say("Teammates get the files back at their next check. If a host is connected, run `wikimem connect HOST` again.")
     return workspace

@@ -47,8 +47,8 @@ def own(words: tuple[str, ...]) -> None:
 def verify(files: tuple[str, ...]) -> None:
     """Vouch that a file is still right.
 
-    Clears review-due, for this very text, and code-drift, for its present references. It does not confirm that the
-    wiki is unchanged: only a look does.
+    Clears review-due, for this very text, and code-drift, for its present references. It does not ask the wiki, so
+    it does not confirm that the page is unchanged.
     """
     workspace = open_workspace()
     for name in [workspace.file(file).name for file in files]:

@@ -12,7 +12,7 @@ from ...mirror.notify.team_report import annotation
 from ...mirror.references import LostReference
 from ...mirror.workspace import NoWorkspace, Workspace, open_workspace
 from ..difftext import out_diff
-from ..output import is_interactive, out, out_json, say, say_error
+from ..output import is_interactive, out, out_json, say, say_error, say_note
 from ..params import examples
 
 
@@ -71,7 +71,7 @@ def _print(found: Survey, files: Sequence[str], since: str | None, *, fixing: bo
     for error in found.errors:
         say_error(*error)
     for note in found.notes:
-        say_error(*note, label=("note: ", "yellow"))
+        say_note(*note)
     read = count(found.read, "file")
     if not found.read:
         say("There is no memory here, and no file such as AGENTS.md. Name the files to read: wikimem drift README.md")

@@ -12,7 +12,7 @@ from ...memory.history import Version
 from ...mirror.actions import revert
 from ...mirror.actions.history import present_texts, text_of, version_named, versions
 from ...mirror.workspace import Workspace, open_workspace
-from ..output import out, out_table, say, say_error
+from ..output import out, out_table, say, say_warning
 from ..params import examples, file_argument, parsed_by
 
 
@@ -82,7 +82,7 @@ def _say_doubts(workspace: Workspace, paths: Collection[str]) -> None:
 
     for file in status(workspace).files:
         for finding in doubts(file) if file.path in paths else ():
-            say_error(f"{file.name}: {finding.code}: {finding.message}", finding.fix, label=("warning: ", "yellow"))
+            say_warning(f"{file.name}: {finding.code}: {finding.message}", finding.fix)
 
 
 def _shown_as_page(workspace: Workspace, address: str, wants_past: bool) -> bool:
@@ -113,7 +113,7 @@ def _texts_at(workspace: Workspace, file: str | None, at: datetime | None, *, he
         if not (file and (texts or problems)):
             texts = present_texts(workspace, file, header=header) | texts
     for problem in problems:
-        say(("warning: ", "yellow"), str(problem))
+        say_warning(str(problem))
     if file and not texts and not (workspace.root / path_of(workspace, file)).exists():
         versions(workspace, file)  # Refuses a name that no file ever had.
     if not texts:

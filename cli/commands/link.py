@@ -6,7 +6,7 @@ import click
 
 from ...mirror.actions.link import link_file, namesake_warning, unlink_file
 from ...mirror.workspace import open_workspace
-from ..output import progress, say
+from ..output import progress, say, say_warning
 from ..params import examples, file_argument
 from .gate import exit_code, out_pulled
 
@@ -37,7 +37,7 @@ def link(file: str, refs: tuple[str, ...], mode: str | None, load: str | None) -
     linked = f"Linked {spec.name} to {', '.join(map(str, spec.refs))}" if spec.refs else f"Set {spec.name}"
     say(f"{linked} ({spec.mode}{', on demand' if spec.load == 'on-demand' else ''}).")
     if warning:
-        say(("warning: ", "yellow"), warning)
+        say_warning(warning)
     out_pulled(report, {spec.name})
     sys.exit(exit_code(report, {spec.name}))
 

@@ -14,7 +14,7 @@ from ...mirror.sources.base import Browsable, Deadline, Site
 from ...mirror.sources.detect import detect
 from ...mirror.sync.fetch import site_of
 from ...mirror.workspace import open_workspace
-from ..output import is_interactive, say
+from ..output import is_interactive, say, say_note
 from ..params import examples
 
 
@@ -54,7 +54,7 @@ def ask_and_sign_in(site: Site) -> None:
         return
     say(f"Signed in to {host} as {sign_in(site, guard, credential)}.")
     if os.environ.get(credentials.variable(host)):
-        say(f"note: {credentials.variable(host)} is set, and is used instead for as long as it is.")
+        say_note(f"{credentials.variable(host)} is set, and is used instead for as long as it is.")
 
 
 def _site(source: str) -> Site:

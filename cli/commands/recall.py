@@ -7,7 +7,7 @@ import click
 from ...agent import notes
 from ...agent.notes import store
 from ...mirror.workspace import open_workspace
-from ..output import out, out_json, say
+from ..output import out, out_json, say_warning
 from ..params import examples
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -24,7 +24,7 @@ def _answer(result: notes.Chain | notes.Listing | notes.Timeline, as_json: bool)
         return
     out(result.as_text())
     for problem in result.problems:
-        say(("warning: ", "yellow"), str(problem))
+        say_warning(str(problem))
 
 
 @click.command(epilog=examples("wikimem owed"))

@@ -69,7 +69,7 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
         say(f"Settled {name}. It keeps its text. To take the wiki's after all: {command('reset', name)}")
     else:
         say(f"Settled {name}. To take it back: {command('undo', name)}")
-    out_findings([file for file in sync.status(workspace).files if file.name == name and file.blocked], warnings=False)
+    out_findings([after] if after.blocked else [], warnings=False)
 
 
 def _with_markers(pending: PendingMerge) -> str:

@@ -5,7 +5,7 @@ import click
 from ...agent import search as searching
 from ...config.text import one_line
 from ...mirror.workspace import open_workspace
-from ..output import Cell, out, out_json, say
+from ..output import Cell, out, out_json, say, say_note
 from ..params import examples
 
 
@@ -31,7 +31,7 @@ def search(query: tuple[str, ...], limit: int, as_json: bool, meaning: bool | No
 
     def tell(text: str) -> None:
         status_line()
-        say(("note: ", "yellow"), text)
+        say_note(text)
 
     try:
         hits = searching.search(

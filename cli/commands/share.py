@@ -11,7 +11,7 @@ from ...config.errors import WikimemError, command
 from ...config.text import count
 from ...mirror.state import outbox
 from ...mirror.workspace import Workspace, open_workspace
-from ..output import is_interactive, out, say, say_error
+from ..output import is_interactive, out, say, say_error, say_note
 from ..params import examples
 
 
@@ -44,7 +44,7 @@ def share(yes: bool, dry_run: bool, revoke: bool) -> None:
         authors = ", ".join(sorted({path.partition("/")[0] for path in done.received}))
         out(f"Received {count(len(done.received), 'file')} from {authors}.")
     for note in done.skipped:
-        say_error(*note, label=("note: ", "yellow"))
+        say_note(*note)
     for note in done.held:
         say_error(*note)
     if not (done.sent or done.received or done.held):
