@@ -163,6 +163,14 @@ def test_the_list_leads_to_a_conflict_and_one_side_is_taken_for_the_rest(project
     assert paragraph.body == PARAGRAPH.format("Friday", 3, 90)
 
 
+def test_the_list_shows_every_contested_word_of_a_sentence(project, wiki, size):
+    page = "We deploy on {} and {}, unless the build is red.\n"
+    contest(project, wiki, page, ["Tuesday", "Sunday"], ["Monday", "Thursday"], ["Wednesday", "Friday"])
+    with opened(project.root, size) as ui:
+        [row] = [line for line in ui.press("c", "C").lines if "? open" in line]
+        assert ("Wednesday and Friday" in row, "Monday and Thursday" in row) == (True, True)
+
+
 def test_the_result_of_both_is_seen_before_moving_on(project, wiki, size):
     page = "Deploy on {}.\n\n" + "Filler.\n\n" * 60 + "Keep logs for {} days.\n"
     rules = contest(project, wiki, page, ["Tuesday", 30], ["Monday", 35], ["Friday", 90])

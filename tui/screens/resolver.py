@@ -127,9 +127,10 @@ class Resolver(BaseScreen[bool]):
 
     async def _list(self) -> None:
         state, rows = self.state, list[Row]()
+        room = 47 if self.has_class("-wide") else 24  # What each side's column has at the least.
         for n, (one, choice) in enumerate(zip(state.conflicts, state.choices, strict=True)):
             taken = (f"✓ {choice.how}", "good") if choice else ("? open", "warn")
-            sides = conflicts.excerpt(one.wiki, one.local), conflicts.excerpt(one.local, one.wiki)
+            sides = conflicts.excerpt(one.wiki, one.local, room), conflicts.excerpt(one.local, one.wiki, room)
             rows.append(Row(str(n), (str(n + 1), taken, *sides)))
         columns = (Column("#", right=True), Column("Choice"), Column(self._theirs, 10), Column("Local", 10))
         if key := await self.app.push_screen_wait(Choose("Conflicts", columns, rows, str(state.at))):

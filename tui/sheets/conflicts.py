@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
+
 from ...config.text import one_line
 from ...mirror.diffs import words
 from ...mirror.merge.passages import Passage
@@ -10,7 +12,7 @@ from .diff import changed_words
 from .rows import Row, RowCell, Rows, message, shown_lines
 
 _LEAD = 16
-"""The characters that an excerpt shows before the contested words."""
+"""The most characters that an excerpt shows before the contested words."""
 
 
 def first_difference(text: str, other: str) -> int:
@@ -25,11 +27,14 @@ def first_difference(text: str, other: str) -> int:
     return last
 
 
-def excerpt(text: str, other: str) -> str:
-    """One line that starts just before the contested words."""
-    at = first_difference(text, other)
-    start = text.find(" ", at - _LEAD, at) + 1 or at if at > _LEAD else 0
-    return "…" * bool(start) + one_line(text[start : start + 200]) or "(nothing)"
+def excerpt(text: str, other: str, room: int) -> str:
+    """Return one line with the contested words, after as few others as let them end within `room` cells."""
+    text, other = one_line(text), one_line(other)
+    at, from_end = first_difference(text, other), first_difference(text[::-1], other[::-1])
+    end = f"{text} ".index(" ", max(at, len(text) - from_end))
+    lead = max(0, min(_LEAD, room - cell_len(text[at:end])))
+    start = text.find(" ", max(0, at - lead), at) + 1 or at if cell_len(text[:at]) > lead else 0
+    return "…" * bool(start) + text[start : start + 200] or "(nothing)"
 
 
 def _shown(text: str) -> str:
