@@ -31,7 +31,9 @@ _PARTS_FOLDERS = {"partials", "includes", "layouts", "snippets", "vendor", "chan
 
 
 def listed(tree: Tree, path: str, source: str | None, links: int = 0, edits: int = 0) -> Listed:
-    title = written_title(source or "") or file_title(path, dashes_are_spaces=tree.is_wiki)
+    from ...convert.sections import plain  # A fetch of unchanged pages never gets here.
+
+    title = written_title(source or "", plain) or file_title(path, dashes_are_spaces=tree.is_wiki)
     return Listed(path, title, links, edits, None if source is None else len(source.encode()))
 
 

@@ -65,14 +65,14 @@ def has_header(source: str) -> bool:
     return _HEADER.match(source) is not None
 
 
-def written_title(source: str) -> str | None:
-    """The header's title or the opening heading, cheaply enough to ask of every page."""
+def written_title(source: str, of_heading: Callable[[str], str] = str) -> str | None:
+    """Return the header's title, or else `of_heading` of the opening heading. It is cheap enough for every page."""
     header = _HEADER.match(source)
     if header and (key := _TITLE_KEY.search(header[2])):
         title = key[1].strip()
         return one_line(title[1:-1] if title[0] == title[-1] and title[0] in "'\"" else title) or None
     heading = _OPENING_HEADING.match(source[header.end() :] if header else source)
-    return one_line((heading[1] or heading[2]).rstrip("# \t")) if heading else None
+    return one_line(of_heading((heading[1] or heading[2]).rstrip("# \t"))) if heading else None
 
 
 def file_title(path: str, *, dashes_are_spaces: bool = False) -> str:

@@ -198,3 +198,8 @@ def test_one_word_edits_of_real_handbooks_are_accepted_and_damage_nothing():
 
     assert not tally["damaged"]
     assert share(tally) >= 0.9, tally
+
+
+def test_a_page_is_listed_without_the_markup_of_its_heading(wiki, site):
+    wiki.write("a", "# **Zebra** and `okapi`\n\nStripes.\n")
+    assert [entry.title for entry in connect(site).pages(soon())] == [page(site, "a").title] == ["Zebra and okapi"]
