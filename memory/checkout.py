@@ -65,7 +65,7 @@ class Checkout(NamedTuple):
         """The file as it was committed, newest first."""
         options = ("--raw", "--no-abbrev", "--no-renames", "--full-history", "-m", "--root", "--format=")
         start = "--all" if any_branch else "HEAD"
-        log = self.git("log", *options, f"-n{_COMMITS_SEARCHED}", start, "--", self._spec(path))
+        log = self.git("log", *options, f"-n{_COMMITS_SEARCHED}", start, "--", self.pathspec(path))
         return self._blobs([line.split()[3] for line in log.splitlines() if line.startswith(b":")])
 
     def lineage(self, path: Path) -> tuple[list[bytes], dict[bytes, Commit]]:
@@ -75,7 +75,7 @@ class Checkout(NamedTuple):
         found: dict[bytes, tuple[bytes, tuple[bytes, ...]]] = {}
         for start in ("HEAD", "MERGE_HEAD") if (self.git_dir / "MERGE_HEAD").exists() else ("HEAD",):
             log = self.git(
-                "log", *options, "--format=%x01%H %P", f"-n{_COMMITS_FOLLOWED}", start, "--", self._spec(path)
+                "log", *options, "--format=%x01%H %P", f"-n{_COMMITS_FOLLOWED}", start, "--", self.pathspec(path)
             )
             for number, entry in enumerate(log.split(b"\1")[1:]):
                 ids, _, change = entry.partition(b"\n")
@@ -88,19 +88,19 @@ class Checkout(NamedTuple):
 
     def has_deleted(self, path: Path) -> bool:
         """Return whether git once had the file and has it no more, in a commit or after `git rm`."""
-        spec = self._spec(path)
+        spec = self.pathspec(path)
         return bool(self.git("log", "-n1", "--format=%H", "--", spec)) and not self.git("ls-files", "--", spec)
 
     def sides(self, path: Path) -> dict[int, bytes]:
         """During a conflict in git: the ancestor (1), ours (2) and theirs (3)."""
-        rows = [row.split() for row in self.git("ls-files", "--unmerged", "--", self._spec(path)).splitlines()]
+        rows = [row.split() for row in self.git("ls-files", "--unmerged", "--", self.pathspec(path)).splitlines()]
         return {int(row[2]): blob for row in rows for blob in self._blobs([row[1]])}
 
     def commit_times(self, paths: Sequence[Path]) -> dict[Path, float]:
         """When each file was last committed, leaving out those that have changed since."""
-        specs = [self._spec(path) for path in paths]
+        specs = [self.pathspec(path) for path in paths]
         if len(specs) > 100:  # A command line has its limit.
-            specs = [self._spec(Path(os.path.commonpath(paths)))]
+            specs = [self.pathspec(Path(os.path.commonpath(paths)))]
         changed = set(self.git("diff", "--name-only", "-z", "--no-ext-diff", "HEAD", "--", *specs).split(b"\0"))
         log = self.git("log", "--name-only", "-z", "--no-renames", "--format=%x01%ct", "--", *specs)
         times: dict[Path, float] = {}
@@ -133,8 +133,13 @@ class Checkout(NamedTuple):
             command, cwd=self.top, input=feed, env=inherited | quiet, capture_output=True, timeout=timeout
         )
 
-    def _spec(self, path: Path) -> str:
+    def pathspec(self, path: Path) -> str:
+        """Return the argument by which git takes `path` as it is, and not as a pattern."""
         return f":(literal){path.relative_to(self.top).as_posix()}"
+
+    def prefix(self, folder: Path) -> str:
+        """Return the folder's path from the top with a closing slash, or "" for the top itself."""
+        return "".join(f"{part}/" for part in folder.relative_to(self.top).parts)
 
     def _blobs(self, ids: Sequence[bytes]) -> list[bytes]:
         wanted = [name for name, _ in groupby(ids) if name.strip(b"0")]
@@ -142,11 +147,17 @@ class Checkout(NamedTuple):
 
     def blobs(self, ids: Sequence[bytes]) -> Iterator[bytes | None]:
         """Yield each object's content, or None for one that is missing. Yields nothing if git fails."""
-        stream = self.git("cat-file", "--batch", feed=b"\n".join(ids) + b"\n") if ids else b""
-        start = 0
-        while start < len(stream):
-            end = stream.index(b"\n", start)
-            words = stream[start:end].split()
-            size = int(words[2]) if len(words) == 3 else -1
-            yield stream[end + 1 : end + 1 + size] if size >= 0 else None
-            start = end + 2 + size
+        return batch_contents(self.git("cat-file", "--batch", feed=b"\n".join(ids) + b"\n") if ids else b"")
+
+
+def batch_contents(stream: bytes) -> Iterator[bytes | None]:
+    """Yield each object in the output of `git cat-file --batch`, or None for one that is missing."""
+    start = 0
+    while start < len(stream):
+        end = stream.index(b"\n", start)
+        size, start = stream[start:end].rpartition(b" ")[2], end + 1
+        if size.isdigit():
+            yield stream[start : start + int(size)]
+            start += int(size) + 1
+        else:
+            yield None

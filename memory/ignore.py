@@ -62,7 +62,7 @@ def inherited_list(memory: Path, checkout: Checkout | None) -> IgnoreList:
     """The list of inherited files. It changes with the base, so it is never committed."""
     if checkout is None:
         return IgnoreList(memory / ".gitignore", f"{_INHERITED}this folder.", _INHERITED_END)
-    folder = "/" + "".join(f"{part}/" for part in memory.relative_to(checkout.top).parts)
+    folder = f"/{checkout.prefix(memory)}"
     return IgnoreList(checkout.common_dir() / "info" / "exclude", f"{_INHERITED}{memory}", _INHERITED_END, folder)
 
 

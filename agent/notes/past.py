@@ -146,7 +146,7 @@ def _changed(workspace: Workspace, path: str, after: float, moment: datetime) ->
     """Whether a commit touched the file after this machine last saw it."""
     if not workspace.checkout:
         return False
-    spec = f":(literal){(workspace.root / path).relative_to(workspace.checkout.top).as_posix()}"
+    spec = workspace.checkout.pathspec(workspace.root / path)
     at = workspace.checkout.git("log", "-1", "--first-parent", f"--until={iso(moment)}", "--format=%ct", "--", spec)
     return at.strip().isdigit() and int(at) > after
 
@@ -158,7 +158,7 @@ def _committed(workspace: Workspace, moment: datetime, only: str | None) -> tupl
     found = checkout.git("log", "-1", "--first-parent", f"--until={iso(moment)}", "--format=%H %ct", "HEAD").split()
     if len(found) != 2 or int(found[1]) > moment.timestamp():
         return {}, 0
-    top = "".join(f"{part}/" for part in workspace.root.relative_to(checkout.top).parts)
+    top = checkout.prefix(workspace.root)
     wanted = [only] if only else [store.shown(workspace, ""), *map(workspace.shown, workspace.files())]
     wanted += [workspace.shown("")] if not only and workspace.settings.memory != "." else []
     tree = checkout.git("ls-tree", "-rz", found[0].decode(), "--", *(f":(literal){top}{path}" for path in wanted))

@@ -110,7 +110,7 @@ class Authorship:
     def _touched_by_others(self) -> set[Path]:
         checkout = self._workspace.checkout
         assert checkout
-        folder = f":(literal){self._workspace.notes.relative_to(checkout.top).as_posix()}"
+        folder = checkout.pathspec(self._workspace.notes)
         log = checkout.git(
             "log", "--name-only", "-z", "--no-renames", "--format=%x01%an%x02%ae", "--", folder, timeout=None
         )

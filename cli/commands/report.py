@@ -63,8 +63,9 @@ def _of_this(form: str | None, *, refresh: bool, strict: bool) -> Document | dic
     else:
         found = sync.status(workspace, strict=strict)
     if form == "github":
-        below = workspace.root.relative_to(workspace.checkout.top).parts if workspace.checkout else ()
-        return team_report.as_annotations(found, "".join(f"{part}/" for part in below))
+        return team_report.as_annotations(
+            found, workspace.checkout.prefix(workspace.root) if workspace.checkout else ""
+        )
     return team_report.as_json(found) if form == "json" else team_report.as_document(found, workspace.root.name)
 
 

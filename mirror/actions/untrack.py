@@ -50,7 +50,7 @@ def untrack(workspace: Workspace) -> Untracked:
                 commit_verification(workspace, state.spec.name, entry)
         workspace.keep_ignored(start=True)
         if checkout and tracked:
-            paths = [f":(literal){state.found.path.relative_to(checkout.top).as_posix()}" for state in tracked]
+            paths = [checkout.pathspec(state.found.path) for state in tracked]
             if (done := checkout.run("rm", "--cached", "--quiet", "--", *paths, timeout=60)).returncode:
                 raise WikimemError(
                     f"git still tracks the mirrors: {one_line(done.stderr.decode(errors='replace'))}",

@@ -79,9 +79,7 @@ def _verdict(
 
 def _head(checkout: Checkout) -> list[str]:
     """Return something that changes whenever HEAD names another commit, or the clone is deepened."""
-    common = checkout.git_dir
-    with suppress(OSError):
-        common = common / os.fsdecode((common / "commondir").read_bytes()).strip()
+    common = checkout.common_dir()
     head = os.fsdecode((checkout.git_dir / "HEAD").read_bytes()).strip()
     names = (head.removeprefix("ref: "), "packed-refs", "shallow", "reftable/tables.list")
     return [head, _changed(checkout.git_dir / names[-1]), *(_changed(common / name) for name in names)]

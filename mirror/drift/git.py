@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ...config.errors import WikimemError, command
 from ...config.text import one_line
-from ...memory.checkout import Checkout
+from ...memory.checkout import Checkout, batch_contents
 
 
 class GitFailed(WikimemError):
@@ -47,12 +47,4 @@ class Git:
         """Return the contents of objects, named by id or as COMMIT:PATH. Those that the clone lacks are left out."""
         wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
         stream = self.run("cat-file", "--batch", feed="\n".join(wanted) + "\n", may_fail=True) if wanted else b""
-        found: dict[str, bytes] = {}
-        start = 0
-        for name in wanted if stream else ():
-            end = stream.index(b"\n", start)
-            size, start = stream[start:end].rpartition(b" ")[2], end + 1
-            if size.isdigit():
-                found[name] = stream[start : start + int(size)]
-                start += int(size) + 1
-        return found
+        return {name: data for name, data in zip(wanted, batch_contents(stream), strict=False) if data is not None}

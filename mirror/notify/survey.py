@@ -67,7 +67,7 @@ class _Visit(Workspace):
         found = self._answers[key]
         if isinstance(found, Connection) and found.site.kind != KIND and not self.asks_wikis:
             raise SourceError("it was not asked.", fix=command("publish"))
-        return self._answers[key]
+        return found
 
     def ignore_inherited(self) -> None:
         """Nothing is written into the checkout."""
@@ -163,4 +163,4 @@ def _prefix(workspace: Workspace) -> str | None:
     here = Checkout.around(Path.cwd().resolve())
     if not (here and workspace.checkout and here.top == workspace.checkout.top):
         return None
-    return "".join(f"{part}/" for part in workspace.root.relative_to(here.top).parts)
+    return here.prefix(workspace.root)
