@@ -14,6 +14,7 @@ KINDS = (
 
 EVERYTHING = "**"
 """The scope that `search: true` stands for."""
+COMMIT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 
 class SourceSpec(NamedTuple):
@@ -38,6 +39,11 @@ class Ref(NamedTuple):
             return self.page
         page = self.page.replace("#", "\\#")
         return f"{self.source}:{page}#{self.section}" if self.section else f"{self.source}:{page}"
+
+
+def pinned_commit(ref: str | None) -> str:
+    """Return `commit 1a2b3c4` if a git source's `ref` is a commit id, and otherwise nothing."""
+    return f"commit {ref[:7]}" if ref and COMMIT_ID.fullmatch(ref) else ""
 
 
 def is_url(text: str) -> bool:

@@ -62,14 +62,14 @@ def _agreed(source: SourceSpec) -> set[str]:
 
 def _git_signs_in(written: str) -> bool:
     """Return whether git may need a sign-in: always over ssh, and over http unless a stranger is served too."""
-    from ..sources.git.remote import SCP, checked_url
+    from ..sources.git.remote import checked_url, is_ssh
     from ..sources.git.run import GitCommand, run
 
     deadline, here = Deadline(10), Path.cwd()
     rewritten = GitCommand(["ls-remote", "--get-url", checked_url(written, here)], None, here, as_user=True)
     url = run(rewritten, deadline).out.decode("utf-8", "replace").strip() or written  # By the user's `insteadOf`.
     if not is_url(url):
-        return url.startswith("ssh://") or ("://" not in url and bool(SCP.fullmatch(url)))
+        return is_ssh(url)
     from ..sources.net import peek
 
     try:

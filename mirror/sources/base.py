@@ -84,8 +84,14 @@ class Deadline:
     def missed(self) -> TooLate:
         return TooLate(
             f"no answer within {self.seconds:.3g} s.",
-            fix=Fix("Check the network, or wait longer: wikimem pull", "pull"),
+            fix=Fix(f"Check the network, or wait longer: {self.longer()}", "pull"),
         )
+
+    def longer(self) -> str:
+        """Return the commands that wait longer, for a fix."""
+        if self.seconds < 30:
+            return "wikimem pull, or wikimem check --timeout 60"
+        return f"wikimem check --timeout {600 if self.seconds < 300 else 3600}"
 
 
 class Site(NamedTuple):

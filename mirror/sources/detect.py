@@ -9,7 +9,7 @@ from . import module_of, net
 from .base import Deadline, Located, SourceError
 from .tree.paths import local_path, portable_url
 
-_BY_ADDRESS = ("folder", "git", "confluence", "notion")
+_BY_ADDRESS = ("git", "folder", "confluence", "notion")
 _BY_REPLY = ("mediawiki", "dokuwiki", "confluence-dc", "outline", "bookstack", "wikijs")
 _HOST_FIRST = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*\.[a-z]{2,}(:\d+)?/", re.IGNORECASE)
 

@@ -34,7 +34,7 @@ def read_base(place: Place, known: BaseCopy, root: Path, deadline: Deadline) -> 
     if not place.is_git:
         return read_folder(place)
     repository, asked_at = repository_at(place, root), time.time()
-    tip = repository.tip(deadline)
+    tip = repository.tip(deadline) if known.commit else repository.tip_to_read(deadline)
     if tip is None:
         raise SourceError(repository.no_branch().problem, fix=f"Correct extends in {FILE_NAME}.")
     if tip.commit == known.commit:

@@ -7,12 +7,15 @@ few other files are written whole by us.
 import os
 import shutil
 import stat
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ....config.text import bytes_hash
 from ....memory.disk import DRAFT, clear_way, drop_drafts, locked, write_whole
+
+_CLONE = "first-clone"
+_UNFINISHED = "*/objects/pack/tmp_*"
 
 
 class Damaged(Exception):
@@ -72,6 +75,36 @@ class Cache:
             for draft in path.parent.glob(f".*{DRAFT}"):
                 draft.unlink()
 
+    def is_empty(self) -> bool:
+        return not any((self.path / "refs" / "seen").glob("*"))
+
+    @property
+    def first_clone(self) -> Path:
+        """Where a clone is made whose packs `take_packs` then moves here."""
+        return self.folder / _CLONE
+
+    def take_packs(self) -> None:
+        files = (self.first_clone / "objects" / "pack").glob("pack-*")
+        for file in sorted(files, key=lambda file: file.suffix == ".idx"):  # git finds a pack by its index.
+            file.replace(self.path / "objects" / "pack" / file.name)
+
+    @contextmanager
+    def downloading(self, wait: float) -> Generator[None]:
+        """Be the only process that downloads, or raise `Busy`. What an ended download left unfinished is removed."""
+        with locked(self.folder / "download.lock", wait=wait):
+            self._drop_unfinished()
+            try:
+                yield
+            finally:
+                self._drop_unfinished()
+
+    def _drop_unfinished(self) -> None:
+        with suppress(OSError):
+            for file in self.folder.glob(_UNFINISHED):
+                _force(os.unlink, str(file), None)
+            if self.first_clone.exists():
+                shutil.rmtree(self.first_clone, onerror=_force)  # pyright: ignore[reportDeprecated]
+
     def pack_count(self) -> int:
         return sum(1 for _ in (self.path / "objects" / "pack").glob("*.pack"))
 
@@ -91,6 +124,13 @@ class Cache:
         for trash in self.folder.glob("*.trash"):
             with suppress(OSError):
                 shutil.rmtree(trash, onerror=_force)  # pyright: ignore[reportDeprecated]
+
+
+def unfinished_bytes(folder: Path) -> int:
+    """Return how much has arrived of the download that is going on in a cache's folder."""
+    with suppress(OSError):
+        return sum(file.stat().st_size for file in folder.glob(_UNFINISHED))
+    return 0
 
 
 def _ref_file(ref: str) -> str:

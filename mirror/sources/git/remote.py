@@ -1,10 +1,11 @@
 """A git remote's address: which ones are safe to hand to git, and what to say when it fails."""
 
 import re
-import shlex
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
+from ....config.errors import shell_line
 from ....config.text import one_line
 from ..base import Denied, SignInError, SourceError
 from ..tree.paths import local_path
@@ -15,7 +16,8 @@ _USERINFO = re.compile(r"\b([a-z+]+)://(\S*)@", re.IGNORECASE)
 _BAD_REF = re.compile(r"^[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$|^@?$")
 _REFUSED = re.compile(
     r"authentication failed|could not read (username|password)|permission denied \(|returned error: 40[13]"
-    r"|access denied|invalid credentials|terminal prompts disabled|permission to \S+ denied",
+    r"|access denied|invalid credentials|terminal prompts disabled|permission to \S+ denied"
+    r"|too many authentication failures",
     re.IGNORECASE,
 )
 _ABSENT = re.compile(r"repository .*not (found|exist)|does not appear to be a git repo|not valid: is this a git", re.I)
@@ -24,6 +26,11 @@ _NETWORK = re.compile(
     r"|network is unreachable|no route to host|rpc failed|early eof|unexpected disconnect|no space left|quota",
     re.IGNORECASE,
 )
+_HOST_KEY = re.compile(r"Host key verification failed")
+_CHANGED_KEY = re.compile(r"[Hh]ost key for (\S+) has changed")
+_OPEN_KEY = re.compile(r"Permissions \d+ for '(.+)' are too open")
+_LABEL = re.compile(r"^((fatal|error|remote):\s*)+", re.IGNORECASE)
+_NO_REASON = re.compile(r"\W*$|hint:|warning:|disconnected from |connection to \S+ closed\.", re.IGNORECASE)
 
 
 def checked_url(url: str, root: Path) -> str:
@@ -50,6 +57,20 @@ def checked_ref(ref: str) -> str:
     return ref
 
 
+def is_ssh(url: str) -> bool:
+    return url.startswith("ssh://") or ("://" not in url and bool(SCP.fullmatch(url)))
+
+
+def host_name(url: str) -> str:
+    """Return the host of a remote in lower case, or "" for a path."""
+    if "://" not in url:
+        found = SCP.fullmatch(url)
+        return found["host"].lower() if found else ""
+    with suppress(ValueError):
+        return urlsplit(url).hostname or ""
+    return ""
+
+
 def public(text: str) -> str:
     """Remove the credentials from the URLs in `text`. Over http even a lone user name may be a token."""
 
@@ -66,31 +87,61 @@ def said(url: str, stderr: str) -> str:
         secrets = found[2].split(":", 1)[found[1] == "ssh" :]
         for secret in {spelling for part in secrets[-1:] for spelling in (part, unquote(part)) if spelling}:
             stderr = public(stderr).replace(secret, "***")
-    lines = [re.sub(r"^((fatal|error|remote):\s*)+", "", line.strip()) for line in public(stderr).splitlines()]
-    lines = [line for line in lines if line and not line.lower().startswith(("hint:", "warning:"))]
+    lines = _reasons(public(stderr))
     return one_line(lines[0] if lines else "no reason given")[:300].rstrip(".")
+
+
+def _reasons(stderr: str) -> list[str]:
+    """Return the lines that say what went wrong. An ssh server's banner comes before them, and may say anything."""
+    before, is_from_ssh, _ = stderr.partition("fatal: Could not read from remote repository")
+    lines = [line.strip() for line in before.splitlines() if not _NO_REASON.match(_LABEL.sub("", line.strip()))]
+    if is_from_ssh:
+        labelled = next((n for n, line in enumerate(lines) if line.startswith(("fatal:", "remote:"))), -1)
+    else:
+        labelled = next((n for n, line in enumerate(lines) if _LABEL.match(line)), 0)
+    return [_LABEL.sub("", line) for line in lines[labelled:]]
+
+
+def _says(stderr: str, *patterns: re.Pattern[str]) -> bool:
+    return any(pattern.search(line) for line in _reasons(stderr) for pattern in patterns)
 
 
 def is_outside(stderr: str) -> bool:
     """Whether a failure lies with the network, the server or the disk, so that a new cache would not help."""
-    return any(pattern.search(stderr) for pattern in (_REFUSED, _ABSENT, _NETWORK))
+    return _says(stderr, _REFUSED, _ABSENT, _NETWORK, _HOST_KEY)
+
+
+def is_turned_away(stderr: str) -> bool:
+    """Whether another sign-in might help. Hosts also say "not found" to an account that may not read."""
+    return _says(stderr, _REFUSED, _ABSENT)
 
 
 def wants_person(stderr: str) -> bool:
-    return bool(_REFUSED.search(stderr)) or "Host key verification failed" in stderr
+    return _says(stderr, _REFUSED, _HOST_KEY) and not _CHANGED_KEY.search(stderr)
 
 
 def failure(url: str, stderr: str) -> SourceError:
     shown = one_line(public(url))
-    probe = shlex.join(["git", "ls-remote", shown])
-    if "Host key verification failed" in stderr:
+    probe = shell_line(["git", "ls-remote", shown])
+    if _says(stderr, _HOST_KEY) and (changed := _CHANGED_KEY.search(stderr)):
+        forget = shell_line(["ssh-keygen", "-R", one_line(changed[1])])
+        return SignInError(
+            f"the host key of {shown} has changed, so ssh refuses it. It may not be the same server.",
+            fix=f"Ask who runs it. Only if they replaced the key: {forget}, and then {probe}",
+        )
+    if _says(stderr, _HOST_KEY):
         return SignInError(f"ssh does not know or trust the host of {shown}.", fix=f"Check its key once: {probe}")
-    if _REFUSED.search(stderr):
+    if _says(stderr, _REFUSED) and (key := _OPEN_KEY.search(stderr)):
+        return SignInError(
+            f"{shown} needs a sign-in, and ssh ignores your key, since others can read its file.",
+            fix=shell_line(["chmod", "600", one_line(key[1])]),
+        )
+    if _says(stderr, _REFUSED):
         return SignInError(
             f"{shown} needs a sign-in, or refused the one that git has.",
             fix=f"Give git a credential helper or an ssh agent, until this works without asking: {probe}",
         )
-    if _ABSENT.search(stderr):
+    if _says(stderr, _ABSENT):
         is_path = "does not appear to be" in stderr  # It may be on a drive that is not mounted.
         return (SourceError if is_path else Denied)(
             f"there is no repository at {shown}, or your account may not read it.",

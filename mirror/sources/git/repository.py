@@ -10,30 +10,39 @@ Every method raises `SourceError`. The cache folder must belong to this one remo
 """
 
 import hashlib
+import json
 import os
 import random
 import re
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ....config.errors import Fix, from_os_error
+from ....config.refs import COMMIT_ID, pinned_commit
+from ....config.settings import FILE_NAME
 from ....config.text import MAX_BYTES, one_line
-from ....memory.disk import Busy, locked
-from ..base import Deadline, PageChanged, SourceError
+from ....memory.checkout import Checkout
+from ....memory.disk import Busy
+from ... import background
+from ..base import Deadline, PageChanged, SourceError, TooLate
 from ..tree.names import under_root
 from . import remote
-from .cache import Cache, Damaged
+from .access import Access
+from .cache import Cache, Damaged, unfinished_bytes
 from .run import GitCommand, Result, fields, run
+from .user_settings import for_committing
 
-COMMIT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _REMOTE = "wikimem"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter=blob:none")
+_CLONE = ("clone", "--quiet", "--bare", "--template=", "--single-branch", "--no-tags", "--no-local")
 _MOST_PACKS = 50
+_HANDOVER = 0.2
+"""Seconds before its deadline at which a download stops, so that the run still hears why."""
 _RACE = re.compile(r"stale info|fetch first|non-fast-forward|(cannot|failed to) (lock|update) ref|incorrect old value")
 _T = TypeVar("_T")
 
@@ -46,6 +55,11 @@ class Tip(NamedTuple):
     @property
     def name(self) -> str:
         return re.sub(r"^refs/(heads|tags)/", "", self.ref)
+
+    @property
+    def pinned(self) -> str:
+        """`tag v1` or `commit 1a2b3c4`, which no edit moves. Empty for a branch."""
+        return f"tag {one_line(self.name)}" if self.ref.startswith("refs/tags/") else pinned_commit(self.ref)
 
 
 class Blob(NamedTuple):
@@ -71,6 +85,9 @@ class Repository:
         self._fetched: dict[str, Tip] = {}
         self.branches: list[str] = []
         """As of the last `tip`."""
+        self.finishes_later = True
+        """Whether a download that runs out of time goes on in the background."""
+        self._has_moved = False
 
     @cached_property
     def _url(self) -> str:
@@ -79,6 +96,36 @@ class Repository:
     @cached_property
     def _cache(self) -> Cache:
         return Cache(self._folder, remote.public(self._url))
+
+    @cached_property
+    def _access(self) -> Access:
+        return Access(self._url, self._root, interactive=self._interactive)
+
+    def tip_to_read(self, deadline: Deadline) -> Tip | None:
+        """Like `tip`, without `branches`. The first time over ssh, where a connection is slow, it fetches as well."""
+        is_plain_ssh = remote.is_ssh(self._url) and remote.public(self._url) == self._url  # It goes in a command line.
+        if is_plain_ssh and self._cache.is_empty() and not COMMIT_ID.fullmatch(self.ref or ""):
+            return self._healing(lambda: self._clone(deadline), deadline) or self.tip(deadline)
+        return self.tip(deadline)
+
+    def _clone(self, deadline: Deadline) -> Tip | None:
+        """Fill the empty cache and learn the branch's name by one connection. None if `tip` has to be asked."""
+        branch = [f"--branch={remote.checked_ref(self.ref)}"] if self.ref else []
+        words = [*_CLONE, "--filter=blob:none", *branch, "--", self._url, str(self._cache.first_clone)]
+        self._cache.prepare()
+        with self._downloading(deadline, None) as sooner:
+            if not self._cache.is_empty():
+                return None
+            result = self._access.run(GitCommand(words, None, self._cache.folder, settings=self._settings), sooner)
+            if result.code and remote.is_outside(result.err):
+                raise self._access.failure(result.err, deadline)
+            head = self._call(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"])
+            commit, _, ref = _text(run(head._replace(git_dir=self._cache.first_clone), deadline).out).partition("\n")
+            if result.code or len(commit) != 40 or not ref.startswith("refs/heads/"):
+                return None
+            self._cache.take_packs()
+            self._cache.record(ref.strip(), commit)
+            return Tip(ref.strip(), commit)
 
     def tip(self, deadline: Deadline, ref: str | None = None) -> Tip | None:
         """Ask the remote where the branch is, with one `ls-remote`. None if it has no such branch."""
@@ -92,7 +139,7 @@ class Repository:
             if result.code and "not a git repository" in result.err:
                 raise Damaged(result.err)
             if result.code:
-                raise remote.failure(self._url, result.err)
+                raise self._access.failure(result.err, deadline)
             return result.out
 
         rows = [line.rpartition("\t") for line in _text(self._healing(ask, deadline)).split("\n")]
@@ -120,15 +167,52 @@ class Repository:
 
     def _download(self, tip: Tip, deadline: Deadline) -> None:
         self._cache.prepare()
-        if not self._cache.has(tip.ref, tip.commit):
-            self._receive([tip.commit], deadline, {})
-            self._local(["cat-file", "-e", tip.commit + "^{tree}"], deadline)
-            self._cache.record(tip.ref, tip.commit)
+        if self._cache.has(tip.ref, tip.commit):
+            return
+        self._has_moved = not self._cache.is_empty()
+        with self._downloading(deadline, tip) as sooner:
+            if not self._cache.has(tip.ref, tip.commit):
+                self._receive([tip.commit], sooner, {})
+                self._local(["cat-file", "-e", tip.commit + "^{tree}"], deadline)
+                self._cache.record(tip.ref, tip.commit)
+
+    @contextmanager
+    def _downloading(self, deadline: Deadline, tip: Tip | None, blobs: Sequence[str] = ()) -> Generator[Deadline]:
+        """Wait for any other download, and yield the time for this one. If that runs out, start it in the background.
+
+        git cannot resume a download, so one that is longer than every run would otherwise never end.
+        """
+        later = self.finishes_later and (self._root / FILE_NAME).is_file()  # Not in a folder that `init` only tries.
+        sooner = Deadline(max(0.0, deadline.require() - _HANDOVER)) if later else deadline
+        has_lock = False
+        try:
+            with self._cache.downloading(sooner.left):
+                has_lock = True
+                try:
+                    yield sooner
+                except TooLate:
+                    if not (later and (tip or unfinished_bytes(self._cache.folder))):  # The server may be silent.
+                        raise deadline.missed() from None
+                    job = {"url": self._url, "cache": str(self._cache.folder), "ref": self.ref, "tip": tip}
+                    feed = json.dumps(job | {"blobs": list(blobs), "settings": dict(self._settings)}).encode()
+                    background.start_in(self._root, f"{__package__}.download", feed=feed)
+                    raise self._unfinished(deadline) from None
+        except Busy:
+            if has_lock:
+                raise
+            raise self._unfinished(deadline) from None
+
+    def _unfinished(self, deadline: Deadline) -> SourceError:
+        what = "the wiki has moved, and the download of its new commits" if self._has_moved else "the download"
+        return TooLate(
+            f"{what} goes on in the background.",
+            fix=Fix(f"Check again in a while, or wait for it: {deadline.longer()}", "pull"),
+        )
 
     def _receive(self, ids: Iterable[str], deadline: Deadline, settings: Mapping[str, str]) -> None:
         result = self._online([*_FETCH, "--stdin", _REMOTE], deadline, _lines(ids), settings)
         if result.code and (remote.is_outside(result.err) or "not our ref" in result.err):
-            raise remote.failure(self._url, result.err)
+            raise self._access.failure(result.err, deadline)
         if result.code:
             raise Damaged(result.err)
 
@@ -153,7 +237,8 @@ class Repository:
         def load() -> dict[str, bytes]:
             known = sizes()
             if missing := [blob for blob in wanted if blob not in known]:
-                self._receive(missing, deadline, {"fetch.negotiationAlgorithm": "noop"})
+                with self._downloading(deadline, next(iter(self._fetched.values()), None), missing) as sooner:
+                    self._receive(missing, sooner, {"fetch.negotiationAlgorithm": "noop"})
                 if len(known := sizes()) < len(wanted):
                     raise Damaged("a file did not arrive")
             small = [blob for blob in wanted if known[blob] <= limit]
@@ -194,7 +279,7 @@ class Repository:
     def tidy_up(self, deadline: Deadline) -> None:
         """Repack, if there are many packs (each fetch leaves one) and there is time to spare."""
         if self._cache.pack_count() > _MOST_PACKS and deadline.left > 5:
-            with suppress(Busy, SourceError, OSError), locked(self._folder / "repack.lock", wait=0):
+            with suppress(Busy, SourceError, OSError), self._cache.downloading(wait=0):
                 call = self._call(["repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index"])
                 run(call._replace(settings=self._remote()), Deadline(deadline.left - 3))
 
@@ -234,7 +319,7 @@ class Repository:
                 return commit
             tried.append(at)  # While the branch keeps moving, others' pushes are succeeding, so keep trying.
             if tried.count(at) > 5 or not _RACE.search(_text(result.out) + result.err):
-                raise self._rejection(ref, result)
+                raise self._rejection(ref, result, deadline)
             time.sleep(min(random.uniform(0, 0.05 * len(tried)), deadline.left))
 
     def _target(self, branch: str | None, deadline: Deadline) -> tuple[str, str, str | None]:
@@ -311,27 +396,26 @@ class Repository:
                 return _text(self._local(["write-tree", "--missing-ok"], deadline, env=index)).strip()
 
         words = ["commit-tree", self._healing(build, deadline), *(["-p", parent] if parent else [])]
-        settings, sign = self._identity(deadline)
-        call = self._call([*words, *sign])._replace(as_user=True, prompts=self._interactive, settings=settings)
+        settings, is_signed = for_committing(self._root, deadline)
+        checkout = Checkout.around(self._root)  # The path of a signing key may start at its top.
+        call = self._call([*words, *["-S"] * is_signed])._replace(cwd=checkout.top if checkout else self._root)
+        call = call._replace(as_user=True, prompts=self._interactive, settings=settings)
         result = run(call, deadline, (message.replace("\0", "").strip() + "\n").encode("utf-8", "replace"))
+        if result.code and is_signed and not re.search(r"identity unknown|empty ident", result.err):
+            raise SourceError(
+                f"git cannot sign the commit: {remote.said('', result.err)}.",
+                fix="Check user.signingKey and gpg.format, and unlock the key, until `git commit -S` works here.",
+            )
         if result.code:
             raise SourceError(
                 f"git cannot make a commit: {remote.said('', result.err)}.",
-                fix="Check your name, address and signing key: git config --global user.email you@example.org",
+                fix="Check your name and address: git config --global user.email you@example.org",
             )
         return _text(result.out).strip()
 
-    def _identity(self, deadline: Deadline) -> tuple[dict[str, str], list[str]]:
-        """Return the user's git identity and signing flag, as configured in the workspace."""
-        words = ["config", "-z", "--type=bool-or-str", "--get-regexp", r"^(user\.(name|email)|commit\.gpgsign)$"]
-        rows = _text(run(GitCommand(words, None, self._root, as_user=True), deadline).out).split("\0")
-        settings = {key: value for key, _, value in (row.partition("\n") for row in rows if row)}
-        sign = ["-S"] if settings.pop("commit.gpgsign", "") == "true" else []
-        return {**settings, "i18n.commitEncoding": "UTF-8"}, sign
-
-    def _rejection(self, ref: str, result: Result) -> SourceError:
+    def _rejection(self, ref: str, result: Result, deadline: Deadline) -> SourceError:
         if not re.search(r"^!", _text(result.out), re.MULTILINE):
-            return remote.failure(self._url, result.err)
+            return self._access.failure(result.err, deadline)
         reason = result.err if "remote:" in result.err else _text(result.out).rpartition("\t")[2]
         return SourceError(
             f"the server refused the push to {Tip(ref, '').name}: {remote.said(self._url, reason)}.",
@@ -380,12 +464,8 @@ class Repository:
     def _online(
         self, words: Sequence[str], deadline: Deadline, data: bytes = b"", settings: Mapping[str, str] | None = None
     ) -> Result:
-        """Run git against the remote, with prompts only on a retry: a git that prompts cannot be killed whole."""
-        call = self._call(words)._replace(online=True, settings={**self._remote(), **(settings or {})})
-        result = run(call, deadline, data)
-        if result.code and self._interactive and remote.wants_person(result.err):
-            return run(call._replace(prompts=True), deadline, data)
-        return result
+        call = self._call(words)._replace(settings={**self._remote(), **(settings or {})})
+        return self._access.run(call, deadline, data)
 
 
 def _text(data: bytes) -> str:

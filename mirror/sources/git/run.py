@@ -33,6 +33,7 @@ _SETTINGS = {
     "http.lowSpeedLimit": "1",  # So that a git waiting on a hung server ends even if this process is killed.
     "http.lowSpeedTime": "300",
 }
+_NO_SETTINGS = Path(__file__).with_name("empty.gitconfig")
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
@@ -67,7 +68,8 @@ def _environment(call: GitCommand) -> dict[str, str]:
     env.update(LC_ALL="C", LANGUAGE="C", GIT_LITERAL_PATHSPECS="1", GIT_NO_REPLACE_OBJECTS="1")
     if not (call.online or call.as_user):
         env = {name: value for name, value in env.items() if not name.startswith("GIT_CONFIG_")}
-        env.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+        # Not os.devnull: some builds of Git for Windows refuse `nul` here.
+        env.update(GIT_CONFIG_GLOBAL=str(_NO_SETTINGS), GIT_CONFIG_NOSYSTEM="1")
     if not call.prompts:
         env.update(_NO_PROMPTS)
     if call.git_dir:
@@ -131,11 +133,13 @@ def _kill_all() -> None:  # pyright: ignore[reportUnusedFunction]
 def run(call: GitCommand, deadline: Deadline, data: bytes = b"") -> Result:
     deadline.require()
     with _started(call, subprocess.PIPE, subprocess.PIPE) as process:
-        try:
-            out, err = process.communicate(data, timeout=min(deadline.left, 86400))
-        except subprocess.TimeoutExpired:
-            raise deadline.missed() from None
-        return Result(process.returncode, out, err.decode("utf-8", "replace"))
+        unsent: bytes | None = data
+        while left := deadline.left:  # Another thread may renew the deadline.
+            with suppress(subprocess.TimeoutExpired):
+                out, err = process.communicate(unsent, timeout=min(left, 86400))
+                return Result(process.returncode, out, err.decode("utf-8", "replace"))
+            unsent = None
+        raise deadline.missed()
 
 
 def fields(call: GitCommand, deadline: Deadline) -> Generator[bytes]:

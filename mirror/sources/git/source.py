@@ -1,12 +1,15 @@
 """Any git remote: a handbook repository, or the wiki of a GitHub, GitLab, Gitea or Azure DevOps project."""
 
+import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ....config.errors import UsageError
 from ....config.text import one_line
+from ....memory.checkout import Checkout
 from ...pages import CONVERTER, Gone, Outcome, Page, Proposed, Unpushable
 from ..base import (
     Answer,
@@ -28,14 +31,15 @@ from ..tree.names import refuse_other_markup
 from ..tree.paths import is_bare_repository, local_path, portable_url
 from ..tree.source import require_text
 from . import proposals
+from .addresses import DEFAULT, recognise
 from .history import Commit, edit_counts, last_arrival, last_commits
-from .hosts import is_same, recognise
+from .hosts import is_same
 from .remote import SCP, public
 from .repository import Repository, Tip
 from .tree import GitTree
 
 _OWNER_FILES = ("CODEOWNERS", "OWNERS", "OWNERS_ALIASES", "tech-docs.yml", "catalog-info.yaml", "docfx.json")
-_USUAL_BRANCHES = (None, "HEAD", "main", "master", "trunk", "wikiMain", "wikiMaster")
+_USUAL_BRANCHES = (None, DEFAULT, "main", "master", "trunk", "wikiMain", "wikiMaster")
 
 
 class _Edit(NamedTuple):
@@ -51,8 +55,9 @@ class Git:
         self.site = site
         self.repository = Repository(site.url, site.cache, root=site.root, ref=site.ref, interactive=site.interactive)
 
-    def _tip(self, deadline: Deadline) -> Tip:
-        tip = self.repository.tip(deadline)
+    def _tip(self, deadline: Deadline, *, only_ask: bool = False) -> Tip:
+        """With `only_ask`, nothing is fetched along with it."""
+        tip = self.repository.tip(deadline) if only_ask else self.repository.tip_to_read(deadline)
         if tip is None:
             raise self.repository.no_branch()
         return tip
@@ -67,7 +72,7 @@ class Git:
         return [CONVERTER, self.site.name, public(self.site.url), tip.ref]
 
     def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
-        tip = self._tip(deadline)
+        tip = self._tip(deadline, only_ask=all(want.known for want in wanted))
         pending: list[PageRequest] = []
         for want in wanted:
             known = want.known
@@ -174,7 +179,7 @@ class Git:
         return search_pages(self._tree(deadline), words)
 
     def changes(self, since: str | None, deadline: Deadline) -> Changes:
-        commit = self._tip(deadline).commit
+        commit = self._tip(deadline, only_ask=True).commit
         return Changes(commit, needs_listing=commit != since)
 
     def listing(self, scope: str, deadline: Deadline) -> Iterator[Stamped]:
@@ -219,7 +224,7 @@ class Git:
         return proposals.propose(self.repository, files, expected, summary, deadline, branch=branch, earlier=earlier)
 
     def outcome(self, proposed: Proposed, deadline: Deadline) -> Outcome:
-        tip = self._tip(deadline)
+        tip = self._tip(deadline, only_ask=True)  # It needs the other branches too.
         self.repository.fetch(deadline, tip)
         return proposals.outcome(self.repository, proposed, tip, deadline)
 
@@ -240,19 +245,42 @@ def _require_pages(tree: GitTree) -> None:
 
 def locate(address: str, site: Site | None, deadline: Deadline) -> Located | None:
     """A relative `address`, and the `url` that is returned for a new source, start at the current folder."""
-    if _is_local(address):
+    if not _is_remote(address):
         path = local_path(address, Path.cwd())
         if not is_bare_repository(path):
-            return None
+            return _of_checkout(path) if site is None and address.startswith("file://") else None
         if site is None:
             return Located("git", portable_url(path, Path.cwd()))
         return Located("git", site.url, ref=site.ref) if path == local_path(site.url, site.root) else None
-    found = recognise(address, site.ref if site else None)
-    if site is None or found is None:
-        return found
-    is_on_branch = found.ref in ((site.ref, None) if site.ref else _USUAL_BRANCHES)
+    found = None if os.path.lexists(address) else recognise(address, site.ref if site else None)
+    if found is None:
+        return None
+    if site is None and found.instead:
+        raise UsageError(
+            f"That is {found.instead}.",
+            fix="Open the page's file under Repos, and paste that address. It has /_git/ in it.",
+        )
+    if site is None:
+        return found._replace(ref=None) if found.ref == DEFAULT else found
+    if site.ref and found.ref != DEFAULT:
+        is_on_branch = found.ref in (site.ref, None)
+    else:
+        is_on_branch = found.ref in _USUAL_BRANCHES and site.ref in _USUAL_BRANCHES
+    found = found._replace(instead=None)
     return found._replace(url=public(site.url), ref=site.ref) if is_same(found.url, site.url) and is_on_branch else None
 
 
-def _is_local(address: str) -> bool:
-    return address.startswith("file://") or not ("://" in address or SCP.fullmatch(address))
+def _of_checkout(path: Path) -> Located | None:
+    """Return the source for the `file://` URL of a checkout. None if it can be a folder with a relative path."""
+    checkout = Checkout.around(path)
+    if not checkout or path not in (checkout.top, checkout.top / ".git"):
+        return None
+    origin = checkout.git("config", "remote.origin.url").decode(errors="replace").strip()
+    if _is_remote(origin) and not Path.cwd().resolve().is_relative_to(path):  # Teammates can reach that too.
+        return Located("git", public(origin))
+    url = portable_url(checkout.top, Path.cwd())
+    return Located("git", url) if path != checkout.top or url.startswith("~") or os.path.isabs(url) else None
+
+
+def _is_remote(address: str) -> bool:
+    return not address.startswith("file://") and ("://" in address or bool(SCP.fullmatch(address)))

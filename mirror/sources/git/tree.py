@@ -26,7 +26,7 @@ class GitTree(Tree):
         super().__init__(deadline)
         self.site, self.repository, self.tip = site, repository, tip
         self.host = host_of(site.url)
-        self.is_wiki = site.url.rstrip("/").removesuffix(".git").endswith(".wiki")
+        self.is_wiki = site.url.rstrip("/").removesuffix(".git").endswith((".wiki", ".git/wiki"))
         self.blobs = repository.blobs(tip.commit, deadline)
         self._data: dict[str, bytes | None] = {}
 

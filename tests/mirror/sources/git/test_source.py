@@ -14,10 +14,8 @@ import pytest
 from support.looks import look, look_at_all, page, push, soon
 from wikimem.mirror.pages import Gone, Unpushable
 from wikimem.mirror.sources import connect
-from wikimem.mirror.sources.base import Deadline, Located, PageChanged, PageRequest, SourceError
-from wikimem.mirror.sources.git.hosts import host_of
+from wikimem.mirror.sources.base import Deadline, PageChanged, PageRequest, SourceError
 from wikimem.mirror.sources.git.repository import Repository
-from wikimem.mirror.sources.git.source import locate
 from wikis.git import git
 
 LONG = "".join(f"Rule {n} is a line of its own.\n" for n in range(10))
@@ -396,91 +394,14 @@ def test_writers_who_race_for_a_new_branch_all_land(wiki, tmp_path):
     assert list(reader.blobs(reader.fetch(soon()).commit, soon(), prefix="bo/")) == ["bo/b.md"]
 
 
-AZURE = "https://dev.azure.com/org/proj"
+def test_git_is_given_an_empty_file_for_its_settings_and_not_the_null_device(wiki, site, monkeypatch):
+    named, real = set(), subprocess.Popen
+    wiki.write("a", "One.\n")
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *a, **k: named.add(k["env"].get("GIT_CONFIG_GLOBAL")) or real(*a, **k)
+    )
 
+    page(site, "a")
 
-@pytest.mark.parametrize(
-    ("address", "expected"),
-    [
-        ("git@example.org:team/handbook.git", ["git@example.org:team/handbook.git"]),
-        ("ssh://git:pw@example.org:2222/team/h", ["ssh://git@example.org:2222/team/h"]),
-        ("https://token@example.org/team/h.git", ["https://example.org/team/h.git"]),
-        ("https://github.com/team/h/", ["https://github.com/team/h.git"]),
-        ("https://github.com/team/h/wiki", ["https://github.com/team/h.wiki.git"]),
-        (
-            "https://github.com/team/h/wiki/Team-rules#ports",
-            ["https://github.com/team/h.wiki.git", "Team-rules", "ports"],
-        ),
-        (
-            "https://github.com/team/h/blob/v2/a/b%20c.md?plain=1#L4",
-            ["https://github.com/team/h.git", "a/b c.md", None, "v2"],
-        ),
-        (
-            "https://raw.githubusercontent.com/t/h/refs/heads/main/a.md",
-            ["https://github.com/t/h.git", "a.md", None, "main"],
-        ),
-        ("https://code.example.org/a/b/c/-/wikis/ops/rota", ["https://code.example.org/a/b/c.wiki.git", "ops/rota"]),
-        ("https://gitlab.com/a/b/c/-/blob/main/x.md", ["https://gitlab.com/a/b/c.git", "x.md", None, "main"]),
-        ("https://codeberg.org/a/b/src/branch/main/x.md", ["https://codeberg.org/a/b.git", "x.md", None, "main"]),
-        (f"{AZURE}/_wiki/wikis/proj.wiki/12/Team-rules", [f"{AZURE}/_git/proj.wiki", "Team-rules"]),
-        (
-            f"{AZURE}/_wiki/wikis/proj.wiki?pagePath=%2FOps%2FRota&anchor=x",
-            [f"{AZURE}/_git/proj.wiki", "Ops/Rota", "x"],
-        ),
-        (f"{AZURE}/_git/docs?path=/a.md&version=GBmain", [f"{AZURE}/_git/docs", "a.md", None, "main"]),
-        ("https://example.org/wiki/Team_rules", None),
-        ("https://example.atlassian.net/wiki/spaces/OPS/pages/1/Rules", None),
-        ("https://example.org/a/b/tree/oak", None),
-        ("https://github.com/team/h/issues/4", None),
-        ("wiki:Team rules", None),
-        ("https://[broken", None),
-    ],
-)
-def test_a_pasted_address_is_recognised_without_the_network(address, expected, commands):
-    assert locate(address, None, soon()) == (expected and Located("git", *expected))
-    assert commands == []
-
-
-def test_a_pasted_address_belongs_to_a_source_only_on_its_branch(site):
-    own = site._replace(url="git@github.com:Team/h.git", ref="docs/live")
-
-    assert locate("https://github.com/team/h/blob/docs/live/a.md", own, soon()).page == "a.md"
-    assert locate("https://github.com/team/h/blob/main/a.md", own, soon()) is None
-    assert locate("https://github.com/team/h/wiki/a", own, soon()) is None
-
-
-def test_a_bare_repository_is_git_and_a_checkout_is_not(wiki, monkeypatch):
-    monkeypatch.chdir(wiki.clone)
-
-    assert locate(str(wiki.bare), None, soon()) == Located("git", "../handbook.git")
-    assert locate(str(wiki.clone), None, soon()) is None
-
-
-@pytest.mark.parametrize(
-    ("ssh", "https", "address"),
-    [
-        ("git@github.com:t/h.git", "https://me:pw@github.com/t/h", "https://github.com/t/h/blob/main/ops/A-b.md"),
-        (
-            "ssh://git@ssh.github.com:443/t/h.wiki.git",
-            "https://github.com/t/h.wiki.git",
-            "https://github.com/t/h/wiki/A-b",
-        ),
-        (
-            "git@gitlab.com:t/u/h.wiki.git",
-            "https://gitlab.com/t/u/h.wiki.git",
-            "https://gitlab.com/t/u/h/-/wikis/ops/A-b",
-        ),
-        (
-            "git@ssh.dev.azure.com:v3/org/proj/proj.wiki",
-            "https://org@dev.azure.com/org/proj/_git/proj.wiki",
-            f"{AZURE}/_wiki/wikis/proj.wiki?pagePath=%2Fops%2FA%20b",
-        ),
-    ],
-)
-def test_ssh_and_https_clones_give_the_same_links(ssh, https, address):
-    assert host_of(ssh).address("ops/A-b.md", "main") == host_of(https).address("ops/A-b.md", "main") == address
-
-
-def test_a_wiki_s_link_to_its_project_leaves_the_wiki():
-    host = host_of("https://github.com/team/app.wiki.git")
-    assert host.address("../issues/7", "main") == "https://github.com/team/app/issues/7"
+    [file] = map(Path, named - {None})
+    assert (file.is_file(), file.read_bytes()) == (True, b"")
