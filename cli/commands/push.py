@@ -3,8 +3,9 @@ import sys
 import click
 
 from ...config.errors import UsageError
+from ...mirror.actions.new_page import create_page, prepare_page
 from ...mirror.actions.propose import branchable, propose_edits, propose_page
-from ...mirror.actions.push import SUMMARY, prepare, publish, publishable, send_all
+from ...mirror.actions.push import SUMMARY, prepare, send_all
 from ...mirror.sources.base import DEFAULT_BRANCH
 from ...mirror.workspace import Workspace, open_workspace
 from ..difftext import out_diff
@@ -70,7 +71,7 @@ def push(files: tuple[str, ...], dry_run: bool, yes: bool, branch: str | None, t
 def _publish(
     workspace: Workspace, file: str, to: str, branch: str | None, message: str, *, dry_run: bool, yes: bool
 ) -> None:
-    ref, body = publishable(workspace, file, to)
+    ref, body = prepare_page(workspace, file, to)
     if branch:
         branchable(workspace, ref.source)
     out((f"{file} -> {ref} (a new page)", "bold"))
@@ -81,7 +82,7 @@ def _publish(
     if branch:
         say(propose_page(workspace, file, ref, body, branch, message))
     else:
-        spec = publish(workspace, file, ref, body, message).file(file)
+        spec = create_page(workspace, file, ref, body, message).file(file)
         say(f"Published {spec.name}. It now mirrors {spec.refs[0]}.")
 
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from itertools import accumulate
 from typing import NamedTuple
 
-from ...config.errors import InputError, UsageError, WikimemError, bad_input_as, command
-from ...config.refs import Ref, is_url, parse_ref
-from ...config.text import normalize, text_hash
+from ...config.errors import InputError, UsageError, WikimemError, command
+from ...config.refs import Ref
+from ...config.text import normalize
 from ...memory.header import BaseRef
 from ...memory.sameness import same_text
 from ...memory.secrets import new_secrets, redact
@@ -122,7 +122,7 @@ def _outgoing(workspace: Workspace, name: str) -> Outgoing | None:
     _require_in_step(case)
     body, marks = case.plan.body, case.plan.marks
     bases = [case.evidence.text(mark) or "" for mark in marks]
-    _refuse_secrets(workspace, case, "\n".join(bases))
+    refuse_secrets(workspace, case, "\n".join(bases))
     pieces = split(bases, own_edits("\n".join(bases), body, case.document.header.stamp.rejected))
     changed = [(part, piece) for part, base, piece in zip(case.parts, bases, pieces, strict=True) if piece != base]
     edits: list[PageEdit] = []
@@ -146,7 +146,7 @@ def _require_in_step(case: FileState) -> None:
         raise WikimemError(f"{name} was written by a newer wikimem.", fix="Upgrade wikimem.")
 
 
-def _refuse_secrets(workspace: Workspace, case: FileState, base: str) -> None:
+def refuse_secrets(workspace: Workspace, case: FileState, base: str) -> None:
     for secret in new_secrets(base, case.document.body):
         where = f"{workspace.shown(case.spec.name)}:{case.document.body_line + secret.line - 1}"
         raise WikimemError(f"{where}: this is a secret ({secret.kind}), and is never pushed.", fix="Remove it.")
@@ -291,48 +291,6 @@ def _read_back(workspace: Workspace, outgoing: Outgoing, saved: Sequence[Ref]) -
         merge = merge_formatted("\n".join(outgoing.pieces), case.document.body, "\n".join(pieces))
         if tuple(marks) != outgoing.base and not (merge.conflicts or case.found.error or case.found.sides):
             write(snapshot, case, header_for(case, merge.text, marks), merge.text, "pushed")
-
-
-def publishable(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
-    """Return the new page's reference and text. Raise if the file cannot be published there."""
-    case = readable(Snapshot(workspace), name)
-    if case.spec.mode != "local":
-        raise UsageError(f"{case.spec.name} is not local only.", fix=command("unlink", case.spec.name))
-    if case.found.sides or not case.document.body:
-        raise WikimemError(f"{case.spec.name} has no whole text to publish.", fix=command("status"))
-    with bad_input_as(UsageError):
-        ref = parse_ref(to, workspace.settings.sources)
-    if ref.section or is_url(ref.page):
-        raise UsageError("A new page is named by its source and title.", fix=f"--to {ref.source}:TITLE")
-    if not isinstance(connect_to(workspace, ref.source), Writable):
-        raise WikimemError(
-            f"wikimem does not write to {ref.source}.", fix=f"Create the page there, then: {command('link', name, to)}"
-        )
-    _refuse_secrets(workspace, case, "")
-    return ref, case.document.body
-
-
-def publish(workspace: Workspace, name: str, ref: Ref, body: str, summary: str = SUMMARY) -> Workspace:
-    """Make a local-only file a new page, and from then on its mirror."""
-    case = Snapshot(workspace).case(workspace.file(name))
-    name, source = case.spec.name, connect_to(workspace, ref.source)
-    assert isinstance(source, Writable)
-    if case.document.body != body:
-        raise FileChanged(workspace.shown(name))
-    try:
-        with source_errors(ref.source):
-            ref = Ref(ref.source, source.create(ref.page, body, summary, Deadline(PATIENCE)))
-    except Unpushable as error:
-        raise with_line(workspace, case, error) from None
-    workspace = workspace.change_settings([(("files", name, "from"), str(ref)), (("files", name, "mode"), None)])
-    sent = BaseRef(str(ref), "", text_hash(body), body.count("\n"), 1)
-    # What was sent is the base, so the page as read back is an ordinary change.
-    with transaction(workspace) as snapshot:
-        snapshot.blobs.keep(body)
-        case = snapshot.case(workspace.file(name))
-        write(snapshot, case, header_for(case, case.document.body, [sent]), case.document.body, "published")
-    pull(workspace, [name])
-    return workspace
 
 
 def connect_to(workspace: Workspace, name: str) -> Source:

@@ -6,6 +6,7 @@ from functools import partial
 from ...config.errors import WikimemError
 from ...config.text import listed
 from ...mirror.actions import push
+from ...mirror.actions.new_page import create_page, prepare_page
 from ...mirror.actions.propose import propose_edits, propose_page
 from ...mirror.report import FileReport
 from ...mirror.sources.base import DEFAULT_BRANCH
@@ -70,13 +71,13 @@ async def _publish(app: BaseApp, name: str) -> None:
 
     async def choose(text: str) -> None:
         nonlocal to
-        await app.jobs.run(partial(push.publishable, app.workspace, name, text))
+        await app.jobs.run(partial(prepare_page, app.workspace, name, text))
         to = text
 
     question = f"{name} is local only. Publish it as a new page, SOURCE:PAGE:"
     if not await app.push_screen_wait(Ask(f"Publish {name}", question, choose, value=to)):
         return
-    ref, body = await app.jobs.run(partial(push.publishable, app.workspace, name, to))
+    ref, body = await app.jobs.run(partial(prepare_page, app.workspace, name, to))
     question = f"This becomes the new page {ref}, which the file then mirrors."
     is_git = app.workspace.settings.sources[ref.source].kind == "git"
     answers = {"yes": "Publish"} | ({"branch": "Propose on a branch"} if is_git else {})
@@ -85,5 +86,5 @@ async def _publish(app: BaseApp, name: str) -> None:
     if answer == "branch":
         await _propose(app, partial(propose_page, app.workspace, name, ref, body))
     elif answer:
-        await app.jobs.run(partial(push.publish, app.workspace, name, ref, body), "Publishing")
+        await app.jobs.run(partial(create_page, app.workspace, name, ref, body), "Publishing")
         app.tell(f"Published {name}.")
