@@ -27,6 +27,7 @@ from ..sync.run import status
 from ..workspace import Workspace
 from .searchable import searchable
 
+_PATIENCE = 15
 _WITH_LINE = re.compile(r"(.+):(\d{1,9})")
 
 
@@ -60,14 +61,14 @@ def names_a_page(workspace: Workspace, address: str) -> bool:
     return bool(colon and not is_file) or _in_folder(workspace, address) is not None
 
 
-def read_page(workspace: Workspace, address: str, *, confined: bool = False, timeout: float = 15) -> PageText:
+def read_page(workspace: Workspace, address: str, *, confined: bool = False) -> PageText:
     """Return the page at `SOURCE:PAGE[#Heading]` or at a URL. No memory file and no record changes.
 
     If `confined`, as for an agent's tool, only the linked pages and those that `search` covers can be read.
     """
     with bad_input_as(UsageError):
         ref = _in_folder(workspace, address) or parse_ref(address, workspace.settings.sources)
-    reader = _Reader(workspace, ref.source, confined, Deadline(timeout))
+    reader = _Reader(workspace, ref.source, confined, Deadline(_PATIENCE))
     line = 0
     if (found := _WITH_LINE.fullmatch(ref.page)) and reader.exactly(found[1]) and not reader.exactly(ref.page):
         ref, line = ref._replace(page=found[1]), int(found[2])

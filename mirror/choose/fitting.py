@@ -83,7 +83,7 @@ def sections_of(text: str) -> list[Section]:
     ]
 
 
-def fitted(picks: Sequence[Pick], texts: Sequence[str], budget: int, stack: Stack = Stack()) -> list[Pick]:  # noqa: B008
+def fitted(picks: Sequence[Pick], texts: Sequence[str], budget: int, stack: Stack) -> list[Pick]:
     """Choose how each page loads, given the most needed first. A tenth of the budget is left for growth."""
     left = budget * 9 // 10 - _INDEX_TOKENS
     rater = Rater(stack, ())

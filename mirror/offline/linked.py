@@ -11,7 +11,7 @@ from ...config.refs import Ref
 from ...config.settings import FileSpec
 from ..state.records import PageRecord, Records, page_key
 from ..workspace import Workspace
-from .store import Copy, Entry
+from .store import Entry
 
 
 class Linked:
@@ -37,12 +37,6 @@ class Linked:
         if self._by_spelling:
             found += [link for each in spellings(entry) for link in self._by_spelling.get((source, each), ())]
         return list(dict.fromkeys(found))
-
-
-def unlinked(workspace: Workspace, copy: Copy) -> list[Entry]:
-    """Return the pages of the copy that no memory file stands for. Only these may be searched or suggested from it."""
-    linked = Linked(workspace)
-    return [entry for entry in copy.entries() if not linked.to(copy.source.name, entry)]
 
 
 def spelling(name: str) -> str:

@@ -15,8 +15,6 @@ from ...config.credentials import user_folder
 from ...config.refs import SourceSpec
 from ...config.text import bytes_hash
 from ...memory.disk import Busy, locked, write_whole
-from ..pages import Page
-from ..state.records import page_from_json
 from ..workspace import Workspace
 
 DATABASE = "pages-1.db"
@@ -80,25 +78,19 @@ class Copy(NamedTuple):
         return min(times) if len(times) == len(self.source.search) else None
 
     def entries(self) -> list[Entry]:
-        """Return all pages by name. To leave out those that memory files stand for, use `linked.unlinked`."""
+        """Return all pages by name. `Linked` tells which of them memory files stand for."""
         return [Entry(*row) for row in self._rows(f"{_ENTRIES} GROUP BY name ORDER BY name")]
 
     def entry(self, name: str) -> Entry | None:
         return next((Entry(*row) for row in self._rows(f"{_ENTRIES} AND name = :name GROUP BY name", name=name)), None)
 
     def text(self, name: str) -> str | None:
-        return next((text for _, text in self._body(name)), None)
-
-    def page(self, name: str) -> Page | None:
-        return next((page_from_json(page)._replace(text=text) for page, text in self._body(name)), None)
+        query = f"SELECT text FROM bodies JOIN members USING (name) WHERE name = :name AND {IN_SCOPE} LIMIT 1"
+        return next((text for (text,) in self._rows(query, name=name)), None)
 
     def unread(self) -> dict[str, str | None]:
         """Return the pages that are still to be read, each with the reason if an attempt has failed."""
         return dict(self._rows(f"SELECT name, error FROM pages JOIN members USING (name) WHERE due AND {IN_SCOPE}"))
-
-    def _body(self, name: str) -> list[Any]:
-        query = f"SELECT page, text FROM bodies JOIN members USING (name) WHERE name = :name AND {IN_SCOPE} LIMIT 1"
-        return self._rows(query, name=name)
 
     def _rows(self, query: str, **values: str) -> list[Any]:
         try:

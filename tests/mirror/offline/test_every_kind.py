@@ -8,7 +8,7 @@ from fakes.notion_blocks import from_markdown
 from support.servers import Loopback, Response
 from wikimem.config.refs import KINDS
 from wikimem.mirror.offline import refresh
-from wikimem.mirror.offline.linked import unlinked
+from wikimem.mirror.offline.linked import Linked
 
 WIKIS = [kind for kind in KINDS if kind != "base"]
 
@@ -22,7 +22,7 @@ def test_the_copy_follows_the_wiki(kind, open_wiki, copying):
     first = project.pulled()
     assert first >= {"All about Alpha.", "All about Beta.", "All about Gamma."}
     copy, stamp = project.copy, project.copy.stamp
-    [linked] = set(copy.entries()) - set(unlinked(project.open(), copy))
+    [linked] = [entry for entry in copy.entries() if Linked(project.open()).to("wiki", entry)]
     assert "All about Alpha." in copy.text(linked.name)
 
     assert project.ok("pull").output == "Up to date.\n"
