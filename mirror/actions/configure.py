@@ -13,7 +13,7 @@ from ..report import Report
 from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .link import link_file
-from .transaction import readable, transaction
+from .transaction import keeping_load, readable, transaction
 
 DEFAULT = "default"
 """As a value, it removes the key. As an origin, it says that no wikimem.yaml gives the key in this place."""
@@ -152,8 +152,7 @@ def change_setting(workspace: Workspace, setting: Setting, text: str) -> Report 
         spec = workspace.file(setting.file)
         if setting.name == "mode":
             return link_file(workspace, spec.name, (), mode=str(value))
-        if spec.name not in workspace.settings.files and spec.load != workspace.settings.defaults.load:
-            changes.insert(0, (("files", spec.name, "load"), spec.load))  # Listing it must not change when it loads.
+        changes = keeping_load(workspace, spec) + changes
     workspace = workspace.change_settings(changes)
     if setting.name == "load":
         with transaction(workspace):  # The index says which files load on demand.

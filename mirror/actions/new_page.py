@@ -11,7 +11,7 @@ from ..sync.run import pull
 from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .push import PATIENCE, SUMMARY, connect_to, refuse_secrets, source_errors, with_line
-from .transaction import readable, transaction
+from .transaction import keeping_load, readable, transaction
 
 
 def prepare_page(workspace: Workspace, name: str, to: str) -> tuple[Ref, str]:
@@ -45,7 +45,8 @@ def create_page(workspace: Workspace, name: str, ref: Ref, body: str, summary: s
             ref = Ref(ref.source, source.create(ref.page, body, summary, Deadline(PATIENCE)))
     except Unpushable as error:
         raise with_line(workspace, case, error) from None
-    workspace = workspace.change_settings([(("files", name, "from"), str(ref)), (("files", name, "mode"), None)])
+    link = [(("files", name, "from"), str(ref)), (("files", name, "mode"), None)]
+    workspace = workspace.change_settings([*link, *keeping_load(workspace, case.spec)])
     sent = BaseRef(str(ref), "", text_hash(body), body.count("\n"), 1)
     # What was sent is the base, so the page as read back is an ordinary change.
     with transaction(workspace) as snapshot:

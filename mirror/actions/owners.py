@@ -7,7 +7,7 @@ from ...config.owners import owner_of
 from ...config.settings_file import Change
 from ..sync.apply import header_for, write
 from ..workspace import Workspace
-from .transaction import require_own, transaction
+from .transaction import keeping_load, require_own, transaction
 
 
 def set_owner(workspace: Workspace, names: Iterable[str], owner: str) -> Workspace:
@@ -16,9 +16,7 @@ def set_owner(workspace: Workspace, names: Iterable[str], owner: str) -> Workspa
     for spec in specs:
         require_own(workspace, spec, command("own", spec.name, owner))
     changes: list[Change] = [(("files", spec.name, "owner"), owner_of(owner)) for spec in specs]
-    for spec in specs:
-        if spec.name not in workspace.settings.files and spec.load != workspace.settings.defaults.load:
-            changes.append((("files", spec.name, "load"), spec.load))
+    changes += [change for spec in specs for change in keeping_load(workspace, spec)]
     workspace = workspace.change_settings(changes)
     with transaction(workspace) as snapshot:
         for case in (snapshot.case(workspace.file(spec.name)) for spec in specs):

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from ...config.errors import Fix, InputError, UsageError, WikimemError
 from ...config.settings import FileSpec
+from ...config.settings_file import Change
 from ...config.text import normalize
 from ...memory.header import Document, parse
 from ..plan.git_conflict import split_at_markers
@@ -43,6 +44,12 @@ def require_own(workspace: Workspace, spec: FileSpec, fix: Fix) -> None:
     if spec.inherited:
         place = workspace.bases[spec.inherited.base].place
         raise UsageError(f"{spec.name} is inherited, so that is done in its base.", fix=f"In the base {place}: {fix}")
+
+
+def keeping_load(workspace: Workspace, spec: FileSpec) -> list[Change]:
+    """Return the setting that a file needs to load as before, once it is listed in wikimem.yaml."""
+    is_implied = spec.name not in workspace.settings.files and spec.load != workspace.settings.defaults.load
+    return [(("files", spec.name, "load"), spec.load)] if is_implied else []
 
 
 def body_of(text: str, *, quoting: str = "") -> str:

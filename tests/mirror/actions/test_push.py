@@ -183,3 +183,14 @@ def test_a_wiki_that_respells_what_it_is_sent_gets_one_version(wiki, project, ru
     assert "Caf&eacute;" in saved
     assert (mark.revision, rules.document.header.stamp.parts[0]) == ("2", mark)
     assert project.findings("rules") <= {"ownerless"}
+
+
+@pytest.mark.parametrize("arguments", [("push", "--to", "wiki:Billing", "--yes"), ("own", "dana")])
+def test_an_overview_still_loads_on_demand_once_it_is_listed(project, arguments):
+    (project.root / "memory" / "billing").mkdir(parents=True)
+    project.file("billing/overview").write("# Billing\n\nInvoices go out monthly.\n")
+
+    project.ok(arguments[0], "billing/overview", *arguments[1:])
+
+    [file] = project.ok("check", "--json").json["files"]
+    assert ("billing/overview" in project.settings.read_text(), file["load"]) == (True, "on-demand")
