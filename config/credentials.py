@@ -170,7 +170,7 @@ def _from_environment(host: str) -> str | None:
 
 
 def _keyring_hosts() -> set[str]:
-    """Opening a keyring is slow and may prompt, so it is opened only for the hosts that `login` recorded."""
+    """Return the hosts that `login` recorded. A keyring is slow to open and may prompt, so only they open it."""
     return read_json(user_folder() / "logins.json", set[str]) or set()
 
 

@@ -16,7 +16,7 @@ class Blobs:
         self._unsaved: dict[str, bytes] = {}
 
     def get(self, name: str) -> bytes | None:
-        """None if it is absent or damaged."""
+        """Return the data with this hash, or None if it is absent or damaged."""
         data = self._unsaved.get(name) or _read(self._folder, name)
         if data is None and self._borrowed:
             data = _read(self._borrowed, name)

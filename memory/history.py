@@ -95,7 +95,7 @@ class History:
 
 
 def _line(version: Version) -> bytes:
-    """The newline comes first, so that a line torn by a crash cannot swallow the next one."""
+    """Return a version's line. Its newline comes first, so that a line torn by a crash cannot swallow the next."""
     return b"\n" + json.dumps(stored.VERSION.dump(version)).encode()
 
 

@@ -104,7 +104,7 @@ def redact(text: str) -> str:
 
 
 def _spans(text: str) -> list[tuple[int, int, str]]:
-    """In order and without overlaps. Of two that start together, the more specific one wins."""
+    """Return each secret's start, end and kind, in order. Of two that overlap, the earlier or more specific wins."""
     spans: list[tuple[int, int, str]] = []
     for span in sorted(_candidates(text), key=lambda span: span[0]):
         if not spans or span[0] >= spans[-1][1]:
@@ -198,7 +198,7 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _is_password(value: str) -> bool:
-    """Letters with digits, and not a name, a ticket, a path, a link, code or a word that stands for a password."""
+    """Return whether it has letters and digits, and is no name, ticket, path, link, code or placeholder."""
     return (
         len(value) >= 8
         and value.isascii()
@@ -211,7 +211,7 @@ def _is_password(value: str) -> bool:
 
 
 def _is_words(value: str) -> bool:
-    """Like `prod/db-2/admin`, `argon2id` or `AES256-GCM`: words, each with one short number at most."""
+    """Return whether it is words with one short number each at most, as `prod/db-2/admin` and `argon2id` are."""
     parts = re.split(r"[-_./:+=]", value)
     word = r"(?:[a-z]*+|[A-Z]*+)\d{0,4}[a-z]{0,2}|(?:[A-Z]?[a-z]{2,}+)++\d{0,3}"
     if len(parts) == 1:
@@ -222,7 +222,7 @@ def _is_words(value: str) -> bool:
 
 
 def _is_key(value: str) -> bool:
-    """Long, and random rather than made of words."""
+    """Return whether it is long, and random rather than made of words."""
     if not re.fullmatch(r"[\w+/=.~-]{20,}", value, re.ASCII) or value.startswith(("pk_", "sk_test_", "eyJ")):
         return False
     if not re.search(r"\d", value) or _is_placeholder(value) or _is_words(value):

@@ -53,7 +53,7 @@ class Workspace:
         """Why the settings do not go with those of the bases. It may pass once the bases are read again."""
         self._text: str | None = None
         self.is_visited = False
-        """It is one of several in a report."""
+        """Whether it was opened for a report on several workspaces, which share the wikis' answers."""
         self.memory = root / settings.memory
         self.notes = root / (settings.notes or settings.memory)
         self.state = root / STATE_FOLDER
@@ -276,7 +276,7 @@ class Workspace:
             listed.write(dict.fromkeys(names), scratch=self.scratch)
 
     def _is_private(self, spec: FileSpec) -> bool:
-        """A digest is written by people, so it is committed wherever its page may be published."""
+        """Return whether git should ignore the file. People write a digest, so with `publish` it is committed."""
         return spec.mode != "local" and not spec.inherited and not (spec.mode == "digest" and self.settings.publish)
 
     @property

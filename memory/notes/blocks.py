@@ -106,7 +106,7 @@ def _names(line: str) -> tuple[str, ...]:
 
 
 def _table_end(lines: Sequence[str], n: int) -> int:
-    """Rows go on past git's markers, and past a blank line unless another table starts there."""
+    """Return the line after the last row. Rows go on past git's markers and blank lines, up to another table."""
     end = n
     for k in range(n, len(lines)):
         line, after = lines[k], lines[k + 1] if k + 1 < len(lines) else ""

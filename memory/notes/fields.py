@@ -92,7 +92,7 @@ def stamp(moment: datetime) -> str:
 
 
 def read_moment(text: str) -> datetime:
-    """Without a zone it is local time, and without a time the start of the day."""
+    """Parse a date. Without a zone it is in local time, and without a time it is the start of the day."""
     text = text.strip("*_` ")
     try:
         if re.fullmatch(r"\d{4}-\d\d-\d\d(?:[ T][\d:]{5,8}(?:Z|[-+]\d\d:\d\d)?)?", text):

@@ -89,7 +89,10 @@ def _are_one(a: Entry, b: Entry) -> bool:
 
 
 def _began_while_open(entry: Entry, other: Entry) -> bool:
-    """Times are in minutes. Within one, a stray line came first, and a record may have been written anew."""
+    """Return whether `entry` was written before `other` was closed.
+
+    Times are only exact to the minute. In a tie, a stray line counts as earlier, and a record as written anew.
+    """
     if other.status not in CLOSED:
         return True
     began, closed = seconds(entry.at) // 60, seconds(other.since) // 60

@@ -70,7 +70,7 @@ def new_table(kind: str) -> list[str]:
 
 
 def set_fields(lines: list[str], table: TableLines, row: int, fields: Mapping[str, str | None]) -> None:
-    """A field that has no column gets one at the right. Other rows stay as they are, since rows may be short."""
+    """Set the row's cells, adding a column at the right for a field that has none. Other rows stay as they are."""
     for key, value in fields.items():
         if not value:
             continue

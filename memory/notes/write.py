@@ -57,7 +57,7 @@ def add_item(text: str, title: str, line: str) -> str:
 
 
 def add_record(text: str, kind: str, body: str, fields: Mapping[str, str | None]) -> str:
-    """At the top of the file's first list or table."""
+    """Add a record at the top of the file's first list or table."""
     lines = _lines(text if text.strip() else f"# {KINDS[kind].title()}\n")
     blocks = scan(lines).blocks
     first = next((block for block in blocks if isinstance(block, ListItem)), None)
@@ -148,6 +148,6 @@ def _insert(lines: list[str], at: int, line: str) -> None:
 
 
 def _in_style(line: str, neighbour: str) -> str:
-    """With the indent and the bullet mark of the list that it joins."""
+    """Return the list item with the indent and the bullet of its neighbour."""
     match = re.match(r"([ \t]*)([*+](?=\s))?", neighbour)
     return f"{match[1]}{match[2] or '-'}{line[1:]}" if match else line

@@ -36,7 +36,7 @@ class PendingMerge(NamedTuple):
     """For a held change, the body that keeps out what is held and takes the rest."""
 
     def take(self, side: Side) -> str:
-        """For a held change, `wiki` accepts it and `local` rejects it."""
+        """Return the body with that side taken. For a held change, `wiki` accepts it and `local` rejects it."""
         return self.rejecting if self.kind == "held" and side == "local" else self.merge.take(side)
 
 

@@ -216,7 +216,7 @@ class _Reader:
         return result.answers[page.name][0] if result.answers else result.error or self.deadline.missed()
 
     def _from_wiki(self, ref: Ref, page: Page, is_linked: bool) -> PageText:
-        """A name may lead anywhere, by a redirect for example, so the guards judge the page that came."""
+        """Return what may be shown of the wiki's answer. It is judged anew, since a redirect may lead anywhere."""
         entry = entry_of(page.moved_to or ref.page, page, time.time())
         stored = self.exactly(page.url, page.id)
         self._require_inside(ref, bool(stored) or is_linked or bool(self.linked.to(ref.source, entry)))

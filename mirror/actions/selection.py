@@ -269,7 +269,7 @@ class Relinking(Selection):
         return found
 
     def offer(self, picks: Sequence[Pick]) -> None:
-        """The best stand-in for a lost reference is ticked, unless the person has begun to choose."""
+        """Offer these, and tick the best in place of a lost reference unless the person has begun to choose."""
         super().offer(picks)
         if picks and self.lost and not self._is_touched:
             best = picks[0].refs[0]

@@ -30,7 +30,7 @@ Problems = dict[tuple[str, str], Problem]
 
 
 def alert(workspace: Workspace) -> None:
-    """Does nothing without a webhook. News that cannot be posted is kept, and joins the next run's message."""
+    """Post the news to the webhook, if one is set. What cannot be posted is kept for the next run's message."""
     url = webhook.find(workspace)
     if url is None:
         return

@@ -66,7 +66,7 @@ def fenced_examples(text: str) -> int:
 
 
 def sides_of(text: str, staged: dict[int, str]) -> Sides:
-    """From git's index, unless somebody has typed into the file since."""
+    """Return a conflict's sides from git's index, or from the markers if somebody has typed into the file."""
     ours, theirs, _ = split_at_markers(text)
     if 2 in staged and 3 in staged:
         committed = {line for side in staged.values() for line in side.split("\n")}
@@ -76,7 +76,7 @@ def sides_of(text: str, staged: dict[int, str]) -> Sides:
 
 
 def _ancestor(staged: dict[int, str]) -> Document | None:
-    """After criss-cross merges git makes one up, and its header may be full of markers."""
+    """Return the common ancestor, or None. After criss-cross merges, git's own may have markers in its header."""
     try:
         return parse(staged[1]) if 1 in staged else None
     except InputError:
@@ -148,7 +148,7 @@ def _anchored(side: Document, parts: Sequence[Part], evidence: Evidence) -> Docu
 
 
 def _mirrors(sides: Sides, older: Document, newer: Document, evidence: Evidence) -> Merge | None:
-    """Both sides are first brought to one base, so that only what people typed can collide."""
+    """Merge a mirror's two sides after bringing both to one base, so that only what people typed can collide."""
     target = joined(newer.header.stamp.parts, evidence)
     if target is None:
         return None

@@ -8,7 +8,7 @@ from ..convert.clean import unseen
 
 @lru_cache(maxsize=8)  # The app plans a file again for its table, its preview and its diff.
 def reasons_to_hold(old: str | None, new: str) -> tuple[str, ...]:
-    """Clauses that never quote a secret. Only what `new` adds counts, so nobody is asked twice."""
+    """Return why the change must wait, quoting no secret. Only what `new` adds counts, so nobody is asked twice."""
     reasons = [f"line {secret.line} adds a secret ({secret.kind})" for secret in new_secrets(old or "", new)]
     if unseen(new):
         old_lines = set((old or "").split("\n"))

@@ -100,7 +100,7 @@ class Part(NamedTuple):
             return True
         if self.mark and self.mark.at and have.at and self.mark.at != have.at:
             confirmed = datetime.fromtimestamp(self.record.checked_at or 0, UTC)
-            # A text from before the publisher's look, and yet not the one that it saw, may have been taken back.
+            # A text from before the publisher asked, and yet not the one that it saw, may have been taken back.
             is_unclear = self.record.publisher and self.mark.at < have.at < iso(confirmed)
             return None if is_unclear else self.mark.at > have.at
         return None

@@ -27,7 +27,7 @@ def add(workspace: Workspace, name: str) -> None:
 
 
 def waiting(workspace: Workspace, files: Mapping[str, str]) -> list[str]:
-    """The values of `files` whose keys, the names that `add` was given, have a ticket."""
+    """Return the files that wait. `files` maps each name, as `add` takes it, to what is returned for it."""
     held = {path.stem for path in tickets(workspace)}
     return [value for name, value in files.items() if bytes_hash(os.fsencode(name)) in held]
 

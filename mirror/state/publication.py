@@ -53,7 +53,7 @@ class PublishedFile(NamedTuple):
 
 
 def part_key(typed: SourceSpec, ref: Ref, mode: str) -> str:
-    """`typed` is the source as its own wikimem.yaml has it, so that the key is the same on every machine."""
+    """Return a part's key, the same on every machine. `typed` is the source as its own wikimem.yaml has it."""
     return f"{ref_key(typed, ref, mode)}\n{ref.section or ''}"
 
 

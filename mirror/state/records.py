@@ -63,7 +63,7 @@ class Records:
 
 
 def page_key(source: SourceSpec, page: str, *, listing: bool = False) -> str:
-    """A source's address is part of the key, so pointing it elsewhere confirms nothing."""
+    """Return the key of a page's record. It depends on the source's address, so a new one confirms nothing."""
     site = bytes_hash(f"{source.kind} {source.url} {source.ref}{source.folder and ' '}{source.folder}".encode())[:8]
     return f"{site}{'*' if listing else ':'}{page}"
 

@@ -114,7 +114,7 @@ def ask(
     seconds: float,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[FetchResult]:
-    """Threads are daemons, since neither a name lookup nor a dripping server heeds a timeout."""
+    """Ask each source in a thread. They are daemons, since a name lookup or a slow server may outlast a timeout."""
     deadline = Deadline(seconds)
     results = [FetchResult(request) for request in requests]
     threads = [threading.Thread(target=_run, args=(workspace, result, deadline), daemon=True) for result in results]

@@ -114,7 +114,7 @@ class Snapshot:
             return found._replace(error=from_os_error(error))
 
     def _sides(self, spec: FileSpec, path: Path, text: str) -> "Sides | None":
-        """None if the markers are only an example, as on a page about git."""
+        """Return the sides of git's conflict, or None if the markers are only an example, as on a page about git."""
         from ..plan.git_conflict import sides_of, split_at_markers
 
         blocks = split_at_markers(text)[2]
