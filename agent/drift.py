@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..config.errors import UsageError, WikimemError, bad_input_as, from_os_error
+from ..config.errors import UsageError, WikimemError, as_wikimem_error, bad_input_as
 from ..config.text import MAX_BYTES, decode
 from ..memory.checkout import Checkout
 from ..memory.header import parse
@@ -100,7 +100,7 @@ class _Reader:
             try:
                 yield self._document(path)
             except (OSError, WikimemError) as error:
-                failure = from_os_error(error) if isinstance(error, OSError) else error
+                failure = as_wikimem_error(error)
                 self.errors.append(Notice(failure.problem, failure.fix))
         if self.workspace:
             yield from self._notes(self.workspace)

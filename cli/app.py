@@ -8,7 +8,7 @@ from importlib import import_module
 
 import click
 
-from ..config.errors import WikimemError, from_os_error
+from ..config.errors import WikimemError, as_wikimem_error
 from .output import say_error
 
 COMMANDS = {
@@ -125,7 +125,7 @@ def run(arguments: Sequence[str]) -> int:
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 0
     except (OSError, WikimemError) as error:
-        failure = from_os_error(error) if isinstance(error, OSError) else error
+        failure = as_wikimem_error(error)
         say_error(failure.problem, failure.fix)
         return failure.exit_code
     except Exception as error:

@@ -92,3 +92,7 @@ def from_os_error(error: OSError, kind: type[WikimemError] = WikimemError) -> Wi
         remedy = "Check the permissions and the free disk space there"
     problem = f"{where}{error.strerror or error}".rstrip(".")
     return kind(f"{problem}.", fix=f"{remedy}, then run the command again.")
+
+
+def as_wikimem_error(error: OSError | WikimemError) -> WikimemError:
+    return from_os_error(error) if isinstance(error, OSError) else error

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...config.errors import WikimemError, command, from_os_error
+from ...config.errors import WikimemError, as_wikimem_error, command
 from ...config.text import bytes_hash
 from ...memory.disk import locked
 from ...memory.secrets import find_secrets, redact
@@ -65,7 +65,7 @@ def deliver(workspace: Workspace, *, dry_run: bool = False, interactive: bool = 
         try:
             done = _Exchange(workspace, to, interactive).run()
         except (OSError, WikimemError) as error:
-            failure = from_os_error(error) if isinstance(error, OSError) else error
+            failure = as_wikimem_error(error)
             source = f"{workspace.settings.share}: " if isinstance(error, SourceError) else ""
             with suppress(OSError):
                 outbox.set_trouble(workspace, Notice(f"The last delivery failed: {failure.problem}", failure.fix))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...config.errors import WikimemError, from_os_error
+from ...config.errors import WikimemError, as_wikimem_error
 from ...config.stored import LOST_REFERENCE, read_json
 from ...config.text import bytes_hash
 from ...memory.checkout import Checkout
@@ -35,7 +35,7 @@ def drift_of(workspace: Workspace, documents: Mapping[str, Document], *, seconds
             kept = {name: [r for r in lost if r.text not in right.get(name, ())] for name, lost in drift.lost.items()}
             drift = drift._replace(lost=kept)
     except (OSError, WikimemError) as error:
-        failure = from_os_error(error) if isinstance(error, OSError) else error
+        failure = as_wikimem_error(error)
         return drift._replace(notes=(*drift.notes, Notice(failure.problem, failure.fix)))
     return drift
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from ...config.bases import KIND, Place, is_remote, locate
 from ...config.durations import brief_age
-from ...config.errors import UsageError, WikimemError, command, from_os_error
+from ...config.errors import UsageError, WikimemError, as_wikimem_error, command
 from ...config.settings import FILE_NAME, BaseSpec
 from ...config.text import listed
 from ...memory.checkout import Checkout
@@ -96,7 +96,7 @@ def _judged(place: str, root: Future[Path], folder: Path, answers: dict[Hashable
         else:
             basis, report = "folder", sync.check(visit, pull=False, strict=strict, timeout=_TIMEOUT)
     except (OSError, WikimemError) as error:
-        failure = from_os_error(error) if isinstance(error, OSError) else error
+        failure = as_wikimem_error(error)
         problem = Notice(failure.problem[:1].upper() + failure.problem[1:], failure.fix)
         return Judged(name, Report(datetime.now(UTC), (), (), 0, errors=(problem,)), "unread")
     files = tuple(file._replace(place=name) for file in report.files)
