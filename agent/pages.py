@@ -10,6 +10,12 @@ from .brief.text import line_for_agent
 
 def byline(page: PageText) -> str:
     """Return the lines above a page's text: what it is, who answers for it, and how far it can be trusted."""
+    heading = " | ".join([*facts_of(page), *["STALE"] * page.stale])
+    return "\n".join([heading, *remarks_on(page)])
+
+
+def facts_of(page: PageText) -> list[str]:
+    """Return the page's reference, and then its owner, its ages and its address."""
 
     def ago(what: str, moment: float | None) -> str | None:
         return f"{what} {brief_age(timedelta(seconds=time.time() - moment))} ago" if moment else None
@@ -21,12 +27,15 @@ def byline(page: PageText) -> str:
         ago("changed", page.changed_at),
         "confirmed just now" if is_live else ago("confirmed", page.checked_at) or "never confirmed",
         page.url if page.url and "://" in page.url else None,
-        "STALE" if page.stale else None,
     ]
+    return [line_for_agent(fact) for fact in facts if fact]
+
+
+def remarks_on(page: PageText) -> list[str]:
+    """Return the sentences that say why the text may not be the wiki's present one."""
     remarks = [
         page.withdrawn and f"The page no longer applies: {page.withdrawn}.",
         page.silence and f"This is the offline copy, since the wiki gave no answer: {page.silence}",
         page.file and f"This is the text of {page.file}, since the page may hold changes that no person has accepted.",
     ]
-    heading = " | ".join(line_for_agent(fact) for fact in facts if fact)
-    return "\n".join([heading, *(line_for_agent(remark) for remark in remarks if remark)])
+    return [line_for_agent(remark) for remark in remarks if remark]

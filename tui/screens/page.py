@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ...agent.pages import byline
+from ...agent.pages import facts_of, remarks_on
 from ...agent.search.passages import readable
 from ...config.refs import is_url, source_of
 from ...mirror.actions.read_page import PageText, read_page
@@ -48,11 +48,9 @@ class PageScreen(BaseScreen[None]):
         self._page, self._passage, self._viewer = page, passage, Viewer()
 
     def compose(self) -> ComposeResult:
-        facts, *remarks = byline(self._page).split("\n")
-        name, _, about = facts.partition(" | ")
+        (name, *facts), remarks = facts_of(self._page), remarks_on(self._page)
         stale = [("STALE  ", "bad")] if self._page.stale else []
-        about = about.removesuffix(" | STALE").replace(" | ", " · ")
-        yield StyledText(*stale, (name, "strong"), (f"  {about}", "dim"), classes="heading")
+        yield StyledText(*stale, (name, "strong"), (f"  {' · '.join(facts)}", "dim"), classes="heading")
         yield StyledText(*([("\n".join(remarks), "warn")] if remarks else []), classes="lead")
         yield self._viewer.add_class("panel")
         yield KeyBar(self.hints)
