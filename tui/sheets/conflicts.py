@@ -9,7 +9,7 @@ from ...mirror.diffs import words
 from ...mirror.merge.passages import Passage
 from ..resolution import Choice
 from .diff import changed_words
-from .rows import Row, RowCell, Rows, message, shown_lines
+from .rows import Row, RowCell, Rows, message, shown, shown_lines
 
 _LEAD = 16
 """The most characters that an excerpt shows before the contested words."""
@@ -37,18 +37,14 @@ def excerpt(text: str, other: str, room: int) -> str:
     return "…" * bool(start) + text[start : start + 200] or "(nothing)"
 
 
-def _shown(text: str) -> str:
-    return "\n".join(shown_lines(text + "\n"))
-
-
 def side(text: str, before: str, rival: str, tone: str) -> Rows:
     """One version, with the words marked that `before` lacks. It opens where it departs from `rival`."""
-    text = _shown(text.strip("\n"))
+    text = shown(text.strip("\n"))
     if not text.strip():
         return message("(nothing)")
     lines = text.split("\n")
     marks = changed_words(shown_lines(before.strip("\n")), lines)[1]
-    at = first_difference(text, _shown(rival))
+    at = first_difference(text, shown(rival))
     row, column = text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1
     cells = (RowCell(line, tone, "", marks[n], column if n == row else None) for n, line in enumerate(lines))
     return Rows([(cell,) for cell in cells], [row])
@@ -63,9 +59,9 @@ def result(chunks: Sequence[str | Passage], choices: Sequence[Choice | None], at
         text = chunk if isinstance(chunk, str) else choice.text if choice else chunk.local
         if not isinstance(chunk, str) and not text.strip():
             text = chunk.fitted("(nothing)")
-        text, focus = _shown(text), -1
+        text, focus = shown(text), -1
         if n == at and not isinstance(chunk, str):
-            focus = first_difference(text, _shown(chunk.local if choice and choice.how != "local" else chunk.wiki))
+            focus = first_difference(text, shown(chunk.local if choice and choice.how != "local" else chunk.wiki))
         for nth, line in enumerate(text.split("\n")):
             cells += [RowCell(gutter="   ")] * bool(nth)
             start = len(cells[-1].text)

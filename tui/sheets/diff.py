@@ -68,9 +68,9 @@ class _Stretch:
     def _cell(self, side: int, n: int) -> RowCell:
         tone, sign = (("removed", "-"), ("added", "+"))[side] if self._is_change else ("", " ")
         gutter = f"{self._firsts[side] + n + 1:>{self._digits}} {sign} "
-        return RowCell(self._sides[side][n], tone, gutter, self._fingerprint(side, n))
+        return RowCell(self._sides[side][n], tone, gutter, self._changed_words(side, n))
 
-    def _fingerprint(self, side: int, n: int) -> Spans:
+    def _changed_words(self, side: int, n: int) -> Spans:
         old, new = self._sides
         if not (self._is_change and old and new):
             return ()

@@ -1,8 +1,7 @@
 """A file's lines, with the references that the code has lost marked where they stand."""
 
-from ...config.text import printable
 from ...mirror.report import FileReport
-from .rows import RowCell, Rows
+from .rows import RowCell, Rows, shown
 
 
 def lost_in(file: FileReport) -> Rows:
@@ -11,11 +10,7 @@ def lost_in(file: FileReport) -> Rows:
     rows: list[tuple[RowCell]] = []
     for number, line in enumerate(lines, file.body_line):
         spans = sorted((one.column, one.column + len(one.text)) for one in file.lost if one.line == number)
-        marks = [(len(_shown(line[:start])), len(_shown(line[:end]))) for start, end in spans]
+        marks = [(len(shown(line[:start])), len(shown(line[:end]))) for start, end in spans]
         gutter = f"{number:>{width}}{'›' if marks else ' '} "
-        rows.append((RowCell(_shown(line), "removed" if marks else "", gutter, marks),))
+        rows.append((RowCell(shown(line), "removed" if marks else "", gutter, marks),))
     return Rows(rows, [n for n, (cell,) in enumerate(rows) if cell.marks])
-
-
-def _shown(text: str) -> str:
-    return printable(text).replace("\t", "→   ")

@@ -121,9 +121,13 @@ def wrap(text: str, width: int) -> list[int]:
         cuts.append(at)
 
 
+def shown(text: str) -> str:
+    """Return text that is safe to draw. Tabs become arrows, so that they differ from spaces."""
+    return printable(text).replace("\t", "→   ")
+
+
 def shown_lines(text: str) -> list[str]:
-    """Split into lines that are safe to draw. Tabs become arrows, so that they differ from spaces."""
-    return printable(text).replace("\t", "→   ").removesuffix("\n").split("\n") if text else []
+    return shown(text).removesuffix("\n").split("\n") if text else []
 
 
 def plain(text: str, tone: str = "") -> Rows:

@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from textual.geometry import Size
 from textual.strip import Strip
 
-from ..jobs import FLOW, explained
+from ..jobs import explained
 from ..keys import bind
 from ..sheets import Layout, Sheet
 from .base import Lines
@@ -26,7 +26,7 @@ class Viewer(Lines):
         An `anchored` viewer returns to its first changed word whenever its size changes.
         """
         super().__init__(id=id)
-        self._delay, self._doing, self._is_anchored = delay, "", anchored
+        self._delay, self._is_anchored = delay, anchored
         self._load: Callable[[], Sheet] | None = None
         self._sheet: Sheet | None = None
         self._subject: object = None
@@ -35,10 +35,10 @@ class Viewer(Lines):
         self._size_drawn: Size = Size()
         self._is_working = self._rewind = False
 
-    def show(self, load: Callable[[], Sheet], subject: object = None, *, doing: str = "") -> None:
+    def show(self, load: Callable[[], Sheet], subject: object = None) -> None:
         """`load` runs off the UI's thread. While the `subject` stays the same, so does the scroll position."""
         self._rewind |= subject is None or subject != self._subject
-        self._load, self._sheet, self._subject, self._doing = load, None, subject, doing
+        self._load, self._sheet, self._subject = load, None, subject
         self._catch_up()
 
     def on_resize(self) -> None:
@@ -61,7 +61,6 @@ class Viewer(Lines):
 
     async def _work(self) -> None:
         app = self.app
-        FLOW.set(None)  # A flow that opened this viewer does not wait for it.
         while self._load and self.size.width and self._drawn != self._wanted():
             wanted, load, sheet, room = self._wanted(), self._load, self._sheet, max(8, self.size.width - 1)
             if self._delay and not sheet:
@@ -69,7 +68,7 @@ class Viewer(Lines):
             if wanted != self._wanted():
                 continue
             try:
-                sheet = sheet or await app.jobs.run(load, self._doing)
+                sheet = sheet or await app.jobs.run(load)
                 lines = await app.jobs.run(partial(sheet.layout, room, app.palette))
             except Exception as error:
                 sheet = _failure(error)
