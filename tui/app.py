@@ -53,7 +53,7 @@ class WikimemApp(BaseApp):
     async def _only_resolve(self) -> None:
         from .flows.files import resolve
 
-        await resolve(self, [file for file in self.report.files if file.name == self._resolve] if self.report else [])
+        await resolve(self, [file for file in self.files if file.name == self._resolve])
         self.exit()
 
     def start_if_clean(self, confirmed: Report | None = None) -> None:

@@ -16,7 +16,7 @@ from textual.screen import Screen
 from ..config.errors import WikimemError
 from ..config.settings import FILE_NAME
 from ..config.text import printable
-from ..mirror.report import Notice, Report
+from ..mirror.report import FileReport, Notice, Report
 from ..mirror.workspace import Workspace, open_workspace
 from . import themes
 from .jobs import FLOW, Jobs, explained
@@ -74,6 +74,11 @@ class BaseApp(App[bool]):
         return self._workspace
 
     @property
+    def files(self) -> Sequence[FileReport]:
+        """The files of the latest report. There are none before the first."""
+        return self.report.files if self.report else ()
+
+    @property
     def palette(self) -> themes.Palette:
         return themes.palette_of(self.current_theme)
 
@@ -97,7 +102,7 @@ class BaseApp(App[bool]):
                 await flow(*arguments)
             except Exception as error:
                 failure = explained(error)
-                self.tell(f"{failure.problem}\nFix: {failure.fix}", failed=True)
+                self.tell_failure(failure.problem, failure.fix)
             finally:
                 self._flows.discard(flow)
                 self._acting.discard(flow)
@@ -119,6 +124,9 @@ class BaseApp(App[bool]):
         self.clear_notifications()
         severity, title, seconds = ("error", "Not done", 15) if failed else ("information", "", 4)
         self.notify(printable(message), title=title, severity=severity, timeout=seconds, markup=False)
+
+    def tell_failure(self, problem: str, fix: str | None) -> None:
+        self.tell(f"{problem}\nFix: {fix}" if fix else problem, failed=True)
 
     async def reload(self, after: Report | None = None) -> None:
         """Read the workspace again. `after` is the report of a run that asked the wiki."""

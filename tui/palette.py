@@ -33,7 +33,7 @@ class Everything(Provider):
             run = partial(app.run_action, binding.action, screen)
             yield _Offer(spelled(first_key(binding.key)), binding.description, binding.tooltip, run)
         if isinstance(screen, FileScreen):  # Other screens may hold unsaved work.
-            for file in app.report.files if app.report else ():
+            for file in app.files:
                 yield _Offer("", file.name, f"file · {wording.origin(file)}", partial(app.show_file, file.name))
             for name in _SETTINGS:
                 yield _Offer("", name, "setting", partial(app.start, change_by_name, app, name, screen.selected_name))

@@ -19,6 +19,15 @@ def key_hint(key: str, label: str) -> list[Piece]:
     return [(spelled(key), "key", key), (f" {label}", "", key)]
 
 
+def tab_bar(names: Sequence[str], opened: int) -> list[Piece]:
+    """Return the tabs' names, each after the key that opens it."""
+    pieces: list[Piece] = []
+    for n, name in enumerate(names):
+        key = str(n + 1)
+        pieces += [(f"[{key} {name}]", "key", key) if n == opened else (f" {key} {name} ", "dim", key), " "]
+    return pieces
+
+
 def age(moment: datetime | None, now: datetime, otherwise: str = "-") -> str:
     return "now" if moment and (now - moment).total_seconds() < 60 else ago(moment, now, otherwise)
 

@@ -30,7 +30,7 @@ class FileScreen(ListScreen):
 
         files = self.selected(name)
         if failure := self.app.broken or next(filter(None, (refusal(file, name) for file in files)), None):
-            self.app.tell(f"{failure.problem}\nFix: {failure.fix}", failed=True)
+            self.app.tell_failure(failure.problem, failure.fix)
         elif files or name in ("pull", "link", "login", "allow"):
             self.app.start(getattr(flows, name), self.app, files)
 

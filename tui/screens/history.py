@@ -84,7 +84,7 @@ class HistoryScreen(BaseScreen[None]):
     async def _restore(self, version: Version) -> None:
         app = self.app
         text = await app.jobs.run(partial(text_of, app.workspace, version))
-        present = next((file.body for file in (app.report.files if app.report else ()) if file.name == self._file), "")
+        present = next((file.body for file in app.files if file.name == self._file), "")
         if text == present:
             app.tell(f"{self._file} has this text now. Pick an earlier version.")
             return

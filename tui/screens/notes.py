@@ -266,7 +266,7 @@ class NotesScreen(ListScreen):
         finally:
             self.action_reload()
         if done.held:
-            app.tell(f"{done.held[0].message}\nFix: {done.held[0].fix}", failed=True)
+            app.tell_failure(*done.held[0])
         else:
             app.tell(f"Sent {count(len(done.sent), 'file')}, received {len(done.received)}.")
         await app.reload()

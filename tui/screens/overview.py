@@ -175,7 +175,7 @@ class Overview(FileScreen):
         self._findings.show(*[*findings, *wording.remarks(file)][1:])
         differs = file.has("conflict", "behind", "held", "edited")
         tab = int(differs) if self._tab is None else self._tab
-        self._tabs.show(*(piece for n, name in enumerate(_TABS) for piece in _tab(n, name, n == tab)))
+        self._tabs.show(*wording.tab_bar(_TABS, tab))
         loads: tuple[Callable[[], Sheet], ...] = (
             partial(sheets.content, file.body),
             partial(sheets.changes, self.app.workspace, file, True),
@@ -267,11 +267,6 @@ class Overview(FileScreen):
         if self._search:
             self._search.value, self._search.display = "", False
         self.redraw()
-
-
-def _tab(n: int, name: str, is_open: bool) -> list[Piece]:
-    key = str(n + 1)
-    return [(f"[{key} {name}]", "key", key) if is_open else (f" {key} {name} ", "dim", key), " "]
 
 
 def _row(file: FileReport, report: Report) -> Row:

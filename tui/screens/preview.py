@@ -20,7 +20,7 @@ from ..sheets.rows import RowCell, Rows, message, shown_lines
 from ..widgets.base import entitle
 from ..widgets.styled_text import KeyBar, StyledText
 from ..widgets.viewer import Viewer
-from ..wording import Piece, key_hint
+from ..wording import Piece, key_hint, tab_bar
 from .base import BaseScreen
 
 _TABS = ("At a start", "For a prompt")
@@ -80,11 +80,7 @@ class PreviewScreen(BaseScreen[None]):
         ]
 
     def redraw(self) -> None:
-        pieces: list[Piece] = []
-        for n, name in enumerate(_TABS):
-            key = str(n + 1)
-            pieces += [(f"[{key} {name}]", "key", key) if n == self._tab else (f" {key} {name} ", "dim", key), " "]
-        self._tabs.show(*pieces)
+        self._tabs.show(*tab_bar(_TABS, self._tab))
         self.run_worker(self._load, exclusive=True)
 
     async def _load(self) -> None:

@@ -185,4 +185,4 @@ async def _begin_copy(app: BaseApp, agreed: Sequence[SourceSpec]) -> None:
     outcomes = await app.jobs.run(work, "Copying the wiki for search")
     await app.reload()
     if error := next((outcome.error for outcome in outcomes if outcome.error), None):
-        app.tell(f"The memory works, but has no copy for search. {error.message}\nFix: {error.fix}", failed=True)
+        app.tell_failure(f"The memory works, but has no copy for search. {error.message}", error.fix)
