@@ -67,7 +67,7 @@ class _Visit(Workspace):
         found = self._answers[key]
         if isinstance(found, Connection) and found.site.kind != KIND and not self.asks_wikis:
             raise SourceError("it was not asked.", fix=command("publish"))
-        return found
+        return self._answers[key]
 
     def ignore_inherited(self) -> None:
         """Nothing is written into the checkout."""
