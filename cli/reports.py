@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from ..config.durations import ago
+from ..config.errors import command
 from ..config.text import count, listed
 from ..mirror.report import FileReport, Finding, Report
 from ..mirror.state.warned import Warned, note_heard, warnings_for
@@ -23,9 +24,9 @@ def out_status(report: Report) -> None:
         out((f"Inherited from {base}: ", "dim"), ", ".join(names))
     out()
     if any(file.findings for file in report.files):
-        out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)
+        fixes = out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)
         to_pull = [file for file in report.files if any(f.action == "pull" and not f.cause for f in file.findings)]
-        if len(to_pull) > 1:
+        if len(to_pull) > 1 and command("pull") not in fixes:
             out(f"To pull all {len(to_pull)} at once: wikimem pull")
         out()
     say_notes(report)
@@ -47,12 +48,33 @@ def _row(file: FileReport, now: datetime) -> list[Cell]:
     ]
 
 
-def out_findings(files: Iterable[FileReport], *, warnings: bool) -> None:
-    """Print each finding with its fix. Without `warnings`, only those that block or are waived."""
+def out_findings(files: Iterable[FileReport], *, warnings: bool) -> list[str]:
+    """Print each finding with its fix, and return the fixes. Without `warnings`, only those that block or are waived.
+
+    A finding that several files have in the same words is printed once, with one fix for them all.
+    """
+    alike: dict[tuple[str, ...], list[tuple[str, Finding]]] = defaultdict(list)
     for file in files:
         for finding in file.findings:
             if warnings or finding.blocking or finding.waived:
-                out_finding(file, finding)
+                fix = _fix_for(["FILE"], finding, file.name)
+                alike[finding.code, finding.message, fix, "allowed" * finding.waived].append((file.name, finding))
+    fixes = []
+    for same in alike.values():
+        names, (name, finding) = [name for name, _ in same], same[0]
+        fixes.append(_fix_for(names, finding, name))
+        blocking = any(one.blocking for _, one in same)
+        out_finding(listed(names, _NAMES_SHOWN), finding._replace(fix=fixes[-1], blocking=blocking))
+    return fixes
+
+
+def _fix_for(names: Sequence[str], finding: Finding, name: str) -> str:
+    """Return the fix of `name`'s finding with `names` in its place, if that command takes several files."""
+    if finding.fix == command("pull", name):
+        return command("pull", *names) if len(names) == 1 else command("pull")
+    if finding.fix == command("own", name, "OWNER"):
+        return command("own", *names, "OWNER")
+    return finding.fix
 
 
 def out_check(workspace: Workspace, report: Report) -> None:
@@ -71,7 +93,7 @@ def out_warnings(warnings: Sequence[Warned]) -> None:
     codes = Counter(finding.code for _, finding in warnings)
     for file, finding in warnings:
         if codes[finding.code] <= _WARNINGS_SHOWN:
-            out_finding(file, finding)
+            out_finding(file.name, finding)
         else:
             others[finding.code].append(file.name)
     if others:
@@ -79,9 +101,9 @@ def out_warnings(warnings: Sequence[Warned]) -> None:
         out(("warnings: ", "yellow"), by_code, (" (wikimem status has the fixes)", "dim"))
 
 
-def out_finding(file: FileReport, finding: Finding) -> None:
+def out_finding(name: str, finding: Finding) -> None:
     label = f"{finding.code} (allowed)" if finding.waived else finding.code
-    out((file.name, "bold"), ": ", (label, "red" if finding.blocking else "yellow"), ": ", finding.message)
+    out((name, "bold"), ": ", (label, "red" if finding.blocking else "yellow"), ": ", finding.message)
     out(("  fix: ", "dim"), finding.fix)
 
 

@@ -18,12 +18,13 @@ def ask_untracked() -> bool:
 
 
 def offer_publish(workspace: Workspace) -> Workspace:
-    """Write `publish` after a yes to just that. It is asked only where there is something to publish, and a place."""
+    """Write `publish` if the person agrees. Ask only if there are linked pages, and a remote to push them to."""
     is_linked = any(spec.refs and not spec.inherited for spec in workspace.settings.files.values())
     if workspace.settings.publish or not is_linked or not (publisher := publisher_in(workspace.root, _BRANCH)):
         return workspace
     say(f"`wikimem publish` can keep these pages on {publisher}, for agents without the wiki's credentials.")
-    if not click.confirm("May everybody who reads this repository read these pages, for good?", err=True):
+    say("Everybody who can read this repository could then read them, and git's history would keep them.")
+    if not click.confirm("Allow publishing?", err=True):
         return workspace
     say("Run `wikimem publish` on a schedule, where the wiki's credentials are.")
     return workspace.change_settings([(("publish",), _BRANCH)])

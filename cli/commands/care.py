@@ -22,7 +22,7 @@ _QUOTE = "Quote an owner that has a space or a #."
 )
 @file_argument("words", nargs=-1, metavar="FILE... OWNER")
 def own(words: tuple[str, ...]) -> None:
-    """Say who answers for a file.
+    """Name a file's owner.
 
     Writes the owner to wikimem.yaml, where it outranks the page's own. `none` removes it again.
     """
@@ -37,7 +37,7 @@ def own(words: tuple[str, ...]) -> None:
         raise UsageError(error.problem, fix=f"{_QUOTE} {error.fix}") from None
     set_owner(workspace, files, owner)
     if owner_of(owner):
-        say(f"{owner_of(owner)} answers for {', '.join(names)}.")
+        say(f"{owner_of(owner)} now owns {', '.join(names)}.")
     else:
         say(f"{owner!r} means nobody, so wikimem.yaml now names no owner for {', '.join(names)}.")
 

@@ -111,7 +111,7 @@ def out_pulled(report: Report, names: set[str], *, done: bool = True) -> None:
         if finding.code in ("conflict", "held", "gone", "behind")
     ]
     for file, finding in left:
-        reports.out_finding(file, finding)
+        reports.out_finding(file.name, finding)
     reports.say_notes(report, failed=True)
     if not (report.changes or left or report.errors):
         out("Up to date.")

@@ -26,6 +26,13 @@ from .gate import exit_code
 from .login import ask_and_sign_in
 
 _PATIENCE = 180
+_WAYS = """\
+A long page can be taken in these ways. Enter accepts the one in brackets.
+  sections   Its best sections load at every start.
+  digest     A summary loads instead. You or the agent write it.
+  on-demand  The agent is told of the page, and reads it when it needs to.
+  whole      All of it loads, and counts against the budget.
+"""
 
 
 @click.command(
@@ -68,7 +75,7 @@ def init(
         raise UsageError("--for chooses among a wiki's pages.", fix=command("init", "SOURCE", "--for", *topics[:1]))
     if source and base is not None:
         fix = f"{command('init', '--extends', without_password(base))}, then: {command('link', 'FILE', 'URL')}"
-        raise UsageError("An heir takes its wiki from its base.", fix=fix)
+        raise UsageError("With --extends the wiki comes from the base, so no SOURCE can be given.", fix=fix)
     asks = not yes and is_interactive()
     if (Path.cwd() / FILE_NAME).is_file() and not source and (untracked or base is not None):
         _change(open_workspace(), base, untracked=untracked, asks=asks)
@@ -172,11 +179,10 @@ def _require_terminal(address: str, topics: tuple[str, ...], preset: str, *, unt
 
 
 def _agreed(picks: list[Pick]) -> list[Pick]:
-    agreed = [
-        choice
-        for pick in picks
-        if (choice := pick if pick.how == "whole" or pick.arrives_by_path else _ask_about(pick))
-    ]
+    too_long = [pick for pick in picks if pick.how != "whole" and not pick.arrives_by_path]
+    if too_long:
+        say(_WAYS)
+    agreed = [choice for pick in picks if (choice := _ask_about(pick) if pick in too_long else pick)]
     if agreed != picks:
         _out_picks(agreed)
     if not click.confirm("Create these files?", default=True, err=True):

@@ -42,7 +42,10 @@ def resolve(file: str | None, take: Side | None, edit: bool, path: str | None) -
         waiting = [one.name for one in report.files if one.has("conflict", "held")]
         if not waiting:
             raise UsageError("No file was named, and none has a conflict or a held change.", fix=command("check"))
-        raise UsageError(f"Name the file. These wait: {', '.join(waiting)}.", fix=command("resolve", waiting[0]))
+        if len(waiting) > 1 or take or path:  # Nothing is decided for a file that the person has not named or seen.
+            problem = f"Name the file. Waiting for a decision: {', '.join(waiting)}."
+            raise UsageError(problem, fix=command("resolve", waiting[0]))
+        file = waiting[0]
     name = workspace.file(file).name
     pending = conflicts.pending_merge(workspace, name)
     if pending is None:

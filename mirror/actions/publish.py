@@ -92,7 +92,7 @@ def _publisher(workspace: Workspace) -> Publisher:
     if not (branch := workspace.settings.publish):
         raise UsageError(
             f"{FILE_NAME} names no branch to publish on.",
-            fix="If all who read this repository may read the linked pages, for good, add: publish: memory",
+            fix="Add `publish: memory` to it, if everybody who can read this repository may read the linked pages.",
         )
     if not (publisher := publisher_in(workspace.root, branch, pushing=True)):
         raise UsageError("This folder is in no git checkout that has an origin.", fix="git remote add origin URL")

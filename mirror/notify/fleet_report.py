@@ -113,7 +113,10 @@ def as_document(places: Sequence[Judged]) -> Document:
         ("Page", "State", "Reaches", "Behind in", "Owner"),
         sorted((of_page(*reach) for reach in _reaches(places)), key=lambda row: _TONES.index(row.tone)),
     )
-    owners = [Section("Owners", "What each owner owes, worst first."), *map(of_owner, groups(whole.files))]
+    owners = [
+        Section("Owners", "Each owner's files and what to do about them, worst first."),
+        *map(of_owner, groups(whole.files)),
+    ]
     return Document(
         f"Agent memory of {count(len(places), 'repository', 'repositories')}",
         _summary(places, whole.at),

@@ -1,5 +1,6 @@
-"""The state of the files, grouped by who answers for them: as Markdown, HTML, JSON and CI annotations."""
+"""The state of the files, grouped by owner: as Markdown, HTML, JSON and CI annotations."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -79,7 +80,13 @@ def state_of(files: Sequence[FileReport]) -> str:
 
 
 def links_of(file: FileReport) -> list[Link]:
-    return [Link(link.ref, link.url) for link in file.links]
+    """Return a link for each of the file's parts. A further section of the same page is named by its heading alone."""
+    links, previous = [], None
+    for link in file.links:
+        page, *heading = re.split(r"(?<!\\)#", link.ref, maxsplit=1)
+        links.append(Link(f"#{heading[0]}" if heading and page == previous else link.ref, link.url))
+        previous = page
+    return links
 
 
 def item_of(file: FileReport, finding: Finding) -> Item:

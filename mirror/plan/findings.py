@@ -120,6 +120,8 @@ def _confirmation(state: FileState, now: float, confirmed: Container[str]) -> It
         at, error, since = part.record.checked_at, part.record.error, 0.0
         if str(part.ref) in state.plan.doubted:
             why = f"This machine has not seen the file's version of {part.ref}."
+        elif all(other.record.checked_at is None for other in state.parts):
+            why = "The wiki has not yet confirmed it on this machine."
         elif at is None:
             why = f"{part.ref} has never been confirmed on this machine."
         elif part.key in confirmed:
@@ -165,7 +167,7 @@ def _relinked(part: Part) -> str:
 def _ownerless(state: FileState) -> Iterator[Finding]:
     if state.owner.name or state.spec.mode == "pointer" or state.found.error:
         return
-    message = "Nobody answers for it."
+    message = "No owner has been named."
     if state.owner.disabled:
         message += f" The account of {', '.join(state.owner.disabled)} is disabled."
     if offered := suggestions(state.parts):

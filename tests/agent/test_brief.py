@@ -50,7 +50,7 @@ def test_a_start_tells_each_warning_once_to_whoever_can_act_on_it(project, wiki,
 
     assert "Warnings: memory/a.md: It has 2 lines; max_lines is 1; wiki: " in first.context
     assert "ownerless" not in first.context
-    assert first["systemMessage"] == "wikimem: a: ownerless. Nobody answers for it. Fix: wikimem own a OWNER"
+    assert first["systemMessage"] == "wikimem: a: ownerless. No owner has been named. Fix: wikimem own a OWNER"
     assert "Warnings: 1 known finding in `status`; wiki: " in second.context
     assert "systemMessage" not in second
 

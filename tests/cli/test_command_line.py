@@ -40,12 +40,39 @@ def test_status_in_a_fresh_clone_cuts_no_name_and_offers_one_pull_for_all(projec
     assert "at once" not in project.ok("status").stdout
     shutil.rmtree(project.root / ".wikimem")
 
-    *_, hint, _, verdict = project.run("status").stdout.splitlines()
+    _, findings, verdict = project.run("status").stdout.split("\n\n")
 
-    assert verdict == f"Blocked by {', '.join(names[:7])} and 2 more."
-    assert hint == "To pull all 9 at once: wikimem pull"
+    shown = f"{', '.join(names[:7])} and 2 more"
+    assert verdict == f"Blocked by {shown}.\n"
+    assert findings.splitlines() == [
+        f"{shown}: unconfirmed: The wiki has not yet confirmed it on this machine.",
+        "  fix: wikimem pull",
+        f"{shown}: ownerless: No owner has been named.",
+        f"  fix: wikimem own {' '.join(names)} OWNER",
+    ]
     project.ok("pull")
     project.ok("status")
+
+
+def test_status_keeps_findings_apart_whose_words_or_fixes_differ(project, wiki, later):
+    for name in ("a", "b"):
+        project.link(name, "wiki:" + wiki.write(name, f"The text of {name}.\n"))
+        project.file(name).replace("text", "words")
+    later(days=4)
+
+    shown = project.run("status").stdout
+
+    for name in ("a", "b"):
+        assert f"  fix: wikimem pull {name}\n" in shown
+        assert f"  fix: wikimem push {name}\n" in shown
+    assert "To pull all 2 at once: wikimem pull" in shown
+
+
+def test_resolve_shows_the_only_file_that_waits_but_decides_only_for_a_named_one(demo):
+    demo.ok("resolve", "log-format", "--take", "local")
+    assert "rules: conflict 1 of 1" in demo.run("resolve").stdout
+    assert demo.run("resolve", "--take", "wiki").exit_code == 2
+    assert "conflict" in demo.findings("rules")
 
 
 def test_the_json_keys_are_promised(demo):
@@ -172,7 +199,7 @@ def test_login_proves_a_credential_before_it_is_kept(open_wiki, tmp_path, monkey
         ("own rules", 2, "wikimem own rules OWNER"),
         ("own rules Dana Scully", 2, "Quote an owner"),
         ("own rules TBD", 0, "'TBD' means nobody"),
-        ("resolve", 2, "These wait: rules, log-format."),
+        ("resolve", 2, "Waiting for a decision: rules, log-format."),
         ("connect Claude-Code", 0, ".claude/settings.json: created"),
         ("connect AGENTS.md", 0, "AGENTS.md: created"),
         ("connect vim", 2, "agents-md"),

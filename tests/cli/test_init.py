@@ -223,3 +223,16 @@ def test_of_a_large_wiki_only_the_spaces_of_the_chosen_pages_are_searched(empty,
 
     assert "only ENG will be searched" in empty.ok("init", wiki.page_url("Team rules"), "--yes").stderr
     assert "search: [ENG]" in empty.settings.read_text()
+
+
+def test_init_explains_the_ways_to_take_a_long_page_once_and_only_if_it_asks(tmp_path, wiki, monkeypatch):
+    monkeypatch.setattr("wikimem.cli.commands.init.is_interactive", lambda: True)
+
+    def explanations(folder):
+        return Project(tmp_path / folder).ok("init", wiki.url, stdin="\n" * 9).output.count("A summary loads instead.")
+
+    wiki.write("Team rules", "# Team rules\n\nNever push to main.\n")
+    assert explanations("short") == 0
+    for title in ("Code review", "Commit messages"):
+        wiki.write(title, f"# {title}\n\n" + "".join(f"- You must always follow rule {n}.\n" for n in range(1500)))
+    assert explanations("long") == 1

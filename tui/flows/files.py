@@ -111,7 +111,7 @@ async def own(app: BaseApp, files: Files) -> None:
     async def submit(owner: str) -> None:
         await _do(app, partial(set_owner, app.workspace, names, owner), f"Owner of {listed(names)}: {owner}")
 
-    question = "Who answers for it? A person, a team or a channel; `none` removes the setting."
+    question = "Who owns it? A person, a team or a channel; `none` removes the setting."
     await app.push_screen_wait(Ask(f"Owner of {listed(names)}", question, submit, suggest=suggest))
 
 

@@ -68,3 +68,9 @@ def test_users_text_stays_text(team):
     properties = line.split("::")[1]
     assert [pair.partition("=")[0] for pair in properties.split(",")] == ["warning file", "line", "title"]
     assert "##[" not in line and "100%25" in line
+
+
+def test_a_page_is_named_once_for_its_sections(team):
+    refs = ("wiki:Git#Merging", "wiki:Git#Commits", r"wiki:C\# guide#Style", r"wiki:C\# tests#Style")
+    file = status(team.open()).files[0]._replace(links=tuple(PageLink(ref, "wiki") for ref in refs))
+    assert [label for label, _ in team_report.links_of(file)] == [refs[0], "#Commits", *refs[2:]]
