@@ -59,10 +59,10 @@ def _hit(workspace: Workspace, message: str) -> str:
 def _has_saved(workspace: Workspace, session: Session) -> bool:
     """Return whether this author saved a summary during the session. Checkpoints do not count."""
     from ...memory.notes.model import seconds
-    from ..notes import author, summaries
+    from ..notes import summaries
 
     recent = [e for e in summaries(workspace) if e.kind == "summary" and seconds(e.at) >= int(session.began)]
-    return bool(recent) and author(workspace) in [entry.fields.get("by") for entry in recent]
+    return bool(recent) and workspace.author() in [entry.fields.get("by") for entry in recent]
 
 
 def _turn_began(call: HookCall) -> int:

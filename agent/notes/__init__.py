@@ -13,4 +13,4 @@ from .events import Timeline, timeline
 from .hygiene import Tidying, archive, monthly_tidy, tidy, tidy_seen
 from .queries import Listing, read_entry, recent, records, tasks
 from .sessions import save_summary, summaries
-from .store import Saved, author
+from .store import Saved

@@ -133,7 +133,7 @@ def _debt(kind: str, label: str, entry: Entry, closing: str) -> Debt:
 
 def _given(workspace: Workspace, entries: Sequence[Entry]) -> Iterator[Debt]:
     theirs = [entry for entry in entries if entry.teammate and entry.kind == "task" and entry.is_open]
-    me = store.author(workspace) if theirs else ""
+    me = workspace.author() if theirs else ""
     if tasks := sum(is_owner(me, entry) and entry.fields.get("by") != me for entry in theirs):
         fix = Hint(shell_line(["wikimem", "tasks", "--owner", me]), f"`recall` tasks, about owner={me}")
         yield Debt("team", f"Teammates gave you {count(tasks, 'task')}", fix)
@@ -182,7 +182,7 @@ def _contradictions(workspace: Workspace, entries: Sequence[Entry], now: datetim
 def _unfinished(workspace: Workspace, entries: Sequence[Entry], now: datetime) -> Iterator[Debt]:
     start = now.timestamp() - PATIENCE * 86400
     saved = [entry for entry in newest_first(workspace, entries) if seconds(entry.at) >= start]
-    me = store.author(workspace) if saved else None
+    me = workspace.author() if saved else None
     mine = [entry for entry in saved if entry.fields.get("by") in (me, None)]
     steps = sorted(((line, entry) for entry in entries for line in _steps(entry, "next")), key=lambda it: it[0].line)
     for summary in mine or [entry for entry in saved if entry.kind == "summary"][:1]:

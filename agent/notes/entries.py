@@ -126,7 +126,7 @@ class Writer:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.notebook = workspace, Notebook(workspace)
-        self.now, self.author = store.now(), store.author(workspace)
+        self.now, self.author = store.now(), workspace.author()
 
     def put(
         self, kind: str, text: str, project: str | None, fields: Mapping[str, str | None], links: Sequence[Link] = ()

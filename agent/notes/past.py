@@ -10,7 +10,7 @@ from ...config.text import decode
 from ...memory.header import parse as parse_document
 from ...memory.notes import write
 from ...memory.notes.fields import start_of
-from ...memory.notes.model import Entry, FormatProblem, day_of
+from ...memory.notes.model import Entry, FormatProblem, day_of, seconds
 from ...memory.notes.read import parse, role_of
 from ...mirror.actions.history import text_of, versions_at
 from ...mirror.workspace import Workspace
@@ -121,7 +121,7 @@ def _is_news(entry: Entry, old: Entry | None, moment: datetime) -> bool:
         return False
     if old is None:
         return "id" in entry.fields and entry.at is not None
-    return bool(entry.since and store.seconds(old.since) <= entry.since.timestamp() <= moment.timestamp()) and (
+    return bool(entry.since and seconds(old.since) <= entry.since.timestamp() <= moment.timestamp()) and (
         entry.status != old.status
     )
 

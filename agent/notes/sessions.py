@@ -44,7 +44,7 @@ def save_summary(
     for text in (summary.title, summary.state, *lists):
         accepted(text, "summary")
     header = {
-        "author": store.author(workspace),
+        "author": workspace.author(),
         "project": project_named(workspace, summary.project) if summary.project else None,
         "session": one_line(session or "")[:200] or None,
         "checkpoint": "true" if checkpoint else None,

@@ -43,10 +43,6 @@ def now() -> datetime:
     return datetime.fromtimestamp(time.time()).astimezone()
 
 
-def author(workspace: Workspace) -> str:
-    return workspace.author()
-
-
 def shown(workspace: Workspace, path: str) -> str:
     """A path from the notes folder, as one from the workspace's root."""
     folder = workspace.settings.notes or workspace.settings.memory

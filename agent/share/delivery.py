@@ -18,7 +18,6 @@ from ...mirror.sources.base import Deadline, PageChanged, SourceError
 from ...mirror.sources.git.repository import Repository
 from ...mirror.state import outbox
 from ...mirror.workspace import Workspace
-from ..notes import author
 from ..notes.store import shown
 from . import consent, copies
 from .entries import entry_keys, split
@@ -85,7 +84,7 @@ class _Exchange:
             source.url, state / "cache", root=workspace.root, ref=source.ref, interactive=interactive
         )
         self.deadline = Deadline(_TIMEOUT)
-        self.author = author_folder(author(workspace))
+        self.author = author_folder(workspace.author())
         self.ledger = Ledger(state / "ledger.json", f"{to.key} {self.author}")
         self.authorship = Authorship(workspace, self.author)
         self.local, self.unfit = read_notes(workspace)

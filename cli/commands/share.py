@@ -2,7 +2,6 @@ import sys
 
 import click
 
-from ...agent.notes import author
 from ...agent.notes.store import shown
 from ...agent.share import consent
 from ...agent.share.delivery import deliver
@@ -64,7 +63,7 @@ def _ask(workspace: Workspace, to: consent.Destination, yes: bool) -> None:
             f"Nobody on this machine has agreed to share notes with {to}.",
             fix=f"If you do: {command('share', '--yes')}",
         )
-    say(f"The summaries, diaries and records in {to.notes}/ go to {to}, as {author(workspace)}, from now on.")
+    say(f"The summaries, diaries and records in {to.notes}/ go to {to}, as {workspace.author()}, from now on.")
     say("Everyone who can read that repository can read them.")
     if not yes:
         click.confirm("Agree, for this machine?", abort=True, err=True)
