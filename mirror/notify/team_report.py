@@ -29,7 +29,7 @@ class Group(NamedTuple):
 
 
 def groups(files: Sequence[FileReport]) -> list[Group]:
-    """Worst first. A file with several owners is listed under each, and `@Dana` is `dana`."""
+    """Return the files by owner, worst first. One with several owners is under each, and `@Dana` is `dana`."""
     spelling: dict[str, str] = {}
     found: dict[tuple[str | None, bool], dict[tuple[str, str], FileReport]] = {}
     for file in sorted(files, key=lambda file: file.severity):

@@ -20,7 +20,7 @@ _HORIZON = timedelta(days=50 * 365).total_seconds()
 
 
 def findings(state: FileState, changed_at: float | None, now: float, confirmed: Container[str]) -> list[Finding]:
-    """All but the budget's `oversize`, which depends on the other files. None is marked as blocking yet."""
+    """Return the file's findings, not yet marked as blocking. The budget's `oversize` is added later."""
     return [
         *_content(state, now),
         *_confirmation(state, now, confirmed),
@@ -98,7 +98,7 @@ def _content(state: FileState, now: float) -> Iterator[Finding]:
 
 
 def _digest_behind(state: FileState, now: float, key: str) -> Finding:
-    """The grace runs from the first change that the digest lacks, not from the latest."""
+    """Return a digest's `behind`. Its grace runs from the first change that it lacks, not from the latest."""
     base = set(hashes(state.plan.base))
     since = now
     for part in state.parts:
