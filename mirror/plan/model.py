@@ -36,6 +36,8 @@ class Plan(NamedTuple):
     """The wiki's change comes after the file's proposal was merged or closed."""
     notes: tuple[str, ...] = ()
     """What to tell a person when the plan is applied."""
+    next_marks: tuple[BaseRef, ...] = ()
+    """While `undone` is a conflict, the base that a pull moves to once it is settled."""
 
     @property
     def conflict(self) -> bool:

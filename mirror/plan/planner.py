@@ -70,7 +70,7 @@ def _plan_mirror(spec: FileSpec, document: Document, parts: Sequence[Part], evid
         if merge := restore_changes(body, text, evidence):
             plan = plan._replace(undone=True, merge=merge, notes=("wiki changes that were lost in git are back",))
             if merge.conflicts:
-                return plan
+                return plan._replace(next_marks=marks)
             plan = _caught_up(plan._replace(body=merge.text), merge.text, marks, evidence, merge_with)
             return plan._replace(body=body) if plan.conflict else plan
     return _caught_up(plan, body, marks, evidence, merge_with)

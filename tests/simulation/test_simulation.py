@@ -235,6 +235,22 @@ def test_an_edit_that_conflicted_with_a_rejected_revision_is_not_pushed():
         team.push(FIRST, "rules")
 
 
+def test_an_undo_during_a_question_about_a_merge_survives_the_next_pull():
+    with story(history=True) as team:
+        team.edit_file(FIRST, "rules", "add", place=0)
+        team.check(FIRST)
+        team.edit_page("Rules", "reword", place=4)
+        team.edit_file(FIRST, "rules", "reword", place=5)
+        team.edit_file(FIRST, "rules", "reword", place=0)
+        team.edit_page("Rules", "reword", place=0)
+        team.check(SECOND)
+        team.share(SECOND)
+        team.share(FIRST, taking="ours")
+        team.edit_page("Rules", "add", place=5)
+        team.check(FIRST)
+        team.undo(FIRST, "rules")
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)

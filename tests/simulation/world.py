@@ -536,6 +536,7 @@ class World(Heirs):
         for file, text in desk.files().items():
             if not tangled(text):
                 continue
+            written = tags(text) - self.published()
             desk.write(file, re.sub(block, {"ours": r"\1", "theirs": r"\2", "both": r"\1\2"}[taking], text))
             desk.write(file, re.sub(r"(?sm)\A(?!---\n)(.+?)(^---\n.*?\n---\n)", r"\2\1", desk.read(file)))
             head = split(text := desk.read(file))[0]
@@ -543,6 +544,7 @@ class World(Heirs):
             desk.write(file, text.replace(head, "\n".join(["---", *once.values(), "---\n"]), 1) if head else text)
             if file in LINKS:
                 self._strayed(desk, file)
+                desk.intents[file] = desk.intents[file].plus(dropped=written - tags(text))
         self._git(desk, "commit", "-qam", "Merge")
         self._committed(desk)
         self.team_head = desk.head()
