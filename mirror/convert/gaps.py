@@ -29,9 +29,8 @@ def gaps_in(text: str, *, first_line: int = 1, page_url: str | None = None) -> t
         from .code import mask  # Every report passes here, and few files have a gap.
 
         is_whole_line = text[max(0, match.start() - 80) : match.start()].rpartition("\n")[2].strip(" \t>") == ""
-        if mask(text)[match.start()] == "[" or (
-            is_whole_line and match[0].startswith("[Not mirrored")
-        ):  # Missing code.
+        # Inside code, a placeholder counts only on a line of its own, where it stands for a missing include.
+        if mask(text)[match.start()] == "[" or (is_whole_line and match[0].startswith("[Not mirrored")):
             line, counted = line + text.count("\n", counted, match.start()), match.start()
             what = re.sub(r"\\(\W|_)", r"\1", match["what"] or "embedded content")
             gaps.append(Gap(line, what, match["url"] or page_url))

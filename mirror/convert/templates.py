@@ -91,13 +91,9 @@ def _bracketed(what: str) -> str:
 
 def _field(expression: str, context: Context) -> str | None:
     match = re.fullmatch(r"(?:current_page\.data|page|\$?frontmatter|\.Params|\.Page)?\.(\w+)(?: ?\|.*)?", expression)
-    value = (
-        context.fields.get(key_of(match[1]))
-        if match
-        else context.fields.get("title")
-        if expression == "title"
-        else None
-    )
+    if not match and expression != "title":
+        return None
+    value = context.fields.get(key_of(match[1]) if match else "title")
     if not isinstance(value, str) or len(value) > 300:
         return None
     context.directive(expression)

@@ -33,9 +33,8 @@ class Website:
         if reply.status == 304 and known and conditions:
             if known.memo.get("served") == _place(reply.url):
                 return known
-            reply = self._web.request(
-                "GET", url, deadline, headers=_ASKING
-            )  # That "not modified" was about another page.
+            # That "not modified" was about another page.
+            reply = self._web.request("GET", url, deadline, headers=_ASKING)
         if reply.status in (404, 410) and net.origin(reply.url) == net.origin(url):
             return Gone(f"the server answers with HTTP {reply.status}")
         self._web.require_success(reply)
