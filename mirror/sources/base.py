@@ -127,6 +127,11 @@ class PageRequest(NamedTuple):
     dated: bool = False
     """A digest's grace depends on the page, so `Page.arrived` is worth its cost."""
 
+    @property
+    def earlier_id(self) -> str:
+        """The id that the page had at an earlier fetch, or an empty string."""
+        return self.id or (self.known.id if self.known else "")
+
 
 Answer: TypeAlias = Page | Gone | SourceError
 

@@ -238,7 +238,7 @@ class Outline:
 
 
 def _id_of(want: PageRequest) -> str:
-    return want.name.lower() if _UUID.fullmatch(want.name) else want.id or (want.known.id if want.known else "")
+    return want.name.lower() if _UUID.fullmatch(want.name) else want.earlier_id
 
 
 def _goes_by(document: Any, name: str) -> bool:

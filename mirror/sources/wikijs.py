@@ -112,7 +112,7 @@ class WikiJs:
             return list(self._needed(_at(data, "pages", "list"), errors))
 
     def _answer(self, want: PageRequest, rows: list[Any], inactive: list[set[str]], deadline: Deadline) -> Answer:
-        identifier = want.id or (want.known.id if want.known else "")
+        identifier = want.earlier_id
         before = next((row for row in rows if str(row["id"]) == identifier), None)
         named = _named(rows, want.name, before)
         row = named or before or self._unlisted(want, deadline)
@@ -148,7 +148,7 @@ class WikiJs:
         fields = dict(re.findall(r"(?m)^(\w+): (.*)", header[0]))
         locale, _, path = unquote(where[1:]).partition("/")
         return {
-            "id": want.id or (known.id if known else ""),
+            "id": want.earlier_id,
             "locale": locale,
             "path": path,
             "title": fields["title"],

@@ -106,7 +106,7 @@ class SiteReader:
 
     def _find(self, want: PageRequest, probed: Mapping[str, Record]) -> Record | None:
         """The page that has the name now or, failing that, the one that had it."""
-        earlier = want.id or (want.known.id if want.known else "")
+        earlier = want.earlier_id
         if want.name in probed or want.name == earlier:
             return probed.get(want.name)
         kept = probed.get(earlier)

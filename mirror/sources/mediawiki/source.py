@@ -192,7 +192,7 @@ def _find(
     lost: list[tuple[PageRequest, str]] = []
     for want in wanted:
         found = lookups.titles[want.name]
-        id = want.id or (want.known.id if want.known else "")
+        id = want.earlier_id
         if not found.page.get("missing") or not id.isdecimal():
             yield want, _judged(want, found, lookups)
             continue

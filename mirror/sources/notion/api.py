@@ -12,7 +12,7 @@ import httpx
 
 from ....config.errors import Fix, command
 from ....config.text import one_line
-from ..base import Deadline, PageFault, SignInError, Site, SourceError
+from ..base import Deadline, PageChanged, PageFault, SignInError, Site, SourceError
 from ..hosted import expected_shape, pasted, read_json, root_of
 from ..net import Reply, Web, bearer, is_secure_transport
 
@@ -133,6 +133,10 @@ def error_of(reply: Reply) -> tuple[str, str]:
         return str(error["code"]), str(error["message"])
     except (ValueError, LookupError, TypeError):
         return "", ""
+
+
+def changed() -> PageChanged:
+    return PageChanged("the page changed since it was read.", fix=command("pull"))
 
 
 def is_absent(reply: Reply) -> bool:

@@ -8,9 +8,9 @@ from ....config.text import one_line
 from ...diffs import opcodes
 from ...pages import Page, Unpushable
 from ...splice.prove import compose, splice
-from ..base import Deadline, PageChanged
+from ..base import Deadline
 from ..hosted import same_title
-from .api import NotionApi, bare, error_of, id_in, name_of
+from .api import NotionApi, bare, changed, error_of, id_in, name_of
 from .blocks import to_markdown
 from .dialect import Markup
 from .markup import mentions_in, own_blocks, read_markup
@@ -119,7 +119,7 @@ def save(api: NotionApi, page: Page, edit: Updates, deadline: Deadline) -> None:
     def require_unchanged() -> None:
         now = export(api, page.id, deadline)
         if now is None or now.digest != digest:
-            raise PageChanged("the page changed since it was read.", fix="wikimem pull")
+            raise changed()
 
     if not updates:
         return

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from ....config.text import one_line
 from ...pages import Unpushable
 from ...splice.blocks import parse, plain, same_document
-from ..base import Deadline, PageChanged
-from .api import NotionApi, bare, error_of
+from ..base import Deadline
+from .api import NotionApi, bare, changed, error_of
 from .markup import own_blocks
 
 _MAX_BLOCKS = 20
@@ -50,8 +50,8 @@ def rewordings(blocks: Sequence[Any], old: str, new: str, render: Callable[[Sequ
     if not same_document(render(edited), new):
         return []
     pairs = map(Rewording, own_blocks(blocks), own_blocks(edited))
-    changed = [pair for pair in pairs if _texts(pair.old) != _texts(pair.new)]
-    return changed if all(_sent(item) for pair in changed for text in _texts(pair.new) for item in text) else []
+    reworded = [pair for pair in pairs if _texts(pair.old) != _texts(pair.new)]
+    return reworded if all(_sent(item) for pair in reworded for text in _texts(pair.new) for item in text) else []
 
 
 def save(api: NotionApi, changes: Sequence[Rewording], deadline: Deadline) -> None:
@@ -60,7 +60,7 @@ def save(api: NotionApi, changes: Sequence[Rewording], deadline: Deadline) -> No
         path, kind = f"blocks/{bare(old['id'])}", old["type"]
         now = api.find(path, deadline)
         if not now or now.get("in_trash") or now["type"] != kind or _texts(now) != _texts(old):
-            raise PageChanged("the page changed since it was read.", fix="wikimem pull")
+            raise changed()
         texts = [[_sent(item) for item in text if item["plain_text"]] for text in _texts(new)]
         body = {kind: {"cells": texts} if kind == "table_row" else {"rich_text": texts[0]}}
         reply = api.send("PATCH", path, deadline, body=body)

@@ -23,7 +23,7 @@ from ..base import (
     Stamped,
 )
 from ..hosted import answer_for, expected_shape, fitting, moment, pasted, path_on, same_title, the_only
-from .api import HOME, NotionApi, bare, id_in, is_notion, name_of
+from .api import HOME, NotionApi, bare, changed, id_in, is_notion, name_of
 from .database import declared_by, facts, title_of
 from .read import Reader, SavedListings, digest_of, every, export, include_of, withdrawn
 from .text import paragraph
@@ -102,7 +102,7 @@ class Notion:
                 raise Unpushable("Notion offers no guarded way to edit this page.", fix=f"Edit it there: {page.url}")
             blocks = Reader(self.api, deadline).tree(page.id)
             if _text(head, blocks) != page.text:
-                raise PageChanged("the page changed since it was read.", fix="wikimem pull")
+                raise changed()
             return Draft(name, page, plan(exported, blocks, page, text, facts(head)))
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
@@ -136,7 +136,7 @@ class Notion:
 
     def _answer(self, want: PageRequest, reader: Reader) -> Answer:
         deadline, named = reader.deadline, id_in(want.name)
-        identifier = named or id_in(want.id or (want.known.id if want.known else ""))
+        identifier = named or id_in(want.earlier_id)
         database = bool(want.known and want.known.memo.get("database"))
         head = identifier and self._head(identifier, deadline, database=database)
         if not named and not (head and not withdrawn(head) and same_title(title_of(head), want.name)):
