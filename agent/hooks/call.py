@@ -15,11 +15,11 @@ class BadCall(Exception):
 
 class HookCall:
     def __init__(self, host: Host, payload: JsonObject, workspace: str, part: int, parts: int) -> None:
-        self.payload, self.part, self.parts = payload, part, parts
+        self.payload, self.part, self.parts = host.translated(payload), part, parts
         self.host = host
         self.name = self.text("hook_event_name")
         self.event = host.events.get(self.name)
-        self.session = self.text("session_id") or self.text("conversation_id")
+        self.session = self.text("session_id")
         self.cwd = self.text("cwd")
         # The agent may have changed folder since it started, even into another project.
         started_in = os.environ.get(host.folder_variable, "")
@@ -36,6 +36,20 @@ class HookCall:
     def _roots(self) -> list[str]:
         roots = self.payload.get("workspace_roots")
         return [str(root) for root in roots] if isinstance(roots, list) else []  # pyright: ignore[reportUnknownArgumentType, reportUnknownVariableType]
+
+    def is_connected(self, *, upwards: bool) -> bool:
+        """Return whether the project's settings for this host run wikimem. Those in the home folder do not count."""
+        folders = [os.path.realpath(folder) for folder in (os.curdir, *self._roots())]
+        for folder in {*folders, *(_upwards(os.curdir) if upwards else ())} - {
+            os.path.realpath(os.path.expanduser("~"))
+        }:
+            try:
+                with open(os.path.join(folder, self.host.hooks), "rb") as file:
+                    if f"wikimem hook {self.host.name}".encode() in file.read():
+                        return True
+            except OSError:
+                continue
+        return False
 
     def state_file(self, suffix: str) -> str:
         """Return the path of a state file of this session. The id is untrusted, so only plain characters are kept."""
@@ -62,13 +76,12 @@ def read_call(arguments: list[str], data: bytes) -> HookCall:
         payload: JsonObject = {**json.loads(data.decode("utf-8-sig", "replace"))}
     except (ValueError, TypeError, RecursionError):
         raise BadCall(_USAGE) from None
-    named = HOSTS[name]
-    if host := next((host for host in HOSTS.values() if host.is_running_hooks_of(named, payload)), None):
+    if host := next((host for host in HOSTS.values() if host.runs_hooks_of == name and host.has_sent(payload)), None):
         call = HookCall(host, payload, workspace, 1, 1)
-        if part != "1" or _has_own_hooks(call):  # Answer once, however many hooks it has found.
+        if part != "1" or call.is_connected(upwards=False):  # Answer once, however many hooks it has found.
             call.event = None
         return call
-    return HookCall(named, payload, workspace, int(part), int(parts))
+    return HookCall(HOSTS[name], payload, workspace, int(part), int(parts))
 
 
 def find_root(start: str, workspace: str = "") -> str | None:
@@ -94,12 +107,3 @@ def _upwards(start: str) -> list[str]:
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
     return folders
-
-
-def _has_own_hooks(call: HookCall) -> bool:
-    """Return whether the host's own settings run wikimem. They are in the folder in which it runs its hooks."""
-    try:
-        with open(os.path.join(call.cwd or os.getcwd(), call.host.hooks), "rb") as file:
-            return f"wikimem hook {call.host.name}".encode() in file.read()
-    except OSError:
-        return False

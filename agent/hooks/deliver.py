@@ -34,16 +34,18 @@ def respond(call: HookCall) -> list[JsonObject]:
     if call.event == "subagent":
         report, arrive = sync.check(workspace, offline=True), scoped.arrive_by_themselves(workspace, call.host)
         return _answers(call, compose.compose(workspace, report, None, standing=standing, chores=False, arrive=arrive))
-    if call.text("trigger") == "manual" or (call.event == "start" and call.text("source") != "resume"):
+    if call.host.prompt_races_start and call.text("source") == "new" and session.told is not None:
+        return [{}]  # The start hook is so late that the first prompt has delivered the memory.
+    if call.event != "prompt" and call.text("source") != "resume":
         given.forget(call)
-    if not call.host.delivers_at_start and call.event != "prompt":
+    if call.event == "compact" or (call.event == "start" and not call.host.delivers_at_start):
         # Forget what the model was told, so that the next prompt delivers everything.
-        if call.event == "start" or call.text("trigger") == "manual":
-            sessions.save(workspace, call, session._replace(told=None, due=0, looks=LastCheck()))
+        sessions.save(workspace, call, session._replace(told=None, due=0, looks=LastCheck()))
         return [{}]
+    answers = _check(workspace, call, session, standing)
     if call.text("source") != "compact":
         sessions.begin_turn(workspace, call)
-    return _check(workspace, call, session, standing)
+    return answers
 
 
 def _check(workspace: Workspace, call: HookCall, session: Session, standing: Path) -> list[JsonObject]:
@@ -119,7 +121,8 @@ def _answers(call: HookCall, message: Brief) -> list[JsonObject]:
 
 
 def _parts(call: HookCall, message: Brief) -> list[str]:
-    return split(message, call.host.prompt_cap if call.event == "prompt" else call.host.start_cap, call.parts)
+    caps = {"prompt": call.host.prompt_cap, "tool": call.host.tool_cap}
+    return split(message, caps.get(call.event or "", call.host.start_cap), call.parts)
 
 
 def _size(path: str) -> int:

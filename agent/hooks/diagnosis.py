@@ -1,5 +1,6 @@
 """The checks of `doctor` on the agent hosts. A host skips an unapproved hook silently, so these report it."""
 
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from ...config.durations import brief_age
 from ...config.errors import WikimemError, command
 from ...mirror.actions.doctor import Diagnosis
 from ...mirror.workspace import Workspace
-from ..hosts import HOSTS, Host
+from ..hosts import HOSTS, Host, shell
 from ..hosts.connect import folders, ignored_folders, is_connected, obstacles, own_commands, read
 from ..hosts.entries import needs_tool_hook, parts_needed
 from .session import last_run
@@ -22,9 +23,25 @@ def diagnose_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
         item for host in HOSTS.values() for folder in folders(workspace) for item in _host(workspace, folder, host)
     ]
     yield from found
+    for host in HOSTS.values():
+        if not any(item.subject == f"agent {host.name}" for item in found):
+            yield from _guest(workspace, host)
     if not found:
         message = "None is connected, so nothing checks the memory at a start."
         yield Diagnosis("warn", "agent", message, f"{command('connect')} {'|'.join(HOSTS)}")
+
+
+def _guest(workspace: Workspace, host: Host) -> Iterator[Diagnosis]:
+    """Report a host that is not connected, but has run the hooks of one that is."""
+    other = HOSTS.get(host.runs_hooks_of)
+    ran = max(last_run(workspace, host.name, event) or 0 for event in ("start", "prompt"))
+    if ran and other and any(is_connected(folder, other) for folder in folders(workspace)):
+        message = f"{host.title} is not connected, but last ran the hooks of {other.title} {_ago(ran)}."
+        yield Diagnosis("ok", f"agent {host.name}", message)
+
+
+def _ago(at: float) -> str:
+    return f"{brief_age(timedelta(seconds=time.time() - at))} ago"
 
 
 def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]:
@@ -36,6 +53,7 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
     try:
         commands = own_commands(workspace, folder, host)
         readable = read(folder, host.ignore_file) or "" if host.ignore_file else ""
+        settings = read(folder, host.hooks) or ""
     except WikimemError as error:
         yield Diagnosis("warn", subject, error.problem, error.fix)
         return
@@ -44,11 +62,14 @@ def _host(workspace: Workspace, folder: Path, host: Host) -> Iterator[Diagnosis]
     runs = {event: last_run(workspace, host.name, event) for event in ("start", "prompt")}
     if never := [event for event, at in runs.items() if at is None]:
         which = "Its hook" if len(never) == len(runs) else f"Its {never[0]} hook"
-        fix = f"Start {host.title} in {folder}, and send a prompt. {host.approvals[0]}"
+        fix = " ".join([f"Start {host.title} in {folder}, and send a prompt.", *host.approvals[:1]])
         yield Diagnosis("warn", subject, f"{which} has never run on this machine.", fix)
     else:
-        age = timedelta(seconds=time.time() - max(filter(None, runs.values())))
-        yield Diagnosis("ok", subject, f"Its hook last ran {brief_age(age)} ago.")
+        yield Diagnosis("ok", subject, f"Its hook last ran {_ago(max(filter(None, runs.values())))}.")
+    if host.plugin and not (folder / host.plugin).is_file():
+        yield Diagnosis("fail", subject, f"{host.plugin} is missing, so no hook runs.", again)
+    if sys.platform == "win32" and shell.needs_posix(commands.get("prompt", ()), settings):
+        yield Diagnosis("warn", subject, "Its hook lines are a syntax error in Windows PowerShell.", again)
     if lacking := [event for event in ("start", "prompt") if event not in commands]:
         yield Diagnosis("fail", subject, f"{host.hooks} lacks the {' and '.join(lacking)} hook.", again)
     yield from (Diagnosis("warn", subject, problem, again) for problem in _outgrown(workspace, host, commands))

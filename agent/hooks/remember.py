@@ -28,7 +28,7 @@ def at_stop(workspace: Workspace, call: HookCall, session: Session) -> str:
         return ""
     if call.text("status") in ("aborted", "error"):
         return ""
-    message = call.text("last_assistant_message") or call.text("prompt_response")
+    message = call.text("last_assistant_message")
     worked = session.worked or (not session.asked_for_summary and _has_worked(workspace, call))
     reason, after = "", session._replace(worked=worked)
     if (hit := _hit(workspace, message)) and text_hash(hit) not in session.hits:

@@ -79,11 +79,12 @@ def is_connected(folder: Path, host: Host) -> bool:
 
 def start_folder(workspace: Workspace, host: Host) -> Path:
     """Return the folder that the host is started in: the nearest that is connected, else that has its settings."""
-    outer = outer_root(workspace)  # The folders from there up are that workspace's.
+    outer = None if host.only_at_top else outer_root(workspace)  # The folders from there up are that workspace's.
     candidates = [f for f in folders(workspace) if f != Path.home() and not (outer and outer.is_relative_to(f))]
     sign = Path(host.hooks).parent if host.hooks else "AGENTS.md"
     connected = (folder for folder in candidates if is_connected(folder, host))
-    return next(connected, None) or next((f for f in candidates if (f / sign).exists()), workspace.root)
+    likely = reversed(candidates) if host.only_at_top else (f for f in candidates if (f / sign).exists())
+    return next(connected, None) or next(likely, workspace.root)
 
 
 def plan(
@@ -154,23 +155,30 @@ def _plan(
             is_empty = re.sub(r"\s", "", new) in ("", "{}", '{"version":1}')
             edits[path] = edit._replace(after=None if is_empty else new)
 
+    def write(path: str, text: Callable[[HostSetup], str], *, is_shared: bool) -> None:
+        """Write or delete a file that is wholly wikimem's."""
+        present = read(folder, path)
+        if present and not instructions.is_untouched(present):
+            notes.append(f"{path} has been edited, so it is left as it is.")
+        elif not (present and is_shared):
+            change(path, lambda _: "" if remove else text(setup))
+
+    staying = [other for other in HOSTS.values() if remove and other != host and is_connected(folder, other)]
     if host.hooks:
         hooks = entries.hooks_for(wanted) if wanted else {}
         change(host.hooks, lambda text: entries.with_hooks(text, host, hooks, beside))
         with_server = entries.with_toml_server if host.mcp.endswith(".toml") else entries.with_server
-        change(host.mcp, lambda text: with_server(text, setup, remove=remove))
+        if not any(other.mcp == host.mcp and own_commands(workspace, folder, other) for other in staying):
+            change(host.mcp, lambda text: with_server(text, setup, remove=remove))
     else:
         change("AGENTS.md", lambda text: instructions.with_block(text, wanted))
     if host.ignore_file:
         hidden = [] if remove else ignored_folders(folder, [workspace, *heirs])
         change(host.ignore_file, lambda text: instructions.with_readable(text, setup, hidden))
-    skill = f"{host.skills}/wikimem/SKILL.md"
-    present = read(folder, skill)
-    others = [other for other in HOSTS.values() if other != host and other.skills == host.skills]
-    if present and not instructions.is_untouched(present):
-        notes.append(f"{skill} has been edited, so it is left as it is.")
-    elif not (present and beside) and not (remove and any(is_connected(folder, other) for other in others)):
-        change(skill, lambda _: "" if remove else instructions.skill(setup))
+    if host.plugin:
+        write(host.plugin, instructions.plugin, is_shared=remove and bool(beside))
+    is_shared = bool(beside) or any(other.skills == host.skills for other in staying)
+    write(f"{host.skills}/wikimem/SKILL.md", instructions.skill, is_shared=is_shared)
     if not remove:
         notes += [f"{problem} {fix}" for problem, fix in obstacles(workspace, folder, host)]
     return Connection(folder, tuple(edit for edit in edits.values() if edit.before != edit.after), tuple(notes))

@@ -11,12 +11,11 @@ from urllib.parse import urlsplit
 from ...config import credentials
 from ...config.errors import InputError
 from ...config.settings import Settings
-from . import Host, JsonObject, jsonc
+from . import Host, JsonObject, jsonc, shell
 
 _PREFACE = 14_000
 """Characters allowed for the brief's own text, and for parts that are not filled to the cap."""
 _MAX_PARTS = 24
-_PASSED_ON = ("DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "XDG_STATE_HOME", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
 _GRACE = "mcp_optional_startup_grace_ms = 10000  # For wikimem: the first turn waits for MCP tools.\n"
 """Codex waits 1 s by default, less than the SDK takes to load. `required` would lock out a teammate without wikimem."""
 
@@ -56,12 +55,12 @@ def hooks_for(setup: HostSetup) -> dict[str, JsonObject]:
     return wanted
 
 
-def _command(setup: HostSetup, name: str, part: int, count: int) -> str:
-    """Return a hook's shell line. Without its `||`, a missing wikimem would block every prompt or go unnoticed."""
+def _command(setup: HostSetup, name: str, part: int, count: int) -> JsonObject:
     host = setup.host
     fallback = host.fallback(name) if part == 1 and host.events[name] in ("start", "prompt") else {}
     words = ["wikimem", "hook", host.name, *setup.arguments, *(["--part", f"{part}/{count}"] if count > 1 else [])]
-    return f"{shlex.join(words)} || echo '{json.dumps(fallback)}'"
+    lines = shell.lines(words, json.dumps(fallback))
+    return {key: getattr(lines, kind) for key, kind in host.shell_lines.items()}
 
 
 def commands_in(text: str, host: Host, others: Container[str] = ()) -> dict[str, list[str]]:
@@ -129,15 +128,15 @@ def _pruned(text: str, keys: jsonc.Keys) -> str:
     return text
 
 
-def token_variables(settings: Settings) -> list[str]:
-    """Return the names of the environment variables that may hold the sources' tokens."""
+def _passed_on(setup: HostSetup) -> list[str]:
+    """Return the environment variables that the MCP entry must name: the sources' tokens and `Host.withheld`."""
     names: set[str] = set()
-    for source in settings.sources.values():
+    for source in setup.settings.sources.values() if setup.host.withheld else ():
         with suppress(ValueError):
             url = urlsplit(source.url)
             if url.scheme in ("http", "https") and url.hostname and url.hostname.isascii():
                 names.add(credentials.variable(url.hostname))
-    return sorted(names)
+    return [*sorted(names), *setup.host.withheld]
 
 
 def with_server(text: str, setup: HostSetup, *, remove: bool) -> str:
@@ -146,8 +145,9 @@ def with_server(text: str, setup: HostSetup, *, remove: bool) -> str:
     if remove:
         return text if jsonc.get(text, keys) is None else _pruned(jsonc.remove(text, keys), keys[:1])
     text = jsonc.put(text, [*keys, "command"], "wikimem")
-    text = jsonc.put(text, [*keys, "args"], ["mcp", *setup.arguments])
-    for name in token_variables(setup.settings) if setup.host.filters_mcp_environment else ():
+    folder = ["-C", setup.host.mcp_folder] if setup.host.mcp_folder else []
+    text = jsonc.put(text, [*keys, "args"], [*folder, "mcp", *setup.arguments])
+    for name in _passed_on(setup):
         if jsonc.get(text, [*keys, "env", name]) is None:
             text = jsonc.put(text, [*keys, "env", name], f"${name}")
     return text
@@ -174,7 +174,7 @@ def with_toml_server(text: str, setup: HostSetup, *, remove: bool) -> str:
             document["mcp_servers"][name] = {}
         server = document["mcp_servers"][name]
         variables: Sequence[Any] = list(server.get("env_vars", ()))
-        variables = [*variables, *(n for n in (*token_variables(setup.settings), *_PASSED_ON) if n not in variables)]
+        variables = [*variables, *(n for n in _passed_on(setup) if n not in variables)]
         for key, value in (("command", "wikimem"), ("args", ["mcp", *setup.arguments]), ("env_vars", variables)):
             if server.get(key) != value:
                 server[key] = value

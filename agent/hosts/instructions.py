@@ -1,4 +1,4 @@
-"""The Markdown that wikimem gives a host: the skill, and the block in AGENTS.md."""
+"""The texts that wikimem gives a host: the skill, the plugin, and the block in AGENTS.md."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from ...config.errors import InputError
 from ...config.text import text_hash
 from .entries import HostSetup
 
-_SEAL = re.compile(r"\n<!-- Written by `wikimem connect` \((\w+)\)\. Once edited, it is left alone\. -->\n*\Z")
+_SEAL = re.compile(r"\n(?:<!--|/\*) Written by `wikimem connect` \((\w+)\)\. Once edited, it is left alone\. \S+\n*\Z")
 _BEGIN, _END = "<!-- wikimem:begin -->", "<!-- wikimem:end -->"
 _BLOCK = re.compile(rf"(?ms)^{_BEGIN}$.*?^{_END}$\n?")
 
@@ -23,7 +23,17 @@ def skill(setup: HostSetup) -> str:
     notes = Path(setup.workspace, setup.settings.notes or setup.settings.memory).as_posix()
     text = text.replace("{memory}", _memory(setup)).replace("{notes}", notes)
     text = text.replace("{where}", f" Run them in `{setup.workspace}/`." if setup.workspace else "")
-    return f"{text}\n<!-- Written by `wikimem connect` ({text_hash(text)[:8]}). Once edited, it is left alone. -->\n"
+    return _sealed(text, "<!--", "-->")
+
+
+def plugin(setup: HostSetup) -> str:
+    return _sealed(Path(__file__).with_name(f"{setup.host.name}.js").read_text(encoding="utf-8"), "/*", "*/")
+
+
+def _sealed(text: str, opener: str, closer: str) -> str:
+    """Add a comment with the text's hash, by which a later `connect` knows that nobody has edited it."""
+    seal = f"Written by `wikimem connect` ({text_hash(text)[:8]}). Once edited, it is left alone."
+    return f"{text}\n{opener} {seal} {closer}\n"
 
 
 def is_untouched(text: str) -> bool:
