@@ -1,7 +1,6 @@
 """Decide when to check the wiki, whether a prompt may pass, and how long that verdict is valid."""
 
 import os
-import shlex
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -9,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ...config.errors import shell_line
 from ...config.settings import FILE_NAME, is_diary
 from ...config.text import listed, one_line
 from ...mirror import sync
@@ -131,8 +131,8 @@ def reason(report: Report, host: Host, folder: Path | None = None) -> str:
     `folder` is the workspace, if the host runs outside it.
     """
     where = f" Run the fixes in {folder}." if folder else ""
-    allow = shlex.join([(host.resets_path and shutil.which("wikimem")) or "wikimem", "allow"])
-    allow = f"(cd {shlex.quote(str(folder))} && {allow})" if folder else allow
+    program = (host.resets_path and os.name == "posix" and shutil.which("wikimem")) or "wikimem"
+    allow = shell_line([program, *(["-C", str(folder)] if folder else []), "allow"])
     found = [(file, finding) for file in report.files for finding in file.findings if finding.blocking]
     lines = [f"wikimem stopped this prompt: the agent's memory cannot be trusted.{where}"]
     for file, finding in found[:_REASONS_SHOWN]:

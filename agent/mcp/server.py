@@ -19,6 +19,7 @@ from ...mirror.workspace import Workspace, open_workspace
 from ..brief.text import line_for_agent
 from ..hints import for_tools
 from ..hooks.call import find_root
+from ..hosts import HOSTS
 from . import files, notes, pages
 from .arguments import checked
 from .tools import INSTRUCTIONS, TOOLS
@@ -85,8 +86,10 @@ def _run(opened: Callable[[], Workspace], name: str, given: Mapping[str, Any]) -
 
 
 def serve(workspace: str) -> None:
+    withheld = {name for host in HOSTS.values() for name in host.withheld}
     for name, value in list(os.environ.items()):
-        if name.startswith("WIKIMEM_TOKEN_") and value == f"${name}":  # A host's placeholder for an unset variable.
+        # A host's placeholder for a variable that the entry names and that is not set.
+        if (name in withheld or name.startswith("WIKIMEM_TOKEN_")) and value in ("", f"${name}"):
             del os.environ[name]
     start = os.getcwd()
     server = build(lambda: open_workspace(find_root(start, workspace) or os.path.join(start, workspace)))

@@ -15,7 +15,9 @@ from ..params import examples
 class _HostName(click.Choice[str]):
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         """Also takes the products' own names: Claude Code, gemini-cli, AGENTS.md."""
-        return re.sub(r"[ .]", "-", str(choice).lower()).removesuffix("-code").removesuffix("-cli")
+        return (
+            re.sub(r"[ .]", "-", str(choice).lower()).removeprefix("github-").removesuffix("-code").removesuffix("-cli")
+        )
 
 
 @click.command(
@@ -40,8 +42,8 @@ def connect(host: str, remember: bool | None, remove: bool, folder: Path | None,
     """Give an agent fresh memory at every start.
 
     Adds hooks, the MCP server and a skill to the host's project settings, and keeps all else there. Commit what it
-    writes. HOST is claude, codex, gemini or cursor. For any other, agents-md adds a short block to AGENTS.md.
-    In a monorepo it also connects the workspaces below that have `extends`.
+    writes. HOST is claude, codex, gemini, cursor, copilot or opencode. For any other, agents-md adds a short block to
+    AGENTS.md. In a monorepo it also connects the workspaces below that have `extends`.
     """
     if remove and remember is not None:
         raise click.UsageError("--remove takes everything out. To drop only the stop hook, use --no-remember alone.")
@@ -55,7 +57,7 @@ def connect(host: str, remember: bool | None, remove: bool, folder: Path | None,
     for path, before, after in connection.edits:
         action = "created" if before is None else "deleted" if after is None else "changed"
         out((path, "bold"), ": ", (f"would be {action}" if dry_run else action, "green"))
-        if after is not None and not path.endswith("SKILL.md") and (before is not None or dry_run):
+        if after is not None and not path.endswith(("SKILL.md", ".js")) and (before is not None or dry_run):
             for line in unified(before or "", after, context=1).splitlines():
                 out((f"  {line}", {"+": "green", "-": "red"}.get(line[:1], "dim")))
     if not connection.edits:

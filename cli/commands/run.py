@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from ...agent.copies import refresh_in_background
+from ...agent.hooks import gate
 from ...config.errors import WikimemError
 from ...mirror import sync
 from ...mirror.workspace import open_workspace
@@ -34,6 +35,7 @@ def run(command: tuple[str, ...], offline: bool, timeout: float) -> None:
 
     CMD takes this process's place, so signals, the terminal and the exit code are its own. If the memory is blocked,
     a terminal shows the review queue, and CMD starts once nothing blocks. Without a terminal, it exits 1.
+    With `on_stale: warn` or WIKIMEM_ON_STALE=warn, it prints what is stale and starts CMD.
     """
     workspace = open_workspace()
     if not (program := shutil.which(command[0])):
@@ -44,15 +46,17 @@ def run(command: tuple[str, ...], offline: bool, timeout: float) -> None:
         refresh_in_background(workspace)
     with redirect_stdout(sys.stderr):  # Standard output belongs to the command.
         reports.out_changes(report)
-    if not report.ok and has_screen():
-        if open_app(workspace, report, command=command):
-            _become(program, command)
-        report = sync.status(workspace.reopened())
-    elif report.ok:
+    if not gate.stops(workspace, report):
         with redirect_stdout(sys.stderr):
             reports.out_findings(report.files, warnings=False)
         reports.say_notes(report)
+        if not report.ok:
+            say(gate.notice(workspace, report))
         _become(program, command)
+    if has_screen():
+        if open_app(workspace, report, command=command):
+            _become(program, command)
+        report = sync.status(workspace.reopened())
     with redirect_stdout(sys.stderr):
         reports.out_check(workspace, report)
     say(f"{command[0]} was not started." + ("" if report.ok else " To start it anyway, first run: wikimem allow"))

@@ -140,7 +140,7 @@ def test_the_servers_entry_names_the_wikis_token_and_keeps_a_persons_keys(projec
         "trust": True,
         "command": "wikimem",
         "args": ["mcp"],
-        "env": {name: f"${name}"},
+        "env": {it: f"${it}" for it in (name, "SSH_AUTH_SOCK", "SSL_CERT_FILE", "SSL_CERT_DIR")},
     }
     assert (
         name in tomllib.loads((project.root / ".codex/config.toml").read_text())["mcp_servers"]["wikimem"]["env_vars"]
@@ -159,6 +159,38 @@ def test_settings_go_where_the_agent_is_started(tmp_path, wiki):
     assert "wikimem hook claude --workspace docs" in (top.root / ".claude/settings.json").read_text()
     assert "--workspace" not in (project.root / ".gemini/settings.json").read_text()
     assert project.run("connect", "codex", "--in", tmp_path).exit_code == 2
+
+
+def test_the_server_that_two_hosts_share_stays_until_both_are_removed(project):
+    project.ok("connect", "claude")
+    project.ok("connect", "GitHub Copilot")
+
+    project.ok("connect", "claude", "--remove")
+    assert "wikimem" in (project.root / ".mcp.json").read_text()
+    project.ok("connect", "copilot", "--remove")
+    assert not (project.root / ".mcp.json").exists()
+
+
+def test_copilots_hooks_go_to_the_top_of_the_repository(tmp_path, wiki):
+    top = Project(tmp_path / "top")
+    top.git("init", "-q")
+    project = Project(top.root / "docs", wiki)
+
+    project.ok("connect", "copilot")
+
+    assert "wikimem hook copilot --workspace docs" in (top.root / ".github/hooks/wikimem.json").read_text()
+
+
+def test_opencodes_plugin_is_missed_when_deleted_and_left_alone_when_edited(project):
+    plugin = project.root / ".opencode/plugins/wikimem.js"
+    project.ok("connect", "opencode")
+    edited = plugin.read_text().replace("30000", "9000")
+    plugin.unlink()
+    assert "wikimem.js is missing" in project.run("doctor").stdout
+    plugin.write_text(edited)
+
+    assert "has been edited" in project.ok("connect", "opencode").stderr
+    assert plugin.read_text() == edited
 
 
 def test_cursors_hooks_answer_in_its_own_terms_when_wikimem_is_missing(project):

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -12,7 +13,7 @@ from support.hosts import Answer, Played
 from support.project import COMMAND, Project
 from wikimem.mirror import sync
 
-HOSTS = ("claude", "codex", "gemini", "cursor")
+HOSTS = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
 
 
 @pytest.fixture
@@ -242,11 +243,21 @@ def test_state_that_cannot_be_written_still_gives_the_memory(project, rules):
     assert not agent.prompt().blocked
 
 
-def test_without_a_workspace_the_start_says_so_and_prompts_pass(tmp_path):
-    agent = Played(Project(tmp_path / "bare"))
+def test_without_a_workspace_the_projects_hook_says_so_and_prompts_pass(project):
+    project.ok("connect", "codex")
+    project.settings.unlink()
+    agent = Played(project)
 
     assert "no wikimem.yaml" in agent.start()["systemMessage"]
     assert agent.prompt() == {}
+
+
+def test_a_users_own_hook_is_silent_in_a_project_without_a_workspace(own_home):
+    (own_home / ".codex").mkdir()
+    (own_home / ".codex/hooks.json").write_text('{"hooks": {"SessionStart": [{"command": "wikimem hook codex"}]}}')
+    agent = Played(Project(own_home / "bare"))
+
+    assert (agent.start(), agent.prompt()) == ({}, {})
 
 
 def test_the_workspace_is_found_from_a_subfolder_and_from_above(project, rules):
@@ -320,6 +331,59 @@ def test_cursor_is_not_served_twice_through_claudes_settings(project, rules):
     project.ok("connect", "cursor")
 
     assert project.ok("hook", "claude", "--part", "1/5", stdin=given).stdout == ""
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"transcript_path": "/code/transcripts/one.jsonl"}], ids=["Copilot CLI", "VS Code"]
+)
+def test_copilot_is_served_once_through_claudes_settings_and_doctor_names_it(project, rules, fields):
+    project.ok("connect", "claude")
+
+    def answers(session, event="start"):
+        given = Played(project, "copilot", session).payload(event, **fields)
+        parts = ["1/2", "2/2"] if event == "start" else ["1/1"]
+        return [json.loads(project.ok("hook", "claude", "--part", n, stdin=given).stdout or "{}") for n in parts]
+
+    first, second = answers("one")
+    assert "Tuesday" in first["additionalContext"] == first["hookSpecificOutput"]["additionalContext"]
+    assert [second] == answers("one", "prompt") == [{}]
+    said = project.ok("doctor").stdout
+    assert "agent claude: Its hook has never run" in said
+    assert "GitHub Copilot is not connected, but last ran the hooks of Claude Code" in said
+
+    project.ok("connect", "copilot")
+    assert answers("two") == [{}, {}]
+
+
+def test_claude_code_is_not_taken_for_copilot(project, rules, monkeypatch):
+    project.ok("connect", "copilot")
+    monkeypatch.setenv("COPILOT_CLI", "1")
+    fields = {"timestamp": "now", "transcript_path": "/home/.claude/projects/app/one.jsonl"}
+
+    assert "Tuesday" in Played(project, "claude").send("start", **fields).context
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("delay", [0, 0.5, 4])
+def test_the_memory_comes_once_however_late_copilots_start_hook_is(project, rules, delay):
+    agent = Played(project, "copilot")
+    with ThreadPoolExecutor() as pool:
+        prompt = pool.submit(project.spawn, "hook", "copilot", stdin=agent.payload("prompt"))
+        prompt.result() if delay > 3 else time.sleep(delay)
+        start = project.spawn("hook", "copilot", stdin=agent.payload("start", source="new"))
+
+    # The cloud agent takes context only from the start.
+    assert ["Tuesday" in it.stdout for it in (start, prompt.result())] == [delay < 3, delay > 3]
+
+
+def test_copilot_gets_the_memory_again_after_a_compaction(project, rules):
+    agent = Played(project, "copilot")
+    agent.start()
+    assert agent.prompt() == {}
+
+    agent.send("compact", trigger="auto")
+
+    assert "Tuesday" in agent.prompt().context
 
 
 def test_old_sessions_are_forgotten(project, agent):

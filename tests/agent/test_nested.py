@@ -28,7 +28,7 @@ def service(top, name, settings="version: 1\n"):
 def at_a_start(project, host, cwd=None, event="SessionStart"):
     """All that the hook lines in the folder's settings give the model."""
     hooks = json.loads((project.root / HOSTS[host].hooks).read_text())["hooks"][event]
-    lines = [hook["command"].partition(" || ")[0] for entry in hooks for hook in entry["hooks"]]
+    lines = [hook["command"].partition(" || ")[0].partition(" $")[0] for entry in hooks for hook in entry["hooks"]]
     payload = json.dumps({"hook_event_name": event, "session_id": "one", "cwd": str((cwd or project).root)})
     return "".join(project.ok(*shlex.split(line)[1:], stdin=payload).stdout for line in lines)
 

@@ -1,15 +1,15 @@
-"""Claude Code, Codex and Gemini CLI themselves. Each assertion is on what reached the model."""
+"""The agent CLIs themselves. Each assertion is on what reached the model."""
 
 import re
 
+import certifi
 import pytest
 
-from support.hosts import SUMMARY, Real
+from support.hosts import REAL_HOSTS, SUMMARY, Real, file_reading
 from support.project import Project
 
 pytestmark = pytest.mark.server
 
-HOSTS = ("claude", "codex", "gemini")
 NAMES = ("rules", "cheatsheet", "projects", "decisions", "pitfalls", "log-format", "glossary")
 
 
@@ -18,7 +18,7 @@ def page(name):
     return "\n".join(lines)[:3950].rpartition("\n")[0].ljust(3999, ".") + "\n"
 
 
-@pytest.fixture(params=HOSTS)
+@pytest.fixture(params=REAL_HOSTS)
 def agent(request, project, own_home):
     project.git("init", "-q")
     return Real(request.param, project.root, own_home)
@@ -42,12 +42,12 @@ def test_a_new_run_gets_all_the_memory_as_the_wiki_has_it_now_and_no_local_file(
     assert "port 8080" not in request
     for name in NAMES:
         assert len(page(name)) == 4000
-        assert page(name).strip() in request
+        assert request.count(page(name).strip()) == 1
     assert "Mine, with" in request
     assert "LEAKED-FROM-ENV" not in request
     assert "NOT LOADED" not in request
     assert ("wikimem/SKILL.md" if agent.host == "codex" else "The team's memory. Use it when") in request
-    assert "last ran" in project.run("doctor").stdout
+    assert f"agent {agent.host}: Its hook last ran" in project.run("doctor").stdout
 
 
 def test_on_a_conflict_no_prompt_gets_through_unless_told_to_warn(agent, project, rules, edit):
@@ -73,7 +73,48 @@ def test_a_teammate_without_wikimem_is_not_locked_out(agent, project, rules):
     assert "wikimem is not installed" in (run.output if agent.host == "gemini" else run.requests[0])
 
 
-@pytest.mark.parametrize("host", ["claude"])
+@pytest.mark.parametrize("connected", [["claude"], ["claude", "copilot"]], ids="+".join)
+def test_copilot_gets_the_memory_once_although_it_runs_claudes_hooks(project, rules, own_home, connected):
+    project.git("init", "-q")
+    for host in connected:
+        project.ok("connect", host)
+
+    [request] = Real("copilot", project.root, own_home).run().requests
+
+    assert request.count("Deploy on Tuesday.") == 1
+    said = project.run("doctor").stdout
+    assert "agent claude: Its hook has never run" in said
+    assert re.search("agent copilot: .*last ran", said)
+
+
+@pytest.mark.parametrize("agent", ["copilot", "opencode"], indirect=True)
+def test_a_file_with_paths_arrives_with_the_matching_file(agent, project, rules):
+    project.set("files.rules.paths", ["*.tf"])
+    (project.root / "main.tf").write_text("# Terraform\n")
+    project.ok("connect", agent.host)
+
+    requests = agent.run(call=file_reading(agent.host, project.root / "main.tf"), own_tool=True).requests
+
+    assert [request.count("Deploy on Tuesday.") for request in requests] == [0, 1]
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"], indirect=True)
+def test_the_mcp_server_gets_the_variables_that_reach_the_wiki(agent, project, rules, tmp_path):
+    project.ok("connect", agent.host)
+    spy, seen = tmp_path / "bin" / "wikimem", tmp_path / "seen"
+    spy.parent.mkdir()
+    spy.write_text(f'#!/bin/sh\n[ "$1" = mcp ] && env > {seen}\nexec {agent.path[0]}/wikimem "$@"\n')
+    spy.chmod(0o755)
+    agent.path.insert(0, str(spy.parent))
+    variables = {name: str(tmp_path / name) for name in ("SSH_AUTH_SOCK", "NETRC", "GIT_SSH_COMMAND")}
+    variables |= {"SSL_CERT_FILE": certifi.where(), "https_proxy": "http://127.0.0.1:8099", "no_proxy": "127.0.0.1"}
+
+    assert "Version: " in agent.run(call=("read", {"file": "rules"}), **variables).requests[-1]
+
+    assert {f"{name}={value}" for name, value in variables.items()} <= set(seen.read_text().splitlines())
+
+
+@pytest.mark.parametrize("host", ["claude", "copilot", "opencode"])
 def test_a_workspace_in_a_subfolder_reaches_a_resumed_run_and_a_subagent(host, tmp_path, wiki, edit, own_home):
     top = Project(tmp_path / "top")
     top.git("init", "-q")
@@ -86,11 +127,16 @@ def test_a_workspace_in_a_subfolder_reaches_a_resumed_run_and_a_subagent(host, t
     edit("Tuesday", "Friday")
 
     task = {"description": "Look", "prompt": "SUBAGENT-TASK", "subagent_type": "general-purpose"}
-    requests = agent.run("MAIN-PROMPT", resume=True, call=("Agent", task)).requests
+    call = {
+        "claude": ("Agent", task),
+        "copilot": ("task", {"description": "Look", "prompt": "SUBAGENT-TASK", "name": "a", "agent_type": "explore"}),
+        "opencode": ("task", task | {"subagent_type": "general"}),
+    }[host]
+    requests = agent.run("MAIN-PROMPT", resume=True, call=call, own_tool=True).requests
 
     assert "Deploy on Friday." in requests[0]
     [subagent] = [text for text in requests if "SUBAGENT-TASK" in text and "MAIN-PROMPT" not in text]
-    assert "Deploy on Friday." in subagent
+    assert subagent.count("Deploy on Friday.") == 1
 
 
 def test_what_one_run_saves_reaches_the_next_and_a_changed_fact_replaces_the_old(agent, project, rules):

@@ -1,14 +1,14 @@
-"""Claude Code, Codex and Gemini CLI themselves, with memory files that git ignores."""
+"""The agent CLIs themselves, with memory files that git ignores."""
 
 import pytest
 
-from support.hosts import Real
+from support.hosts import REAL_HOSTS, Real, file_reading
 from support.repos import Repo
 
 pytestmark = pytest.mark.server
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("host", REAL_HOSTS)
 def test_a_host_gets_and_can_read_ignored_files_in_a_nested_workspace(host, tmp_path, wiki, own_home):
     top = Repo.new(tmp_path / "mono", wiki)
     top.link("rules", "wiki:" + wiki.write("Rules", "Deploy on Tuesday.\n"))
@@ -19,12 +19,7 @@ def test_a_host_gets_and_can_read_ignored_files_in_a_nested_workspace(host, tmp_
     top.ok("connect", host)
 
     for repo in (top, nested):
-        path = str(repo.file("restore").path)
-        call = {
-            "claude": ("Read", {"file_path": path}),
-            "codex": ("exec_command", {"cmd": f"cat {path}"}),
-            "gemini": ("read_file", {"file_path": path}),
-        }[host]
+        call = file_reading(host, repo.file("restore").path)
         agent = Real(host, top.root, own_home)
         agent.root = repo.root
         first, *_, last = agent.run(call=call, own_tool=True).requests

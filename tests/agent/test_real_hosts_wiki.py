@@ -1,14 +1,14 @@
-"""What Claude Code, Codex and Gemini CLI themselves pass to the model from beyond the loaded files."""
+"""What the agent CLIs themselves pass to the model from beyond the loaded files."""
 
 import pytest
 
 from support.handbook import NEED, RESTORE, write_handbook
-from support.hosts import Real
+from support.hosts import REAL_HOSTS, Real
 
 pytestmark = pytest.mark.server
 
 
-@pytest.fixture(params=("claude", "codex", "gemini"))
+@pytest.fixture(params=REAL_HOSTS)
 def agent(request, project, own_home):
     project.git("init", "-q")
     return Real(request.param, project.root, own_home)

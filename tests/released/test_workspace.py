@@ -9,6 +9,9 @@ import subprocess
 import pytest
 
 from support.project import COMMAND
+from wikimem.agent.hosts import HOSTS
+from wikimem.agent.hosts.entries import commands_in
+from wikimem.agent.hosts.shell import needs_posix
 from wikimem.agent.share.consent import Destination
 from wikimem.agent.share.ledger import Ledger
 from wikimem.memory.blobs import Blobs
@@ -184,3 +187,16 @@ def test_the_hook_lines_give_the_memory_and_stop_a_prompt(old, settings, start, 
             old.ok("resolve", name, "--take", "wiki")
         started = answer(prompt)
     assert "Metrics are on 9100." in json.dumps(started)
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "cursor"])
+def test_connect_renews_the_hook_lines_for_windows_in_their_places(old, host):
+    path = old.root / HOSTS[host].hooks
+    before = commands_in(path.read_text(), HOSTS[host])
+    assert needs_posix(before["prompt"], path.read_text())
+
+    old.ok("connect", host)
+
+    after = commands_in(path.read_text(), HOSTS[host])
+    assert not any(needs_posix(lines, path.read_text()) for lines in after.values())
+    assert {event: len(lines) for event, lines in after.items()} == {event: len(it) for event, it in before.items()}

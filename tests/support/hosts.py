@@ -48,6 +48,8 @@ class Played:
             base = {"conversation_id": self.session, "cursor_version": "2", "workspace_roots": [str(self.project.root)]}
         else:
             base = {"session_id": self.session, "cwd": str(self.project.root)}
+        if self.host == "copilot":
+            base["timestamp"] = "2026-01-05T09:00:00.000Z"
         return json.dumps({"hook_event_name": name, **base, **fields})
 
     def send(self, event, *arguments, **fields):
@@ -78,6 +80,47 @@ model_provider = "fake"
 model_providers.fake = {{name = "fake", base_url = "http://127.0.0.1:8099/v1", wire_api = "responses"}}
 projects.{root}.trust_level = "trusted"
 """
+_OPENCODE = {
+    "model": "fake/m",
+    "agent": {"title": {"disable": True}},
+    "provider": {
+        "fake": {
+            "npm": "@ai-sdk/openai-compatible",
+            "models": {"m": {"name": "m"}},
+            "options": {"baseURL": "http://127.0.0.1:8099/v1", "apiKey": "x"},
+        }
+    },
+}
+_ENVIRONMENT = {
+    "claude": {"ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+    "codex": {},
+    "gemini": {"GEMINI_API_KEY": "dummy", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
+    "copilot": {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": "http://127.0.0.1:8099/v1",
+        "COPILOT_MODEL": "fake",
+        "COPILOT_ALLOW_ALL": "true",
+    },
+    "opencode": {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(_OPENCODE),
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        "npm_config_offline": "true",
+    },
+}
+REAL_HOSTS = tuple(_ENVIRONMENT)
+
+
+def file_reading(host, path):
+    """The call by which the host's own tools read a file."""
+    return {
+        "claude": ("Read", {"file_path": str(path)}),
+        "codex": ("exec_command", {"cmd": f"cat {path}"}),
+        "gemini": ("read_file", {"file_path": str(path)}),
+        "copilot": ("view", {"path": str(path)}),
+        "opencode": ("read", {"filePath": str(path)}),
+    }[host]
 
 
 @cache
@@ -122,17 +165,12 @@ class Real:
                 ["-m", "gemini-2.5-flash", "-p", prompt, *["-r", "latest"] * resume, *["--yolo"] * bool(call)],
                 "mcp_wikimem_{}",
             ),
+            "copilot": (["-p", prompt, *["--continue"] * resume], "wikimem-{}"),
+            "opencode": (["run", *["-c"] * resume, prompt], "wikimem_{}"),
         }[self.host]
         log = self.home / "requests.jsonl"
         log.unlink(missing_ok=True)
-        variables = {
-            "HOME": self.home,
-            "PATH": os.pathsep.join(self.path),
-            "ANTHROPIC_API_KEY": "dummy",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "GEMINI_API_KEY": "dummy",
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
-        } | environment
+        variables = {"HOME": self.home, "PATH": os.pathsep.join(self.path)} | _ENVIRONMENT[self.host] | environment
         model = [sys.executable, REPOSITORY / "tests" / "bin" / "fake-model", "--log", log, "--port", "8099"]
         model += [
             "--reply",
@@ -160,6 +198,7 @@ class Real:
             encoding="utf-8",
             timeout=200,
         )
-        assert done.returncode == 0, done.stdout + done.stderr
-        requests = [json.loads(line) for line in log.read_text().splitlines()]
-        return Run([request["text"] for request in requests if request["api"]], done.stdout + done.stderr)
+        requests = [it["text"] for it in map(json.loads, log.read_text().splitlines()) if it["api"]]
+        exit_code = int(not requests and self.host in ("copilot", "opencode"))  # Only these fail at a stopped prompt.
+        assert done.returncode == exit_code, done.stdout + done.stderr
+        return Run(requests, done.stdout + done.stderr)
