@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import re
 
@@ -47,6 +48,22 @@ def test_the_official_client_drives_the_server_over_stdio(project, rules, edit):
     assert "owner dana" in file
     assert "Deploy on Friday." in file
     assert all(text.endswith("Owed next: nothing.") for text in (pulled, status, file))
+
+
+@pytest.mark.slow
+def test_cursors_server_finds_the_workspace_from_the_home_folder(project, rules, own_home):
+    project.ok("connect", "cursor")
+    entry = json.loads((project.root / ".cursor/mcp.json").read_text())["mcpServers"]["wikimem"]
+    arguments = [word.replace("${workspaceFolder}", str(project.root)) for word in entry["args"]]
+
+    async def status():
+        server = StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], *arguments], cwd=own_home, env=dict(os.environ)
+        )
+        async with Client(server) as client:
+            return (await client.call_tool("status", {})).content[0].text
+
+    assert "memory/rules.md: owner dana" in asyncio.run(status())
 
 
 def test_an_old_copy_does_not_undo_a_pull(project, rules, edit):

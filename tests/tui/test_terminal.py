@@ -90,6 +90,14 @@ def test_blocked_without_a_terminal_nothing_starts(blocked):
     assert not (blocked.root / "started").exists()
 
 
+def test_told_to_warn_it_starts_the_command_with_the_warning(blocked, monkeypatch):
+    monkeypatch.setenv("WIKIMEM_ON_STALE", "warn")
+    done = blocked.spawn("run", "--", "echo", "started")
+    assert (done.exit_code, done.stdout) == (0, "started\n")
+    assert "wikimem resolve rules" in done.stderr
+    assert "Stale memory: " in done.stderr
+
+
 def test_the_command_starts_on_a_sane_terminal_once_the_queue_is_done(blocked):
     blocked.ok("resolve", "log-format", "--take", "wiki")
     script = 'stty -a; echo "pid $$ colour $NO_COLOR"; read line; exit $line'
