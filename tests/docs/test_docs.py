@@ -1,5 +1,6 @@
 """The manual says what the program does."""
 
+import ast
 import json
 import re
 import runpy
@@ -13,6 +14,7 @@ import pytest
 from support.needs import REPOSITORY
 from support.project import Project
 from wikimem.cli.app import wikimem
+from wikimem.config import settings_version
 from wikimem.config.settings import CODES, FileSpec, Settings
 from wikimem.config.settings_file import parse
 
@@ -41,6 +43,22 @@ def test_the_guide_runs_as_printed(tmp_path):
             result = Project(folder).run(*words)
             assert result.exit_code == int("Blocked" in step), result.output
             assert [row for row in shown if row not in result.output] == [], result.output
+
+
+def test_troubleshooting_quotes_messages_that_the_program_has():
+    sources = [path for folder in ("agent", "cli", "config", "mirror") for path in (REPOSITORY / folder).rglob("*.py")]
+    nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    strings = "\0".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    quotes = re.findall(r'"([^"\n]+)"', text_of("docs/troubleshooting.md"))
+    assert len(quotes) > 30
+    assert [quote for quote in quotes if not all(part.strip() in strings for part in quote.split("…"))] == []
+
+
+def test_the_note_on_upgrading_names_every_setting_that_the_first_release_lacks():
+    old = {*settings_version._TOP_KEYS.split(), *settings_version._FILE_KEYS.split()}
+    new = {*Settings._fields, *FileSpec._fields} - old - {"name", "refs", "given", "inherited"}
+    assert "extends" in new
+    assert [name for name in new if f"`{name}" not in text_of("docs/upgrading.md")] == []
 
 
 def test_the_command_reference_is_current():
