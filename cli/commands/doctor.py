@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from ...agent.diagnose_path import diagnose_path
 from ...agent.hooks.diagnosis import diagnose_hosts
 from ...agent.share.diagnosis import diagnose_sharing
 from ...mirror.actions.diagnose_copies import diagnose_copies
@@ -12,7 +13,15 @@ from ...mirror.workspace import open_workspace
 from ..output import out
 from ..params import examples
 
-_EXAMINATIONS = (diagnose, diagnose_copies, diagnose_hosts, diagnose_scheduler, diagnose_sharing, diagnose_settings)
+_EXAMINATIONS = (
+    diagnose,
+    diagnose_copies,
+    diagnose_hosts,
+    diagnose_path,
+    diagnose_scheduler,
+    diagnose_sharing,
+    diagnose_settings,
+)
 _STYLES = {"ok": "green", "off": "dim", "warn": "yellow", "fail": "red"}
 
 

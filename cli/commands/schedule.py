@@ -16,7 +16,7 @@ from ..params import examples
 if TYPE_CHECKING:
     from ...mirror.scheduler.jobs import Job
 
-_MANAGER = click.Choice(["systemd", "launchd", "cron"])
+_MANAGER = click.Choice(["systemd", "launchd", "cron", "schtasks"])
 
 
 def jobs() -> "list[Job]":
@@ -53,7 +53,7 @@ def run(service: str | None) -> None:
 
 @schedule.command(epilog=examples("wikimem schedule install", "wikimem schedule install --with cron --dry-run"))
 @click.option("--with", "manager", type=_MANAGER, help="By default, the first of these that works here.")
-@click.option("--dry-run", is_flag=True, help="Print the file that would be written, and change nothing.")
+@click.option("--dry-run", is_flag=True, help="Print the files that would be written, and change nothing.")
 def install(manager: str | None, dry_run: bool) -> None:
     """Start the scheduler now and after every reboot."""
     from ...mirror.scheduler import service
@@ -63,20 +63,23 @@ def install(manager: str | None, dry_run: bool) -> None:
     timetable = Timetable(workspace.settings)
     manager = manager or service.best_manager()
     if dry_run:
-        path, text = service.preview(workspace, manager)
-        say(f"Would write {path}:")
-        out(text.decode("utf-8", "replace"), end="")
+        for path, text in service.preview(workspace, manager).items():
+            say(f"Would write {path}:")
+            out(text.decode("utf-16" if path.suffix == ".xml" else "utf-8", "replace"), end="")
         return
     path = service.install(workspace, manager)
     say(f"Installed with {manager}: {path}. It pulls {timetable.description}.")
     if manager == "cron":
         say("cron starts it within five minutes.")
+    elif manager == "schtasks":
+        say("It runs while you are signed in to Windows.")
     elif manager == "systemd":
         say("It runs while you are logged in. To have it run from boot: loginctl enable-linger")
     if names := service.left_behind():
+        place = "your Windows account's environment variables" if manager == "schtasks" else manager
         say_error(
             f"The service does not get these from your shell: {', '.join(names)}.",
-            f"If it needs them, use `wikimem login` and `wikimem schedule webhook`, or set them in {manager}.",
+            f"If it needs them, use `wikimem login` and `wikimem schedule webhook`, or set them in {place}.",
             label=("note: ", "yellow"),
         )
 
@@ -125,6 +128,10 @@ def status(as_json: bool) -> None:
     if note := heartbeat.trouble(found):
         out((note.message, "red"))
         out(("  fix: ", "dim"), note.fix or "")
+        from ...mirror.scheduler.service import last_output
+
+        if found.state == "down" and (printed := last_output(workspace)):
+            out(f"It last printed, to {printed[0]}: {printed[1]}")
     elif running:
         how = f"installed with {found.installed.manager}" if found.installed else "started by hand"
         out(("The scheduler is running", "green"), f" (process {running.pid}, {how}). It pulls {running.timetable}.")

@@ -7,6 +7,7 @@ from ..actions.doctor import Diagnosis
 from ..notify import webhook
 from ..state import heartbeat
 from ..workspace import Workspace
+from .service import last_output
 from .timetable import Timetable
 
 
@@ -18,6 +19,8 @@ def diagnose_scheduler(workspace: Workspace) -> Iterator[Diagnosis]:
     found = heartbeat.health(workspace)
     if note := heartbeat.trouble(found):
         yield Diagnosis("fail", "scheduler", *note)
+        if found.state == "down" and (printed := last_output(workspace)):
+            yield Diagnosis("fail", "scheduler", f"It last printed: {printed[1]}", f"Read {printed[0]}.")
     elif found.state == "running" and found.pulse:
         yield Diagnosis("ok", "scheduler", f"Process {found.pulse.pid} pulls {found.pulse.timetable}.")
         for failure in found.pulse.failures:

@@ -66,7 +66,7 @@ class _Scheduler:
     def serve(self) -> None:
         with self.lock, self._stopped_by_signals():
             self._take_lock()
-            with _logged_to(heartbeat.folder(self.workspace) / "log"):
+            with _logged_to(heartbeat.folder(self.workspace) / "log", echo=self.manager in (None, "systemd")):
                 log.info("Started: pulls %s.", self.timetable.description)
                 self.timer.start()
                 try:
@@ -212,10 +212,10 @@ class _OneLine(logging.Formatter):
 
 
 @contextmanager
-def _logged_to(path: Path) -> Generator[None]:
-    """Log to `path` and stderr. Only wikimem's logger is attached, as httpx's would reveal the webhook's URL."""
+def _logged_to(path: Path, *, echo: bool) -> Generator[None]:
+    """Log to `path`, and with `echo` to stderr. httpx's logger is left out, as it would reveal the webhook's URL."""
     handlers: list[logging.Handler] = [
-        logging.StreamHandler(),
+        logging.StreamHandler() if echo else logging.NullHandler(),
         RotatingFileHandler(path, maxBytes=256 * 1024, backupCount=1, encoding="utf-8"),
     ]
     logging.raiseExceptions = False

@@ -1,4 +1,4 @@
-"""`schedule install`. Stand-ins on PATH take the place of systemctl, launchctl and crontab, so no service changes."""
+"""`schedule install`. Stand-ins on PATH take the place of each manager's program, so no service changes."""
 
 import os
 import plistlib
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -16,13 +17,16 @@ from support.project import Project
 from support.scheduler import running, state
 from wikimem.mirror.scheduler.service_files import Service, systemd_unit
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has none of these managers")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
 
 ODD = "a b%h $HOME 'q\" \\ ; `id` #é\nnext"
 STAND_INS = {
     "systemctl": 'echo "$*" >>"$HOME/calls"; if [ -e "$HOME/no-bus" ]; then echo "No medium found" >&2; exit 1; fi',
     "launchctl": """echo "$1" >>"$HOME/calls"
         case $1 in bootstrap) : >"$HOME/loaded";; bootout) rm "$HOME/loaded";; print) [ -e "$HOME/loaded" ];; esac""",
+    "schtasks": """if [ "$1" = /Query ]; then [ -e "$HOME/task" ]
+        elif [ -e "$HOME/denied" ]; then echo "ERROR: Access is denied." >&2; exit 1
+        else case $1 in /Create) cp "$5" "$HOME/task";; /Delete) rm "$HOME/task";; esac; fi""",
     "crontab": """if [ "$1" = - ]; then cat >"$HOME/crontab"
         elif [ -e "$HOME/denied" ]; then echo "crontabs/dana: Permission denied" >&2; exit 1
         elif [ -e "$HOME/crontab" ]; then cat "$HOME/crontab"
@@ -75,7 +79,7 @@ def test_systemd_gets_the_path_as_it_is(project, own_home):
 
 def test_systemd_can_start_a_python_with_an_odd_path(tmp_path):
     unit = tmp_path / "odd.service"
-    unit.write_bytes(systemd_unit(Service("odd", [f"/{ODD}/python", "-V"], {"PATH": ODD})))
+    unit.write_bytes(systemd_unit(Service("odd", [f"/{ODD}/python", "-V"], {"PATH": ODD}, "")))
     assert as_systemd_reads(unit) == ["/bin/sh", "-c", 'exec "$0" "$@"', f"/{ODD}/python", "-V"]
 
 
@@ -90,6 +94,54 @@ def test_launchd_gets_a_command_that_runs(project, own_home):
         process.wait()
     project.ok("schedule", "uninstall")
     assert not path.exists() and not (own_home / "loaded").exists()
+
+
+@pytest.mark.parametrize("manager", ["launchd", "cron"])
+def test_doctor_tells_why_a_service_cannot_start(project, own_home, monkeypatch, later, manager):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(own_home / "python"))
+        (own_home / "python").touch(0o755)
+        (own_home / "python").write_text("#!/bin/sh\necho 'No module named wikimem' >&2; exit 1\n")
+        project.ok("schedule", "install", "--with", manager)
+    if manager == "cron":
+        subprocess.run(["/bin/sh", "-c", (own_home / "crontab").read_text().splitlines()[0].removeprefix("@reboot")])
+    else:
+        agent = plistlib.loads(next((own_home / "Library/LaunchAgents").iterdir()).read_bytes())
+        with open(agent["StandardErrorPath"], "ab") as output:
+            subprocess.run(agent["ProgramArguments"], stderr=output)
+    later(hours=1)
+
+    assert "No module named wikimem" in project.run("doctor").stdout
+    assert "No module named wikimem" in project.run("schedule", "status").stdout
+    project.ok("schedule", "uninstall")
+    assert not list(own_home.rglob("*.log"))
+
+
+def test_a_task_that_windows_refuses_leaves_nothing_and_one_deleted_by_hand_is_forgotten(project, own_home):
+    (own_home / "denied").touch()
+    failed = project.run("schedule", "install", "--with", "schtasks")
+    assert (failed.exit_code, "Access is denied" in failed.stderr) == (1, True)
+    assert not list(own_home.rglob("wikimem-*"))
+
+    (own_home / "denied").unlink()
+    project.ok("schedule", "install", "--with", "schtasks")
+    (own_home / "denied").touch()
+    assert "Access is denied" in project.run("schedule", "uninstall").stderr
+    (own_home / "task").unlink()
+    project.ok("schedule", "uninstall")
+    assert not list(own_home.rglob("wikimem-*"))
+
+
+def test_a_task_runs_as_its_user_without_limit_and_also_on_battery(project, own_home, monkeypatch):
+    monkeypatch.setenv("USERDOMAIN", "R&D")
+    monkeypatch.setenv("USERNAME", "zoé")
+    project.ok("schedule", "install", "--with", "schtasks")
+    task = ElementTree.parse(own_home / "task")
+
+    assert [element.text for element in task.iterfind(".//{*}UserId")] == ["R&D\\zoé"] * 2
+    assert task.findtext("{*}Settings/{*}ExecutionTimeLimit") == "PT0S"
+    assert task.findtext(".//{*}DisallowStartIfOnBatteries") == task.findtext(".//{*}StopIfGoingOnBatteries") == "false"
+    assert "R&amp;D\\zoé" in project.ok("schedule", "install", "--with", "schtasks", "--dry-run").stdout
 
 
 def test_cron_keeps_the_other_lines_and_its_line_starts_the_scheduler(project, own_home, monkeypatch):
