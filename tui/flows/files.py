@@ -35,7 +35,7 @@ async def _pulled(app: BaseApp, report: Report, otherwise: str) -> None:
     done = [f"{change.name} {change.action}" for change in report.changes if change.action != "restamped"]
     notes = [f"{change.name}: {note}" for change in report.changes for note in change.notes]
     if report.errors:
-        app.tell(f"{report.errors[0].message}\nFix: {report.errors[0].fix}", failed=True)
+        app.tell_failure(*report.errors[0])
     else:
         app.tell("\n".join([f"{listed(done)}." if done else otherwise, *notes[:3]]))
     await app.reload(report)
@@ -104,7 +104,7 @@ async def own(app: BaseApp, files: Files) -> None:
     async def suggest() -> list[tuple[str, str]]:
         offers = [(name, "edits the page") for file in files for name in file.suggested_owners]
         offers += [(name, "you") for name in (await app.jobs.run(partial(identities, app.root)))[:1]]
-        offers += [(file.owner, f"owns {file.name}") for file in (app.report.files if app.report else ()) if file.owner]
+        offers += [(file.owner, f"owns {file.name}") for file in app.files if file.owner]
         reasons = dict(reversed(offers))
         return [(name, reasons[name]) for name in dict(offers)]
 
@@ -136,7 +136,7 @@ async def drift(app: BaseApp, files: Files) -> None:
     from ..screens.repair import RepairScreen
 
     await app.reload()  # The code may have moved since the last report.
-    file = next((file for file in (app.report.files if app.report else ()) if file.name == files[0].name), files[0])
+    file = next((file for file in app.files if file.name == files[0].name), files[0])
     if not file.lost:
         is_checked = app.workspace.file(file.name).check_code
         unchecked = f"{file.name} is not compared with the code. The setting check_code turns that on."
