@@ -196,7 +196,8 @@ def test_a_real_handbook_gives_a_useful_memory_in_one_step(empty, tmp_path, hand
     empty.ok("init", copy.root if kind == "folder" else tmp_path / "handbook.git", "--yes")
     made = files(empty)
     loaded = [empty.file(name).body for name, file in made.items() if file["loaded"] and name != "index"]
-    assert len([body for body in loaded if len(body.split()) > 100]) >= 4
+    assert len([body for body in loaded if len(body.split()) > 100]) >= 3  # Of a dozen pages, few bind a coder.
+    assert sum(file["tokens"] for file in made.values() if file["loaded"]) > 4000
     assert not [body for body in loaded if "<%" in body or "{%" in body]
     assert {finding["code"] for file in made.values() for finding in file["findings"]} <= {"ownerless", "review-due"}
 

@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from support.project import Project
-from wikimem.mirror.actions.history import text_of, versions
+from wikimem.mirror.actions.history import history_of, text_of, versions
 
 RULES = "# Rules\n\nDeploy on Tuesday.\n\nUse port 80.\n\n## Habits\n\n- Review first.\n"
 RUNBOOK = "# Runbook\n\n## Deploy\n\nRun make.\n\n## Ports\n\nThe api is on 8080.\n"
@@ -131,11 +131,21 @@ def is_kept(project: Project, name, text):
     return any(text in text_of(workspace, version) for version in versions(workspace, name))
 
 
-def assert_whole(project, before, after, where):
-    """Each file is the old one or the new one, and there is no other."""
+def texts(project):
+    """Every version in the history."""
+    history = history_of(project.open())
+    return {history.data(version) for version in history.everything()}
+
+
+def assert_whole(project, before, after, where, *, indexes=()):
+    """Each file is the old one or the new one, and there is no other.
+
+    `init` writes the index before and after the wiki's map is drawn. `indexes` are the texts of an undisturbed run.
+    """
     now = visible(project)
     for path in now.keys() | before.keys():
-        assert now.get(path) in (before.get(path), after.get(path)), f"{path} at {where}"
+        between = indexes if path == "memory/index.md" else ()
+        assert now.get(path) in (before.get(path), after.get(path), *between), f"{path} at {where}"
 
 
 def assert_recovers(project, after, where):

@@ -5,8 +5,7 @@ import signal
 import pytest
 
 from faults import scenes
-from faults.scenes import Saved, assert_recovers, assert_whole, is_kept, visible
-from wikimem.mirror.actions.history import history_of
+from faults.scenes import Saved, assert_recovers, assert_whole, is_kept, texts, visible
 
 pytestmark = pytest.mark.slow
 
@@ -16,11 +15,6 @@ CASES = [(name, "kill") for name in COMMANDS] + [("merge", "interrupt"), ("merge
 
 def pages(wiki):
     return {path.name: path.read_bytes() for path in wiki.path.iterdir()}
-
-
-def texts(project):
-    history = history_of(project.open())
-    return {history.data(version) for version in history.everything()}
 
 
 @pytest.mark.parametrize(("name", "fault"), CASES)
@@ -47,7 +41,7 @@ def test_a_command_may_be_cut_short_at_every_write(run, project, wiki, name, fau
             assert project.file("rules").path.read_bytes() in known, where
             assert pages(wiki)["Rules.md"] in (pages_before["Rules.md"], pages_after["Rules.md"]), where
         else:
-            assert_whole(project, before, after, where)
+            assert_whole(project, before, after, where, indexes=known if name == "init" else ())
         if "memory/.gitignore" in after and visible(project).get("wikimem.yaml") == after["wikimem.yaml"]:
             assert visible(project).get("memory/.gitignore") == after["memory/.gitignore"], where
 

@@ -63,7 +63,7 @@ def mounted_a_disk_may_fill_up_at_any_level(run, project, wiki, name, resource):
     saved, before = Saved(project, wiki), visible(project)
     move_to_small_disk(project.root, "size=4m,nr_inodes=1000")
     project.ok(*scene.command)
-    after = visible(project)
+    after, indexes = visible(project), scenes.texts(project) if name == "init" else ()
 
     for free in range(100):
         saved.restore()
@@ -71,7 +71,7 @@ def mounted_a_disk_may_fill_up_at_any_level(run, project, wiki, name, resource):
         result = run(project, *scene.command)
         where = f"{free} free:\n{result.output}"
         if name != "push":
-            assert_whole(project, before, after, where)
+            assert_whole(project, before, after, where, indexes=indexes)
         if name == "pull" and "port 81" not in project.file("rules").body:
             assert run(project, "check").exit_code == 1, where
         if result.exit_code:

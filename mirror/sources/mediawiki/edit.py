@@ -39,10 +39,14 @@ def draft(lookups: Lookups, page: Page, text: str) -> WikitextEdit:
 
 
 def save(api: MediaWikiApi, title: str, edit: WikitextEdit, summary: str, deadline: Deadline) -> None:
-    """The wiki merges an edit that a colleague made meanwhile to other lines, and refuses one to the same lines.
+    """Raise `PageChanged` if the page has a newer revision, since the wiki itself would merge by line position.
 
-    Never add `basetimestamp`: with it the wiki overwrites a newer edit by the same person.
+    `baserevid` guards the moment after that look. Never add `basetimestamp`: with it the wiki overwrites a newer edit
+    by the same person.
     """
+    (latest,) = api.query(deadline, prop="info", pageids=edit.page_id)["pages"]
+    if latest.get("lastrevid") != edit.base:
+        raise _changed(title)
     _write(
         api, title, deadline, pageid=edit.page_id, baserevid=edit.base, nocreate=1, text=edit.source, summary=summary
     )

@@ -11,6 +11,7 @@ from wikimem.config import credentials
 from wikimem.mirror.pages import Gone, Unpushable
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import Deadline, Located, PageChanged, PageRequest, SignInError, Site, SourceError
+from wikimem.mirror.sources.mediawiki import edit as mediawiki_edit
 from wikimem.mirror.sources.mediawiki.source import locate
 from wikis.mediawiki import RUNBOOK, TEMPLATES
 
@@ -347,15 +348,23 @@ def test_text_that_a_template_wrote_is_refused_by_line(wiki, push):
     assert wiki.raw("Runbook") == RUNBOOK
 
 
-def test_an_edit_made_meanwhile_is_merged_or_reported_even_if_it_is_ones_own(wiki, push):
+@pytest.mark.parametrize("edit", [("8080", "8081"), ("on Fridays", "on Mondays")], ids=["same line", "other line"])
+def test_an_edit_made_meanwhile_is_reported_even_if_it_is_ones_own(wiki, push, edit):
     theirs = RUNBOOK.replace("8080", "9090")
     with pytest.raises(PageChanged):
-        push("8080", "8081", lambda: wiki.write_raw("Runbook", theirs, by="Admin"))
+        push(*edit, lambda: wiki.write_raw("Runbook", theirs, by="Admin"))
     assert wiki.raw("Runbook") == theirs
 
-    wiki.write_raw("Runbook", RUNBOOK)
-    merged = push("on Fridays", "on Mondays", lambda: wiki.write_raw("Runbook", theirs))
-    assert merged == theirs.replace("Fridays", "Mondays")
+
+def test_an_edit_in_the_last_moment_is_not_overwritten(wiki, push, monkeypatch):
+    theirs, write = RUNBOOK.replace("8080", "9090"), mediawiki_edit._write
+
+    def after_a_colleague(*arguments, **fields):
+        wiki.write_raw("Runbook", theirs)
+        write(*arguments, **fields)
+
+    monkeypatch.setattr(mediawiki_edit, "_write", after_a_colleague)
+    assert push("on Fridays", "on Mondays") == theirs.replace("Fridays", "Mondays")
 
 
 def test_a_push_does_not_bring_back_a_deleted_page(wiki, look, push):
