@@ -12,7 +12,7 @@ from ..config.errors import InputError
 from ..config.owners import owner_of
 from ..config.text import normalize, text_hash
 from ..config.yamlread import Value, compose, entries, key_name, line_of, plain
-from .sameness import fingerprint, same_text
+from .sameness import fingerprint, has_fingerprint, same_text
 
 _FRAME = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _OPENS_WITH_KEY = r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[\w\"'][\w\"' -]{0,40}:"
@@ -118,7 +118,7 @@ class Document(NamedTuple):
         if not name or name == text_hash(self.body):
             return bool(name)
         hashed, _, words = self.header.stamp.words.partition("-")
-        return hashed == name and words == fingerprint(self.body)
+        return hashed == name and has_fingerprint(self.body, words)
 
     def carried_over(self, header: Header, body: str) -> Header:
         """Return `header` for writing with `body`. What it says of this document's body holds for the same text."""

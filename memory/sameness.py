@@ -41,13 +41,19 @@ def changed_addresses(a: str, b: str) -> list[tuple[str, str]] | None:
 
 
 def fingerprint(text: str) -> str:
-    """Return a hash that is equal for texts that are the same."""
-    return text_hash(repr((_letters(text), _blocks(text, False))))
+    """Return a hash that is equal for texts that are the same. It begins with a hash of the letters alone."""
+    return text_hash(_letters(text))[:6] + text_hash(repr((_letters(text), _blocks(text, False))))[:14]
 
 
+def has_fingerprint(text: str, expected: str) -> bool:
+    """Return whether `text` has this fingerprint, without parsing a text whose letters differ."""
+    return expected.startswith(text_hash(_letters(text))[:6]) and expected == fingerprint(text)
+
+
+@lru_cache(maxsize=16)
 def _letters(text: str) -> str:
     """Return the letters and digits, without list numbers. Most edits change these, and so need no parsing."""
-    return re.sub(r"\d++\\?[.)]|(\d++)|[\W_]++", r"\1", text).lower()
+    return "".join(re.findall(r"\d++\\?[.)]|(\d++|[^\W\d_]++)", text)).lower()
 
 
 @cache

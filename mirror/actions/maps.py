@@ -25,6 +25,7 @@ def update_maps(workspace: Workspace) -> None:
             titles = {entry.name: entry.title for entry in copy.entries() if not entry.withdrawn}
             maps[name] = DrawnMap(wiki_map(titles, old or last.text), old, stamp)
     if maps != before:
-        write_maps(workspace.make_state(), maps)
+        with workspace.lock():
+            write_maps(workspace.state, maps)
     if any(drawn.over(found.get(name, "")) != found.get(name, "") for name, drawn in maps.items()):
         pull(workspace, [spec.name for spec in pointers], offline=True)

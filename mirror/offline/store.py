@@ -14,7 +14,7 @@ from ...config import stored
 from ...config.credentials import user_folder
 from ...config.refs import SourceSpec
 from ...config.text import bytes_hash
-from ...memory.disk import Busy, locked, write_whole
+from ...memory.disk import Busy, drop_drafts, locked, write_whole
 from ..workspace import Workspace
 
 DATABASE = "pages-1.db"
@@ -153,6 +153,7 @@ def uses(workspace: Workspace) -> dict[str, Use]:
 def record_use(workspace: Workspace, source: SourceSpec, use: Use) -> None:
     with locked(workspace.make_state() / "copies.lock"):
         rows = {name: stored.COPY_USE.dump(each) for name, each in (uses(workspace) | {source.name: use}).items()}
+        drop_drafts(workspace.state / "copies.json")
         write_whole(workspace.state / "copies.json", json.dumps(rows).encode())
 
 

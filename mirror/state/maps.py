@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...config import stored
-from ...memory.disk import write_whole
+from ...memory.disk import drop_drafts, write_whole
 
 _FILE = "maps.json"
 
@@ -33,4 +33,6 @@ def read_maps(state: Path) -> dict[str, DrawnMap]:
 
 
 def write_maps(state: Path, maps: Mapping[str, DrawnMap]) -> None:
+    """The caller holds the workspace's lock."""
+    drop_drafts(state / _FILE)
     write_whole(state / _FILE, json.dumps({name: stored.DRAWN_MAP.dump(each) for name, each in maps.items()}).encode())

@@ -43,4 +43,5 @@ def run():
             assert "Traceback" not in outcome.stderr, f"{outcome.points[-1:]}\n{outcome.stderr}"
             return outcome
 
+        server.stdout.readline()  # It is ready, so its own start counts against no test's timeout.
         yield start

@@ -136,5 +136,6 @@ if __name__ == "__main__":
         import_module(module)
     import_module("wikimem.mirror.convert.sections").outline("# Warm\n\nup.\n", max_lines=9)
     gc.freeze()
+    print("ready", flush=True)
     for line in sys.stdin:
         print(json.dumps(answer(json.loads(line))), flush=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from wikimem.memory.sameness import fingerprint, same_text
+from wikimem.memory.sameness import fingerprint, has_fingerprint, same_text
 
 SAME = [
     ("* a\n* b\n", "- a\n\n- b\n"),
@@ -53,13 +53,13 @@ DIFFERENT = [
 @pytest.mark.parametrize(("a", "b"), SAME)
 def test_formatting_does_not_count(a, b):
     assert same_text(a, b)
-    assert fingerprint(a) == fingerprint(b)
+    assert has_fingerprint(a, fingerprint(b))
 
 
 @pytest.mark.parametrize(("a", "b"), DIFFERENT)
 def test_structure_words_and_links_count(a, b):
     assert not same_text(a, b)
-    assert fingerprint(a) != fingerprint(b)
+    assert not has_fingerprint(a, fingerprint(b))
 
 
 def test_emphasis_can_be_made_to_count_but_its_marks_never_do():
