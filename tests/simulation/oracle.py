@@ -141,6 +141,8 @@ def _contested(world, desk, file, text):
     parts = base_of(world, file, text)
     if parts and desk.intents[file].strayed & (tags(text) ^ tags("".join(parts))):
         return  # The file really takes back a change of the wiki.
+    if parts and any(text.count(f" {tag} ") > 1 for tag in tags("".join(parts)) - tags(world.wiki.body(file))):
+        return  # The file doubled a line that the wiki then changed.
     if parts and (world.wiki.history or set(parts) <= desk.had):
         local, wiki = sections(split(text)[1]), sections(world.wiki.body(file))
         bases = map(sections, _bases_of_body(world, desk, file, text))
