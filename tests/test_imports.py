@@ -18,3 +18,12 @@ def test_no_module_imports_itself_through_others():
         TopologicalSorter(imports).prepare()
     except CycleError as error:
         pytest.fail("Import cycle: " + " > ".join(reversed(error.args[1])))
+
+
+def test_the_wheel_has_every_file_of_the_packages():
+    root = Path(__file__).parents[1]
+    setup = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    files = [path for folder in setup["package-dir"].values() for path in (root / folder).rglob("[!.]*")]
+    data = [path for path in files if path.is_file() and path.suffix != ".py" and "__pycache__" not in path.parts]
+    assert data
+    assert [path for path in data if not any(map(path.match, setup["package-data"]["*"]))] == []

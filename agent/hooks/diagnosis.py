@@ -28,7 +28,7 @@ def diagnose_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
             yield from _guest(workspace, host)
     if not found:
         message = "None is connected, so nothing checks the memory at a start."
-        yield Diagnosis("warn", "agent", message, f"{command('connect')} {'|'.join(HOSTS)}")
+        yield Diagnosis("warn", "agent", message, f"{command('connect', 'HOST')}, with one of: {', '.join(HOSTS)}")
 
 
 def _guest(workspace: Workspace, host: Host) -> Iterator[Diagnosis]:

@@ -11,6 +11,9 @@ from ...mirror.workspace import open_workspace
 from ..output import out, say
 from ..params import examples
 
+_LINES_SHOWN = 20
+"""The longest diff that is printed without --dry-run. A longer one would bury what the person must do next."""
+
 
 class _HostName(click.Choice[str]):
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
@@ -58,7 +61,8 @@ def connect(host: str, remember: bool | None, remove: bool, folder: Path | None,
         action = "created" if before is None else "deleted" if after is None else "changed"
         out((path, "bold"), ": ", (f"would be {action}" if dry_run else action, "green"))
         if after is not None and not path.endswith(("SKILL.md", ".js")) and (before is not None or dry_run):
-            for line in unified(before or "", after, context=1).splitlines():
+            lines = unified(before or "", after, context=1).splitlines()
+            for line in lines if dry_run or len(lines) <= _LINES_SHOWN else ():
                 out((f"  {line}", {"+": "green", "-": "red"}.get(line[:1], "dim")))
     if not connection.edits:
         out(f"Nothing to change: {chosen.title} is {'not' if remove else 'already'} connected.")
@@ -67,7 +71,7 @@ def connect(host: str, remember: bool | None, remove: bool, folder: Path | None,
     if not (remove or dry_run):
         say(
             f"Start {chosen.title} in {connection.folder}.",
-            " It still needs this of each person:" * bool(chosen.approvals),
+            " Each person must also do this:" * bool(chosen.approvals),
         )
         for approval in chosen.approvals:
             say(f"  - {approval}")

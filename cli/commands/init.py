@@ -16,10 +16,11 @@ from ...mirror.actions.init import Setup, next_step
 from ...mirror.choose.fitting import Pick
 from ...mirror.sources.base import Deadline, Located, SignInError, SourceError
 from ...mirror.sources.detect import detect
+from ...mirror.sources.tree.paths import local_path, repository_of
 from ...mirror.workspace import Workspace, open_workspace
 from .. import rollout
 from ..copies import first_copy
-from ..output import is_interactive, out, out_table, progress, say, shortened
+from ..output import is_interactive, out, out_table, progress, say, say_note, shortened
 from ..params import examples
 from ..reports import out_status
 from .gate import exit_code
@@ -90,6 +91,7 @@ def init(
         if source:
             located = detect(source, Deadline(30), root=setup.root)
             say(f"Reading {located.kind} at {without_password(located.url)} ...")
+            _note_if_a_clone(located, setup.root)
             if setup.stack.names:
                 say(f"Choosing pages for {', '.join(setup.stack.names)}. To add to that, use --for.")
             picks = _proposal(setup, located, source)
@@ -139,6 +141,16 @@ def _ask_if_nested(root: Path) -> None:
             fix += f" To inherit from it: {command('init', '--extends', os.path.relpath(outer, root))}"
             raise UsageError(problem, fix=fix)
         click.confirm(f"{problem} Give it a separate memory?", abort=True, err=True)
+
+
+def _note_if_a_clone(located: Located, root: Path) -> None:
+    """A clone of the wiki counts as fresh however old it is, and teammates may not have it."""
+    clone = repository_of(local_path(located.url, root)) if located.kind == "folder" else None
+    if clone and clone != repository_of(root.resolve()):
+        say_note(
+            f"{clone} is a git checkout. wikimem reads it as it is on this disk, and never updates it.",
+            "To follow its remote on every teammate's machine, give init the remote's URL instead.",
+        )
 
 
 def _proposal(setup: Setup, located: Located, address: str) -> list[Pick]:

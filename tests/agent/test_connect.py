@@ -244,3 +244,12 @@ def test_editing_json_changes_only_the_one_entry(document, indent, remarks, valu
         left = jsonc.remove(text, [key])
         assert jsonc.parse(left).value == {k: v for k, v in document.items() if k != key}
         assert remarks or json.loads(left) is not None
+
+
+def test_a_long_diff_is_shown_only_by_a_dry_run(project):
+    put(project.root, {".claude/settings.json": '{\n  "model": "opus"\n}\n'})
+    assert project.ok("connect", "claude", "--dry-run").stdout.count("wikimem hook claude") > 2
+    assert project.ok("connect", "claude").stdout.splitlines()[:2] == [
+        ".claude/settings.json: changed",
+        ".mcp.json: created",
+    ]

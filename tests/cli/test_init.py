@@ -237,3 +237,12 @@ def test_init_explains_the_ways_to_take_a_long_page_once_and_only_if_it_asks(tmp
     for title in ("Code review", "Commit messages"):
         wiki.write(title, f"# {title}\n\n" + "".join(f"- You must always follow rule {n}.\n" for n in range(1500)))
     assert explanations("long") == 1
+
+
+@pytest.mark.parametrize(("repository", "is_told"), [("handbook", True), (".", False), (None, False)])
+def test_init_says_that_it_does_not_update_a_clone_of_the_wiki(tmp_path, repository, is_told):
+    (tmp_path / "handbook").mkdir()
+    (tmp_path / "handbook" / "rules.md").write_text("# Team rules\n\nNever push to main.\n")
+    if repository:
+        Project(tmp_path / repository).git("init", "-q")
+    assert ("never updates it" in Project(tmp_path / "app").ok("init", "../handbook", "--yes").stderr) == is_told

@@ -51,7 +51,7 @@ async def choose_and_connect(app: BaseApp) -> list[Piece]:
         pieces.append(f" Commit {', '.join(paths)}.")
     pieces += [(f"\n! {note}", "warn") for note in connection.notes]
     pieces.append(f"\n\nStart it in {connection.folder}.")
-    pieces += [" It still needs this of each person:"] * bool(host.approvals)
+    pieces += [" Each person must also do this:"] * bool(host.approvals)
     return [*pieces, *(f"\n- {approval}" for approval in host.approvals)]
 
 
