@@ -6,6 +6,7 @@ import time
 from typing import NamedTuple
 
 from support.project import Project
+from wikimem.config.credentials import user_folder
 from wikimem.mirror.actions.history import history_of, text_of, versions
 
 RULES = "# Rules\n\nDeploy on Tuesday.\n\nUse port 80.\n\n## Habits\n\n- Review first.\n"
@@ -107,7 +108,12 @@ class Saved:
     """Folders as they are now, to be put back before each trial."""
 
     def __init__(self, project, wiki):
-        self._folders = [project.root, *(vars(wiki)[key] for key in ("path", "bare") if key in vars(wiki))]
+        user_folder().mkdir(parents=True, exist_ok=True)  # It holds the offline copies.
+        self._folders = [
+            project.root,
+            user_folder(),
+            *(vars(wiki)[key] for key in ("path", "bare") if key in vars(wiki)),
+        ]
         for folder in self._folders:
             shutil.copytree(folder, f"{folder}.saved")
 

@@ -141,7 +141,7 @@ def test_twenty_processes_beside_an_agent_and_an_editor(project, wiki):
                     draft.write_text(RULES.replace("80", str(port)))
                     os.utime(draft, (0, 0))
                     draft.replace(wiki.path / f"{name}.md")
-            time.sleep(0.02)
+            time.sleep(0.02 + len(lines) / 1000)  # At a fixed pace, a slow machine makes the files ever longer.
     finally:
         outputs = [process.communicate()[0] for process in processes]
 
