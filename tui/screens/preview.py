@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Input
 
-from ...agent.hosts import HOSTS, Host
+from ...agent.hosts import Host
 from ...agent.preview import Preview, connected_hosts, preview
 from ...config.text import count, listed, tokens
 from ..jobs import explained
@@ -114,8 +114,7 @@ class PreviewScreen(BaseScreen[None]):
         if shown.stopped_by:
             notes.append([("✗ ", "bad"), f"Prompts are stopped by {listed(shown.stopped_by)}."])
         if not host:
-            connect = f"wikimem connect {'|'.join(HOSTS)}"
-            notes.append([("! ", "warn"), "No host is connected: ", (connect, "code")])
+            notes.append([("! ", "warn"), "No host is connected: ", ("wikimem connect HOST", "code")])
         elif not host.hooks:
             notes.append([("It gets this only if it runs `wikimem brief --start`, as AGENTS.md asks.", "dim")])
         elif not host.delivers_at_start:
