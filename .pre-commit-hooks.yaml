@@ -4,7 +4,7 @@
   entry: wikimem check --offline --no-pull --block-on conflict,missing
   language: python
   files: (^|/)(wikimem\.yaml|memory[^/]*/.*\.md)$
-  pass_filenames: false
+  require_serial: true # One run gets all the files, and finds their workspaces.
 - id: wikimem-drift
   name: wikimem drift
   description: Stop a commit that removes a path or script which the memory or an agent's instructions still name.

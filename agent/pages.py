@@ -21,11 +21,12 @@ def facts_of(page: PageText) -> list[str]:
         return f"{what} {brief_age(timedelta(seconds=time.time() - moment))} ago" if moment else None
 
     is_live = not (page.silence or page.file)
+    confirmed = "confirmed just now" if is_live else ago("confirmed", page.checked_at) or "never confirmed"
     facts = [
         str(page.ref),
         f"owner {page.owner}" if page.owner else "no owner",
         ago("changed", page.changed_at),
-        "confirmed just now" if is_live else ago("confirmed", page.checked_at) or "never confirmed",
+        f"pinned to {page.pinned}" if page.pinned else confirmed,
         page.url if page.url and "://" in page.url else None,
     ]
     return [line_for_agent(fact) for fact in facts if fact]

@@ -22,6 +22,9 @@ def out_status(report: Report) -> None:
     for base in dict.fromkeys(file.base_url for file in report.files if file.base_url):
         names = [file.name + " (required)" * file.required for file in report.files if file.base_url == base]
         out((f"Inherited from {base}: ", "dim"), ", ".join(names))
+    for source in report.sources:
+        if source.pinned:
+            out((f"{source.name} is pinned to {source.pinned}, so later edits never arrive.", "dim"))
     out()
     if any(file.findings for file in report.files):
         fixes = out_findings(sorted(report.files, key=lambda file: file.severity), warnings=True)
@@ -42,7 +45,7 @@ def _row(file: FileReport, now: datetime) -> list[Cell]:
         (state, "red" if file.blocked else "yellow" if file.findings else "green"),
         shortened(file.owner or "-", 40),
         shortened(("digest of " if file.mode == "digest" else "") + file.origin, 60) + more,
-        ago(file.checked_at, now, "never" if file.links else "-"),
+        "pinned" if file.is_frozen else ago(file.checked_at, now, "never" if file.links else "-"),
         ago(file.touched_at, now),
         f"{file.tokens}{' on demand' if file.load == 'on-demand' else ''}",
     ]

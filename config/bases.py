@@ -71,6 +71,8 @@ class BaseCopy(NamedTuple):
     checked_at: float | None = None
     error: tuple[str, str] | None = None
     """The problem and fix of the last attempt to read it, if that failed."""
+    pinned: str | None = None
+    """The tag or commit that its `ref` names, as in `Page.pinned`."""
 
 
 def is_remote(url: str) -> bool:

@@ -45,7 +45,9 @@ BASE_REF = Keys("ref revision hash lines converter at id sequence heading")
 PAGE_RECORD = Keys(
     "page text converter name asked_at checked_at read_at gone error parts superseded publisher proposals"
 )
-PAGE = Keys("title text revision id url as_of mtime author declared disabled sequence section moved_to memo arrived")
+PAGE = Keys(
+    "title text revision id url as_of mtime author declared disabled sequence section moved_to memo arrived pinned"
+)
 DECLARED = Keys("owner inherited inherited_from suggestions review_by reviewed_at withdrawn")
 PART_RECORD = Keys("section cut_from found seen traced")
 SEEN = Keys("mark changed arrived")
@@ -72,7 +74,7 @@ SESSION = Keys(
 LOOKS = Keys("at failures slow settings")
 
 # .wikimem/bases.json
-BASE_COPY = Keys("settings files verified commit checked_at error")
+BASE_COPY = Keys("settings files verified commit checked_at error pinned")
 BASE_FILE = Keys("text changed author earlier")
 
 # published.json on the `publish` branch, and .wikimem/publish-holds.json

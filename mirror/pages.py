@@ -70,6 +70,8 @@ class Page(NamedTuple):
     """JSON that the source gets back at its next fetch: includes, ETags. Kept on this machine only."""
     arrived: datetime | None = None
     """When the revision reached the wiki's readers, where that can be later than `as_of`. See `PageRequest.dated`."""
+    pinned: str | None = None
+    """What it was read at, if that never follows the wiki: `tag v1`, `commit 1a2b3c4`."""
 
 
 class Gone(NamedTuple):

@@ -75,6 +75,8 @@ class PageLink(NamedTuple):
     """The key of the page's record, which does not depend on the source's name."""
     publisher: str = ""
     """Who confirmed it in the wiki's place, if anybody did."""
+    pinned: str | None = None
+    """The tag or commit at which its source stays, such as `tag v1`."""
 
 
 class Gap(NamedTuple):
@@ -141,6 +143,16 @@ class FileReport(NamedTuple):
         return self.mode == "digest" and not self.is_kept_in_base and (self.is_outline or self.has("behind"))
 
     @property
+    def pinned(self) -> str | None:
+        """The tags or commits at which its pages stay, whatever the wiki says later."""
+        return " and ".join(dict.fromkeys(link.pinned for link in self.links if link.pinned)) or None
+
+    @property
+    def is_frozen(self) -> bool:
+        """All of its pages are pinned and were read, so the time of the last check says nothing about its age."""
+        return bool(self.checked_at and self.links) and all(link.pinned for link in self.links)
+
+    @property
     def blocked(self) -> bool:
         return any(finding.blocking for finding in self.findings)
 
@@ -164,7 +176,7 @@ class FileReport(NamedTuple):
         return min(((not f.blocking, CODES.index(f.code)) for f in self.findings), default=(2, 0))
 
     def to_json(self) -> dict[str, Any]:
-        plain = ("name", "path", "owner", "owner_origin", "verified_by", "mode", "load", "loaded", "tokens")
+        plain = ("name", "path", "owner", "owner_origin", "verified_by", "mode", "load", "loaded", "tokens", "pinned")
         times = ("as_of", "checked_at", "changed_at", "verified_at", "blocks_at")
         finding_keys = ("code", "blocking", "waived", "message", "fix")
         return {
@@ -189,6 +201,7 @@ class SourceReport(NamedTuple):
     checked_at: datetime | None
     error: str | None
     fix: str | None
+    pinned: str | None = None
 
 
 class Change(NamedTuple):

@@ -144,6 +144,7 @@ def facts(file: FileReport, report: Report) -> list[tuple[str, str]]:
     for link in file.links:
         rows += [
             ("Page", link.ref),
+            ("", f"pinned to {link.pinned}" if link.pinned else ""),
             ("", link.url if link.url and link.url != link.ref else ""),
             ("", last_edit([link])),
         ]

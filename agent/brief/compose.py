@@ -157,7 +157,8 @@ def _facts(file: FileReport, now: datetime) -> list[str]:
         "generated" if file.mode == "pointer" else owner,
         {"local": "local only", "digest": "digest"}.get(file.mode),
         ago("changed", file.changed_at),
-        ago("confirmed", file.checked_at) or ("never confirmed" if file.links else None),
+        f"pinned to {line_for_agent(file.pinned, 80)} (it does not follow the wiki)" if file.pinned else None,
+        None if file.is_frozen else ago("confirmed", file.checked_at) or ("never confirmed" if file.links else None),
         ago("verified", file.verified_at),
     ]
     return [fact for fact in (*facts, _excerpt(file)) if fact]

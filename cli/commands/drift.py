@@ -1,12 +1,16 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import click
 
 from ...agent.drift import Doubtful, Survey, survey
-from ...config.errors import UsageError, command
+from ...config.errors import UsageError, WikimemError, command
+from ...config.settings import FILE_NAME
 from ...config.text import count, printable
+from ...memory.checkout import Checkout
 from ...mirror.actions.drift import repaired, save_plain_repair, save_repair
 from ...mirror.notify.team_report import annotation
 from ...mirror.references import LostReference
@@ -48,7 +52,7 @@ def drift(files: tuple[str, ...], since: str | None, form: str, as_json: bool, f
     try:
         workspace = open_workspace()
     except NoWorkspace:
-        workspace = None
+        workspace = None if files else _only_workspace_below()
     found = survey(workspace, files, since=since)
     if fix and found.documents:
         for document in found.documents:
@@ -63,6 +67,15 @@ def drift(files: tuple[str, ...], since: str | None, form: str, as_json: bool, f
     else:
         _print(found, files, since, fixing=fix)
     sys.exit(1 if found.documents or found.errors else 0)
+
+
+def _only_workspace_below() -> Workspace | None:
+    """Return the repository's workspace if it has just one. A git hook runs at the top, wherever that one is."""
+    checkout = Checkout.around(Path.cwd().resolve())
+    names = checkout.git("ls-files", "-z", "--", f":(glob)**/{FILE_NAME}").split(b"\0")[:-1] if checkout else []
+    with suppress(WikimemError):  # It may be a sample, or a test's.
+        return open_workspace((checkout.top / os.fsdecode(names[0])).parent) if checkout and len(names) == 1 else None
+    return None
 
 
 def _print(found: Survey, files: Sequence[str], since: str | None, *, fixing: bool) -> None:

@@ -47,6 +47,13 @@ def _bases(workspace: Workspace) -> Iterator[Diagnosis]:
             yield Diagnosis("fail", base.name, f"{base.place}: {problem}", fix)
         else:
             yield Diagnosis("ok", base.name, f"{base.place} answered.")
+            yield from _pin(base.name, base.copy.pinned, "its entry under extends")
+
+
+def _pin(subject: str, pinned: str | None, entry: str) -> Iterator[Diagnosis]:
+    if pinned:
+        message = f"It is pinned to {pinned}, so later edits never arrive."
+        yield Diagnosis("warn", subject, message, f"To follow them, remove ref from {entry} in wikimem.yaml.")
 
 
 def _state(workspace: Workspace) -> Diagnosis:
@@ -84,6 +91,7 @@ def _source(workspace: Workspace, name: str) -> Iterator[Diagnosis]:
         yield Diagnosis("warn", subject, f"{where}: {error.message.removeprefix(f'{name}: ')}", error.fix)
     if not (failures or covered):
         yield Diagnosis("ok", subject, f"{where} answered in {time.monotonic() - started:.1f} s.")
+    yield from _pin(subject, next(each.pinned for each in report.sources if each.name == name), "the source")
     for file in report.files:
         yield from (Diagnosis("fail", file.name, f.message, f.fix) for f in file.findings if f.code == "gone")
 

@@ -4,6 +4,7 @@ from ..choose.wiki_map import wiki_map
 from ..offline.store import copies
 from ..plan.index import maps_in
 from ..state.maps import DrawnMap, read_maps, write_maps
+from ..sync.git_operation import under_way
 from ..sync.run import pull
 from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
@@ -12,7 +13,7 @@ from ..workspace import Workspace
 def update_maps(workspace: Workspace) -> None:
     """Draw the maps again, and write the pointers without `from` if one has changed. It asks no wiki."""
     pointers = [spec for spec in workspace.settings.files.values() if spec.mode == "pointer" and not spec.refs]
-    if not pointers:
+    if not pointers or under_way(workspace):
         return
     found = maps_in(Snapshot(workspace).read(pointers[0]).document.body)
     before = read_maps(workspace.state)

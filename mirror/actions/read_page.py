@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ...config.errors import UsageError, WikimemError, bad_input_as, command
-from ...config.refs import EVERYTHING, Ref, is_url, parse_ref
+from ...config.refs import EVERYTHING, Ref, is_url, parse_ref, pinned_commit
 from ...config.settings import FILE_NAME, FileSpec
 from ...config.settings_file import nearest
 from .. import sources
@@ -50,6 +50,7 @@ class PageText(NamedTuple):
     line: int = 0
     """The line that the address named, as a search hit's does."""
     title: str = ""
+    pinned: str | None = None
 
 
 def names_a_page(workspace: Workspace, address: str) -> bool:
@@ -186,7 +187,9 @@ class _Reader:
         if not stored or text is None:
             raise _unreadable(ref, Gone(stored.gone) if stored and stored.gone else answer)
         page = _page_text(ref._replace(page=stored.entry.name), stored.entry, text)
-        return page._replace(stale=page.stale or stored.stale, silence=answer.problem)
+        return page._replace(
+            stale=page.stale or stored.stale, silence=answer.problem, pinned=pinned_commit(self.source.ref)
+        )
 
     def _located(self, ref: Ref) -> Ref:
         address, _, anchor = ref.page.partition("#")
@@ -225,7 +228,8 @@ class _Reader:
         if not page.declared.withdrawn and not has_text(page):
             raise WikimemError(f"{ref} has no readable text.", fix=f"Open {page.url or 'it'} in a browser.")
         entry = entry._replace(owner=entry.owner or (stored.entry.owner if stored and self._links(entry) else None))
-        return _page_text(Ref(ref.source, entry.name, ref.section or page.section), entry, page.text)
+        text = _page_text(Ref(ref.source, entry.name, ref.section or page.section), entry, page.text)
+        return text._replace(pinned=page.pinned)
 
     def _links(self, entry: Entry) -> list[tuple[FileSpec, Ref]]:
         return self.linked.to(self.source.name, entry)
@@ -238,7 +242,8 @@ class _Reader:
         file = next(file for file in status(self.workspace).files if file.name == spec.name)
         changed, checked = (moment and moment.timestamp() for moment in (file.changed_at, file.checked_at))
         stale = any(finding.blocking or finding.waived for finding in file.findings)
-        return PageText(ref, safe_to_show(file.body), file.owner, entry.url, changed, checked, stale, file=file.path)
+        text = PageText(ref, safe_to_show(file.body), file.owner, entry.url, changed, checked, stale, file=file.path)
+        return text._replace(pinned=file.pinned)
 
     def _is_kept_out(self, spec: FileSpec, link: Ref, news: str | None) -> bool:
         """Return whether the page is under review, has a held or rejected change, or has `news` that would be held."""

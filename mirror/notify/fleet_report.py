@@ -157,6 +157,9 @@ def _of_place(one: Judged, name: str, now: datetime) -> Row:
     care = "; ".join(f"{file.name} ({state_of([file])})" for file in files if file.findings)
     checked = [file.checked_at for file in files if file.links]
     confirmed = "-" if not checked else "never" if None in checked else ago(min(filter(None, checked)), now)
+    if pinned := [f"{file.name} is pinned to {file.pinned}" for file in files if file.pinned]:
+        is_frozen = all(file.is_frozen for file in files if file.links)
+        confirmed = "; ".join(pinned if is_frozen else [confirmed, *pinned])
     state = "not read" if one.basis == "unread" else {"warned": "warnings"}.get(one.tone, one.tone)
     basis = {"folder": "the folder", "pages": "nothing is committed", "unread": "-"}.get(
         one.basis, f"{one.basis} files"

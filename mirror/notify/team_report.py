@@ -52,6 +52,8 @@ def as_json(report: Report) -> dict[str, Any]:
 def as_document(report: Report, project: str) -> Document:
     def row(file: FileReport) -> Row:
         confirmed = ago(file.checked_at, report.at, "never" if file.links else "-")
+        if file.pinned:
+            confirmed = f"pinned to {file.pinned}" if file.is_frozen else f"{confirmed}; partly pinned to {file.pinned}"
         return Row(
             [file.path, state_of([file]), links_of(file), confirmed, ago(file.touched_at, report.at)], tone_of([file])
         )

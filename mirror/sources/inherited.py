@@ -38,7 +38,7 @@ def read_base(place: Place, known: BaseCopy, root: Path, deadline: Deadline) -> 
     if tip is None:
         raise SourceError(repository.no_branch().problem, fix=f"Correct extends in {FILE_NAME}.")
     if tip.commit == known.commit:
-        return known._replace(checked_at=asked_at, error=None)
+        return known._replace(checked_at=asked_at, error=None, pinned=tip.pinned)
     repository.fetch(deadline, tip)
     blobs = {path: blob.id for path, blob in repository.blobs(tip.commit, deadline).items() if blob.mode != _SYMLINK}
 
@@ -64,7 +64,7 @@ def read_base(place: Place, known: BaseCopy, root: Path, deadline: Deadline) -> 
     for name in [name for name, file in files.items() if is_doubtful_digest(file.text)]:
         files[name] = files[name]._replace(earlier=_versions(repository, tip.commit, paths[name], deadline))
     repository.tidy_up(deadline)
-    return BaseCopy(settings, files, texts.get(verified, ""), tip.commit, asked_at)
+    return BaseCopy(settings, files, texts.get(verified, ""), tip.commit, asked_at, pinned=tip.pinned)
 
 
 def _versions(repository: Repository, commit: str, path: str, deadline: Deadline) -> tuple[str, ...]:
@@ -100,9 +100,11 @@ class BaseFiles:
         return copy
 
     def fetch(self, wanted: Sequence[PageRequest], deadline: Deadline) -> Iterator[tuple[str, Answer]]:
-        files = self._copy().files
+        copy = self._copy()
         for want in wanted:
-            yield want.name, self._page(want.name, files[want.name]) if want.name in files else Gone("it was deleted")
+            file = copy.files.get(want.name)
+            answer = self._page(want.name, file) if file else Gone("it was deleted")
+            yield want.name, answer._replace(pinned=copy.pinned) if isinstance(answer, Page) else answer
 
     def _page(self, name: str, file: BaseFile) -> Answer:
         try:

@@ -93,7 +93,8 @@ def base_report(base: "BaseWorkspace", pages: SourceReport) -> SourceReport:
     """Return the base's line among the sources. `pages` is how its single files have answered."""
     at, error = base.copy.checked_at, base.copy.error or (pages.error, pages.fix)
     checked = datetime.fromtimestamp(at, UTC) if at else None
-    return SourceReport(base.name, pages.kind, str(base.place), bool(at) and not base.copy.error, checked, *error)
+    report = SourceReport(base.name, pages.kind, str(base.place), bool(at) and not base.copy.error, checked, *error)
+    return report._replace(pinned=base.copy.pinned)
 
 
 def notices(workspace: Workspace) -> Iterator[Notice]:

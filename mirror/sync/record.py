@@ -150,4 +150,5 @@ def _listing(glob: str, result: FetchResult, records: Records, blobs: Blobs) -> 
     )
     as_of = max((page.as_of for _, page, _ in pages if page.as_of), default=None)
     memo = {"of": revision, "members": {item.name: page.id for item, page, _ in pages}}
-    return Page(glob, text, text_hash(text), as_of=as_of, moved_to=result.moved.get(glob), memo=memo)
+    moved_to, pinned = result.moved.get(glob), pages[0][1].pinned
+    return Page(glob, text, text_hash(text), as_of=as_of, moved_to=moved_to, memo=memo, pinned=pinned)

@@ -11,6 +11,7 @@ from ...config.settings import FileSpec
 from ..report import Change, Notice, Report
 from ..workspace import Workspace
 from .drift import drift_in
+from .git_operation import under_way, waited_for
 from .snapshot import FileState, Snapshot
 from .verdict import verdict
 
@@ -145,7 +146,7 @@ class _Run:
         from .left_behind import remove_left_behind
 
         def pretend(_: Snapshot, state: FileState) -> FileState:
-            if target := planned(state):
+            if (target := planned(state)) and not self._waits(state):
                 self.changes.append(change_of(state, target[1]))
             return state
 
@@ -170,7 +171,7 @@ class _Run:
                 snapshot = self._snapshot()
                 try:
                     self.errors += recover(snapshot, self.specs) if write else ()
-                    self._settle_git(snapshot, write=write)
+                    self._settle_git(snapshot, write=write and not under_way(self.workspace))
                 except OSError as error:
                     self.errors.append(_note(error))
                 states = self._each(snapshot, self._pull if write else only_remember)
@@ -200,6 +201,10 @@ class _Run:
     def _is_chosen(self, spec: FileSpec) -> bool:
         return not self.names or spec.name in self.names
 
+    def _waits(self, state: FileState) -> bool:
+        """Return whether the file is left alone for git's sake. One that a person has named is not."""
+        return state.spec.name not in self.names and bool(waited_for(self.workspace, state))
+
     def _snapshot(self) -> Snapshot:
         snapshot = Snapshot(self.workspace)
         snapshot.confirmed |= self.read_bases
@@ -215,8 +220,11 @@ class _Run:
         return snapshot
 
     def _pull(self, snapshot: Snapshot, state: FileState) -> FileState:
-        from .apply import pull_file
+        from .apply import pull_file, record_version
 
+        if self._waits(state):
+            record_version(snapshot, state)
+            return state
         if state.behind and all(change.action == "removed" for change in self.changes):
             snapshot.save()  # After a crash, a record older than its file could pass for news.
         state, change = pull_file(snapshot, state)

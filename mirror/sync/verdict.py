@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ...config.dates import from_timestamp
 from ...config.errors import command
-from ...config.refs import SourceSpec, without_password
+from ...config.refs import SourceSpec, pinned_commit, without_password
 from ...config.settings import CODES
 from ...config.text import text_hash, tokens
 from ..convert.gaps import gaps_in
@@ -18,6 +18,7 @@ from ..state.model import Part
 from ..workspace import Workspace
 from . import inherited
 from .drift import with_lost
+from .git_operation import postponed, waited_for
 from .snapshot import FileState, Snapshot
 from .verified import with_verification
 
@@ -82,6 +83,9 @@ def _moment(at: float | None) -> datetime | None:
 
 def _judged(snapshot: Snapshot, state: FileState) -> FileReport:
     file = _file(snapshot, with_verification(snapshot, state))
+    if any(map(_is_cured_by_check, file.findings)) and (operation := waited_for(snapshot.workspace, state)):
+        found = (postponed(f, operation, state, snapshot.now) if _is_cured_by_check(f) else f for f in file.findings)
+        file = file._replace(findings=tuple(found))
     if original := snapshot.base_digest(state.spec):
         file = inherited.as_digest(file, _file(snapshot, with_verification(snapshot, snapshot.case(*original))))
     return inherited.with_bases(snapshot, state.spec, file) if snapshot.workspace.inheritance else file
@@ -102,8 +106,12 @@ def _file(snapshot: Snapshot, state: FileState) -> FileReport:
     changed, verified = _changed_at(snapshot, state), findings.verified(state, snapshot.now)
     checked = [part.record.checked_at for part in state.parts]
     as_of = max((mark.at for mark in state.plan.base), default="")
+    sources = snapshot.workspace.settings.sources
     links = [
-        PageLink(str(part.ref), part.ref.source, key=part.key, publisher=part.record.publisher) for part in state.parts
+        PageLink(str(part.ref), part.ref.source, key=part.key, publisher=part.record.publisher)._replace(
+            pinned=_pinned(sources.get(part.ref.source), [part])
+        )
+        for part in state.parts
     ]
     pages = [part.record.page for part in state.parts]
     only_url = pages[0].url if len(pages) == 1 and pages[0] else None
@@ -177,7 +185,16 @@ def _source(source: SourceSpec, parts: Sequence[Part]) -> SourceReport:
     error = next((record.error for record in records if record.error), (None, None))
     reachable = any(record.checked_at and not record.error for record in records)
     checked = max((record.checked_at for record in records if record.checked_at), default=None)
-    return SourceReport(source.name, source.kind, without_password(source.url), reachable, _moment(checked), *error)
+    report = SourceReport(source.name, source.kind, without_password(source.url), reachable, _moment(checked), *error)
+    return report._replace(pinned=_pinned(source, [part for part in parts if part.ref.source == source.name]))
+
+
+def _pinned(source: SourceSpec | None, parts: Sequence[Part]) -> str | None:
+    """The settings show a commit, but only the wiki can tell a tag from a branch."""
+    if not (source and source.ref):
+        return None
+    pages = (part.record.page for part in parts)
+    return pinned_commit(source.ref) or next((page.pinned for page in pages if page and page.pinned), None)
 
 
 def _background(workspace: Workspace) -> Iterator[Notice]:

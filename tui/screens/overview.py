@@ -275,7 +275,7 @@ def _row(file: FileReport, report: Report) -> Row:
         (file.name + " ↳" * bool(file.base), "strong"),
         file.owner or ("-", "dim"),
         (wording.origin(file), "dim"),
-        wording.age(file.checked_at, report.at, "never" if file.links else "-"),
+        "pinned" if file.is_frozen else wording.age(file.checked_at, report.at, "never" if file.links else "-"),
         wording.age(file.changed_at, report.at),
         str(file.tokens) if file.load == "start" else (f"({file.tokens})", "dim"),
         deadlines.blocks_in(file, report),
@@ -295,6 +295,7 @@ def _sources(report: Report) -> list[Piece]:
         verb, when = "last reached" if source.error else "reached", wording.age(source.checked_at, report.at)
         when = ago(source.checked_at, report.at) if source.error else when
         reached = f"{verb} {when}" if source.checked_at else "never reached"
+        reached += f", pinned to {source.pinned}" if source.pinned else ""
         pieces += ["\n", sign, (source.name, "strong"), f"  {reached}  "]
         pieces.append((source.error, "bad", "i") if source.error else (f"{source.kind} at {source.url}", "dim"))
     return pieces[1:]

@@ -57,9 +57,9 @@ class Tip(NamedTuple):
         return re.sub(r"^refs/(heads|tags)/", "", self.ref)
 
     @property
-    def pinned(self) -> str:
-        """`tag v1` or `commit 1a2b3c4`, which no edit moves. Empty for a branch."""
-        return f"tag {one_line(self.name)}" if self.ref.startswith("refs/tags/") else pinned_commit(self.ref)
+    def pinned(self) -> str | None:
+        """`tag v1` or `commit 1a2b3c4`, which no edit moves. None for a branch."""
+        return f"tag {one_line(self.name)}" if self.ref.startswith("refs/tags/") else pinned_commit(self.ref) or None
 
 
 class Blob(NamedTuple):

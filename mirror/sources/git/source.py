@@ -79,7 +79,7 @@ class Git:
             if known and (want.reread or known.memo.get("setting") != self._setting(tip)):
                 want, known = want._replace(known=None, id=known.id), None
             if known and known.memo["tip"] == tip.commit:
-                yield want.name, known
+                yield want.name, known._replace(pinned=tip.pinned)
             else:
                 pending.append(want)
         if not pending:
@@ -106,7 +106,7 @@ class Git:
             if name in dated and not arrived:
                 arrived = last_arrival(self.repository, tree.tip.commit, memo["files"], tree.deadline)[0]
             page = pages[name]._replace(revision=commit.id, as_of=commit.time, author=commit.author)
-            answers[name] = page._replace(memo=memo, arrived=arrived)
+            answers[name] = page._replace(memo=memo, arrived=arrived, pinned=tree.tip.pinned)
         return answers
 
     def _read(self, tree: GitTree, want: PageRequest) -> Answer:

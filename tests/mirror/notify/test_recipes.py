@@ -82,7 +82,7 @@ def test_the_publish_recipe_serves_a_job_without_the_wiki(project, wiki, origin,
     assert "Friday" in Project(tmp_path / "check").file("rules").body
 
 
-def test_the_hook_stops_a_conflict_and_nothing_else(project, wiki, rules, later):
+def install_hooks(project):
     pre_commit = program("pre-commit")
     subprocess.run([pre_commit, "validate-manifest", REPOSITORY / ".pre-commit-hooks.yaml"], check=True)
     hooks = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
@@ -90,6 +90,32 @@ def test_the_hook_stops_a_conflict_and_nothing_else(project, wiki, rules, later)
     (project.root / ".pre-commit-config.yaml").write_text(yaml.safe_dump(config))
     subprocess.run([pre_commit, "install"], cwd=project.root, check=True)
 
+
+@pytest.mark.slow
+def test_the_hooks_find_a_workspace_in_a_subfolder(wiki, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    top, inner = Project(tmp_path / "top"), Project(tmp_path / "top" / "apps" / "web", wiki)
+    top.git("init", "-q")
+    rules = inner.link("rules", "wiki:" + wiki.write("Rules", "On Tuesday run `scripts/deploy.sh`.\n"))
+    top.file("unrelated").write("In no workspace.\n")
+    (top.root / "scripts").mkdir()
+    (top.root / "scripts" / "deploy.sh").write_text("make\n")
+    install_hooks(top)
+    top.commit()
+
+    top.git("rm", "-q", "scripts/deploy.sh")
+    assert "apps/web/memory/rules.md" in top.git("commit", "-m", "Remove", check=False).output
+    top.git("reset", "-q", "--hard")
+
+    rules.replace("Tuesday", "Monday")
+    wiki.write("Rules", "On Friday run `scripts/deploy.sh`.\n")
+    inner.run("pull")
+    refused = top.git("commit", "-am", "Edit", check=False)
+    assert (refused.exit_code, "In apps/web:" in refused.output, "conflict" in refused.output) == (1, True, True)
+
+
+def test_the_hook_stops_a_conflict_and_nothing_else(project, wiki, rules, later):
+    install_hooks(project)
     rules.replace("Tuesday", "Monday")
     project.commit()
     wiki.write("Rules", "Deploy on Friday.\n")
