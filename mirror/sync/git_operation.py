@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...config.errors import Fix, command
+from ..plan.base import hashes
 from ..plan.model import FileState
 from ..report import Finding
 from ..workspace import Workspace
@@ -36,10 +37,11 @@ def under_way(workspace: Workspace) -> Operation | None:
 def waited_for(workspace: Workspace, state: FileState) -> Operation | None:
     """Return the operation that keeps a pull from the file.
 
-    A file that git ignores does not wait. Nor does one that git is merging, whose result must be mended first.
+    A file that git ignores does not wait. Nor does one of which git is merging two pulls: that needs mending.
     """
     checkout, operation = workspace.checkout, under_way(workspace)
-    is_merging = any(len(step.parents) > 1 and not step.is_committed for step in state.evidence.steps)
+    parents = [parent for step in state.evidence.steps if not step.is_committed for parent in step.parents]
+    is_merging = len({tuple(hashes(parent.header.stamp.parts)) for parent in parents}) > 1
     if not (checkout and operation) or state.found.sides or is_merging:
         return None
     if checkout.git("check-ignore", "--", str(state.found.path)) or checkout.sides(state.found.path):
