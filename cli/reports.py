@@ -62,7 +62,7 @@ def out_findings(files: Iterable[FileReport], *, warnings: bool) -> list[str]:
             if warnings or finding.blocking or finding.waived:
                 fix = _fix_for(["FILE"], finding, file.name)
                 alike[finding.code, finding.message, fix, "allowed" * finding.waived].append((file.name, finding))
-    fixes = []
+    fixes: list[str] = []
     for same in alike.values():
         names, (name, finding) = [name for name, _ in same], same[0]
         fixes.append(_fix_for(names, finding, name))

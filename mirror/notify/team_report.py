@@ -83,7 +83,7 @@ def state_of(files: Sequence[FileReport]) -> str:
 
 def links_of(file: FileReport) -> list[Link]:
     """Return a link for each of the file's parts. A further section of the same page is named by its heading alone."""
-    links, previous = [], None
+    links, previous = list[Link](), None
     for link in file.links:
         page, *heading = re.split(r"(?<!\\)#", link.ref, maxsplit=1)
         links.append(Link(f"#{heading[0]}" if heading and page == previous else link.ref, link.url))

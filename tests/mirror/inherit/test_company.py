@@ -98,12 +98,12 @@ def test_one_edit_and_one_verification_reach_three_repositories(base, hosted, wi
 
 
 def test_idle_checks_of_an_heir_and_its_base_differ_by_one_question_to_git(base, hosted, wiki, monkeypatch):
-    from wikimem.mirror.sources.git import repository
+    from wikimem.mirror.sources.git import run
 
     heir = hosted("api")
     heir.ok("init", "--extends", base.url)
-    calls, run = [], repository.run
-    monkeypatch.setattr(repository, "run", lambda call, *rest: calls.append(call.words[0]) or run(call, *rest))
+    calls, start = [], run._started
+    monkeypatch.setattr(run, "_started", lambda call, *rest: calls.append(call.words[0]) or start(call, *rest))
 
     def cost(repo):
         repo.ok("check")

@@ -268,11 +268,11 @@ def test_a_nested_workspace_extends_its_parent(base):
 
 
 def test_an_idle_check_costs_one_more_request_than_in_the_base(heir, base, monkeypatch):
-    from wikimem.mirror.sources.git import repository
+    from wikimem.mirror.sources.git import run
 
     heir.ok("check")
-    calls, run = [], repository.run
-    monkeypatch.setattr(repository, "run", lambda call, *rest: calls.append(call.words[0]) or run(call, *rest))
+    calls, start = [], run._started
+    monkeypatch.setattr(run, "_started", lambda call, *rest: calls.append(call.words[0]) or start(call, *rest))
     base.ok("check")
     assert calls == []
     heir.ok("check")
