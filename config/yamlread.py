@@ -1,6 +1,7 @@
 """One bounded YAML reader. Every scalar stays a string, so `no`, `0123` and `12:30` mean what was typed."""
 
 import re
+from functools import lru_cache
 from typing import Any, TypeAlias, cast
 
 import yaml
@@ -33,6 +34,7 @@ def _forgiving(text: str) -> str:
     return re.sub(_OWNER_VALUE, lambda match: match[1] + re.sub(_OWNER_SYMBOL, hide_last, match[2]), text)
 
 
+@lru_cache(16)  # An heir reads its bases' settings many times in one run. Callers must not change the nodes.
 def compose(text: str, *, first_line: int = 1) -> yaml.Node | None:
     """The document's nodes with their positions. Refuses aliases and deep nesting before building anything."""
     try:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -161,6 +162,7 @@ def parse(text: str, *, linked: bool = False) -> Document:
     return document
 
 
+@lru_cache(32)  # One run reads each file several times.
 def _split(text: str) -> Document:
     frame = _FRAME.match(text)
     if frame:

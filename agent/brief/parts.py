@@ -10,7 +10,7 @@ _CUT = "\n\nThe rest of this note did not fit. Run `wikimem brief` to read all o
 
 def size(text: str) -> int:
     """Return the length in UTF-16 code units, which is how hosts written in JavaScript count."""
-    return len(text.encode("utf-16-le", "replace")) // 2
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
 
 
 def split(brief: Brief, cap: int | None, count: int) -> list[str]:

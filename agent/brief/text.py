@@ -1,6 +1,7 @@
 """Text that is fit for an agent. Whatever the brief, a hook or an MCP tool quotes passes through here."""
 
 import re
+from functools import lru_cache
 
 from ...mirror.convert import code
 from ...mirror.convert.clean import quote_imports, without_controls
@@ -11,6 +12,7 @@ _JOINED_MARKER = r"(?:<{7}|\|{7}|>{7}) \S+ ?|(?<= )={7} "
 """A conflict marker that the notes' parser joined to a heading or an entry."""
 
 
+@lru_cache(64)  # A start needs each file's text several times.
 def for_agent(text: str) -> str:
     """Return the text without secrets or hidden text, and with each `@path` quoted so that no host expands it."""
     return quote_imports(safe_to_show(without_controls(text)))

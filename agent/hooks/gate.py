@@ -49,7 +49,7 @@ def judge(workspace: Workspace, looks: LastCheck, *, starting: bool) -> Verdict:
         sync.refresh(workspace, timeout=_TIMEOUT)
     watched = _signatures(workspace)
     settings = watched[str(workspace.root / FILE_NAME)]
-    workspace = workspace.reopened()
+    workspace = workspace.reopened() if workspace.is_outdated() else workspace
     looks = looks if looks.settings == settings and looks.at <= time.time() else LastCheck(settings=settings)
     known = None if starting else sync.pull(workspace, dry_run=True, offline=True)
     if known and known.changes:

@@ -8,12 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ...config.errors import WikimemError
-from ...config.text import bytes_hash
 from ...memory.disk import inside, locked, write_whole
+from . import parts
 from .call import HookCall
 
-_WAIT = 20
-"""Seconds to wait for the first hook: more than a check takes, and less than the hook's timeout."""
 _HEAD_START = 3
 """Seconds that a session's first prompt waits for a start hook to begin."""
 
@@ -26,7 +24,7 @@ def handle(call: HookCall) -> dict[str, object]:
         return call.answer(notice=missing if is_missed else "")
     if call.host.prompt_races_start and call.event in ("start", "prompt"):
         return _start_first(call)
-    return _own_part(call) if call.parts > 1 else _all_parts(call)["1"]
+    return _own_part(call) if call.parts > 1 else _all_parts(call)[1]
 
 
 def _start_first(call: HookCall) -> dict[str, object]:
@@ -39,7 +37,7 @@ def _start_first(call: HookCall) -> dict[str, object]:
         while not os.path.exists(call.state_file("lock")) and time.monotonic() < until:
             time.sleep(0.05)
     with _alone(call):
-        return _all_parts(call)["1"]
+        return _all_parts(call)[1]
 
 
 @contextmanager
@@ -52,7 +50,7 @@ def _alone(call: HookCall) -> Generator[bool]:
                 from ...mirror.workspace import open_workspace
 
                 open_workspace(root).make_state()
-            stack.enter_context(locked(inside(root, Path(call.state_file("lock"))), wait=_WAIT))
+            stack.enter_context(locked(inside(root, Path(call.state_file("lock"))), wait=parts.WAIT))
             is_held = True
         except (OSError, WikimemError):
             is_held = False
@@ -60,34 +58,19 @@ def _alone(call: HookCall) -> Generator[bool]:
 
 
 def _own_part(call: HookCall) -> dict[str, object]:
-    """Return this hook's part. The first hook does the work and saves the other parts, each to be read once."""
-    event = bytes_hash(json.dumps(call.payload, sort_keys=True).encode())
-    path = Path(call.state_file(f"{event}.parts"))
+    """Return this hook's part. Where a host caps each hook's text, one hook does the work and saves the other parts."""
     with _alone(call) as is_held:
-        if not is_held:
-            return _all_parts(call)[str(call.part)]
-        waiting = _waiting(path)
-        if str(call.part) not in waiting:
-            waiting = _all_parts(call)
-        answer = waiting.pop(str(call.part))
+        if is_held and (answer := parts.take(call)) is not None:
+            return answer
+        answers = _all_parts(call)
         with suppress(OSError):
-            if waiting:
-                write_whole(path, json.dumps(waiting).encode())
-            else:
-                os.unlink(path)
-        return answer
+            for part in answers.keys() - {call.part} if is_held else ():
+                write_whole(Path(parts.path(call, part)), json.dumps(answers[part]).encode())
+        return answers[call.part]
 
 
-def _all_parts(call: HookCall) -> dict[str, dict[str, object]]:
+def _all_parts(call: HookCall) -> dict[int, dict[str, object]]:
     from .deliver import respond  # A hook that only collects its part never loads the sync engine.
 
     answers = respond(call)
-    return {str(n + 1): answers[n] if n < len(answers) else {} for n in range(call.parts)}
-
-
-def _waiting(path: Path) -> dict[str, dict[str, object]]:
-    """Return the saved parts, unless they are old enough to be left over from an earlier start."""
-    try:
-        return {**json.loads(path.read_bytes())} if abs(time.time() - path.stat().st_mtime) < _WAIT else {}
-    except (OSError, ValueError, TypeError):
-        return {}
+    return {n + 1: answers[n] if n < len(answers) else {} for n in range(call.parts)}

@@ -15,6 +15,10 @@ def quick_answer(call: HookCall) -> JsonObject | None:
 
     If no check is due and no file has changed, the last verdict stands, and the search index is still current.
     """
+    if call.event and call.root and call.part > 1:
+        from .parts import await_own
+
+        return await_own(call)
     if call.event not in ("prompt", "tool"):
         return None if call.event else {}
     if not call.root:

@@ -46,7 +46,7 @@ def test_a_new_run_gets_all_the_memory_as_the_wiki_has_it_now_and_no_local_file(
     assert "Mine, with" in request
     assert "LEAKED-FROM-ENV" not in request
     assert "NOT LOADED" not in request
-    assert ("wikimem/SKILL.md" if agent.host == "codex" else "The team's memory. Use it when") in request
+    assert ("wikimem/SKILL.md" if agent.host == "codex" else "s memory. Use it when you need a team") in request
     assert f"agent {agent.host}: Its hook last ran" in project.run("doctor").stdout
 
 
