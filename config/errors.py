@@ -1,7 +1,6 @@
 """Errors are raised where the cause is known and carry their fix. Front ends only print the two."""
 
 import shlex
-import sys
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from typing import Literal, Self, TypeAlias, get_args
@@ -29,7 +28,7 @@ class Fix(str):
 
 def shell_line(words: Iterable[str]) -> str:
     """Return a command line that is safe to paste into this system's shell."""
-    return " ".join(map(windows.quote if sys.platform == "win32" else shlex.quote, words))
+    return " ".join(map(windows.quote if windows.IS_WINDOWS else shlex.quote, words))
 
 
 def command(action: Action, *arguments: str) -> Fix:
@@ -86,7 +85,7 @@ def bad_input_as(kind: type[WikimemError], file: object = None) -> Generator[Non
 
 def from_os_error(error: OSError, kind: type[WikimemError] = WikimemError) -> WikimemError:
     where = f"{error.filename}: " if error.filename else ""
-    if sys.platform == "win32" and isinstance(error, PermissionError):
+    if windows.IS_WINDOWS and isinstance(error, PermissionError):
         remedy = "Close the program that has it open, or check its permissions"
     else:
         remedy = "Check the permissions and the free disk space there"

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 _T = TypeVar("_T")
 
+IS_WINDOWS = sys.platform == "win32"
+
 _DEVICE = re.compile(r"(?i)(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?")
 _IN_USE_FOR = 2
 """Seconds for which an open file is waited for. A virus scanner or a sync client lets go sooner."""
@@ -25,7 +27,7 @@ def retried_if_in_use(action: Callable[[], _T], *, still_wanted: Callable[[], bo
         try:
             return action()
         except PermissionError:
-            if sys.platform != "win32" or time.monotonic() > give_up:
+            if not IS_WINDOWS or time.monotonic() > give_up:
                 raise
             time.sleep(0.05)
             if not still_wanted():
