@@ -15,9 +15,10 @@ from ...config.text import decode, normalize, text_hash
 from ...memory.bases import handed_down, is_doubtful_digest, load_copies, memory_of, read_folder, text_of
 from ...memory.header import parse
 from ...memory.verifications import VERIFIED
-from ..pages import Declared, Gone, Page, Unpushable
+from ..pages import Declared, Gone, Outcome, Page, Proposed, Unpushable
 from ..workspace import STATE_FOLDER, open_workspace
 from .base import Answer, Deadline, Draft, Located, PageChanged, PageFault, PageRequest, Site, SourceError
+from .git import proposals
 from .git.history import last_commits
 from .git.repository import Repository
 
@@ -138,7 +139,8 @@ class BaseFiles:
 
     def save(self, draft: Draft, summary: str, deadline: Deadline) -> None:
         if self.place.is_git:
-            self._push([draft], summary, deadline)
+            files, expected = self._changes([draft], deadline)
+            self.repository.commit_and_push(files, summary, deadline, expected=expected)
             return
         from ...memory.swap import swap
 
@@ -149,20 +151,34 @@ class BaseFiles:
                     base.keep_draft(draft.name, data.decode("utf-8", "replace"))
                 raise self._changed(draft.name)
 
-    def propose(self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline) -> None:
+    def propose(
+        self, drafts: Sequence[Draft], branch: str, summary: str, deadline: Deadline, *, earlier: Proposed | None = None
+    ) -> Proposed:
         if not self.place.is_git:
-            raise Unpushable("it is a folder, so it has no branches.", fix="Leave out --branch.")
-        self._push(drafts, summary, deadline, branch)
+            raise Unpushable("the base is a folder, so it has no branches.", fix="Leave out --branch.")
+        files, expected = self._changes(drafts, deadline)
+        return proposals.propose(self.repository, files, expected, summary, deadline, branch=branch, earlier=earlier)
+
+    def outcome(self, proposed: Proposed, deadline: Deadline) -> Outcome:
+        if not self.place.is_git:  # `extends` has changed since.
+            return "closed"
+        if not (tip := self.repository.tip(deadline)):
+            raise self.repository.no_branch()
+        self.repository.fetch(deadline, tip)
+        return proposals.outcome(self.repository, proposed, tip, deadline)
 
     def create(self, name: str, text: str, summary: str, deadline: Deadline) -> str:
+        return self.draft_page(name, text, deadline).name
+
+    def draft_page(self, name: str, text: str, deadline: Deadline) -> Draft:
         raise Unpushable("a base takes no new files from an heir.", fix=f"Add the file in {self.place}.")
 
-    def _push(self, drafts: Sequence[Draft], summary: str, deadline: Deadline, branch: str | None = None) -> None:
+    def _changes(self, drafts: Sequence[Draft], deadline: Deadline) -> tuple[dict[str, bytes], dict[str, str]]:
+        """Return, by path, each file's new content and the blob that it must replace."""
         edits: list[_Edit] = [draft.payload for draft in drafts]
         self.repository.fetch(deadline)  # It also shows which hash names the repository's files.
         expected = {edit.path: self.repository.blob_id(edit.old) for edit in edits}
-        files = {edit.path: edit.new for edit in edits}
-        self.repository.commit_and_push(files, summary, deadline, expected=expected, branch=branch)
+        return {edit.path: edit.new for edit in edits}, expected
 
     def _changed(self, name: str) -> PageChanged:
         return PageChanged(f"{name} has changed in the base since it was read.", fix="Merge that: wikimem pull")

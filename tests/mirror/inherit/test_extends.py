@@ -181,6 +181,32 @@ def test_an_edit_is_kept_merged_and_pushed_to_the_base(heir, base, through):
     assert "edited" not in heir.findings("pitfalls")
 
 
+@pytest.mark.slow
+def test_an_edit_is_proposed_on_a_branch_of_the_base(heir, base):
+    heir.extend(base.url).ok("check")
+    heir.file("pitfalls").replace("Clocks drift.", "Clocks drift by minutes.")
+
+    assert "Proposed on the branch wikimem-edits" in heir.ok("push", "pitfalls", "--branch", "--yes").output
+    base.git("pull", "-q", "origin", "main")
+    assert "by minutes" not in base.file("pitfalls").body
+    heir.ok("check")
+    assert "by minutes" in heir.file("pitfalls").body
+
+    base.git("pull", "-q", "origin", "wikimem-edits")
+    base.file("pitfalls").replace("by minutes", "by seconds")
+    base.share()
+    heir.ok("check")
+    assert heir.file("pitfalls").body == base.file("pitfalls").body
+    assert "edited" not in heir.findings("pitfalls")
+
+
+def test_a_folder_as_base_has_no_branch_to_propose_on(heir):
+    heir.extend("../platform").ok("check")
+    heir.file("pitfalls").replace("Clocks drift.", "Clocks drift by minutes.")
+    refused = heir.run("push", "pitfalls", "--branch", "--yes")
+    assert (bool(refused.exit_code), "has no branches" in refused.stderr) == (True, True)
+
+
 def test_a_digest_falls_behind_in_the_heir_and_is_mended_in_the_base(heir, base, wiki, later):
     heir.ok("check")
     wiki.write("Log", "We chose SQLite.\n")
