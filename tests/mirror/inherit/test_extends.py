@@ -242,7 +242,8 @@ def test_a_base_is_trusted_for_max_age(heir, base, later):
     assert "base/platform" in heir.ok("check").stderr
     later(hours=73)
     blocked = heir.run("check")
-    assert (blocked.exit_code, f"rules: unconfirmed: The base {base.url}" in blocked.stdout) == (1, True)
+    finding = f"rules, decisions, pitfalls: unconfirmed: The base {base.url}"
+    assert (blocked.exit_code, finding in blocked.stdout) == (1, True)
     heir.ok("allow")
     heir.ok("check")
 
