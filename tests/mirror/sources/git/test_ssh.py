@@ -1,5 +1,8 @@
 """git over a real sshd."""
 
+import random
+import time
+
 import pytest
 
 from support.project import Project
@@ -168,3 +171,25 @@ def test_a_slow_server_gets_a_fix_that_names_the_timeout(project, sshd):
     assert "no answer within" in error["message"]
     assert "wikimem check --timeout 60" in error["fix"]
     project.ok("check", "--timeout", "60")
+
+
+def test_a_first_download_that_outlasts_a_check_ends_in_the_background(project, wiki, sshd):
+    wiki.commit({"video.bin": random.Random(1).randbytes(600_000)})
+    git(wiki.bare, "config", "uploadpack.allowFilter", "false")
+    hook, go = sshd.folder / "slow-line", sshd.folder / "go"
+    wait = f"for _ in $(seq 600); do [ -e {go} ] || sleep 0.1; done"
+    hook.write_text(f'#!/bin/sh\n"$@" | {{ head -c 300000; {wait}; cat; }}\n')
+    hook.chmod(0o755)
+    (sshd.folder / ".gitconfig").write_text(f"[uploadpack]\npackObjectsHook = {hook}\n")
+
+    try:
+        assert "the download goes on in the background" in project.spawn("check", "--timeout", "6").output
+    finally:
+        go.touch()
+    give_up = time.monotonic() + 60
+    while not list(project.root.glob(".wikimem/sources/wiki/*/refs/seen/*")) and time.monotonic() < give_up:
+        time.sleep(0.05)
+
+    hook.unlink()  # Another download would now fail.
+    assert project.ok("check", "--json").json["errors"] == []
+    assert project.file("rules").body == "Deploy on Tuesday.\n"
