@@ -99,12 +99,12 @@ def test_the_main_job(tmp_path, windows, page):
     assert "see Журнал" in project.ok("search", "approvals").stdout
 
     tour = windows.ok(
-        *(windows.scripts / "python.exe", on_drive(HERE / "tour.py"), "enter"),
+        *(windows.scripts / "python.exe", on_drive(HERE / "tour.py"), "rules"),
         cwd=project.root,
         env={"PYTHONPATH": on_drive(REPOSITORY / "tests")},
     )
-    overview, file_screen = tour.json
-    assert "rules" in overview and "Zoé" in overview and "Deploy on Monday" in file_screen
+    overview, selected = tour.json
+    assert "The agent may start" in overview and "Zoé" in overview and "Deploy on Monday" in selected, selected
 
 
 def test_a_start_makes_the_offline_copy_in_the_background(project, page):
@@ -138,8 +138,11 @@ def test_a_file_that_another_program_has_open(project, windows, page):
 
 
 def test_a_private_authority_and_a_page_named_like_a_device(tmp_path, windows):
-    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("localhost").configure_cert(tls)  # wine cannot check a certificate for an IP address.
+    # wine checks no certificate for an IP address, and accepts any chain that comes without its root.
+    authority, tls = trustme.CA(key_type=trustme.KeyType.RSA), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    chain = authority.issue_cert("localhost").private_key_and_cert_chain_pem.bytes() + authority.cert_pem.bytes()
+    (tmp_path / "server.pem").write_bytes(chain)
+    tls.load_cert_chain(tmp_path / "server.pem")
     authority.cert_pem.write_to_path(tmp_path / "autorité.pem")
     html = (
         "<html><title>Aux</title><body><main><h1>Aux</h1><p>The aux service listens on 8080.</p></main></body></html>"

@@ -1,4 +1,4 @@
-"""Run under wine: open the TUI without a terminal, and print what it shows after each key."""
+"""Run under wine: open the TUI without a terminal, and print what it shows before and after a file is selected."""
 
 import json
 import sys
@@ -8,7 +8,6 @@ from support.screens import opened
 
 with opened(Path.cwd()) as person:
     screens = [person.screen]
-    for key in sys.argv[1:]:
-        person.press(key)
-        screens.append(person.screen)
+    person.select(sys.argv[1])
+    screens.append(person.screen)
 print(json.dumps(screens))
