@@ -122,6 +122,23 @@ def drop_drafts(path: Path) -> None:
                 path.with_name(name).unlink()
 
 
+def remove(path: Path) -> None:
+    """Delete a file or a folder as far as possible. That includes git's read-only files, which Windows protects."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        import shutil
+
+        shutil.rmtree(path, onerror=lambda _, name, __: _unlink(name))  # pyright: ignore[reportDeprecated]
+    else:
+        _unlink(str(path))
+
+
+def _unlink(name: str) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32" and not os.path.islink(name):
+            os.chmod(name, 0o666)
+        os.unlink(name)
+
+
 def clear_way(path: Path, *, for_folder: bool = False) -> None:
     """For wikimem's own state: set aside a folder that stands where a file belongs, or the reverse."""
     if os.path.isfile(path) if for_folder else os.path.isdir(path):

@@ -5,7 +5,6 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from shutil import rmtree
 
 from ...config import settings_file
 from ...config.errors import InputError, UsageError, bad_input_as, command
@@ -16,7 +15,7 @@ from ...config.settings_version import with_needed_version
 from ...config.text import decode, tokens
 from ...config.yamledit import to_yaml
 from ...config.yamlread import Value
-from ...memory.disk import create_whole, write_whole
+from ...memory.disk import create_whole, remove, write_whole
 from ...memory.header import parse
 from .. import sources
 from ..choose.fitting import Pick
@@ -60,7 +59,7 @@ class Setup:
             yield
         finally:
             if is_new and not (self.root / FILE_NAME).exists():
-                rmtree(state, ignore_errors=True)
+                remove(state)
 
     def site(self, located: Located, *, interactive: bool = False) -> Site:
         return site_of(self.workspace, first_source(located), interactive=interactive)

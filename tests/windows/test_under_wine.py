@@ -137,6 +137,19 @@ def test_a_file_that_another_program_has_open(project, windows, page):
     assert "Sunday" in rules.body and "Ask Kim first." in rules.body
 
 
+def test_a_cache_with_read_only_files_can_be_deleted(windows, tmp_path):
+    script = """
+from pathlib import Path
+from wikimem.memory.disk import remove
+Path("cache/objects").mkdir(parents=True)
+Path("cache/objects/pack").touch()
+Path("cache/objects/pack").chmod(0o444)
+remove(Path("cache"))
+"""
+    windows.ok(windows.scripts / "python.exe", "-c", script, cwd=tmp_path)
+    assert not (tmp_path / "cache").exists()
+
+
 def test_a_private_authority_and_a_page_named_like_a_device(tmp_path, windows):
     # wine checks no certificate for an IP address, and accepts any chain that comes without its root.
     authority, tls = trustme.CA(key_type=trustme.KeyType.RSA), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -5,14 +5,12 @@ few other files are written whole by us.
 """
 
 import os
-import shutil
-import stat
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ....config.text import bytes_hash
-from ....memory.disk import DRAFT, clear_way, drop_drafts, locked, write_whole
+from ....memory.disk import DRAFT, clear_way, drop_drafts, locked, remove, write_whole
 
 _CLONE = "first-clone"
 _UNFINISHED = "*/objects/pack/tmp_*"
@@ -101,9 +99,9 @@ class Cache:
     def _drop_unfinished(self) -> None:
         with suppress(OSError):
             for file in self.folder.glob(_UNFINISHED):
-                _force(os.unlink, str(file), None)
+                remove(file)
             if self.first_clone.exists():
-                shutil.rmtree(self.first_clone, onerror=_force)  # pyright: ignore[reportDeprecated]
+                remove(self.first_clone)
 
     def pack_count(self) -> int:
         return sum(1 for _ in (self.path / "objects" / "pack").glob("*.pack"))
@@ -122,8 +120,7 @@ class Cache:
 
     def _sweep(self) -> None:
         for trash in self.folder.glob("*.trash"):
-            with suppress(OSError):
-                shutil.rmtree(trash, onerror=_force)  # pyright: ignore[reportDeprecated]
+            remove(trash)
 
 
 def unfinished_bytes(folder: Path) -> int:
@@ -135,10 +132,3 @@ def unfinished_bytes(folder: Path) -> int:
 
 def _ref_file(ref: str) -> str:
     return f"refs/seen/{bytes_hash(ref.encode('utf-8', 'replace'))}"
-
-
-def _force(remove: Callable[..., object], path: str, _: object) -> None:
-    """Delete a read-only file, as git's objects are, which Windows otherwise refuses."""
-    if remove is os.unlink and not os.path.islink(path):
-        os.chmod(path, stat.S_IWRITE)
-        os.unlink(path)
