@@ -31,7 +31,6 @@ from ..tree.names import refuse_other_markup
 from ..tree.paths import is_bare_repository, local_path, portable_url
 from ..tree.source import require_text
 from . import proposals
-from .addresses import DEFAULT, recognise
 from .history import Commit, edit_counts, last_arrival, last_commits
 from .hosts import is_same
 from .remote import SCP, public
@@ -39,7 +38,7 @@ from .repository import Repository, Tip
 from .tree import GitTree
 
 _OWNER_FILES = ("CODEOWNERS", "OWNERS", "OWNERS_ALIASES", "tech-docs.yml", "catalog-info.yaml", "docfx.json")
-_USUAL_BRANCHES = (None, DEFAULT, "main", "master", "trunk", "wikiMain", "wikiMaster")
+_USUAL_BRANCHES = (None, "HEAD", "main", "master", "trunk", "wikiMain", "wikiMaster")
 
 
 class _Edit(NamedTuple):
@@ -252,6 +251,8 @@ def locate(address: str, site: Site | None, deadline: Deadline) -> Located | Non
         if site is None:
             return Located("git", portable_url(path, Path.cwd()))
         return Located("git", site.url, ref=site.ref) if path == local_path(site.url, site.root) else None
+    from .addresses import DEFAULT, recognise  # Its patterns are slow to compile, and a check needs none.
+
     found = None if os.path.lexists(address) else recognise(address, site.ref if site else None)
     if found is None:
         return None
