@@ -6,7 +6,6 @@ from typing import TypeAlias
 from ...config.durations import brief_age
 from ...config.errors import WikimemError
 from ...config.text import bytes_hash, count
-from ...mirror.actions import digest
 from ...mirror.actions.agent_view import AgentView
 from ...mirror.diffs import opcodes, unified
 from ...mirror.report import FileReport, Report
@@ -73,6 +72,8 @@ def digests_owed(report: Report, workspace: Workspace) -> Iterator[str]:
         if not file.owes_digest:
             continue
         try:
+            from ...mirror.actions import digest  # Slow to import, and seldom needed.
+
             work = digest.owed(workspace, file.name)
         except WikimemError:
             continue  # Its page is unread, which a finding already says.

@@ -45,11 +45,11 @@ def stops(workspace: Workspace, report: Report) -> bool:
 
 def judge(workspace: Workspace, looks: LastCheck, *, starting: bool) -> Verdict:
     """Check the memory. A start always contacts the wiki; a prompt does so only when a pull is due."""
-    if workspace.problem:  # The base may have been mended since it was read.
+    if problem := workspace.problem:  # The base may have been mended since it was read.
         sync.refresh(workspace, timeout=_TIMEOUT)
     watched = _signatures(workspace)
     settings = watched[str(workspace.root / FILE_NAME)]
-    workspace = workspace.reopened() if workspace.is_outdated() else workspace
+    workspace = workspace.reopened() if problem or workspace.is_outdated() else workspace
     looks = looks if looks.settings == settings and looks.at <= time.time() else LastCheck(settings=settings)
     known = None if starting else sync.pull(workspace, dry_run=True, offline=True)
     if known and known.changes:
