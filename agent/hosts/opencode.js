@@ -10,10 +10,11 @@ export const Wikimem = async ({ client, directory }) => {
   const sessions = new Map();
   let finishing;
 
-  // OpenCode hides an error's message, so the person is told here.
-  const tell = async (message, variant) => {
+  // OpenCode hides an error's message, so the person is told here. The delay keeps its own toast from replacing ours.
+  const tell = (message, variant) => {
+    const toast = () => client.tui.showToast({ body: { message, variant, duration: 30000 } }).catch(() => {});
     if (isHeadless) console.error(message);
-    else await client.tui.showToast({ body: { message, variant, duration: 30000 } });
+    else setTimeout(toast, 1000);
   };
 
   const runOne = ({ command, timeout }, input) =>
@@ -37,7 +38,7 @@ export const Wikimem = async ({ client, directory }) => {
     const answers = await Promise.all(chosen.map((hook) => runOne(hook, input)));
     const all = (pick) => answers.map(pick).filter(Boolean).join("\n\n");
     const notice = all((answer) => answer.systemMessage);
-    if (notice) await tell(notice, "warning");
+    if (notice) tell(notice, "warning");
     return { context: all((it) => it.hookSpecificOutput?.additionalContext), block: all((it) => it.reason) };
   };
 
@@ -76,7 +77,7 @@ export const Wikimem = async ({ client, directory }) => {
       const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
       const { context, block } = await run("UserPromptSubmit", session, { prompt });
       if (block) {
-        await tell(block, "error");
+        tell(block, "error");
         throw new Error(block);
       }
       if (context) {
