@@ -1,6 +1,5 @@
 """Work that goes on after a command or a hook has answered."""
 
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,8 @@ def start(workspace: Workspace, module: str, *arguments: str) -> None:
 
 def start_in(folder: Path, module: str, *arguments: str, feed: bytes = b"") -> None:
     """Like `start`, in any folder. `feed` is its standard input, for what must not stand in a command line."""
+    import subprocess  # Slow to import, and most starts have nothing to do in the background.
+
     with suppress(OSError):
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", module, *arguments],

@@ -1,7 +1,6 @@
 """Decide when to check the wiki, whether a prompt may pass, and how long that verdict is valid."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -130,6 +129,8 @@ def reason(report: Report, host: Host, folder: Path | None = None) -> str:
 
     `folder` is the workspace, if the host runs outside it.
     """
+    import shutil  # Slow to import.
+
     where = f" Run the fixes in {folder}." if folder else ""
     program = (host.resets_path and os.name == "posix" and shutil.which("wikimem")) or "wikimem"
     allow = shell_line([program, *(["-C", str(folder)] if folder else []), "allow"])

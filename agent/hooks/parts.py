@@ -34,5 +34,5 @@ def take(call: HookCall) -> JsonObject | None:
 def await_own(call: HookCall) -> JsonObject | None:
     own, until = path(call, call.part), time.monotonic() + _USUAL
     while not os.path.exists(own) and time.monotonic() < until:
-        time.sleep(0.01)
+        time.sleep(0.005)
     return take(call)

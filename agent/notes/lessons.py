@@ -8,13 +8,14 @@ from ...memory.header import parse
 from ...memory.notes.fields import item
 from ...memory.notes.identity import family
 from ...memory.notes.model import Entry
-from ...memory.notes.write import add_item
-from ...mirror.actions.update import save_edit, version_of
 from ...mirror.workspace import Workspace
 
 
 def add_to_file(workspace: Workspace, entry: Entry, target: str) -> str:
     """Add the entry as a list item at the end of `FILE` or `FILE#Heading`. Return what happened, as a sentence."""
+    from ...memory.notes.write import add_item  # Slow to import, and a start needs only `is_in`.
+    from ...mirror.actions.update import save_edit, version_of
+
     name, _, heading = target.partition("#")
     spec = workspace.file(name.strip())
     if not (entry.holds and family(entry.kind)):

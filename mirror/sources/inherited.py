@@ -12,7 +12,7 @@ from ...config.bases import BaseCopy, BaseFile, Place
 from ...config.errors import InputError, WikimemError, bad_input_as, stored_fix
 from ...config.settings import FILE_NAME
 from ...config.text import decode, normalize, text_hash
-from ...memory.bases import handed_down, is_doubtful_digest, load_copies, memory_of, read_folder, text_of
+from ...memory.bases import handed_down, is_doubtful_digest, load_copies, memory_of, text_of
 from ...memory.header import parse
 from ...memory.verifications import VERIFIED
 from ..pages import Declared, Gone, Outcome, Page, Proposed, Unpushable
@@ -31,9 +31,7 @@ def repository_at(place: Place, root: Path, *, interactive: bool = False) -> Rep
 
 
 def read_base(place: Place, known: BaseCopy, root: Path, deadline: Deadline) -> BaseCopy:
-    """Return the base as it is now, or raise. A repository that has not moved costs one request."""
-    if not place.is_git:
-        return read_folder(place)
+    """Return a base that is in git as it is now, or raise. If it has not moved, that costs one request."""
     repository, asked_at = repository_at(place, root), time.time()
     tip = repository.tip(deadline) if known.commit else repository.tip_to_read(deadline)
     if tip is None:

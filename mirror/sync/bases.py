@@ -6,9 +6,8 @@ from contextlib import suppress
 from ...config.bases import BaseCopy, Place
 from ...config.errors import WikimemError
 from ...config.inheritance import BadBase
-from ...memory.bases import load_copies, save_copies
+from ...memory.bases import load_copies, read_folder, save_copies
 from ..sources.base import Deadline, SourceError
-from ..sources.inherited import read_base
 from ..workspace import Workspace
 from .fetch import as_source_error
 
@@ -27,6 +26,10 @@ def ask_bases(workspace: Workspace, until: float) -> None:
 
     def answer(place: Place, old: BaseCopy) -> BaseCopy | SourceError:
         try:
+            if not place.is_git:
+                return read_folder(place)
+            from ..sources.inherited import read_base  # Slow to import, as it brings git along.
+
             return read_base(place, old, workspace.state.parent, deadline)
         except (OSError, WikimemError) as error:
             return as_source_error(error)

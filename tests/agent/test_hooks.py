@@ -89,6 +89,18 @@ def test_an_idle_prompt_loads_no_engine(project, agent):
     assert not {"click", "yaml", "wikimem.mirror", "wikimem.config"} & set(done.stdout.split())
 
 
+def test_a_hook_that_collects_its_part_loads_no_engine(project, rules):
+    agent = Played(project, "claude")
+    agent.send("start", "--part", "1/2")
+    script = "import sys\nfrom wikimem.cli.main import main\ntry: main()\nfinally: print(*sys.modules)"
+    command = [sys.executable, "-c", script, "hook", "claude", "--part", "2/2"]
+
+    loaded = subprocess.run(command, input=agent.payload("start"), capture_output=True, text=True).stdout.split()
+
+    assert "wikimem.agent.hooks.parts" in loaded
+    assert not {"wikimem.mirror", "wikimem.config"} & set(loaded)
+
+
 def test_an_edit_on_disk_is_noticed_even_with_the_same_size_and_time(agent, rules):
     before = rules.path.stat()
     rules.replace("Tuesday", "Someday")
