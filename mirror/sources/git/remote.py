@@ -14,23 +14,22 @@ from .run import PROTOCOLS
 SCP = re.compile(r"(?:(?P<user>[^@/:\s]+)@)?(?P<host>[^@/\\:\s]{2,}):(?!//|:)(?P<path>.+)")
 _USERINFO = re.compile(r"\b([a-z+]+)://(\S*)@", re.IGNORECASE)
 _BAD_REF = re.compile(r"^[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$|^@?$")
-_REFUSED = re.compile(
-    r"authentication failed|could not read (username|password)|permission denied \(|returned error: 40[13]"
+# Only a failure needs these, so they are not compiled at import.
+_REFUSED = (
+    r"(?i)authentication failed|could not read (username|password)|permission denied \(|returned error: 40[13]"
     r"|access denied|invalid credentials|terminal prompts disabled|permission to \S+ denied"
-    r"|too many authentication failures",
-    re.IGNORECASE,
+    r"|too many authentication failures"
 )
-_ABSENT = re.compile(r"repository .*not (found|exist)|does not appear to be a git repo|not valid: is this a git", re.I)
-_NETWORK = re.compile(
-    r"could not resolve|unable to (access|connect|look up)|connection (refused|reset|closed|timed out)"
-    r"|network is unreachable|no route to host|rpc failed|early eof|unexpected disconnect|no space left|quota",
-    re.IGNORECASE,
+_ABSENT = r"(?i)repository .*not (found|exist)|does not appear to be a git repo|not valid: is this a git"
+_NETWORK = (
+    r"(?i)could not resolve|unable to (access|connect|look up)|connection (refused|reset|closed|timed out)"
+    r"|network is unreachable|no route to host|rpc failed|early eof|unexpected disconnect|no space left|quota"
 )
-_HOST_KEY = re.compile(r"Host key verification failed")
-_CHANGED_KEY = re.compile(r"[Hh]ost key for (\S+) has changed")
-_OPEN_KEY = re.compile(r"Permissions \d+ for '(.+)' are too open")
-_LABEL = re.compile(r"^((fatal|error|remote):\s*)+", re.IGNORECASE)
-_NO_REASON = re.compile(r"\W*$|hint:|warning:|disconnected from |connection to \S+ closed\.", re.IGNORECASE)
+_HOST_KEY = r"Host key verification failed"
+_CHANGED_KEY = r"[Hh]ost key for (\S+) has changed"
+_OPEN_KEY = r"Permissions \d+ for '(.+)' are too open"
+_LABEL = r"(?i)^((fatal|error|remote):\s*)+"
+_NO_REASON = r"(?i)\W*$|hint:|warning:|disconnected from |connection to \S+ closed\."
 
 
 def checked_url(url: str, root: Path) -> str:
@@ -94,16 +93,16 @@ def said(url: str, stderr: str) -> str:
 def _reasons(stderr: str) -> list[str]:
     """Return the lines that say what went wrong. An ssh server's banner comes before them, and may say anything."""
     before, is_from_ssh, _ = stderr.partition("fatal: Could not read from remote repository")
-    lines = [line.strip() for line in before.splitlines() if not _NO_REASON.match(_LABEL.sub("", line.strip()))]
+    lines = [line.strip() for line in before.splitlines() if not re.match(_NO_REASON, re.sub(_LABEL, "", line.strip()))]
     if is_from_ssh:
         labelled = next((n for n, line in enumerate(lines) if line.startswith(("fatal:", "remote:"))), -1)
     else:
-        labelled = next((n for n, line in enumerate(lines) if _LABEL.match(line)), 0)
-    return [_LABEL.sub("", line) for line in lines[labelled:]]
+        labelled = next((n for n, line in enumerate(lines) if re.match(_LABEL, line)), 0)
+    return [re.sub(_LABEL, "", line) for line in lines[labelled:]]
 
 
-def _says(stderr: str, *patterns: re.Pattern[str]) -> bool:
-    return any(pattern.search(line) for line in _reasons(stderr) for pattern in patterns)
+def _says(stderr: str, *patterns: str) -> bool:
+    return any(re.search(pattern, line) for line in _reasons(stderr) for pattern in patterns)
 
 
 def is_outside(stderr: str) -> bool:
@@ -117,13 +116,13 @@ def is_turned_away(stderr: str) -> bool:
 
 
 def wants_person(stderr: str) -> bool:
-    return _says(stderr, _REFUSED, _HOST_KEY) and not _CHANGED_KEY.search(stderr)
+    return _says(stderr, _REFUSED, _HOST_KEY) and not re.search(_CHANGED_KEY, stderr)
 
 
 def failure(url: str, stderr: str) -> SourceError:
     shown = one_line(public(url))
     probe = shell_line(["git", "ls-remote", shown])
-    if _says(stderr, _HOST_KEY) and (changed := _CHANGED_KEY.search(stderr)):
+    if _says(stderr, _HOST_KEY) and (changed := re.search(_CHANGED_KEY, stderr)):
         forget = shell_line(["ssh-keygen", "-R", one_line(changed[1])])
         return SignInError(
             f"the host key of {shown} has changed, so ssh refuses it. It may not be the same server.",
@@ -131,7 +130,7 @@ def failure(url: str, stderr: str) -> SourceError:
         )
     if _says(stderr, _HOST_KEY):
         return SignInError(f"ssh does not know or trust the host of {shown}.", fix=f"Check its key once: {probe}")
-    if _says(stderr, _REFUSED) and (key := _OPEN_KEY.search(stderr)):
+    if _says(stderr, _REFUSED) and (key := re.search(_OPEN_KEY, stderr)):
         return SignInError(
             f"{shown} needs a sign-in, and ssh ignores your key, since others can read its file.",
             fix=shell_line(["chmod", "600", one_line(key[1])]),
