@@ -37,7 +37,7 @@ def respelled(text: str, *, like: str) -> str:
     if max(len(text), len(like)) > MAX_LENGTH:
         return text
     ours, theirs = ({match[2] for match in re.finditer(_BULLET, one)} for one in (text, like))
-    if len(theirs) == 1 and ours and not ours & theirs:  # New items get the bullet of their list too.
+    if len(theirs) == 1 and ours - theirs:  # New items get the bullet of their list too.
         bullet = theirs.pop()
         trials = (
             re.sub(_BULLET, rf"\g<1>{bullet}", text),

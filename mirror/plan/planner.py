@@ -92,6 +92,8 @@ def _caught_up(
     if body and text_hash(body) == joined_hash(marks, evidence):
         return plan._replace(marks=marks, edited=False)
     theirs = joined(marks, evidence)
+    if theirs is None and plan.held:
+        return plan  # The held part's old text is unknown, so the whole file waits for a person.
     if theirs is None:
         return plan._replace(doubted=tuple(mark.ref for mark in marks if evidence.text(mark) is None))
     if not body or (base and not plan.edited):

@@ -24,13 +24,22 @@ _Lines = Sequence[str]
 
 def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     """Return `body` with the wiki changes that it lost, or None if it lost none. A doubt is a conflict."""
+    trusted = body
+    for step in evidence.steps:
+        trusted = _without_unknown_side(step, trusted, evidence)
+    merge = _restored(trusted, base, evidence)
+    if same_text(body, trusted):
+        return merge
+    # One question must hold every doubt, since its answer settles the whole body.
+    return asking(body, merge.take("wiki") if merge else trusted, "this came from a branch whose base is unknown")
+
+
+def _restored(body: str, base: str, evidence: Evidence) -> Merge | None:
     present = _keys(lines(body))
     real_base, doubtful, is_certain = base, set[str](), True
     earlier = [text for old in evidence.bases[: -_EARLIER_BASES - 1 : -1] if (text := joined(old.marks, evidence))]
     for step in evidence.steps:
         result = _keys(lines(step.result.body))
-        if doubt := _unknown_side(step, body, evidence):
-            return doubt
         for old, side, other in _sides(step, base, evidence):
             if _has_header(side, present) and _has_header(side, result):
                 return _redone(step, body, merge_formatted(old, side.body, other))
@@ -59,15 +68,15 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     return merge if is_certain and text == merge.text else asking(body, text)
 
 
-def _unknown_side(step: Step, body: str, evidence: Evidence) -> Merge | None:
-    """Ask about what a merge took from a side whose base is nowhere: it may be an edit, or the wiki's old text."""
+def _without_unknown_side(step: Step, body: str, evidence: Evidence) -> str:
+    """Return `body` without what a merge took from a side whose base is nowhere: an edit, or the wiki's old text."""
     own = hashes(step.result.header.stamp.parts)
     same = [side for side in step.parents if hashes(side.header.stamp.parts) == own]
     others = [side.header.stamp.parts for side in step.parents if side not in same]
     if not (same and any(joined(refs, evidence) is None for refs in others)):
-        return None
+        return body
     without = merge_formatted(step.result.body, body, same[0].body).take("wiki")
-    return None if same_text(body, without) else asking(body, without, "this came from a branch whose base is unknown")
+    return body if same_text(body, without) else without
 
 
 def _redone(step: Step, body: str, proper: Merge) -> Merge:

@@ -36,6 +36,18 @@ def test_the_base_of_a_git_conflicts_headerless_side_is_not_in_doubt_once_the_wi
         team.check(FIRST)
 
 
+def test_a_held_part_whose_old_text_is_unknown_is_held_and_not_unconfirmed():
+    with story(history=False) as team:
+        team.edit_page("Ports", "reword", place=0)
+        team.check(FIRST)
+        team.edit_file(FIRST, "cheatsheet", "reword", place=3)
+        team.share(FIRST)
+        team.leak("Ports", "add", place=0)
+        team.edit_page("Runbook", "add", place=0)
+        team.clone_afresh(SECOND)
+        team.check(SECOND)
+
+
 def test_a_part_of_a_base_is_rebuilt_by_the_first_pull_not_the_second():
     with story(history=False) as team:
         team.edit_file(FIRST, "cheatsheet", "add", place=0, keep_header=False)
