@@ -37,7 +37,8 @@ def under_way(workspace: Workspace) -> Operation | None:
 def waited_for(workspace: Workspace, state: FileState) -> Operation | None:
     """Return the operation that keeps a pull from the file.
 
-    A file that git ignores does not wait. Nor does one of which git is merging two pulls: that needs mending.
+    A file that git ignores does not wait, nor one that a merge has left alone. Nor does one of which git is merging two
+    pulls: that needs mending.
     """
     checkout, operation = workspace.checkout, under_way(workspace)
     parents = [parent for step in state.evidence.steps if not step.is_committed for parent in step.parents]
@@ -45,6 +46,8 @@ def waited_for(workspace: Workspace, state: FileState) -> Operation | None:
     if not (checkout and operation) or state.found.sides or is_merging:
         return None
     if checkout.git("check-ignore", "--", str(state.found.path)) or checkout.sides(state.found.path):
+        return None
+    if operation.name == "merge" and not checkout.git("diff-index", "--cached", "HEAD", "--", str(state.found.path)):
         return None
     return operation
 

@@ -64,6 +64,8 @@ def judge(world, desk, report, before, after, *, asked):
         if name not in LINKS:
             require(not (asked and blocks), "the index never blocks after a pull", blocks, desk.read(name))
             continue
+        if name in MIRRORS and "behind" in codes and world.merge_has_changed(desk, name):
+            continue  # A pull would stop `git merge --abort`, so it waits, and says that the file is behind.
         strayed = desk.intents[name].strayed
         if not blocks:
             _confirmed(world, desk, name)

@@ -466,6 +466,11 @@ class World(Heirs):
         env = env if env is None else {"PATH": os.environ["PATH"], **env}
         return subprocess.run(["git", *arguments], cwd=desk.root, env=env, capture_output=True, text=True).stdout
 
+    def merge_has_changed(self, desk, file):
+        """Return whether an unfinished merge has staged a change to the file, without a conflict."""
+        is_merging = desk in self.desks and desk.committed is None
+        return is_merging and self._git_says(desk, "status", "--porcelain", f"memory/{file}.md").startswith("M")
+
     def _commit(self, desk):
         """False while a file has markers, which nobody commits."""
         files = desk.files()

@@ -208,7 +208,7 @@ def test_a_lesson_reaches_the_wiki_by_a_persons_push(project, wiki, add, decide)
 
     assert wiki.raw("Lessons") == (
         "# Lessons\n\n## Pitfalls\n\n* Clocks drift\n* \\# is no comment in JSON\n\n## Decisions\n\nNone so far.\n\n"
-        "- Queue in Redis. Reason: it is fast\n"
+        "* Queue in Redis. Reason: it is fast\n"
     )
     reversal = project.ok("record", "decision", "Queue in SQL because it lasts", "--supersedes", decision)
     assert "memory/lessons.md still says it" in reversal.stdout

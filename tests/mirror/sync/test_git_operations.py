@@ -38,6 +38,20 @@ def test_gits_operation_can_go_on_and_the_pull_follows(project, rules, operation
     assert "Friday" in rules.body
 
 
+@pytest.mark.parametrize("end", ["--continue", "--abort"])
+def test_a_file_that_the_merge_has_not_changed_is_pulled_meanwhile(project, rules, end):
+    project.git("switch", "-q", "other")
+    assert project.git("merge", "topic", check=False).exit_code
+
+    project.ok("check")
+
+    assert "Friday" in rules.body
+    (project.root / "code.py").write_text("both")
+    project.git("add", "code.py")
+    project.git("merge", end)
+    assert "Friday" in rules.body
+
+
 def test_a_forgotten_rebase_does_not_excuse_old_text_for_ever(project, rules, later):
     project.git("rebase", "other", check=False)
     later(days=30)
