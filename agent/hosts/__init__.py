@@ -7,6 +7,7 @@ The idle hook imports this module, which is why it uses plain classes: `typing` 
 
 import json
 import os
+import time
 
 JsonObject = dict[str, object]
 
@@ -253,16 +254,24 @@ class Copilot(Host):
             name = {"UserPromptSubmit": "SubagentStart", "PostToolUse": name}.get(name, "")
             return payload | {"hook_event_name": name, "session_id": parent}
         if name == "Stop":
-            return {"last_assistant_message": self._last_message(str(payload.get("transcript_path")))} | payload
+            message = self._last_message(str(payload.get("transcript_path")), str(payload.get("timestamp")))
+            return {"last_assistant_message": message} | payload
         return payload
 
-    def _last_message(self, transcript: str) -> object:
+    def _last_message(self, transcript: str, stopped_at: str) -> object:
+        """The CLI writes its transcript in batches, so this waits up to a second for it to reach the stop."""
         try:
-            with open(transcript, "rb") as file:
-                file.seek(max(0, os.path.getsize(transcript) - 200_000))
-                said = [line for line in file if line.startswith(b'{"type":"assistant.message"')]
+            lines: list[bytes] = []
+            for _ in range(20):
+                with open(transcript, "rb") as file:
+                    file.seek(max(0, os.path.getsize(transcript) - 200_000))
+                    lines = [line for line in file if line.endswith(b"\n")]
+                if json.loads(lines[-1]).get("timestamp", stopped_at) >= stopped_at:
+                    break
+                time.sleep(0.05)
+            said = [line for line in lines if line.startswith(b'{"type":"assistant.message"')]
             return json.loads(said[-1])["data"]["content"]
-        except (OSError, ValueError, LookupError, TypeError):
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return ""
 
     def answer(self, name: str, context: str, notice: str, block: str) -> JsonObject:
