@@ -11,6 +11,8 @@ from faults.scenes import TYPED, visible
 from support.project import Project
 from support.servers import Loopback, Response
 
+pytestmark = pytest.mark.slow
+
 HTML = {"Content-Type": "text/html; charset=utf-8"}
 LOGIN = """<!doctype html><html><head><title>Sign in | Example</title></head><body><h1>Sign in</h1>
 <form method="post"><input name="user"><input type="password" name="secret"></form></body></html>"""

@@ -9,6 +9,8 @@ import wikimem.tui
 from support.screens import opened
 from wikimem.tui.keys import GROUPS, KEYS
 
+pytestmark = pytest.mark.slow
+
 
 def test_no_key_has_two_meanings():
     keys = [key for group in GROUPS.values() for keys in group.values() for key in keys.split(",")]

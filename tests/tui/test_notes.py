@@ -8,6 +8,8 @@ import pytest
 from support.project import Project
 from support.screens import LARGE, SMALL, opened
 
+pytestmark = pytest.mark.slow
+
 FILES = {
     "2025-05-31": "# 2025-05-31\n\n## Facts\n\n- 09:10 The staging port is 5432.\n- 11:40 Builds take six minutes.\n",
     "2025-06-01": (

@@ -7,6 +7,8 @@ from support.screens import LARGE, SMALL, opened
 from wikimem.mirror.merge import Conflict, Merge
 from wikimem.tui.resolution import Resolution
 
+pytestmark = pytest.mark.slow
+
 PAGE = "Deploy on {}.\n\nNothing else.\n\nKeep logs for {} days.\n"
 
 

@@ -5,6 +5,8 @@ import pytest
 from support.project import Project
 from support.screens import SMALL, opened
 
+pytestmark = pytest.mark.slow
+
 
 def test_enter_leads_from_blocked_to_an_empty_queue(demo):
     with opened(demo.root, SMALL) as ui:

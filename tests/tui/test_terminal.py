@@ -15,6 +15,8 @@ from rich.cells import cell_len
 from support.project import COMMAND, Project
 from wikimem.mirror.actions.demo import build_demo
 
+pytestmark = pytest.mark.slow
+
 pty = pytest.importorskip("pty", reason="needs a pseudo-terminal")
 
 _WITH_TERMINAL = "import os, sys; os.login_tty(int(sys.argv[1])); os.execv(sys.argv[2], sys.argv[2:])"

@@ -13,6 +13,8 @@ from wikimem.memory.notes.model import KINDS, SECTIONS
 from wikimem.memory.notes.read import closed_lines, parse
 from wikimem.memory.notes.summary import Summary, render
 
+pytestmark = pytest.mark.slow
+
 PIECES = [
     *("\n", "\r\n", "\u2028", " ", "  ", "\t", "|", "\\", "\\|", "-", "- ", "---", "*", "`", "```", "~~", "~~~", ">"),
     *("## Plan", "# ", "<br>", "<BR/>", "<!--", "-->", "[x] ", "[ ] ", "| id: AAAAAA", "| status: done", "reason:"),

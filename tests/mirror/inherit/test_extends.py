@@ -7,6 +7,8 @@ import pytest
 from support.project import Project
 from support.repos import Repo
 
+pytestmark = pytest.mark.slow
+
 
 def names(project):
     return [file["name"] for file in project.run("status", "--json").json["files"]]
@@ -181,7 +183,6 @@ def test_an_edit_is_kept_merged_and_pushed_to_the_base(heir, base, through):
     assert "edited" not in heir.findings("pitfalls")
 
 
-@pytest.mark.slow
 def test_an_edit_is_proposed_on_a_branch_of_the_base(heir, base):
     heir.extend(base.url).ok("check")
     heir.file("pitfalls").replace("Clocks drift.", "Clocks drift by minutes.")

@@ -10,6 +10,8 @@ import pytest
 
 from support.repos import Repo
 
+pytestmark = pytest.mark.slow
+
 SECRET = "aws_key = AKIA" + "QWERTYUIOP234567\n"
 
 

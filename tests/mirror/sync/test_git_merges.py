@@ -6,6 +6,8 @@ import pytest
 
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
 RULES = "# Rules\n\nDeploy on Tuesday. Keep logs for 30 days.\n\nTLS is on.\n\n- Ask Kim.\n- Use port 80.\n"
 NEWER = RULES.replace("30", "90")
 

@@ -8,6 +8,8 @@ from support.project import Project
 from wikimem.mirror.actions.conflicts import pending_merge
 from wikimem.mirror.actions.digest import owed, save_digest
 
+pytestmark = pytest.mark.slow
+
 RULES = "Deploy on Tuesday.\n\nUse port 80.\n\nReviews take a day.\n\nTLS is on.\n"
 
 
@@ -358,7 +360,6 @@ def test_a_version_with_markers_is_never_restored(wiki, clone):
     assert notes.body == "One.\n"
 
 
-@pytest.mark.slow
 def test_five_teammates_converge_and_keep_every_line(wiki, clone):
     chance = random.Random(5)
     team = [clone(f"mate{n}") for n in range(5)]

@@ -18,6 +18,8 @@ from wikimem.mirror.sources.base import Deadline, PageChanged, PageRequest, Sour
 from wikimem.mirror.sources.git.repository import Repository
 from wikis.git import git
 
+pytestmark = pytest.mark.slow
+
 LONG = "".join(f"Rule {n} is a line of its own.\n" for n in range(10))
 LOOK = """
 import sys
