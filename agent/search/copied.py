@@ -29,10 +29,12 @@ class CopiedPages:
             if self._is_ours(entry)
         }
 
-    def entry(self, reference: str) -> Entry | None:
-        source, _, page = reference.partition(":")
-        entry = self.copy.entry(page.replace("\\#", "#")) if source == self.source else None
-        return entry if entry and self._is_ours(entry) else None
+    def entries(self, references: Collection[str]) -> dict[str, Entry]:
+        """Return, by reference, those of the pages that are searched in this copy."""
+        prefix = f"{self.source}:"
+        names = {each: each.removeprefix(prefix).replace("\\#", "#") for each in references if each.startswith(prefix)}
+        found = {entry.name: entry for entry in self.copy.named([*names.values()]) if self._is_ours(entry)}
+        return {reference: found[name] for reference, name in names.items() if name in found}
 
     def reference(self, page: str) -> str:
         return self.source + ":" + page.replace("#", "\\#")

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -104,9 +104,16 @@ class Corpus:
             return text._replace(copy=pages.source, owner=entry.owner, changed_at=entry.as_of, withdrawn=withdrawn)
         return text
 
+    def look_up(self, names: Iterable[str]) -> None:
+        """Ask the copies about these texts at once, which is faster than one by one."""
+        new = [name for name in names if name not in self.stamps and name not in self._entries]
+        self._entries |= dict.fromkeys(new)
+        for pages in self.copies:
+            self._entries |= {name: (pages, entry) for name, entry in pages.entries(new).items()}
+
     def _copied(self, name: str) -> "tuple[CopiedPages, Entry] | None":
-        if name not in self.stamps and name not in self._entries:
-            self._entries[name] = next(((pages, entry) for pages in self.copies if (entry := pages.entry(name))), None)
+        if name not in self._entries:
+            self.look_up([name])
         return self._entries.get(name)
 
     def note_path(self, name: str) -> str | None:

@@ -153,7 +153,9 @@ def best(index: Index, corpus: Corpus, scores: Mapping[int, float], limit: int, 
 def _ranked(index: Index, corpus: Corpus, scores: Mapping[int, float], varied: bool) -> list[tuple[float, Hit]]:
     found: dict[int, tuple[float, Hit]] = {}
     standing_of = cache(corpus.standing)
-    for scored in index.rows(scores):
+    rows = index.rows(scores)
+    corpus.look_up({row.name for row in rows})
+    for scored in rows:
         row = index.copy_of(scored, standing_of(scored.name).copies) or scored
         standing = standing_of(row.name)
         stale, owner = standing.stale or bool(row.closed), standing.owner or row.owner

@@ -6,6 +6,7 @@ only the pages of its own `search`. Texts are as the wiki gave them: whoever sho
 
 import json
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -82,7 +83,12 @@ class Copy(NamedTuple):
         return [Entry(*row) for row in self._rows(f"{_ENTRIES} GROUP BY name ORDER BY name")]
 
     def entry(self, name: str) -> Entry | None:
-        return next((Entry(*row) for row in self._rows(f"{_ENTRIES} AND name = :name GROUP BY name", name=name)), None)
+        return next(iter(self.named([name])), None)
+
+    def named(self, names: Sequence[str]) -> list[Entry]:
+        """Return those of the pages that it has."""
+        query = f"{_ENTRIES} AND name IN (SELECT value FROM json_each(:names)) GROUP BY name"
+        return [Entry(*row) for row in self._rows(query, names=json.dumps(names))] if names else []
 
     def text(self, name: str) -> str | None:
         query = f"SELECT text FROM bodies JOIN members USING (name) WHERE name = :name AND {IN_SCOPE} LIMIT 1"
