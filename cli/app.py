@@ -1,15 +1,12 @@
-"""The `wikimem` command: finds the subcommand, imports only that, and turns errors into two lines."""
+"""The `wikimem` command: finds the subcommand, and imports only that."""
 
-import io
 import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 import click
 
-from ..config.errors import WikimemError, as_wikimem_error
-from .output import say_error
+from .ending import exit_code_of
 
 COMMANDS = {
     "Every day": ("status", "check", "pull", "diff", "resolve"),
@@ -117,22 +114,4 @@ def wikimem(ctx: click.Context) -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    try:
-        wikimem.main(list(arguments), prog_name="wikimem")
-    except SystemExit as end:
-        return end.code if isinstance(end.code, int) else 0
-    except (OSError, WikimemError) as error:
-        failure = as_wikimem_error(error)
-        say_error(failure.problem, failure.fix)
-        return failure.exit_code
-    except Exception as error:
-        if os.environ.get("WIKIMEM_DEBUG"):
-            raise
-        say_error(
-            f"wikimem met a fault of its own ({type(error).__name__}).",
-            "Run it again with WIKIMEM_DEBUG=1, and report what it prints.",
-        )
-        return 1
+    return exit_code_of(lambda: wikimem.main(list(arguments), prog_name="wikimem"))

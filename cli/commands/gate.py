@@ -1,20 +1,16 @@
 """The commands status, check and pull."""
 
-import os
 import sys
-from contextlib import suppress
-from pathlib import Path
 
 import click
 
-from ...config.errors import UsageError, command
 from ...config.settings import CODES
 from ...config.settings_file import choose
 from ...mirror import sync
 from ...mirror.report import FileReport, Report
-from ...mirror.workspace import NoWorkspace, Workspace, open_workspace
-from .. import reports
-from ..output import out, out_json, progress, say
+from ...mirror.workspace import open_workspace
+from .. import frequent, reports
+from ..output import out, out_json, progress
 from ..params import examples, file_argument, parse_seconds, parsed_by
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
@@ -34,12 +30,7 @@ def status(as_json: bool = False, strict: bool = False, block_on: tuple[str, ...
 
     Uses what this machine knows now: no network and no writes. Exits 1 if the agent may not start.
     """
-    report = sync.status(open_workspace(), strict=strict, block_on=block_on)
-    if as_json:
-        out_json(report.to_json())
-    else:
-        reports.out_status(report)
-    sys.exit(0 if report.ok else 1)
+    frequent.status(as_json=as_json, strict=strict, block_on=block_on)
 
 
 @click.command(epilog=examples("wikimem check && claude", "wikimem check --strict --no-pull    # in CI"))
@@ -64,41 +55,9 @@ def check(
     Exits 0 if it may and 1 if not. A wiki that is down passes, with a note, until a file's max_age is over.
     With PATHS, as a pre-commit hook gets them, it checks each workspace that holds one of them.
     """
-    workspaces, is_ok = _holding(paths) if paths else [open_workspace()], True
-    for workspace in workspaces:
-        with progress() as show:
-            report = sync.check(
-                workspace,
-                offline=offline,
-                pull=not no_pull,
-                strict=strict,
-                block_on=block_on,
-                timeout=timeout,
-                progress=show,
-            )
-        if as_json:
-            out_json(report.to_json())
-        else:
-            if paths and workspace.root != Path.cwd().resolve():
-                out((f"In {os.path.relpath(workspace.root)}:", "bold"))
-            reports.out_changes(report)
-            reports.out_check(workspace, report)
-        is_ok = is_ok and report.ok
-    sys.exit(0 if is_ok else 1)
-
-
-def _holding(paths: tuple[str, ...]) -> list[Workspace]:
-    """Return the workspaces of these files or folders. Each must exist, and one in no workspace is passed over."""
-    found: dict[Path, Workspace] = {}
-    for path in paths:
-        if not os.path.lexists(path):
-            raise UsageError(f"There is no file or folder {path!r}.", fix=command("check"))
-        with suppress(NoWorkspace):
-            workspace = open_workspace(path if os.path.isdir(path) else Path(path).parent)
-            found.setdefault(workspace.root, workspace)
-    if not found:
-        say("None of these paths is in a workspace, so nothing was checked.")
-    return list(found.values())
+    frequent.check(
+        paths, as_json=as_json, offline=offline, no_pull=no_pull, strict=strict, block_on=block_on, timeout=timeout
+    )
 
 
 @click.command(epilog=examples("wikimem pull", "wikimem pull rules --dry-run"))

@@ -1,6 +1,9 @@
+import inspect
 import os
+import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -8,7 +11,9 @@ import pytest
 
 import wikimem.mirror
 from support.project import COMMAND, Project
+from wikimem.cli import frequent
 from wikimem.cli.app import COMMANDS
+from wikimem.cli.ending import exit_code_of
 
 NAMES = [name for section in COMMANDS.values() for name in section]
 
@@ -143,9 +148,32 @@ def test_a_closed_pipe_gives_no_traceback(demo):
         assert process.stderr.read() == b""
 
 
-def loaded_by(project, command):
+@pytest.mark.parametrize("words", ["status", "check", "search deploy on Friday"])
+def test_a_command_without_options_does_the_same_without_the_parser(demo, words):
+    demo.spawn(*words.split())
+    direct, parsed = (demo.spawn(*before, *words.split()) for before in ((), ("-C", ".")))
+    assert direct.exit_code == parsed.exit_code
+    assert re.sub(r"\d+s ago| +", "", direct.output) == re.sub(r"\d+s ago| +", "", parsed.output)
+
+
+@pytest.mark.parametrize("words", ["status", "check", "search deploy"])
+def test_a_command_without_options_has_the_defaults_of_its_options(demo, words, monkeypatch):
+    name, calls = words.split()[0], []
+    signature = inspect.signature(getattr(frequent, name))
+    monkeypatch.setattr(frequent, name, lambda *given, **named: calls.append(signature.bind(*given, **named)))
+    demo.run(*words.split())
+    given = {key: value for key, value in calls[0].arguments.items() if key != "query"}
+    assert given == {key: each.default for key, each in signature.parameters.items() if key != "query"}
+
+
+def test_an_interrupt_gives_no_traceback(capsys):
+    assert exit_code_of(lambda: signal.raise_signal(signal.SIGINT)) == 1
+    assert capsys.readouterr().err == "\nAborted!\n"
+
+
+def loaded_by(project, *words):
     script = (
-        f"import sys, atexit; sys.argv[1:] = [{command!r}]; from wikimem.cli.main import main;"
+        f"import sys, atexit; sys.argv[1:] = {words!r}; from wikimem.cli.main import main;"
         "atexit.register(lambda: print(*(n for n, m in sys.modules.items() if m), file=sys.stderr)); main()"
     )
     return set(
@@ -161,6 +189,7 @@ def test_status_and_an_idle_check_load_nothing_heavy(open_wiki, tmp_path):
     project.link("rules", f"wiki:{wiki.write('Rules', 'Deploy on Tuesday.')}")
     project.ok("link", "index", "--mode", "pointer")
     heavy = {"textual", "rich", "mcp", "keyring", "apscheduler", "markdown_it", "html_to_markdown", "httpx._main"}
+    heavy |= {"click", "socksio"} if sys.platform == "linux" else {"click"}
     assert not loaded_by(project, "status") & {*heavy, "httpx", "subprocess", "diff_match_patch"}
     assert loaded_by(project, "check") & {*heavy, "httpx"} == {"httpx"}
 
