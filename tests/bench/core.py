@@ -11,9 +11,11 @@ from harness import installed, once, race, show
 from wikis import mediawiki
 
 PARAGRAPH = "We deploy {} on Tuesday, once the tests have passed and somebody has read the change.\n\n"
-# The baseline takes wikimem's own savings: httpx without its command line, and no bundle of certificates to load.
+# The baseline takes wikimem's own savings: less garbage collection, httpx without its command line and SOCKS, and no
+# bundle of certificates to load.
 LEAN_GET = (
-    "import sys; sys.modules['httpx._main'] = None; import httpx, ssl, truststore;"
+    "import atexit, gc, sys; gc.set_threshold(50_000); atexit.register(gc.freeze);"
+    "sys.modules['httpx._main'] = sys.modules['socksio'] = None; import httpx, ssl, truststore;"
     "httpx.Client(verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)).get(sys.argv[1]).raise_for_status()"
 )
 # A child inherits its parent's peak memory, so the program is started from a small parent of its own.
@@ -35,6 +37,19 @@ def page(n):
     return f"Owner: Colleague\n\n## Service {n}\n\n" + PARAGRAPH.format(n) * 40
 
 
+def with_every_setting(wikimem, plain):
+    """Return a committed repository with the same files, and every setting on that needs no second request."""
+    root = plain.with_name("whole")
+    root.mkdir()
+    settings = (plain / "wikimem.yaml").read_text().replace("kind: mediawiki", "kind: mediawiki, search: true")
+    settings = settings.replace("file6: {", 'file6: {paths: ["*.tf"], ')
+    (root / "wikimem.yaml").write_text(f"suggest: sections\ndefaults: {{check_code: true}}\n{settings}")
+    git = ["git", "-c", "user.name=Dana", "-c", "user.email=dana@example.org"]
+    for step in ([*git, "init"], [wikimem, "pull", "--yes"], [*git, "add", "-A"], [*git, "commit", "-m", "Add"]):
+        subprocess.run(step, cwd=root, check=True, capture_output=True)
+    return root
+
+
 def start_up(bin_folder, scratch):
     python, wikimem = bin_folder / "python", bin_folder / "wikimem"
     with mediawiki.started(scratch, signed_in=False) as wiki:
@@ -45,13 +60,16 @@ def start_up(bin_folder, scratch):
         requests = wiki.requests[before:]
         print(f"check on seven unchanged MediaWiki pages: {len(requests)} request; limit 1")
         url = wiki.server.url + requests[0].split()[1]
+        whole = with_every_setting(wikimem, root)
         costs = race(
             check=partial(once, [wikimem, "check"], cwd=root),
+            whole=partial(once, [wikimem, "check"], cwd=whole),
             get=partial(once, [python, "-c", LEAN_GET, url]),
             status=partial(once, [wikimem, "status"], cwd=root),
             nothing=partial(once, [python, "-c", "pass"]),
         )
     show("check against a lean GET of the same query", costs["check"], costs["get"], 1.3)
+    show("the same with search, suggest, check_code and paths", costs["whole"], costs["get"], 1.3)
     show("status against python -c pass", costs["status"], costs["nothing"], 10)
 
 
