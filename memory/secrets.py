@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from operator import sub
 from typing import NamedTuple
 
+from ..config.patterns import lazy_pattern
+
 
 class Secret(NamedTuple):
     kind: str
@@ -43,16 +45,18 @@ _PRIVATE_KEY = (
     r"(?:(?:[\sA-Za-z0-9+/=>]|\\n){0,80}+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 _URL_PASSWORD = r"://[^\s/:@]{0,64}+:([^\s/@]{8,128}+)@([\w.-]{1,255})"
-_LABEL = (
+_LABEL = lazy_pattern(
     r"pass(?:word|wd|phrase)|token|secret(?:[ _-]?key)?|(?:api|access|private)\\?[ _-]?key|bearer(?= )"
     r"|p(?<![a-z?&;]p)(?:ass|wd?)\b|credential|key(?:(?<=[_-]key)|(?<=appkey)|(?<=authkey)|(?<= key))\b"
 )
 _VAGUE = ("pass", "pw", "pwd", "credential", "key")
 """Labels that often mean something else, so their values must look random beyond doubt. A meeting link has none."""
 _SECRET_KEYS = ("encryption", "master", "license", "licence", "app", "auth", "client", "service", "account", "admin")
-_VALUE = r"(?:[\"'*`]{0,3} {0,3}(?::|=>?| [iI][sS] )[ \"'*`]{0,6}|(?<=(?i:bearer)) )([^\s\"'`,;&]{8,255}+)"
+_VALUE = lazy_pattern(
+    r"(?:[\"'*`]{0,3} {0,3}(?::|=>?| [iI][sS] )[ \"'*`]{0,6}|(?<=(?i:bearer)) )([^\s\"'`,;&]{8,255}+)"
+)
 # What may stand between a label and its value in any other layout. Such a value must look random beyond doubt too.
-_LAID_OUT = (
+_LAID_OUT = lazy_pattern(
     r"s?(?P<qualifier>(?:\\?[_.-][A-Za-z0-9]{1,20}+){1,3}+|(?: [A-Za-z]{1,20}+){1,3}?(?=\W{0,6}[:=|]))??"
     r"(?:[\"'*_`\]]|</\w{1,6}>){0,6}+(?: \([^()\n]{1,40}\)[*_]{0,2})?"
     r"(?:[ \t.]{0,80}+(?:[:?]?=>?|:_{0,2}|\||-?>|[-–—→] |is |<td>)|[ \t]\.{2,80}+|(?=\s))"
@@ -113,7 +117,7 @@ def _spans(text: str) -> list[tuple[int, int, str]]:
 
 
 def _candidates(text: str) -> Iterator[tuple[int, int, str]]:
-    for match in re.finditer(_PRIVATE_KEY, text):
+    for match in re.finditer(_PRIVATE_KEY, text) if "PRIVATE KEY" in text else ():
         if not _is_placeholder(match[1]):
             yield *match.span(), "private key"
     for kind, pattern in _TOKENS:
@@ -130,12 +134,11 @@ def _candidates(text: str) -> Iterator[tuple[int, int, str]]:
 
 def _labelled(text: str) -> Iterator[tuple[int, int, str]]:
     lower = _lower(text)
-    labels, values, laid_out = re.compile(_LABEL), re.compile(_VALUE), re.compile(_LAID_OUT)
     position = found = 0
-    while label := labels.search(lower, position):
+    while label := _LABEL.search(lower, position):
         position = label.end()
-        usual = None if label[0] in _VAGUE else values.match(text, position)
-        other = laid_out.match(text, position)
+        usual = None if label[0] in _VAGUE else _VALUE.match(text, position)
+        other = _LAID_OUT.match(text, position)
         if not (usual or other) or not (kind := _kind(lower, label)):
             continue
         if usual:
@@ -171,7 +174,7 @@ def _lower(text: str) -> str:
 
 
 def _heading_kind(heading: str) -> str | None:
-    label = re.search(_LABEL, heading)
+    label = _LABEL.search(heading)
     if not label or re.search(_ABOUT_A_SECRET, heading[label.end() :]):
         return None
     is_database_column = label[0] == "key" and heading.endswith("_", 0, label.start())

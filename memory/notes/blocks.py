@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...config import fences
+from ...config.patterns import lazy_pattern
 
-BULLET = re.compile(r"([ \t]*)(?:[-*+•–—]|\d{1,4}[.)])[ \t\xa0]+(?=\S)")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)|(#{2,6})(\w.*)|()(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*$")
-_RULE = re.compile(r" {0,3}([-*_=])(?: ?\1){2,}\s*$")
-_DELIMITER = re.compile(r"[\s|:]*+-[-\s|:]*+$")
-_MARKER = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
-_COLUMNS = re.compile(r"\s*(?:<!--\s*)?columns:(.*?)(?:-->.*)?$", re.IGNORECASE)
-_PIPE = re.compile(r"(?<!\\)\|")
+BULLET = lazy_pattern(r"([ \t]*)(?:[-*+•–—]|\d{1,4}[.)])[ \t\xa0]+(?=\S)")
+_HEADING = lazy_pattern(r" {0,3}(#{1,6})[ \t]+(.*)|(#{2,6})(\w.*)|()(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*$")
+_RULE = lazy_pattern(r" {0,3}([-*_=])(?: ?\1){2,}\s*$")
+_DELIMITER = lazy_pattern(r"[\s|:]*+-[-\s|:]*+$")
+_MARKER = lazy_pattern(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
+_COLUMNS = lazy_pattern(r"\s*(?:<!--\s*)?columns:(.*?)(?:-->.*)?$", re.IGNORECASE)
+_PIPE = lazy_pattern(r"(?<!\\)\|")
 
 
 class HeadingLine(NamedTuple):

@@ -6,6 +6,7 @@ from datetime import date, datetime, time
 
 from ...config.dates import AmbiguousDate, leading_days, parse_date
 from ...config.errors import InputError
+from ...config.patterns import lazy_pattern
 from ...config.text import printable
 from .model import ID, LINK_TYPES, Link
 
@@ -14,11 +15,11 @@ KEYS = (
     *("status", "since", "outcome", "carried", "cites", "added", "by", "id"),
 )
 _KEY = rf"[ \t\n\xa0]*(?:\*\*)?({'|'.join(KEYS)})(?:\*\*)?:(?:\*\*)?(?=\s|$)"
-_FIELD = re.compile(rf"(?:(?<!\\)\||\n[ \t]+[-*+•](?=[ \t\xa0])){_KEY}", re.IGNORECASE)
-_SUB_ITEM = re.compile(r"\n[ \t]*\n|\n[ \t]+(?=(?:[-*+•]|\d+[.)])[ \t]|```|~~~)")
+_FIELD = lazy_pattern(rf"(?:(?<!\\)\||\n[ \t]+[-*+•](?=[ \t\xa0])){_KEY}", re.IGNORECASE)
+_SUB_ITEM = lazy_pattern(r"\n[ \t]*\n|\n[ \t]+(?=(?:[-*+•]|\d+[.)])[ \t]|```|~~~)")
 _OPENING = r"#{1,6}(?:\s|$)|```|~~~|\[[ xX]\]|<(?!br ?/?>)|>|[-*+_](?:[-*_\s]|$)|~~|\d+[.)](?:\s|$)"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b)?(?:Z|[-+]\d\d:\d\d(?<=[034][05])| UTC)?"
-_LINK = re.compile(
+_LINK = lazy_pattern(
     rf"({'|'.join(LINK_TYPES).replace('-', '[-_ ]')})[\s:=]+({ID})\b(?:[\s:=(]+(\d*[.,]?\d+)\)?)?", re.IGNORECASE
 )
 

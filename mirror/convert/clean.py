@@ -4,35 +4,36 @@ import re
 from bisect import bisect_right
 
 from ...config.errors import InputError
+from ...config.patterns import lazy_pattern
 from ...config.text import normalize
 from .code import check_size, edited, mask, rewrite
 from .links import destination
 from .tree import ATTRIBUTES, BLOCKS, STRUCK, VOID, attributes_of, is_hidden, names
 
 _MAX_ROUNDS = 6
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufdd0-\ufdef\ud800-\udfff]+")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_MARKUP = re.compile(rf"\\[\\<]|<!--|<(/?)([A-Za-z][A-Za-z0-9-]*+)((?=[\s/>]){ATTRIBUTES})>|<(?=(?i:script|style)\s)")
+_ESCAPES = lazy_pattern(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+_CONTROLS = lazy_pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufdd0-\ufdef\ud800-\udfff]+")
+_RIGHT_TO_LEFT = lazy_pattern("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_MARKUP = lazy_pattern(rf"\\[\\<]|<!--|<(/?)([A-Za-z][A-Za-z0-9-]*+)((?=[\s/>]){ATTRIBUTES})>|<(?=(?i:script|style)\s)")
 _INERT = names("b br code del details em i ins kbd mark q s samp small strong sub summary sup tt u var")
 _UNSHOWN = names("script style template")
 _WRAPPERS = BLOCKS | names("a abbr big button cite font label nobr picture span time")
 _EMBEDS = names("audio embed iframe video")
 _LIVE = names("applet base button frame input link math meta noscript object plaintext select svg textarea title xmp")
-_SCRIPT_LINK = re.compile(r"(?i)(?<=\]\()[ <]{0,3}(?:javascript|vbscript|data):(?:[^()\s]++|\([^()\s]*+\))*+")
-_COMMENT_DEFINITION = re.compile(r"(?m)^\[(?://|comment|_)?\]: *+(?:#|<>) ++[(\"'].*+$")
-_IMPORT = re.compile(r"@(?<![^\s(\[{*_~>|\"',;]@)(?<!\]\(@)((?:[\w~./-]|\\(?=\w)|(?<=@[A-Z]):)++)")
-_PATH = re.compile(r"[/\\]|^[.~]\w|\w\.[A-Za-z]|^(?:README|LICENSE|Makefile|Dockerfile|id_rsa)$")
+_SCRIPT_LINK = lazy_pattern(r"(?i)(?<=\]\()[ <]{0,3}(?:javascript|vbscript|data):(?:[^()\s]++|\([^()\s]*+\))*+")
+_COMMENT_DEFINITION = lazy_pattern(r"(?m)^\[(?://|comment|_)?\]: *+(?:#|<>) ++[(\"'].*+$")
+_IMPORT = lazy_pattern(r"@(?<![^\s(\[{*_~>|\"',;]@)(?<!\]\(@)((?:[\w~./-]|\\(?=\w)|(?<=@[A-Z]):)++)")
+_PATH = lazy_pattern(r"[/\\]|^[.~]\w|\w\.[A-Za-z]|^(?:README|LICENSE|Makefile|Dockerfile|id_rsa)$")
 
-_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e007a]{1,4}\U000e007f")
+_FLAG = lazy_pattern("\U0001f3f4[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e007a]{1,4}\U000e007f")
 _INVISIBLE = (
     "[\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u206a-\u206f\u3164\uffa0\ufe00-\ufe0f"
     "\U000e0100-\U000e01ef]"
 )
 _UNSEEN = (
-    ("invisible tag characters", re.compile("[\U000e0000-\U000e007f]+")),
-    ("a run of zero-width characters", re.compile(f"{_INVISIBLE}{{4,}}")),
-    ("zero-width characters between letters", re.compile(f"(?:{_INVISIBLE}{{1,3}}+[A-Za-z0-9]){{8,}}")),
+    ("invisible tag characters", lazy_pattern("[\U000e0000-\U000e007f]+")),
+    ("a run of zero-width characters", lazy_pattern(f"{_INVISIBLE}{{4,}}")),
+    ("zero-width characters between letters", lazy_pattern(f"(?:{_INVISIBLE}{{1,3}}+[A-Za-z0-9]){{8,}}")),
 )
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ...config.errors import InputError
 from ...config.fences import Fence, opening
+from ...config.patterns import lazy_pattern
 from ...config.text import MAX_BYTES
 
 BLOCK = "\x01"
@@ -14,10 +15,10 @@ SPAN = "\x02"
 MAX_LINES = 150_000
 MAX_MARKS = 100_000
 
-_QUOTES = re.compile(r"(?: {0,3}> ?)++")
-_MARKER = re.compile(r"(?:(?:[-*+]|\d{1,9}[.)]|\[\^[^\]]{1,40}\]:)(?: {1,4}(?! )| |$))++")
-_INLINE = re.compile(r"\\[\\`<]|`++|<!--")
-_PARAGRAPH_END = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\x01|<!--))")
+_QUOTES = lazy_pattern(r"(?: {0,3}> ?)++")
+_MARKER = lazy_pattern(r"(?:(?:[-*+]|\d{1,9}[.)]|\[\^[^\]]{1,40}\]:)(?: {1,4}(?! )| |$))++")
+_INLINE = lazy_pattern(r"\\[\\`<]|`++|<!--")
+_PARAGRAPH_END = lazy_pattern(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\x01|<!--))")
 
 
 def check_size(text: str, *, marks: str = "") -> None:

@@ -5,23 +5,24 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote, urljoin
 
+from ...config.patterns import lazy_pattern
 from .code import rewrite
 
-_SCRIPTED = re.compile(r"(?i)(?:javascript|vbscript|data|blob):")
-_SIGNED = re.compile(r"(?i)(?:x-amz-signature|x-goog-signature|signature|sig|hmac|jwt|__token__)=")
-_SIGNING = re.compile(
+_SCRIPTED = lazy_pattern(r"(?i)(?:javascript|vbscript|data|blob):")
+_SIGNED = lazy_pattern(r"(?i)(?:x-amz-signature|x-goog-signature|signature|sig|hmac|jwt|__token__)=")
+_SIGNING = lazy_pattern(
     r"(?i)(?:x-amz-[\w-]+|x-goog-[\w-]+|x-id|signature|sig|hmac|jwt|__token__|token|exp|expires|expirationtimestamp"
     r"|policy|key-pair-id|awsaccesskeyid|googleaccessid|s[tepvri]|spr|sip|srt|ss|sk[a-z]{1,3})="
 )
-_VOLATILE = re.compile(r"(?i)(?:token|access_token|tok|expires|exp|_|t|ts|timestamp|cb|cachebuster)=")
-_SUFFIX = re.compile(r"(?i)(?:(?:\.html)*\.(?:md|markdown|mdown|mkd|mdx)(?:\.erb|\.liquid)?|\.html\.erb)$")
-_TARGET = re.compile(
+_VOLATILE = lazy_pattern(r"(?i)(?:token|access_token|tok|expires|exp|_|t|ts|timestamp|cb|cachebuster)=")
+_SUFFIX = lazy_pattern(r"(?i)(?:(?:\.html)*\.(?:md|markdown|mdown|mkd|mdx)(?:\.erb|\.liquid)?|\.html\.erb)$")
+_TARGET = lazy_pattern(
     r"(?m)(?:\]\( ?(?=(?:<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++)\s*+(?:[)\"'(]|=\d))"
     r"|^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+(?=\S++(?: ++[\"'(].*+)? *+$))"
     r"(<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++)"
 )
-_NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*+:|//|#|\{\{")
-MEDIA = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|avif|ogg|wav|m4a|webm|mov|canvas)$")
+_NOT_RELATIVE = lazy_pattern(r"[A-Za-z][\w+.-]*+:|//|#|\{\{")
+MEDIA = lazy_pattern(r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|avif|ogg|wav|m4a|webm|mov|canvas)$")
 
 
 def is_page(path: str) -> bool:

@@ -5,17 +5,18 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ...config.errors import InputError
+from ...config.patterns import lazy_pattern
 from ...config.text import normalize
 from .code import BLOCK, mask
 
-_ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]++(.*+))?$")
-_UNDERLINE = re.compile(r" {0,3}(?:=++|--++)[ \t]*+$")
-_NOT_PROSE = re.compile(r" {0,3}(?:[-*+] |\d{1,9}[.)] |[>|<\x01]|\[[^\]]{1,200}\]:|[-*_= ]{3,}+$)")
-_DEFINITION = re.compile(r" {0,3}\[([^\[\]]{1,500})\]:")
-_ANCHOR = re.compile(r"\{: ?#([\w-]{1,100}) ?\}$|\{#([\w-]{1,100})\}$")
-_LINK = re.compile(r"!?\[([^\[\]]*+)\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])")
-_EMPHASIS = re.compile(r"\\([!-/:-@\[-`{-~])|`++([^`]*+)`++|\*++(?=\S)|(?<=\S)\*++|~~|(?<!\w)_++|(?<!_)_++(?!\w)")
-_LABEL = re.compile(r"(?i)[\w &/-]{0,20}(?:owners?|maintainers?|dri|authors?|status|date|updated|reviewed|from):")
+_ATX = lazy_pattern(r" {0,3}(#{1,6})(?:[ \t]++(.*+))?$")
+_UNDERLINE = lazy_pattern(r" {0,3}(?:=++|--++)[ \t]*+$")
+_NOT_PROSE = lazy_pattern(r" {0,3}(?:[-*+] |\d{1,9}[.)] |[>|<\x01]|\[[^\]]{1,200}\]:|[-*_= ]{3,}+$)")
+_DEFINITION = lazy_pattern(r" {0,3}\[([^\[\]]{1,500})\]:")
+_ANCHOR = lazy_pattern(r"\{: ?#([\w-]{1,100}) ?\}$|\{#([\w-]{1,100})\}$")
+_LINK = lazy_pattern(r"!?\[([^\[\]]*+)\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])")
+_EMPHASIS = lazy_pattern(r"\\([!-/:-@\[-`{-~])|`++([^`]*+)`++|\*++(?=\S)|(?<=\S)\*++|~~|(?<!\w)_++|(?<!_)_++(?!\w)")
+_LABEL = lazy_pattern(r"(?i)[\w &/-]{0,20}(?:owners?|maintainers?|dri|authors?|status|date|updated|reviewed|from):")
 
 
 class Heading(NamedTuple):

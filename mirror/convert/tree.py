@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from html import unescape
 from itertools import islice
 
 from ...config.errors import InputError
+from ...config.patterns import lazy_pattern
 from ...config.text import MAX_BYTES
 
 MAX_DEPTH = 150
@@ -16,9 +16,9 @@ ATTRIBUTES = r"""(?:[^<>"'=]++|=\s*+(?:"[^"]*+"|'[^']*+')|["'=])*+"""
 APART = "kept apart"
 """An attribute, which no page can write, of a list that does not continue the one before it."""
 STRUCK = r"(?i)text-decoration(?:-line)? ?:[^;{}]{0,80}?line-through"
-_TOKEN = re.compile(rf"<(?:(/?)([A-Za-z][^\s/<>]*+)({ATTRIBUTES})>|!--|!\[CDATA\[|[!?][^<>]*+>)")
-_ATTRIBUTE = re.compile(r"""([^\s=/"']++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
-_HIDING_STYLE = re.compile(
+_TOKEN = lazy_pattern(rf"<(?:(/?)([A-Za-z][^\s/<>]*+)({ATTRIBUTES})>|!--|!\[CDATA\[|[!?][^<>]*+>)")
+_ATTRIBUTE = lazy_pattern(r"""([^\s=/"']++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+_HIDING_STYLE = lazy_pattern(
     r"(?i)(?:^|;)\s*+(?:display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)|color\s*+:\s*+transparent"
     r"|(?:opacity|font-size)\s*+:\s*+0(?:\.0++)?(?![.\d])|(?:left|top|text-indent)\s*+:\s*+-\d{4})"
 )
@@ -97,13 +97,19 @@ def _attributes(source: str) -> dict[str, str]:
     return {name.lower(): _unescape_value(double or single or bare) for name, double, single, bare in reversed(found)}
 
 
+def _unescape(text: str) -> str:
+    import html  # Slow to import, and cleaning Markdown seldom needs it.
+
+    return html.unescape(text)
+
+
 def _unescape_value(value: str) -> str:
     """Unescape only entities that end in `;`, so that `?a=1&copy=2` stays as it is."""
-    return re.sub(r"&#?\w{1,32};", lambda match: unescape(match[0]), value) if "&" in value else value
+    return re.sub(r"&#?\w{1,32};", lambda match: _unescape(match[0]), value) if "&" in value else value
 
 
 def _unescape_text(text: str) -> str:
-    return unescape(re.sub(r"&#\d{9,}", "\ufffd", text)) if "&" in text else text
+    return _unescape(re.sub(r"&#\d{9,}", "\ufffd", text)) if "&" in text else text
 
 
 def is_hidden(attributes: dict[str, str]) -> bool:

@@ -6,27 +6,28 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from ....config.patterns import lazy_pattern
 from ..base import Listed, PageFault, Stamped
 from .names import bare, file_title, fold, glob_pattern, scope_pattern, written_title
 from .source import Tree, split_link
 
 _MOST_RANKED = 5000
 _MOST_FOUND = 50
-_LINK = re.compile(
+_LINK = lazy_pattern(
     r"""\]\(<?([^\s()<>{]+)
       | ^[ ]{0,3}\[[^\]\n]+\]:[ \t]*<?([^\s<>]+)
       | \[\[([^\[\]|\n]+)
       | (?:href=|\{%-?[ ]*(?:page|link)[ ]+|\{\{<[ ]*(?:rel)?ref[ ]+)["']?([^\s"'<>{]+)""",
     re.VERBOSE | re.MULTILINE,
 )
-_BOILERPLATE = re.compile(
+_BOILERPLATE = lazy_pattern(
     r"(?:un)?licen[cs]es?(?: (?:mit|apache|docs|code).*)?|copying|notice|change ?log(?: v?\d.*)?|changes"
     r"|release notes|sidebar|navbar|footer|summary|404"
 )
-_OF_ITS_TIME = re.compile(
+_OF_ITS_TIME = lazy_pattern(
     r"(?i)(?:^|/)(?:_?(?:blog|posts|news|archived?|archives|drafts|i18n)|versioned_docs|(?:19|20)\d\d)/"
 )
-_ABOUT_THE_REPOSITORY = re.compile(r"(?!README|CONTRIBUTING)[A-Z_-]+\.md")
+_ABOUT_THE_REPOSITORY = lazy_pattern(r"(?!README|CONTRIBUTING)[A-Z_-]+\.md")
 _PARTS_FOLDERS = {"partials", "includes", "layouts", "snippets", "vendor", "changelog", "changelogs"}
 
 

@@ -1,10 +1,11 @@
 """Which site generators a page is written for, as the files around it show."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable
 
-_MARKER = re.compile(
+from ....config.patterns import lazy_pattern
+
+_MARKER = lazy_pattern(
     r"(?P<mkdocs>mkdocs[\w.-]*\.ya?ml)|(?P<obsidian>\.obsidian)|(?P<gitbook>\.gitbook.*)|(?P<docfx>docfx\.json)"
     r"|(?P<hugo>hugo\.(?:toml|ya?ml|json))|(?P<docusaurus>docusaurus\.config\.\w+)|(?P<myst>conf\.py|myst\.yml|_toc\.yml)"
     r"|(?P<azure>\.order)|(?P<jekyll>_config\.yml)"

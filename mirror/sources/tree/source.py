@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from ....config.errors import Fix, InputError, bad_input_as
+from ....config.patterns import lazy_pattern
 from ....config.text import bytes_hash, decode, normalize, one_line
 from ...pages import Page
 from ..base import Deadline, EmptyPage, PageFault
 from .names import Names, file_title, is_hidden, is_page, only, under_root, written_title
 from .sites import markers_above, markers_in
 
-_HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_HAS_SCHEME = lazy_pattern(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
 class Rendered(NamedTuple):
