@@ -15,6 +15,7 @@ from ..diffs import lines, opcodes
 from ..merge import Conflict, Merge
 from ..respell import line_key, merge_formatted
 from .base import Evidence, Step, hashes, joined
+from .copies import without_copies
 
 _REASON = "the file has an earlier wording of the wiki here"
 _EARLIER_BASES = 10
@@ -27,11 +28,12 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     trusted = body
     for step in evidence.steps:
         trusted = _without_unknown_side(step, trusted, evidence)
-    merge = _restored(trusted, base, evidence)
-    if same_text(body, trusted):
-        return merge
+    single, is_certain = without_copies(trusted, base, evidence)
+    merge = _restored(single, base, evidence) or (None if single == trusted else Merge((single,)))
     # One question must hold every doubt, since its answer settles the whole body.
-    return asking(body, merge.take("wiki") if merge else trusted, "this came from a branch whose base is unknown")
+    if not same_text(body, trusted):
+        return asking(body, merge.take("wiki") if merge else trusted, "this came from a branch whose base is unknown")
+    return merge if is_certain or not merge else asking(body, merge.take("wiki"), "a merge in git doubled these lines")
 
 
 def _restored(body: str, base: str, evidence: Evidence) -> Merge | None:

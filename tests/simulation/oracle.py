@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from wikimem.config.text import bytes_hash, text_hash
 
 from .desk import REJECTED, Intent, split
-from .wiki import DIGEST, DIGESTED, LEAK, LINKS, MIRRORS, cut, sections, tags
+from .wiki import DIGEST, DIGESTED, LEAK, LINKS, MIRRORS, copies, cut, sections, tags
 
 MAX_AGE, GRACE = 72 * 3600, 7 * 86400
 
@@ -64,8 +64,9 @@ def judge(world, desk, report, before, after, *, asked):
         if name not in LINKS:
             require(not (asked and blocks), "the index never blocks after a pull", blocks, desk.read(name))
             continue
-        if name in MIRRORS and "behind" in codes and world.merge_has_changed(desk, name):
-            continue  # A pull would stop `git merge --abort`, so it waits, and says that the file is behind.
+        is_waiting = "missing" in codes or (name in MIRRORS and "behind" in codes)
+        if is_waiting and before[name] == after[name] and world.merge_has_changed(desk, name):
+            continue  # A pull would stop `git merge --abort`, so it waits, and says so.
         strayed = desk.intents[name].strayed
         if not blocks:
             _confirmed(world, desk, name)
@@ -165,7 +166,7 @@ def _edit_survives(world, desk, file, before, after, strayed):
         return
     if not world.was_wiki_text(file, body) and len(_bases_of_body(world, desk, file, before)) == 1:
         mended = tags(body) ^ tags(after)
-        survives = body == split(after)[1] or (mended and mended <= strayed)
+        survives = body == split(after)[1] or (mended <= strayed and (mended or copies(after) < copies(body)))
         require(survives, "an edit survives a pull that brings nothing", before, after)
 
 

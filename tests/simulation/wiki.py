@@ -20,6 +20,11 @@ def tags(text):
     return set(_TAG.findall(text))
 
 
+def copies(text):
+    """The number of lines that repeat another."""
+    return len(_TAG.findall(text)) - len(tags(text))
+
+
 def line(tag):
     """Words that no other line shares, so that the merge never takes two lines for versions of one."""
     letters = "".join(chr(97 + byte % 26) for byte in sha256(tag.encode()).digest())

@@ -240,3 +240,27 @@ def test_a_doubled_line_does_not_outlive_the_wikis_change(wiki, project):
     assert (project.run("check").exit_code, "conflict" in project.findings("rules")) == (1, True)
     project.ok("resolve", "rules", "--take", "wiki")
     assert rules.body == page.replace(old, "") + "- Tell the desk.\n"
+
+
+@pytest.mark.parametrize("between", ["Keep logs for a month.\n", "```\nmake logs\n```\n"], ids=["prose", "code"])
+def test_the_lines_that_accept_both_doubled_are_no_edit(wiki, project, teammate, between):
+    page = f"```\nmake deploy\n```\n\n- Deploy on Tuesday.\n{between}- Ask Kim.\n"
+    rules = project.link("rules", f"wiki:{wiki.write('Rules', page)}")
+    project.git("init", "-qb", "main")
+    project.commit()
+    for branch, name in (("other", "Lee"), ("main", "Sam")):
+        project.git("checkout", "-qB", branch, "main")
+        rules.replace("Tuesday.\n", f"Tuesday.\n- Tell {name}.\n")
+        rules.replace("- Ask Kim.", f"- Call {name}.\n- Ask Kim.")
+        project.commit()
+    project.git("merge", "-X", "ours", "--no-commit", "other")
+    rules.replace("- Ask Kim.", f"- Tell Lee.\n{between}- Call Lee.\n- Ask Kim.")
+    project.commit()
+    mate = teammate()
+    if "```" in between:
+        assert (mate.run("check").exit_code, "conflict" in mate.findings("rules")) == (1, True)
+        mate.ok("resolve", "rules", "--take", "wiki")
+    mate.ok("check")
+    body = mate.file("rules").body
+    assert sorted(body.splitlines()) == sorted(f"{page}- Tell Sam.\n- Call Sam.\n- Tell Lee.\n- Call Lee.".splitlines())
+    assert between in body

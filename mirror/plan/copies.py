@@ -1,0 +1,58 @@
+"""Find the lines that "accept both" doubled in a mirror. git puts the lines between two conflicts on both sides."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ...config.text import normalize
+from ..diffs import lines, opcodes
+from ..respell import line_key
+from .base import Evidence, Step, joined
+
+
+class Copies(NamedTuple):
+    """Lines, by their keys, that a merge has more often than either of its sides."""
+
+    of_wiki: frozenset[str] = frozenset()
+    """Each side has them once, and so has its base."""
+    of_edits: frozenset[str] = frozenset()
+    """Each side has them once."""
+    repeated: frozenset[str] = frozenset()
+    """A side repeats them, as it does a code fence. So it is unclear which of them are the copies."""
+
+
+def without_copies(body: str, base: str, evidence: Evidence) -> tuple[str, bool]:
+    """Return `body` without the copies that merges made, and whether that is certain."""
+    found = [_copies(step, evidence) for step in evidence.steps if len(step.parents) > 1]
+    of_wiki, of_edits, repeated = (set[str]().union(*sets) for sets in zip(Copies(), *found, strict=True))
+    rows, old = lines(body), list(map(line_key, lines(base)))
+    keys = list(map(line_key, rows))
+    in_place = {n for tag, _, _, j, j_end in opcodes(old, keys) if tag == "equal" for n in range(j, j_end)}
+    others = [(n, key) for n, key in enumerate(keys) if n not in in_place]
+    present, copies = {keys[n] for n in in_place} | of_wiki.difference(old), set[int]()
+    for n, key in others:
+        if key in present and (key in of_wiki or key in of_edits):
+            copies.add(n)
+        present.add(key)
+    if not copies:
+        return body, True
+    copies |= {n for n, key in others if key in repeated and {n - 1, n + 1} & copies}
+    kept: list[str] = []
+    for n, row in enumerate(rows):
+        if not (n in copies or (n - 1 in copies and row == "\n" and kept[-1:] == ["\n"])):
+            kept.append(row)
+    return normalize("".join(kept)), not repeated
+
+
+def _copies(step: Step, evidence: Evidence) -> Copies:
+    """Only a doubled line of the wiki shows that it happened, since both sides may have typed any other."""
+    sides = [_counted(side.body) for side in step.parents]
+    bases = [_counted(joined(side.header.stamp.parts, evidence) or "") for side in step.parents]
+    shared = {key: n for key, n in _counted(step.result.body).items() if all(side[key] for side in sides)}
+    doubled = {key for key, n in shared.items() if n > max(side[key] for side in sides)}
+    single = frozenset(key for key in doubled if all(side[key] == 1 for side in sides))
+    of_wiki = frozenset(key for key in single if any(bases) and all(base[key] == 1 for base in bases if base))
+    return Copies(of_wiki, single - of_wiki, frozenset(doubled - single)) if of_wiki else Copies()
+
+
+def _counted(text: str) -> Counter[str]:
+    return Counter(filter(None, map(line_key, lines(text))))
