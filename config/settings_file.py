@@ -9,8 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import yaml
-
+from . import yamlread
 from .durations import parse_duration
 from .errors import InputError, UsageError, bad_input_as, from_os_error
 from .owners import owner_of
@@ -18,10 +17,10 @@ from .refs import EVERYTHING, KINDS, Ref, SourceSpec, is_url, parse_ref, without
 from .settings import CODES, BaseSpec, FileSpec, Settings
 from .text import decode, encode_like
 from .windows import names_device, retried_if_in_use
-from .yamlread import Value, compose, entries, key_name, line_of, plain
+from .yamlread import Node, Value, entries, key_name, line_of, plain
 
 MAX_SETTINGS_BYTES = 1024 * 1024
-Reader: TypeAlias = Callable[[yaml.Node], Any]
+Reader: TypeAlias = Callable[[Node], Any]
 Change: TypeAlias = tuple[Sequence[str], Value | None]
 
 
@@ -60,7 +59,7 @@ def parse(text: str, base: Settings | None = None, *, own: Container[str] = ()) 
 
     If they extend a base and none is given, whatever may depend on it is left out.
     """
-    root = compose(text)
+    root = yamlread.read(text)
     later: dict[str, Reader] = dict.fromkeys(("defaults", "files", "share"), lambda node: node)
     found = _fields(root, _TOP | later) if root else {}
     found.pop("version", None)
@@ -96,7 +95,7 @@ def parse(text: str, base: Settings | None = None, *, own: Container[str] = ()) 
 
 def file_names(text: str) -> list[str]:
     """Return the names under `files`, which need no base to be read."""
-    root = compose(text)
+    root = yamlread.read(text)
     nodes = [value for key, (_, value) in _entries(root).items() if key_name(key) == "files"] if root else []
     return [name for node in nodes for name in _file_entries(node)]
 
@@ -151,7 +150,7 @@ def _stays_below(path: str) -> bool:
     )
 
 
-def _at(node: yaml.Node, read: Reader) -> Any:
+def _at(node: Node, read: Reader) -> Any:
     try:
         return read(node)
     except InputError as error:
@@ -159,19 +158,19 @@ def _at(node: yaml.Node, read: Reader) -> Any:
         raise
 
 
-def _is_empty(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and node.value in ("", "~", "null")
+def _is_empty(node: Node) -> bool:
+    return node.id == "scalar" and node.value in ("", "~", "null")
 
 
-def _entries(node: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+def _entries(node: Node) -> dict[str, tuple[Node, Node]]:
     if _is_empty(node):
         return {}
-    if not isinstance(node, yaml.MappingNode):
+    if node.id != "mapping":
         raise InputError("keys and values are expected here.", fix="Write them as key: value.", line=line_of(node))
     return entries(node)
 
 
-def _fields(node: yaml.Node, readers: Mapping[str, Reader]) -> dict[str, Any]:
+def _fields(node: Node, readers: Mapping[str, Reader]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for typed, (key, value) in _entries(node).items():
         name = key_name(typed)
@@ -184,15 +183,15 @@ def _fields(node: yaml.Node, readers: Mapping[str, Reader]) -> dict[str, Any]:
     return found
 
 
-def _text(node: yaml.Node) -> str:
+def _text(node: Node) -> str:
     value = plain(node)
     if not isinstance(value, str):
         raise InputError("one value is expected here.", fix="Quote it if it holds ': ', brackets or braces.")
     return value.strip()
 
 
-def _items(node: yaml.Node) -> list[yaml.Node]:
-    return node.value if isinstance(node, yaml.SequenceNode) else [node]
+def _items(node: Node) -> list[Node]:
+    return node.value if node.id == "sequence" else [node]
 
 
 def choose(word: str, known: Sequence[str]) -> str:
@@ -206,22 +205,22 @@ def _one_of(*known: str) -> Reader:
     return lambda node: choose(_text(node), known)
 
 
-def _number(node: yaml.Node) -> int:
+def _number(node: Node) -> int:
     text = _text(node)
     if not re.fullmatch(r"[1-9]\d{0,8}|[1-9]\d{0,2}(?:[_, ]\d{3}){1,2}", text):
         raise InputError(f"{text!r} is not a positive whole number.", fix="Write one such as 100.")
     return int(re.sub(r"\D", "", text))
 
 
-def _duration(node: yaml.Node) -> timedelta:
+def _duration(node: Node) -> timedelta:
     return parse_duration(_text(node))
 
 
-def _flag(node: yaml.Node) -> bool:
+def _flag(node: Node) -> bool:
     return choose(_text(node), ("true", "false", "yes", "no", "on", "off")) in ("true", "yes", "on")
 
 
-def _folder(node: yaml.Node) -> str:
+def _folder(node: Node) -> str:
     path = _text(node).replace("\\", "/").removeprefix("./").rstrip("/") or _text(node)
     if path in (".", "./"):
         return "."
@@ -230,17 +229,17 @@ def _folder(node: yaml.Node) -> str:
     return _usable_here(path)
 
 
-def _version(node: yaml.Node) -> None:
+def _version(node: Node) -> None:
     if _text(node) not in ("1", "1.0", "2", "2.0"):
         raise InputError(f"this wikimem reads versions 1 and 2, not {_text(node)!r}.", fix="Upgrade wikimem.")
 
 
-def _codes(node: yaml.Node) -> tuple[str, ...]:
+def _codes(node: Node) -> tuple[str, ...]:
     return tuple(choose(code, CODES) for item in _items(node) for code in _text(item).split(","))
 
 
-def _scopes(node: yaml.Node) -> tuple[str, ...]:
-    if isinstance(node, yaml.ScalarNode):
+def _scopes(node: Node) -> tuple[str, ...]:
+    if node.id == "scalar":
         with suppress(InputError):
             return (EVERYTHING,) if _flag(node) else ()
     scopes = tuple(dict.fromkeys(_at(item, _text) for item in _items(node)))
@@ -249,11 +248,11 @@ def _scopes(node: yaml.Node) -> tuple[str, ...]:
     return (EVERYTHING,) if EVERYTHING in scopes else scopes
 
 
-def _sources(node: yaml.Node) -> dict[str, SourceSpec]:
+def _sources(node: Node) -> dict[str, SourceSpec]:
     return {name: _at(key, lambda _, n=name, v=value: _source(n, v)) for name, (key, value) in _entries(node).items()}
 
 
-def _source(name: str, node: yaml.Node) -> SourceSpec:
+def _source(name: str, node: Node) -> SourceSpec:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name.lower() in ("http", "https"):
         raise InputError(f"{name!r} cannot be the name of a source.", fix="Use letters, digits and hyphens: wiki.")
     _usable_here(name)  # It names the folder of its cache.
@@ -272,8 +271,8 @@ def _source(name: str, node: yaml.Node) -> SourceSpec:
     return source
 
 
-def _file_entries(node: yaml.Node | None) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-    found: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+def _file_entries(node: Node | None) -> dict[str, tuple[Node, Node]]:
+    found: dict[str, tuple[Node, Node]] = {}
     folded: set[str] = set()
     for key, value in _entries(node).values() if node else ():
         name: str = _at(key, lambda n: file_name(_text(n)))
@@ -286,7 +285,7 @@ def _file_entries(node: yaml.Node | None) -> dict[str, tuple[yaml.Node, yaml.Nod
 
 def _file(
     name: str,
-    node: yaml.Node,
+    node: Node,
     old: FileSpec | None,
     defaults: FileSpec,
     sources: Mapping[str, SourceSpec],
@@ -295,7 +294,7 @@ def _file(
 ) -> FileSpec | None:
     """Read one entry of `files`, over the inherited file `old`. Return None if the file is skipped."""
 
-    def refs(node: yaml.Node) -> tuple[Ref, ...]:
+    def refs(node: Node) -> tuple[Ref, ...]:
         return tuple(dict.fromkeys(_at(item, lambda n: parse_ref(_text(n), sources)) for item in _items(node)))
 
     found = _fields(node, _DEFAULTS | {"from": refs, "paths": _paths, "skip": _flag})
@@ -326,9 +325,9 @@ def _require_free(spec: FileSpec, action: str, fix: str) -> None:
         raise InputError(f"{spec.inherited.base} requires {spec.name}, so this workspace may not {action}.", fix=fix)
 
 
-def _bases(node: yaml.Node) -> tuple[BaseSpec, ...]:
-    def base(item: yaml.Node) -> BaseSpec:
-        is_long = isinstance(item, yaml.MappingNode)
+def _bases(node: Node) -> tuple[BaseSpec, ...]:
+    def base(item: Node) -> BaseSpec:
+        is_long = item.id == "mapping"
         found = _fields(item, {"url": _text, "ref": _text, "path": _folder}) if is_long else {"url": _text(item)}
         if not found.get("url") or not found["url"].isprintable():
             raise InputError("a base needs a url.", fix="Write extends: URL, a folder, or {url: ..., path: FOLDER}.")
@@ -337,7 +336,7 @@ def _bases(node: yaml.Node) -> tuple[BaseSpec, ...]:
     return tuple(_at(item, base) for item in _items(node))
 
 
-def _branch(node: yaml.Node) -> str | None:
+def _branch(node: Node) -> str | None:
     name = _text(node)
     if name.lower() in ("false", "no", "off"):
         return None
@@ -347,13 +346,13 @@ def _branch(node: yaml.Node) -> str | None:
     return name
 
 
-def _suggest(node: yaml.Node) -> str | None:
+def _suggest(node: Node) -> str | None:
     choice = choose(_text(node), ("sections", "titles", "off"))
     return None if choice == "off" else choice
 
 
-def _paths(node: yaml.Node) -> tuple[str, ...]:
-    def glob(item: yaml.Node) -> str:
+def _paths(node: Node) -> tuple[str, ...]:
+    def glob(item: Node) -> str:
         text = _text(item).replace("\\", "/")
         if not text.strip("./") or text.startswith("!") or not text.isprintable() or len(text) > 200:
             raise InputError(f"{text!r} is not a glob of files.", fix='Write paths: ["infra/**", "*.tf"].')
@@ -362,7 +361,7 @@ def _paths(node: yaml.Node) -> tuple[str, ...]:
     return tuple(_at(item, glob) for item in _items(node))
 
 
-def _share(node: yaml.Node, sources: Mapping[str, SourceSpec]) -> Ref:
+def _share(node: Node, sources: Mapping[str, SourceSpec]) -> Ref:
     ref = parse_ref(_text(node), sources)
     if sources[ref.source].kind != "git" or not _stays_below(ref.page.strip("/")):
         raise InputError("share needs a git source and a folder in it.", fix="Write share: team:notes.")

@@ -1,18 +1,30 @@
-"""One bounded YAML reader. Every scalar stays a string, so `no`, `0123` and `12:30` mean what was typed."""
+"""One bounded YAML reader. Every scalar stays a string, so `no`, `0123` and `12:30` mean what was typed.
 
+PyYAML is slow to import, so it is loaded only for a text whose reading is not known yet.
+"""
+
+import json
 import re
 from functools import lru_cache
-from typing import Any, TypeAlias, cast
-
-import yaml
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from .errors import InputError
+from .text import bytes_hash
+
+if TYPE_CHECKING:
+    import yaml
 
 MAX_DEPTH = 50
-LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+FORMAT = 1
+"""Raise it whenever the same text would be read differently, so that no stored reading is used."""
+_KEPT = 2000
 
 Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
-_yaml: Any = yaml
+
+stored_readings: dict[str, str] = {}
+"""The nodes of texts that an earlier process has read, as JSON, by the hash of the text."""
+own_readings: dict[str, str] = {}
+"""The same for the texts that this process has read, the latest last."""
 
 # People write `owner: @dana`, `owner: #team` and `owner: ?`, which YAML rejects or reads as a comment. Such a
 # character is swapped for a private one while parsing, one for one, so that positions stay true.
@@ -21,6 +33,50 @@ _PRIVATE = "".join(chr(0xF8E0 + n) for n in range(len(_SYMBOLS)))
 _HIDE, _SHOW = str.maketrans(_SYMBOLS, _PRIVATE), str.maketrans(_PRIVATE, _SYMBOLS)
 _OWNER_VALUE = r"(?im)(\bowner:)([^\n]*(?:\n[ \t]*- [^\n]*)*)"
 _OWNER_SYMBOL = r"(?m)(?:\A|[\[,]|^[ \t]*-)[ \t]*#(?=\w)|\A[ \t]+[?-](?=[ \t]*(?:$|[,}]))"
+
+
+class Node:
+    """What readers need of a PyYAML node, under the same names."""
+
+    def __init__(self, id: str, line: int, value: Any) -> None:
+        self.id, self.line = id, line
+        self.value: Any = value
+        """The text of a `scalar`, the nodes of a `sequence`, or the pairs of nodes of a `mapping`."""
+        if id == "sequence":
+            self.value = [Node(*item) for item in value]
+        elif id == "mapping":
+            self.value = [(Node(*key), Node(*item)) for key, item in value]
+
+
+def read(text: str, *, first_line: int = 1) -> Node | None:
+    """Return the document's nodes. `first_line` is only for errors."""
+    name = bytes_hash(text.encode(errors="surrogatepass"))
+    reading = own_readings.pop(name, None) or stored_readings.get(name)
+    if reading is None:
+        root = compose(text, first_line=first_line)
+        reading = json.dumps(root and _row(root), separators=(",", ":"))
+    own_readings[name] = reading
+    for old in list(own_readings)[:-_KEPT] if len(own_readings) > 2 * _KEPT else ():
+        own_readings.pop(old, None)
+    row = json.loads(reading)
+    return Node(*row) if row else None
+
+
+def _row(node: Any) -> list[object]:
+    """Return a PyYAML node as the arguments of a `Node`."""
+    value = node.value
+    if node.id == "sequence":
+        value = [_row(item) for item in value]
+    elif node.id == "mapping":
+        value = [(_row(key), _row(item)) for key, item in value]
+    return [node.id, node.start_mark.line, value]
+
+
+def loader() -> Any:
+    """Return PyYAML's fastest loader that leaves scalars as strings."""
+    import yaml
+
+    return getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def _forgiving(text: str) -> str:
@@ -34,13 +90,15 @@ def _forgiving(text: str) -> str:
     return re.sub(_OWNER_VALUE, lambda match: match[1] + re.sub(_OWNER_SYMBOL, hide_last, match[2]), text)
 
 
-@lru_cache(16)  # An heir reads its bases' settings many times in one run. Callers must not change the nodes.
-def compose(text: str, *, first_line: int = 1) -> yaml.Node | None:
-    """The document's nodes with their positions. Refuses aliases and deep nesting before building anything."""
+@lru_cache(16)  # An edit reads the same text several times. Callers must not change the nodes.
+def compose(text: str, *, first_line: int = 1) -> "yaml.Node | None":
+    """PyYAML's nodes with their exact positions. Refuses aliases and deep nesting before building anything."""
+    import yaml
+
     try:
         forgiven = _forgiving(text)
         _check_limits(forgiven, first_line)
-        return cast("yaml.Node | None", _yaml.compose(forgiven, Loader=LOADER))
+        return cast("yaml.Node | None", cast("Any", yaml).compose(forgiven, Loader=loader()))
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in (error.problem or ""):  # The scanner reads ahead, and may meet its own limit first.
             raise _too_deep(first_line + (error.problem_mark.line if error.problem_mark else 0)) from None
@@ -60,8 +118,10 @@ def compose(text: str, *, first_line: int = 1) -> yaml.Node | None:
 
 
 def _check_limits(text: str, first_line: int) -> None:
+    import yaml
+
     depth = 0
-    for event in _yaml.parse(text, Loader=LOADER):
+    for event in cast("Any", yaml).parse(text, Loader=loader()):
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -77,11 +137,12 @@ def _too_deep(line: int) -> InputError:
     return InputError(f"YAML is nested deeper than the limit of {MAX_DEPTH}.", fix="Flatten it.", line=line)
 
 
-def plain(node: yaml.Node) -> Value:
+def plain(node: "Node | yaml.Node") -> Value:
     """A node as strings, lists and dicts."""
-    if isinstance(node, yaml.MappingNode):
+    kind: str = cast("Any", node).id
+    if kind == "mapping":
         return {str(plain(key)): plain(value) for key, value in node.value}
-    if isinstance(node, yaml.SequenceNode):
+    if kind == "sequence":
         return [plain(item) for item in node.value]
     return str(node.value).translate(_SHOW)
 
@@ -91,9 +152,9 @@ def key_name(key: str) -> str:
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 
 
-def entries(node: yaml.MappingNode, *, first_line: int = 1) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+def entries(node: Node, *, first_line: int = 1) -> dict[str, tuple[Node, Node]]:
     """Key and value nodes by the key as typed. YAML would let the last of two equal keys win silently."""
-    found: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    found: dict[str, tuple[Node, Node]] = {}
     seen: set[str] = set()
     for key, value in node.value:
         name = str(plain(key))
@@ -104,5 +165,5 @@ def entries(node: yaml.MappingNode, *, first_line: int = 1) -> dict[str, tuple[y
     return found
 
 
-def line_of(node: yaml.Node, first_line: int = 1) -> int:
-    return first_line + cast("Any", node).start_mark.line
+def line_of(node: Node, first_line: int = 1) -> int:
+    return first_line + node.line

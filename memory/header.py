@@ -5,14 +5,12 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import yaml
-
-from ..config import stored
+from ..config import stored, yamlread
 from ..config.dates import iso, parse_date
 from ..config.errors import InputError
 from ..config.owners import owner_of
 from ..config.text import normalize, text_hash
-from ..config.yamlread import Value, compose, entries, key_name, line_of, plain
+from ..config.yamlread import Node, Value, entries, key_name, line_of, plain
 from .sameness import fingerprint, has_fingerprint, same_text
 
 _FRAME = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
@@ -168,12 +166,12 @@ def _split(text: str) -> Document:
     if frame:
         first_line = frame[1].count("\n") + 1
         try:
-            node = compose(frame[2], first_line=first_line)
+            node = yamlread.read(frame[2], first_line=first_line)
         except InputError:
             if re.match(_OPENS_WITH_KEY, frame[2]):
                 raise
         else:
-            if isinstance(node, yaml.MappingNode):
+            if node and node.id == "mapping":
                 return _document(text, frame.end(), _header(node, first_line), frame[2])
             if not frame[2].strip():
                 return _document(text, frame.end(), Header(), "")
@@ -189,7 +187,7 @@ def _document(text: str, start: int, header: Header, typed: str) -> Document:
     return Document(header, normalize(text[start:]), typed, text.count("\n", 0, first_word) + 1)
 
 
-def _header(node: yaml.MappingNode, first_line: int) -> Header:
+def _header(node: Node, first_line: int) -> Header:
     nodes = {key_name(key): value for key, (_, value) in entries(node, first_line=first_line).items()}
     values = {key: plain(nodes[key]) for key in ("owner", "as_of", "verified_at", "mirror") if key in nodes}
     verified_at = None

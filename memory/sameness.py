@@ -4,14 +4,12 @@ Bullet style, emphasis, wrapping and padding do not count. Striking out, a tick,
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
-
-import yaml
+from typing import TYPE_CHECKING, Any, cast
 
 from ..config.text import normalize, text_hash
-from ..config.yamlread import LOADER
+from ..config.yamlread import loader
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -22,7 +20,6 @@ MAX_LENGTH = 300_000
 _MAX_NESTING = 100
 _STYLES = ("em_open", "em_close", "strong_open", "strong_close", "hardbreak")
 _QUOTED = r"\"(?:[^\"\\\n]|\\.)*+\""
-_yaml: Any = yaml
 
 
 def same_text(a: str, b: str, *, emphasis: bool = False) -> bool:
@@ -144,13 +141,15 @@ def _code(language: str, code: str) -> object:
     if language == "json":
         return re.findall(rf"{_QUOTED}|[\w.+-]+|\S", code)
     if language in ("yaml", "yml"):
+        import yaml
+
         try:
-            return _yaml_tokens(code), re.findall(r"(?m)#.*\S", code)
+            return _yaml_tokens(cast("Any", yaml).parse(code, Loader=loader())), re.findall(r"(?m)#.*\S", code)
         except (yaml.YAMLError, UnicodeError):
             pass
     return [line.rstrip() for line in code.strip("\n").split("\n")]
 
 
-def _yaml_tokens(code: str) -> list[object]:
+def _yaml_tokens(events: Iterable[object]) -> list[object]:
     keys = ("value", "anchor", "tag", "implicit")
-    return [(type(e).__name__, *(getattr(e, key, None) for key in keys)) for e in _yaml.parse(code, Loader=LOADER)]
+    return [(type(e).__name__, *(getattr(e, key, None) for key in keys)) for e in events]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..config.dates import iso, parse_date
 from ..config.errors import InputError
-from ..config.yamlread import compose, plain
+from ..config.yamlread import plain, read
 
 VERIFIED = ".verified.yaml"
 _OPENING = "# Written by `wikimem verify`, for the files that git ignores. Commit it.\n"
@@ -49,7 +49,7 @@ def verifications_text(verifications: Mapping[str, Verification]) -> str:
 
 
 def _entries(text: str) -> dict[str, list[Verification]]:
-    root = compose(text)
+    root = read(text)
     entries = plain(root) if root else {}
     return {
         name: [Verification(str(entry["hash"]), str(entry.get("by", "")), parse_date(str(entry["at"])))]

@@ -12,6 +12,7 @@ from ..config import settings_file
 from ..config.errors import UsageError, WikimemError, bad_input_as, command
 from ..config.settings import FILE_NAME, FileSpec, Settings, is_diary
 from ..config.text import decode, one_line
+from ..memory import readings
 from ..memory.checkout import Checkout
 from ..memory.disk import SCRATCH, clear_way, inside, locked, write_whole
 
@@ -35,6 +36,7 @@ def open_workspace(start: str | os.PathLike[str] = ".") -> "Workspace":
     for root in (folder, *folder.parents):
         if (root / FILE_NAME).is_file():
             stamp = _stamp(root)
+            readings.recall(root / STATE_FOLDER)
             return Workspace.of(root, settings_file.read_text(root / FILE_NAME), stamp)
     raise NoWorkspace(
         f"There is no {FILE_NAME} in {folder} or above it.", fix="wikimem init [WIKI], or to look around: wikimem demo"

@@ -81,7 +81,7 @@ def _yaml(header: str) -> Fields | None:
     try:
         if not isinstance(yamlread.compose(header), yaml.MappingNode):
             return None
-        loaded: dict[str, Value] = YAMLHandler().load(header, Loader=yamlread.LOADER)
+        loaded: dict[str, Value] = YAMLHandler().load(header, Loader=yamlread.loader())
     except (InputError, yaml.YAMLError):
         return None
     # To YAML, `owner: #team` is a comment.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ...config.errors import WikimemError, from_os_error
 from ...config.settings import FileSpec
+from ...memory import readings
 from ..report import Change, Notice, Report
 from ..workspace import Workspace
 from .drift import drift_in
@@ -182,6 +183,7 @@ class _Run:
                 snapshot.records.waivers = {k: t for k, t in waivers.items() if k in present and t > snapshot.now}
                 snapshot.save()
                 drop_expired(snapshot, self.specs)
+                readings.remember(self.workspace.state, 2 * len(self.specs) + 100)
                 return report
         except (OSError, WikimemError) as error:
             failure = _note(error)

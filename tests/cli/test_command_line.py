@@ -190,6 +190,8 @@ def test_status_and_an_idle_check_load_nothing_heavy(open_wiki, tmp_path):
     project.ok("link", "index", "--mode", "pointer")
     heavy = {"textual", "rich", "mcp", "keyring", "apscheduler", "markdown_it", "html_to_markdown", "httpx._main"}
     heavy |= {"click", "socksio"} if sys.platform == "linux" else {"click"}
+    project.ok("check")
+    heavy.add("yaml")
     assert not loaded_by(project, "status") & {*heavy, "httpx", "subprocess", "diff_match_patch"}
     assert loaded_by(project, "check") & {*heavy, "httpx"} == {"httpx"}
 
