@@ -26,24 +26,28 @@ def inside(root: Path, path: Path) -> Path:
     return real
 
 
-def write_new(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """Create `path` and flush it to the disk. It must not exist, so no symlink is followed."""
+def write_new(path: Path, data: bytes, mode: int = 0o666, *, durable: bool = True) -> None:
+    """Create `path` and, if `durable`, flush it to the disk. It must not exist, so no symlink is followed."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
     try:
         with open(descriptor, "wb") as file:
             file.write(data)
             file.flush()
-            os.fsync(descriptor)
+            if durable:
+                os.fsync(descriptor)
     except BaseException:
         with suppress(OSError):
             path.unlink()
         raise
 
 
-def write_whole(path: Path, data: bytes, *, mode: int = 0o666, scratch: Path | None = None) -> None:
+def write_whole(
+    path: Path, data: bytes, *, mode: int = 0o666, scratch: Path | None = None, durable: bool = True
+) -> None:
     """At every instant `path` is the old file or the new one. An existing file keeps its permissions and owner.
 
-    The draft, which a killed process leaves behind, is made in `scratch` if that is on the same mount.
+    The draft, which a killed process leaves behind, is made in `scratch` if that is on the same mount. Unless it is
+    `durable`, the disk is not waited for, and a power cut may leave the file damaged.
     """
 
     def put(draft: Path) -> None:
@@ -51,7 +55,7 @@ def write_whole(path: Path, data: bytes, *, mode: int = 0o666, scratch: Path | N
             copy_rights(path, draft)
         replace(draft, path)
 
-    _by_draft(path, data, mode, scratch, put)
+    _by_draft(path, data, mode, scratch, put, durable)
 
 
 def replace(draft: Path, path: Path) -> None:
@@ -72,18 +76,20 @@ def create_whole(path: Path, data: bytes, *, scratch: Path | None = None) -> Non
     _by_draft(path, data, 0o666, scratch, lambda draft: put_new(draft, path))
 
 
-def _by_draft(path: Path, data: bytes, mode: int, scratch: Path | None, put: Callable[[Path], None]) -> None:
+def _by_draft(
+    path: Path, data: bytes, mode: int, scratch: Path | None, put: Callable[[Path], None], durable: bool = True
+) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = (scratch or path.parent) / f".{path.name[:50]}.{os.urandom(4).hex()}{DRAFT}"
     try:
         draft.parent.mkdir(exist_ok=True)
-        write_new(draft, data, mode)
+        write_new(draft, data, mode, durable=durable)
         put(draft)
     except OSError as error:
         if not (scratch and error.errno == errno.EXDEV):
             raise OSError(error.errno, error.strerror, str(path)) from None
         drop_drafts(path)
-        _by_draft(path, data, mode, None, put)
+        _by_draft(path, data, mode, None, put, durable)
     finally:
         if os.path.lexists(draft):
             with suppress(OSError):

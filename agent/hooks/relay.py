@@ -65,7 +65,7 @@ def _own_part(call: HookCall) -> dict[str, object]:
         answers = _all_parts(call)
         with suppress(OSError):
             for part in answers.keys() - {call.part} if is_held else ():
-                write_whole(Path(parts.path(call, part)), json.dumps(answers[part]).encode())
+                write_whole(Path(parts.path(call, part)), json.dumps(answers[part]).encode(), durable=False)
         return answers[call.part]
 
 
