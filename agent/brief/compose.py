@@ -15,6 +15,7 @@ from ...mirror.actions.agent_view import views
 from ...mirror.plan.index import beyond_the_files
 from ...mirror.report import FileReport, Finding, Report
 from ...mirror.state.warned import Warned, Warnings
+from ...mirror.sync import Examination
 from ...mirror.workspace import Workspace
 from .. import notes
 from ..hints import for_tools
@@ -65,13 +66,16 @@ def compose(
     chores: bool = True,
     arrive: bool = False,
     heard: Warnings | None = None,
+    examined: Examination | None = None,
 ) -> Brief:
     """Build the brief for an agent that works in the folder `standing`. Without `chores`, nothing owed is listed.
 
     `arrive` says that a tool hook delivers the files with `paths`, so that the agent need not read them.
+    `examined` spares reading the files again.
     """
     settings, now = workspace.settings, report.at.astimezone()
-    files = views(workspace, (settings.files.get(f.name) or settings.unlisted_file(f.name) for f in report.files))
+    specs = (settings.files.get(f.name) or settings.unlisted_file(f.name) for f in report.files)
+    files = views(workspace, specs, examined)
     sections = [
         _OPENING + whereabouts(workspace, standing),
         _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores else "",

@@ -67,7 +67,9 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
         share_soon(workspace)
         refresh_in_background(workspace)
         seen, arrive = sessions.last_seen(workspace, call.host.name), scoped.arrive_by_themselves(workspace, call.host)
-        message = compose.compose(workspace, report, seen, standing=standing, arrive=arrive, heard=warnings)
+        message = compose.compose(
+            workspace, report, seen, standing=standing, arrive=arrive, heard=warnings, examined=verdict.examined
+        )
         session = session._replace(transcript=_size(call.text("transcript_path")))
         if not stopped and call.text("source") != "compact":  # A blocked start may never reach a model.
             sessions.note_start(workspace, call.host.name, message.seen)
@@ -78,7 +80,7 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
         message = update.since(told, report, list(changes.digests_owed(fallen_behind, workspace)))
     # The fast path records no run, so the first prompt on this machine skips it: `doctor` needs that record.
     may_idle = not stopped and sessions.last_run(workspace, call.host.name, "prompt")
-    suggest = "" if stopped else _suggesting(workspace)
+    suggest = "" if stopped else _suggesting(verdict)
     session = session._replace(
         at=report.at.timestamp(),
         due=gate.holds_until(verdict) if may_idle and bool(suggest) == bool(workspace.settings.suggest) else 0,
@@ -97,13 +99,14 @@ def _check(workspace: Workspace, call: HookCall, session: Session, standing: Pat
     return [call.answer(context=part, notice="" if number else notice) for number, part in enumerate(parts)]
 
 
-def _suggesting(workspace: Workspace) -> str:
+def _suggesting(verdict: gate.Verdict) -> str:
     """Return what prompts get from the wiki, or an empty string if that is off or the index is not ready."""
+    workspace = verdict.workspace
     if not workspace.settings.suggest:
         return ""
     from ..search.upkeep import suggestion_mode, update_index_briefly
 
-    return suggestion_mode(workspace) if update_index_briefly(workspace) else ""
+    return suggestion_mode(workspace) if update_index_briefly(workspace, verdict.if_current) else ""
 
 
 def _with_suggestions(call: HookCall, session: Session, context: str) -> str:

@@ -31,6 +31,12 @@ class Verdict(NamedTuple):
     looks: LastCheck
     watched: dict[str, str]
     """File signatures from before the check, so that an edit made during it is noticed at the next prompt."""
+    examined: sync.Examination | None = None
+    """The workspace as it was read after the `watched` signatures were taken, if that agrees with the report."""
+
+    def if_current(self) -> sync.Examination | None:
+        """Return `examined`, unless a watched file has changed since."""
+        return self.examined if all(signature(path) == known for path, known in self.watched.items()) else None
 
 
 def only_warns(workspace: Workspace) -> bool:
@@ -60,8 +66,11 @@ def judge(workspace: Workspace, looks: LastCheck, *, starting: bool) -> Verdict:
     failures = looks.failures + 1 if any(source.error for source in report.sources) else 0
     looks = LastCheck(time.time(), failures, time.monotonic() - began > _SLOW, settings)
     after = _signatures(workspace)  # Ignore the check's own writes, unless something else changed meanwhile.
-    unmoved = after[str(workspace.root / FILE_NAME)] == settings and _gist(sync.status(workspace)) == _gist(report)
-    return Verdict(workspace, report, looks, after if unmoved else watched)
+    if after[str(workspace.root / FILE_NAME)] == settings:
+        examined = sync.examine(workspace)
+        if _gist(examined.report) == _gist(report):
+            return Verdict(workspace, report, looks, after, examined)
+    return Verdict(workspace, report, looks, watched)
 
 
 def _gist(report: Report) -> list[object]:

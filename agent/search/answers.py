@@ -7,8 +7,8 @@ from ...config.fences import without_blocks
 from ...memory.disk import Busy
 from ...mirror.workspace import Workspace
 from .corpus import Corpus
-from .finding import Hit, best, ignore
-from .index import Index, with_index
+from .finding import Hit, best
+from .index import Index, ignore, with_index
 from .rows import without_bookkeeping
 from .terms import query_terms, terms
 

@@ -10,6 +10,7 @@ from ...config.errors import InputError
 from ...config.text import MAX_BYTES, decode
 from ...memory.disk import inside
 from ...mirror.actions.searchable import Standing, searchable
+from ...mirror.sync import Examination
 from ...mirror.workspace import STATE_FOLDER, Workspace
 
 if TYPE_CHECKING:
@@ -43,9 +44,9 @@ class Text(NamedTuple):
 class Corpus:
     """The searchable texts. Each is named by its path from the workspace's root, or by its page's reference."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, examined: Examination | None = None) -> None:
         self.workspace = workspace
-        self._standing, self._pages, self._page_text, records = searchable(workspace)
+        self._standing, self._pages, self._page_text, records = searchable(workspace, examined)
         self._notes = _prefix(workspace.root, workspace.notes)
         self._max_age = workspace.settings.defaults.max_age.total_seconds()
         self._entries: dict[str, tuple[CopiedPages, Entry] | None] = {}

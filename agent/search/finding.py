@@ -11,7 +11,7 @@ from ...config.errors import UsageError, WikimemError
 from ...config.text import listed
 from ...mirror.workspace import Workspace
 from .corpus import Corpus
-from .index import Index, with_index
+from .index import Index, ignore, with_index
 from .model import NoModel, is_installed, load_model
 from .terms import query_terms
 
@@ -55,10 +55,6 @@ class Hit(NamedTuple):
 
 def hits_json(hits: Iterable[Hit]) -> dict[str, Any]:
     return {"version": 1, "hits": [hit._asdict() for hit in hits]}
-
-
-def ignore(*_: object) -> None:
-    pass
 
 
 def search(

@@ -36,6 +36,10 @@ class IndexRow(NamedTuple):
     title: str
 
 
+def ignore(*_: object) -> None:
+    pass
+
+
 def with_index(workspace: Workspace, work: Callable[["Index"], Result], *, wait: float) -> Result:
     """Run `work` alone on the index. If that is damaged, run it on a new one; if none can be written, in memory."""
     try:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from ...config.errors import WikimemError
 from ...memory.disk import Busy, locked
 from ...mirror import background
+from ...mirror.sync import Examination
 from ...mirror.workspace import Workspace, open_workspace
 from .corpus import Corpus
-from .finding import ignore
-from .index import Index, with_index
+from .index import Index, ignore, with_index
 
 _TURN = 2
 """Seconds for which the index is worked on at a time. In between, other processes can lock it."""
@@ -23,10 +23,14 @@ def update_index(workspace: Workspace, progress: Callable[[str, int, int], None]
             time.sleep(0.03)
 
 
-def update_index_briefly(workspace: Workspace) -> bool:
-    """Return whether the index is current after a few seconds. If not, the rest is done in the background."""
+def update_index_briefly(workspace: Workspace, if_current: Callable[[], Examination | None] = ignore) -> bool:
+    """Return whether the index is current after a few seconds. If not, the rest is done in the background.
+
+    `if_current` returns what the caller has read of the workspace, unless that has changed since. It is called with
+    the index locked, so that an older reading never replaces a newer one.
+    """
     with suppress(Busy):
-        if _work_on(workspace, wait=0.5):
+        if _work_on(workspace, wait=0.5, if_current=if_current):
             return True
     background.start(workspace, __name__)
     return False
@@ -38,9 +42,16 @@ def suggestion_mode(workspace: Workspace) -> str:
     return "titles" if mode and workspace.settings.defaults.review else mode
 
 
-def _work_on(workspace: Workspace, *, wait: float, progress: Callable[[str, int, int], None] = ignore) -> bool:
+def _work_on(
+    workspace: Workspace,
+    *,
+    wait: float,
+    progress: Callable[[str, int, int], None] = ignore,
+    if_current: Callable[[], Examination | None] = ignore,
+) -> bool:
     def work(index: Index) -> bool:
-        corpus = Corpus(workspace.reopened())
+        examined = if_current()
+        corpus = Corpus(workspace if examined else workspace.reopened(), examined)
         # An index in memory is lost with its connection, so there is nothing to prepare.
         is_done = not index.is_stored or index.update(corpus, seconds=_TURN, tell=ignore, progress=progress)
         if is_done:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...config.errors import WikimemError
 from ...config.settings import FileSpec
 from ..plan.base import joined
+from ..sync import Examination
 from ..sync.snapshot import FileState, Snapshot
 from ..workspace import Workspace
 
@@ -23,9 +24,11 @@ class AgentView(NamedTuple):
     error: WikimemError | None
 
 
-def views(workspace: Workspace, specs: Iterable[FileSpec]) -> dict[str, AgentView]:
-    snapshot = Snapshot(workspace)
-    return {spec.name: _view(snapshot.case(spec)) for spec in specs}
+def views(workspace: Workspace, specs: Iterable[FileSpec], known: Examination | None = None) -> dict[str, AgentView]:
+    """Return each file's view, by its name. The files in `known` are not read again."""
+    snapshot = known.snapshot if known else Snapshot(workspace)
+    cases = {case.spec.name: case for case in known.states} if known else {}
+    return {spec.name: _view(cases.get(spec.name) or snapshot.case(spec)) for spec in specs}
 
 
 def _view(case: FileState) -> AgentView:

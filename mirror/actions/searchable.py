@@ -9,6 +9,7 @@ from ...memory.header import Header
 from ..plan.owners import find_owner
 from ..state.parts import Part
 from ..state.records import Records, is_listing
+from ..sync import Examination
 from ..sync.snapshot import FileState, Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
@@ -41,11 +42,12 @@ class Searchable(NamedTuple):
     records: Records
 
 
-def searchable(workspace: Workspace) -> Searchable:
-    snapshot = Snapshot(workspace)
+def searchable(workspace: Workspace, examined: Examination | None = None) -> Searchable:
+    """Return what may be searched. With `examined`, the files and records are not read again."""
+    snapshot = examined.snapshot if examined else Snapshot(workspace)
     standing: dict[str, Standing] = {}
     pages: dict[str, str] = {}
-    cases = [snapshot.case(spec) for spec in workspace.files().values()]
+    cases = examined.states if examined else [snapshot.case(spec) for spec in workspace.files().values()]
     # A page's record has its newest text, also while that waits for a person.
     kept_out = {part.key for case in cases for part in case.parts if _is_kept_out(case, part)}
     names: dict[str, str] = {}

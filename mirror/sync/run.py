@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ...config.errors import WikimemError, from_os_error
 from ...config.settings import FileSpec
@@ -29,11 +29,25 @@ _PUBLISHERS_SHARE = 0.4
 """Of the time, so that a wiki that hangs leaves enough to fall back on them."""
 
 
+class Examination(NamedTuple):
+    """The report of `status`, with what it was made from."""
+
+    report: Report
+    snapshot: Snapshot
+    states: Sequence[FileState]
+
+
 def status(workspace: Workspace, *, strict: bool = False, block_on: Collection[str] | None = None) -> Report:
     """What is known now. No network and no writes."""
+    return examine(workspace, strict=strict, block_on=block_on).report
+
+
+def examine(workspace: Workspace, *, strict: bool = False, block_on: Collection[str] | None = None) -> Examination:
+    """Like `status`, for a caller that goes on to use the files and would otherwise read and plan them again."""
     snapshot = Snapshot(workspace)
     states = [snapshot.case(spec) for spec in workspace.files().values()]
-    return verdict(snapshot, states, strict=strict, block_on=block_on, drift=drift_in(workspace, states))
+    report = verdict(snapshot, states, strict=strict, block_on=block_on, drift=drift_in(workspace, states))
+    return Examination(report, snapshot, states)
 
 
 def check(

@@ -8,6 +8,7 @@ import pytest
 
 from support.handbook import NEED, RESTORE, write_handbook
 from support.hosts import HIDDEN, SECRET, Played
+from wikimem.agent.hooks.suggest import needed
 from wikimem.agent.mcp import files
 from wikimem.agent.search import upkeep
 from wikimem.config.text import tokens
@@ -171,6 +172,24 @@ def test_a_change_that_waits_for_a_person_does_not_come(project, wiki, handbook,
     project.run("pull")
     assert "held" in project.findings("backups")
     assert ask(started(project)) == ""
+
+
+def test_a_start_does_not_index_what_it_read_before_another_process_pulled(project, handbook, edit, monkeypatch):
+    project.link("backups", "wiki:Backups.md")
+    project.set("files.backups.load", "on-demand")
+    with_index = upkeep.with_index
+
+    def after_a_pull(*given, **options):
+        monkeypatch.setattr(upkeep, "with_index", with_index)
+        edit("vault-7", "vault-9", "Backups")
+        project.ok("pull")
+        return with_index(*given, **options)
+
+    monkeypatch.setattr(upkeep, "with_index", after_a_pull)
+    Played(project, "codex").start()
+
+    [found] = needed(str(project.root), NEED, {})
+    assert "vault-9" in found.text
 
 
 def test_a_section_is_guarded_and_bounded_and_the_prompt_is_not_stored(project, wiki, handbook, edit):
