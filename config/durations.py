@@ -1,9 +1,9 @@
 """Lengths of time as people type and read them."""
 
-import re
 from datetime import datetime, timedelta
 
 from .errors import InputError
+from .patterns import lazy_pattern
 
 _DAY = 86400
 _UNITS = {
@@ -19,7 +19,7 @@ _UNITS = {
     )
     for name in names.split()
 }
-_TERM = re.compile(r"(\d{1,9}(?:\.\d+)?)[\s-]*([a-z]+)[\s,]*")
+_TERM = lazy_pattern(r"(\d{1,9}(?:\.\d+)?)[\s-]*([a-z]+)[\s,]*")
 _LONGEST = 100 * 365 * _DAY
 
 

@@ -2,16 +2,16 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Sequence
 
 from .errors import InputError
+from .patterns import lazy_pattern
 
 MAX_BYTES = 5 * 1024 * 1024
 """The largest page or memory file."""
 
-_LINE_END = re.compile(r"\r\n?|\n")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LINE_END = lazy_pattern(r"\r\n?|\n")
+_CONTROLS = lazy_pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:
@@ -89,7 +89,7 @@ def tokens(text: str) -> int:
 
 def printable(text: str) -> str:
     """Replace whatever a terminal would obey. Tabs and newlines stay."""
-    return _CONTROLS.sub("\ufffd", text)
+    return text if text.replace("\n", "").isprintable() else _CONTROLS.sub("\ufffd", text)
 
 
 def one_line(text: str) -> str:

@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from .patterns import lazy_pattern
+
 _T = TypeVar("_T")
 
 IS_WINDOWS = sys.platform == "win32"
 
-_DEVICE = re.compile(r"(?i)(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?")
+_DEVICE = lazy_pattern(r"(?i)(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?")
 _IN_USE_FOR = 2
 """Seconds for which an open file is waited for. A virus scanner or a sync client lets go sooner."""
 

@@ -1,6 +1,5 @@
 """Caches a MediaWiki's titles and accounts during one fetch, so that nothing is asked twice."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -45,7 +44,8 @@ class TitleTarget(NamedTuple):
 
 
 def is_askable(name: str) -> bool:
-    return bool(name.strip(" _")) and not re.search(r"[|\x00-\x1f\ud800-\udfff]", name) and len(name) < 300
+    is_text = not any(char < " " or "\ud800" <= char <= "\udfff" for char in name[:300])
+    return bool(name.strip(" _")) and is_text and "|" not in name and len(name) < 300
 
 
 def is_watermarked(template: Json) -> bool:
