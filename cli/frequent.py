@@ -52,7 +52,6 @@ def check(
     timeout: float = 10,
 ) -> None:
     from ..mirror import sync
-    from . import reports
 
     workspaces, is_ok = _holding(paths) if paths else [open_workspace()], True
     for workspace in workspaces:
@@ -69,6 +68,8 @@ def check(
         if as_json:
             out_json(report.to_json())
         else:
+            from . import reports  # Most of what it imports has by now been loaded while the wiki was waited for.
+
             if paths and workspace.root != Path.cwd().resolve():
                 out((f"In {os.path.relpath(workspace.root)}:", "bold"))
             reports.out_changes(report)

@@ -3,6 +3,7 @@
 An extra ability is another protocol. Every method returns by its deadline or raises `SourceError`.
 """
 
+import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -65,6 +66,8 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._end = time.monotonic() + seconds
+        self.is_waiting = threading.Event()
+        """Set once the job has sent a request or started a program, which leaves the interpreter free."""
 
     @property
     def left(self) -> float:

@@ -332,8 +332,15 @@ def _exchange(
     # Plain http to this machine may carry a credential, which a proxy would get in the clear.
     proxy = proxy_for(url) if url.scheme == "https" or not _is_loopback(url) else None
     client = _client(proxy)
+
+    def trace(event: str, _: object) -> None:
+        if event.endswith("receive_response_headers.started"):
+            deadline.is_waiting.set()
+
     try:
-        with client.stream(method, url, headers=headers, timeout=deadline.require(), **body) as response:
+        with client.stream(
+            method, url, headers=headers, timeout=deadline.require(), extensions={"trace": trace}, **body
+        ) as response:
             data = b"" if response.status_code in _REDIRECTS else _read(response, deadline, limit)
             return Reply(response.status_code, response.headers, data, url)
     except httpx.TimeoutException:

@@ -33,6 +33,8 @@ from .connection import Connection, identity
 
 _GRACE = 0.15
 """For a source to notice the deadline itself, and end the programs that it started."""
+_LONGEST_START = 0.5
+"""For a source to send its first request. After that, progress is shown in any case."""
 
 
 class SectionRequest(NamedTuple):
@@ -113,14 +115,20 @@ def ask(
     requests: Sequence[FetchRequest],
     seconds: float,
     progress: Callable[[int, int], None] | None = None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> list[FetchResult]:
-    """Ask each source in a thread. They are daemons, since a name lookup or a slow server may outlast a timeout."""
+    """Ask each source in a thread. They are daemons, since a name lookup or a slow server may outlast a timeout.
+
+    `meanwhile` is called once a source waits for its wiki. Any sooner, it would only hold up the request.
+    """
     deadline = Deadline(seconds)
     results = [FetchResult(request) for request in requests]
     threads = [threading.Thread(target=_run, args=(workspace, result, deadline), daemon=True) for result in results]
     for thread in threads:
         thread.start()
     give_up = time.monotonic() + seconds + _GRACE
+    if meanwhile and threads and deadline.is_waiting.wait(min(seconds, _LONGEST_START)):
+        meanwhile()
     for thread in threads:
         while thread.is_alive() and (left := give_up - time.monotonic()) > 0:
             thread.join(min(left, 0.25))
@@ -159,6 +167,8 @@ def _run(workspace: Workspace, result: FetchResult, deadline: Deadline) -> None:
         result.error = as_source_error(error)
         if connection:
             connection.failure = result.error
+    finally:
+        deadline.is_waiting.set()  # A folder never waits.
 
 
 def _list(connection: Connection, result: FetchResult, deadline: Deadline) -> None:

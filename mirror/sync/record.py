@@ -4,15 +4,44 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...config.errors import command
+from ...config.refs import Ref
 from ...config.text import MAX_BYTES, text_hash
 from ...memory.blobs import Blobs
 from ...memory.header import BaseRef
 from ..convert.gaps import is_only_gaps
 from ..pages import CONVERTER, Gone, Page
+from ..report import Notice
 from ..sources.base import Answer, SourceError
 from ..state.model import PageRecord, mark_id
+from ..state.parts import cut, part_of
 from ..state.records import KEPT, Records, page_key
 from .fetch import FetchResult
+from .requests import Answers
+from .snapshot import Snapshot
+
+
+def record_answers(snapshot: Snapshot, answers: Answers) -> list[Notice]:
+    """Put the answers into the snapshot's records, and return the failures."""
+    records, failures = snapshot.records, list[Notice]()
+    sections = {(ref.page, ref.section) for spec in answers.specs for ref in spec.refs}
+    for result in answers.results:
+        source = result.request.source
+        snapshot.confirmed |= update_records(records, snapshot.blobs, result, answers.headers, believe=answers.believe)
+        for want, title in result.titles.items():
+            ref = Ref(source.name, want.page, want.section)
+            part_of(records, snapshot.blobs, page_key(source, want.page), ref, snapshot.now, title)
+        for name in {name for name, _, _ in result.outcomes}:
+            key, heard = page_key(source, name), tuple(item[1:] for item in result.outcomes if item[0] == name)
+            records.pages[key] = records.pages[key]._replace(proposals=heard)
+        for name, text in result.old_texts:
+            page = result.answers[name][0]
+            for section in (s or (page.section if isinstance(page, Page) else None) for n, s in sections if n == name):
+                snapshot.blobs.keep(cut(text, section) or text)
+        keys = [page_key(source, page.name) for page in result.request.wanted]
+        keys += [page_key(source, glob, listing=True) for glob in result.request.globs]
+        errors = filter(None, (records.pages[key].error for key in keys if key not in snapshot.confirmed))
+        failures += [Notice(f"{source.name}: {problem}", fix) for problem, fix in errors]
+    return failures
 
 
 def update_records(

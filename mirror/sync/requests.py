@@ -1,4 +1,4 @@
-"""Work out what to ask each source, ask, and record the answers."""
+"""Work out what to ask each source, and ask."""
 
 import time
 from collections import defaultdict
@@ -6,20 +6,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...config.refs import Ref, SourceSpec
+from ...config.refs import SourceSpec
 from ...config.settings import FileSpec
 from ...memory.header import BaseRef, Document
-from ..pages import CONVERTER, Page, Proposed
+from ..pages import CONVERTER, Proposed
 from ..plan.base import Evidence
 from ..plan.find_base import digest_base
 from ..plan.owners import people
-from ..report import Notice
 from ..sources.base import PageRequest
 from ..state.model import PageRecord, Part
-from ..state.parts import cut, part_of
 from ..state.records import page_key, ref_key
 from .fetch import FetchRequest, FetchResult, SectionRequest, ask
-from .record import update_records
 from .snapshot import Snapshot
 
 
@@ -49,6 +46,7 @@ def ask_sources(
     progress: Callable[[int, int], None] | None,
     *,
     believe: bool,
+    meanwhile: Callable[[], None],
 ) -> Answers:
     settings = snapshot.workspace.settings
     pages: dict[str, dict[str, _Need]] = defaultdict(lambda: defaultdict(_Need))
@@ -88,32 +86,8 @@ def ask_sources(
         for name, source in settings.sources.items()
         if pages[name] or globs[name]
     ]
-    results = ask(snapshot.workspace, requests, max(0.05, until - time.monotonic()), progress)
+    results = ask(snapshot.workspace, requests, max(0.05, until - time.monotonic()), progress, meanwhile)
     return Answers([spec for spec, _ in files], results, headers, believe)
-
-
-def record_answers(snapshot: Snapshot, answers: Answers) -> list[Notice]:
-    """Put the answers into the snapshot's records, and return the failures."""
-    records, failures = snapshot.records, list[Notice]()
-    sections = {(ref.page, ref.section) for spec in answers.specs for ref in spec.refs}
-    for result in answers.results:
-        source = result.request.source
-        snapshot.confirmed |= update_records(records, snapshot.blobs, result, answers.headers, believe=answers.believe)
-        for want, title in result.titles.items():
-            ref = Ref(source.name, want.page, want.section)
-            part_of(records, snapshot.blobs, page_key(source, want.page), ref, snapshot.now, title)
-        for name in {name for name, _, _ in result.outcomes}:
-            key, heard = page_key(source, name), tuple(item[1:] for item in result.outcomes if item[0] == name)
-            records.pages[key] = records.pages[key]._replace(proposals=heard)
-        for name, text in result.old_texts:
-            page = result.answers[name][0]
-            for section in (s or (page.section if isinstance(page, Page) else None) for n, s in sections if n == name):
-                snapshot.blobs.keep(cut(text, section) or text)
-        keys = [page_key(source, page.name) for page in result.request.wanted]
-        keys += [page_key(source, glob, listing=True) for glob in result.request.globs]
-        errors = filter(None, (records.pages[key].error for key in keys if key not in snapshot.confirmed))
-        failures += [Notice(f"{source.name}: {problem}", fix) for problem, fix in errors]
-    return failures
 
 
 def _section_request(part: Part, marks: Sequence[BaseRef]) -> SectionRequest:

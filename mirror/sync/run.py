@@ -1,22 +1,22 @@
 """`status`, `check` and `pull`: fetch, record, plan, write and report. All three take the same path."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ...config.errors import WikimemError, from_os_error
 from ...config.settings import FileSpec
 from ...memory import readings
-from ..report import Change, Notice, Report
 from ..workspace import Workspace
-from .drift import drift_in
-from .git_operation import under_way, waited_for
 from .snapshot import FileState, Snapshot
-from .verdict import verdict
 
 if TYPE_CHECKING:
+    from ..report import Change, Notice, Report
     from .published import Publication
     from .requests import Answers
 
@@ -27,6 +27,17 @@ _LONGEST_WAIT = 60
 """For the lock, in seconds."""
 _PUBLISHERS_SHARE = 0.4
 """Of the time, so that a wiki that hangs leaves enough to fall back on them."""
+_NEEDED_LATER = (
+    ".record",
+    ".verdict",
+    ".recover",
+    ".left_behind",
+    "..plan.planner",
+    "..drift.cached",
+    "..state.warned",
+    "...memory.ignore",
+)
+"""Modules that a run needs only once the wiki has answered. They load while it is waited for, so not at the top."""
 
 
 class Examination(NamedTuple):
@@ -44,6 +55,9 @@ def status(workspace: Workspace, *, strict: bool = False, block_on: Collection[s
 
 def examine(workspace: Workspace, *, strict: bool = False, block_on: Collection[str] | None = None) -> Examination:
     """Like `status`, for a caller that goes on to use the files and would otherwise read and plan them again."""
+    from .drift import drift_in
+    from .verdict import verdict
+
     snapshot = Snapshot(workspace)
     states = [snapshot.case(spec) for spec in workspace.files().values()]
     report = verdict(snapshot, states, strict=strict, block_on=block_on, drift=drift_in(workspace, states))
@@ -146,7 +160,9 @@ class _Run:
         with suppress(OSError, WikimemError):  # `finish` reports it.
             self.workspace.make_state()
         reserved = (self.end - time.monotonic()) * _PUBLISHERS_SHARE if self.workspace.has_publisher else 0
-        self.answers = ask_sources(Snapshot(self.workspace), specs, self.end - reserved, progress, believe=believe)
+        self.answers = ask_sources(
+            Snapshot(self.workspace), specs, self.end - reserved, progress, believe=believe, meanwhile=_load_the_rest
+        )
         if self.workspace.has_publisher and self._has_failures():
             from .published import ask_publishers
 
@@ -171,6 +187,7 @@ class _Run:
 
     def finish(self, *, write: bool) -> Report:
         from .apply import note_changes, record_version
+        from .git_operation import under_way
         from .recover import drop_expired, recover
 
         def only_remember(snapshot: Snapshot, state: FileState) -> FileState:
@@ -219,6 +236,8 @@ class _Run:
 
     def _waits(self, state: FileState) -> bool:
         """Return whether the file is left alone for git's sake. One that a person has named is not."""
+        from .git_operation import waited_for
+
         return state.spec.name not in self.names and bool(waited_for(self.workspace, state))
 
     def _snapshot(self) -> Snapshot:
@@ -226,7 +245,7 @@ class _Run:
         snapshot.confirmed |= self.read_bases
         self.errors = []
         if self.answers:
-            from .requests import record_answers
+            from .record import record_answers
 
             self.errors = record_answers(snapshot, self.answers)
         if self.answers and self.publications:
@@ -277,11 +296,21 @@ class _Run:
             return snapshot.case(spec)
 
     def _report(self, snapshot: Snapshot, states: Sequence[FileState], *, save: bool = False) -> Report:
+        from .drift import drift_in
+        from .verdict import verdict
+
         drift = drift_in(self.workspace, states, max(self.least_wait, self.end - time.monotonic()), save=save)
         report = verdict(snapshot, states, strict=self.strict, block_on=self.block_on, drift=drift)
         return report._replace(changes=tuple(self.changes), errors=tuple(dict.fromkeys(self.errors)))
 
 
+def _load_the_rest() -> None:
+    for name in _NEEDED_LATER:
+        import_module(name, __package__)
+
+
 def _note(error: OSError | WikimemError) -> Notice:
+    from ..report import Notice
+
     error = from_os_error(error) if isinstance(error, OSError) else error
     return Notice(error.problem, error.fix)

@@ -17,7 +17,6 @@ from ...memory.history import History
 from ..plan.base import Evidence
 from ..plan.find_base import digest_base
 from ..plan.model import DiskFile, FileState
-from ..plan.planner import plan_file
 from ..state.model import FileMemo, Part
 from ..state.parts import part_of
 from ..state.records import Records, ref_key
@@ -68,6 +67,8 @@ class Snapshot:
 
     def case(self, spec: FileSpec, found: DiskFile | None = None) -> FileState:
         """Read the file, unless `found` stands in for it, and plan it."""
+        from ..plan.planner import plan_file  # A check loads it while the wiki is waited for.
+
         parts, found = self.parts(spec), found or self.read(spec)
         return plan_file(spec, found, parts, self.evidence(spec, found, parts), self.default_owner(spec))
 

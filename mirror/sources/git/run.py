@@ -133,6 +133,7 @@ def _kill_all() -> None:  # pyright: ignore[reportUnusedFunction]
 def run(call: GitCommand, deadline: Deadline, data: bytes = b"") -> Result:
     deadline.require()
     with _started(call, subprocess.PIPE, subprocess.PIPE) as process:
+        deadline.is_waiting.set()
         unsent: bytes | None = data
         while left := deadline.left:  # Another thread may renew the deadline.
             with suppress(subprocess.TimeoutExpired):
