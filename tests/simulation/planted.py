@@ -9,7 +9,7 @@ from wikimem.mirror import merge, respell
 from wikimem.mirror.actions import publish, push
 from wikimem.mirror.plan import find_base, git_conflict, undone
 from wikimem.mirror.state import publication
-from wikimem.mirror.sync import requests
+from wikimem.mirror.sync import record
 from wikimem.mirror.sync.record import update_records
 
 
@@ -22,7 +22,7 @@ def a_failed_look_confirms():
     def trusting(records, *arguments, **options):
         return update_records(records, *arguments, **options) | set(records.pages)
 
-    return mock.patch.object(requests, "update_records", trusting)
+    return mock.patch.object(record, "update_records", trusting)
 
 
 def a_lost_header_means_the_newest_base():
