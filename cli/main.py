@@ -16,9 +16,7 @@ def main() -> None:
     if sys.platform == "linux" and not any("socks" in value.lower() for value in os.environ.values()):
         sys.modules.setdefault("socksio", None)  # pyright: ignore[reportArgumentType]
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv) and sys.stdin and not sys.stdin.isatty():
-        from ..agent import hooks
-
-        sys.exit(hooks.run(sys.argv[2:]))
+        sys.exit(_hook(sys.argv[2:]))
     from .ending import exit_code_of
     from .frequent import without_options
 
@@ -27,6 +25,29 @@ def main() -> None:
     from .app import run
 
     sys.exit(run(sys.argv[1:]))
+
+
+def _hook(arguments: list[str]) -> int:
+    options = dict(zip(arguments[1::2], arguments[2::2], strict=False))
+    if sys.platform != "win32" and not options.get("--part", "1/1").startswith("1/"):
+        # A host starts the hooks for all parts at once. The first does the work, and this one only waits for it.
+        try:  # noqa: SIM105 (contextlib is slow to import)
+            os.nice(5)
+        except OSError:
+            pass
+    code: int | None = None
+
+    @atexit.register  # Before the hook registers anything, so that this runs last.
+    def leave() -> None:  # pyright: ignore[reportUnusedFunction]
+        """End without freeing every module, for which the host would wait. A crash keeps its own exit code."""
+        if code is not None:
+            print(end="", flush=True)
+            os._exit(code)
+
+    from ..agent import hooks
+
+    code = hooks.run(arguments)
+    return code
 
 
 if __name__ == "__main__":
