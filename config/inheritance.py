@@ -54,7 +54,7 @@ def inherit(
     While a base has never been read, a file that nothing confirms stands in for all that it may hold.
     """
     with bad_input_as(UsageError, FILE_NAME):
-        alone = settings_file.parse(text)
+        alone = settings_file.parse_alone(text)
     bases: dict[str, BaseWorkspace] = {}
     _collect(alone, [root], copy_of, bases)
     sources = {name: base.source for name, base in bases.items()}
@@ -102,7 +102,7 @@ def _collect(
         if base is None:
             copy = copy_of(place)
             with _in_base(place):
-                its_own = settings_file.parse(copy.settings or "")
+                its_own = settings_file.parse_alone(copy.settings or "")
             ancestors = _collect(its_own, [*trail, place], copy_of, bases)
             base = BaseWorkspace(_name(entry.url, place, bases), place, copy, ancestors)
             bases[base.name] = base

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -91,6 +91,12 @@ def parse(text: str, base: Settings | None = None, *, own: Container[str] = ()) 
             files.pop(name, None)
     share = _at(found["share"], partial(_share, sources=sources)) if "share" in found and not lacks_base else None
     return base._replace(**found | {"sources": sources, "defaults": defaults, "files": files, "share": share})
+
+
+@lru_cache(32)  # One run of an heir needs its bases' settings several times.
+def parse_alone(text: str) -> Settings:
+    """Like `parse` without a base. Callers share the result, and must not change it."""
+    return parse(text)
 
 
 def file_names(text: str) -> list[str]:

@@ -33,7 +33,7 @@ def is_inherited(path: Path) -> bool:
 def memory_of(settings: str) -> tuple[str, list[str]]:
     """Return the memory folder of a base with these settings, and the files that they list."""
     try:
-        return settings_file.parse(settings).memory, settings_file.file_names(settings)
+        return settings_file.parse_alone(settings).memory, settings_file.file_names(settings)
     except InputError:
         return "memory", []  # Inheriting from it reports the fault.
 
