@@ -27,11 +27,12 @@ def wiki_lines(view: AgentView) -> list[str] | None:
     return None if view.base is None else _lines(for_agent(view.base))
 
 
-def hashed(lines: Sequence[str]) -> list[str]:
-    return [bytes_hash(line.encode())[:10] for line in lines]
+def seen_in(views: Mapping[str, AgentView]) -> dict[str, Sequence[str]]:
+    lines = {name: found for name, view in views.items() if (found := wiki_lines(view)) is not None}
+    return {name: [bytes_hash(line.encode())[:10] for line in found] for name, found in lines.items()}
 
 
-def news(report: Report, views: Mapping[str, AgentView], seen: Seen | None) -> Iterator[str]:
+def news(report: Report, views: Mapping[str, AgentView], seen: Seen | None, now_seen: Seen) -> Iterator[str]:
     """Yield what changed in each mirror since `seen`. Old wording is left out, since a model might use it."""
     if seen is None:
         return
@@ -42,7 +43,7 @@ def news(report: Report, views: Mapping[str, AgentView], seen: Seen | None) -> I
         if file.name not in seen:
             yield f"- {file.path} is new."
             continue
-        steps = [step for step in opcodes(seen[file.name], hashed(lines)) if step[0] != "equal"]
+        steps = [step for step in opcodes(seen[file.name], now_seen[file.name]) if step[0] != "equal"]
         if not steps:
             continue
         present = set(_lines(for_agent(file.body)))

@@ -76,19 +76,18 @@ def compose(
     settings, now = workspace.settings, report.at.astimezone()
     specs = (settings.files.get(f.name) or settings.unlisted_file(f.name) for f in report.files)
     files = views(workspace, specs, examined)
+    now_seen = changes.seen_in(files)
     sections = [
         _OPENING + whereabouts(workspace, standing),
         _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores else "",
         distrust(report),
-        _section("Changed on the wiki since your last start", changes.news(report, files, seen)),
+        _section("Changed on the wiki since your last start", changes.news(report, files, seen, now_seen)),
         _section("Digests owed", changes.digests_owed(report, workspace) if chores else ()),
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, files)),
         _from_notes("Learnt lately", lambda: _learnt(workspace, report, now)),
         _file_list(report, arrive),
         _news(report, heard or Warnings()),
     ]
-    lines = {name: changes.wiki_lines(view) for name, view in files.items()}
-    now_seen = {name: changes.hashed(found) for name, found in lines.items() if found is not None}
     kept = {name: hashes for name, hashes in (seen or {}).items() if name in files}
     attached = tuple(attach(file) for file in report.files if file.loaded and text_of(file))
     return Brief("\n\n".join(filter(None, sections)), attached, kept | now_seen)
