@@ -105,7 +105,8 @@ def note_start(workspace: Workspace, reader: str, seen: Seen | None) -> None:
 def write_json(workspace: Workspace, path: Path, value: object) -> bool:
     """Return False if the file cannot be written, so that a read-only checkout still gets its memory."""
     try:
-        workspace.make_state()
+        if not (workspace.state / ".gitignore").is_file():
+            workspace.make_state()
         write_whole(inside(workspace.root, path), json.dumps(value).encode(), durable=False)
     except (OSError, WikimemError):
         return False

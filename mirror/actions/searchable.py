@@ -43,7 +43,7 @@ class Searchable(NamedTuple):
 
 
 def searchable(workspace: Workspace, examined: Examination | None = None) -> Searchable:
-    """Return what may be searched. With `examined`, the files and records are not read again."""
+    """Return what may be searched. With `examined`, nothing is read again, and `code-drift` can make a file stale."""
     snapshot = examined.snapshot if examined else Snapshot(workspace)
     standing: dict[str, Standing] = {}
     pages: dict[str, str] = {}
@@ -51,7 +51,8 @@ def searchable(workspace: Workspace, examined: Examination | None = None) -> Sea
     # A page's record has its newest text, also while that waits for a person.
     kept_out = {part.key for case in cases for part in case.parts if _is_kept_out(case, part)}
     names: dict[str, str] = {}
-    for case, file in zip(cases, verdict(snapshot, cases).files, strict=True):
+    report = examined.report if examined else verdict(snapshot, cases)
+    for case, file in zip(cases, report.files, strict=True):
         max_age, confirmed = case.spec.max_age.total_seconds(), file.checked_at and file.checked_at.timestamp()
         stands_in = file.mode == "mirror" and any(part.key in kept_out for part in case.parts)
         is_sound = not any(f.code in BLOCKING for f in file.findings) and not any(map(_is_withdrawn, case.parts))
