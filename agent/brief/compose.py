@@ -19,8 +19,7 @@ from ...mirror.sync import Examination
 from ...mirror.workspace import Workspace
 from .. import notes
 from ..hints import for_tools
-from ..notes.lessons import is_in
-from ..notes.queries import described
+from ..notes.presence import may_have_notes
 from . import changes
 from .changes import Seen
 from .marks import marked, outdated
@@ -76,15 +75,15 @@ def compose(
     settings, now = workspace.settings, report.at.astimezone()
     specs = (settings.files.get(f.name) or settings.unlisted_file(f.name) for f in report.files)
     files = views(workspace, specs, examined)
-    now_seen = changes.seen_in(files)
+    now_seen, has_notes = changes.seen_in(files), may_have_notes(workspace)
     sections = [
         _OPENING + whereabouts(workspace, standing),
-        _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores else "",
+        _from_notes("Owed", lambda: notes.owed(workspace, now)) if chores and has_notes else "",
         distrust(report),
         _section("Changed on the wiki since your last start", changes.news(report, files, seen, now_seen)),
         _section("Digests owed", changes.digests_owed(report, workspace) if chores else ()),
         _section("Wiki lines that local edits replaced or removed", changes.replaced(report, files)),
-        _from_notes("Learnt lately", lambda: _learnt(workspace, report, now)),
+        _from_notes("Learnt lately", lambda: _learnt(workspace, report, now)) if has_notes else "",
         _file_list(report, arrive),
         _news(report, heard or Warnings()),
     ]
@@ -103,6 +102,9 @@ def _from_notes(title: str, lines: Callable[[], Iterable[str]]) -> str:
 
 def _learnt(workspace: Workspace, report: Report, now: datetime) -> Iterator[str]:
     """Yield the recent lessons, except those that were added to a loaded file."""
+    from ..notes.lessons import is_in  # Slow to import, and not every workspace has notes.
+    from ..notes.queries import described
+
     for lesson in notes.recent(workspace, now).entries:
         if not any(file.loaded and is_in(lesson, file.body) for file in report.files):
             yield described(lesson)

@@ -1,6 +1,6 @@
 """What the agent writes down and looks up: the diary, summaries and records. Arguments are plain strings.
 
-A start needs only `owed` and `recent`, so the modules that write, explain and tidy are imported on first use.
+A start needs few of its modules, or none, so they are imported on first use.
 """
 
 # The imports are this package's interface.
@@ -10,26 +10,29 @@ A start needs only `owed` and `recent`, so the modules that write, explain and t
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ...memory.notes.model import Entry
-from .alerts import Debt, debts, owed
-from .queries import Listing, read_entry, recent, records, tasks
-from .store import Saved
-
 if TYPE_CHECKING:
+    from ...memory.notes.model import Entry
     from ...memory.notes.summary import Summary
+    from .alerts import Debt, debts, owed
     from .chain import Chain, why
     from .entries import add_note, add_record, mark
     from .events import Timeline, timeline
     from .hygiene import Tidying, archive, monthly_tidy, tidy, tidy_seen
+    from .queries import Listing, read_entry, recent, records, tasks
     from .sessions import save_summary, summaries
+    from .store import Saved
 
 _LAZY = {
+    "...memory.notes.model": ("Entry",),
     "...memory.notes.summary": ("Summary",),
+    ".alerts": ("Debt", "debts", "owed"),
     ".chain": ("Chain", "why"),
     ".entries": ("add_note", "add_record", "mark"),
     ".events": ("Timeline", "timeline"),
     ".hygiene": ("Tidying", "archive", "monthly_tidy", "tidy", "tidy_seen"),
+    ".queries": ("Listing", "read_entry", "recent", "records", "tasks"),
     ".sessions": ("save_summary", "summaries"),
+    ".store": ("Saved",),
 }
 
 

@@ -15,10 +15,10 @@ from ...mirror.workspace import Workspace
 from ..hints import Hint, for_tools
 from . import store
 from .notebook import Notebook
+from .presence import TIDY_RESULT
 
 PATIENCE = 30
 """Days for which one item is reported."""
-TIDY_RESULT = "tidy.json"
 _NEAR = 3
 _WAIT = {"waiting": 3, "hypothesis": 14}
 """Days after which an open entry without a due date is late."""

@@ -17,7 +17,8 @@ from ...memory.notes.read import parse, role_of
 from ...memory.secrets import find_secrets, redact
 from ...mirror.workspace import Workspace
 from . import dead_links, store
-from .alerts import PATIENCE, TIDY_RESULT, gist, last_tidy, told_from
+from .alerts import PATIENCE, gist, last_tidy, told_from
+from .presence import TIDY_RESULT
 
 _CLOSED_FOR = 90
 _LASTING = ("facts", *KINDS)

@@ -101,6 +101,25 @@ def test_a_hook_that_collects_its_part_loads_no_engine(project, rules):
     assert not {"wikimem.mirror", "wikimem.config"} & set(loaded)
 
 
+def test_a_start_without_notes_loads_nothing_that_reads_them(project, rules):
+    script = "import sys\nfrom wikimem.cli.main import main\ntry: main()\nfinally: print(*sys.modules)"
+    command, given = [sys.executable, "-c", script, "hook", "claude"], Played(project, "claude").payload("start")
+
+    output = subprocess.run(command, input=given, capture_output=True, text=True, check=True).stdout
+
+    assert "Deploy on Tuesday." in output
+    assert "wikimem.agent.notes.presence" in output.split()
+    assert "wikimem.memory.notes" not in output.split()
+
+
+def test_a_hook_that_cannot_load_fails_so_that_the_shell_can_warn():
+    script = "import sys; sys.modules['json'] = None; from wikimem.cli.main import main; main()"
+
+    done = subprocess.run([sys.executable, "-c", script, "hook", "claude"], input=b"{}", capture_output=True)
+
+    assert (done.returncode, done.stdout) == (1, b"")
+
+
 def test_an_edit_on_disk_is_noticed_even_with_the_same_size_and_time(agent, rules):
     before = rules.path.stat()
     rules.replace("Tuesday", "Someday")
