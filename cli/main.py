@@ -32,7 +32,7 @@ def _hook(arguments: list[str]) -> int:
     if sys.platform != "win32" and not options.get("--part", "1/1").startswith("1/"):
         # A host starts the hooks for all parts at once. The first does the work, and this one only waits for it.
         try:  # noqa: SIM105 (contextlib is slow to import)
-            os.nice(5)
+            os.nice(10)
         except OSError:
             pass
     code: int | None = None
