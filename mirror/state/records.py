@@ -117,11 +117,12 @@ _KEYS: dict[object, stored.Keys] = {
     Base: stored.BASE,
     BaseRef: stored.BASE_REF,
 }
+_SCALARS = str | int | float | None
 
 
 def _plain(value: Any) -> Any:
     """Return `value` as JSON data. Records leave out the fields that have their default."""
-    if isinstance(value, str | int | float) or value is None:
+    if isinstance(value, _SCALARS):
         return value
     if isinstance(value, datetime):
         return value.isoformat()

@@ -1,5 +1,6 @@
 """While git is in the middle of a rebase or the like, a change to a file would stop it. Pulls then wait."""
 
+import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def under_way(workspace: Workspace) -> Operation | None:
     if checkout := workspace.checkout:
         for marker, name in _MARKERS.items():
             with suppress(OSError):
-                return Operation(name, (checkout.git_dir / marker).stat().st_mtime)
+                return Operation(name, os.stat(f"{checkout.git_dir}/{marker}").st_mtime)  # A Path each is slow.
     return None
 
 

@@ -11,7 +11,7 @@ from ...config.settings import FileSpec
 from ...memory.header import BaseRef, Document
 from ..pages import CONVERTER, Proposed
 from ..plan.base import Evidence
-from ..plan.find_base import digest_base
+from ..plan.model import DiskFile
 from ..plan.owners import people
 from ..sources.base import PageRequest
 from ..state.model import PageRecord, Part
@@ -59,12 +59,9 @@ def ask_sources(
     files = [*((spec, snapshot.read(spec)) for spec in specs), *originals]
     for spec, found in files:
         parts = snapshot.parts(spec)
-        evidence = snapshot.evidence(spec, found, parts)
         documents = found.sides[:2] if found.sides else [found.document]
         marks = [mark for document in documents for mark in document.header.stamp.parts]
-        stood = marks if marks and not found.sides else [*_earlier_marks(evidence), *marks]
-        if found.document.differs_from_saved:
-            stood = [*digest_base(found.document, evidence), *stood]
+        stood, without_text = _possible_bases(snapshot, spec, found, parts, marks)
         for source, asked in _proposals(spec, documents):
             proposals[source].append(asked)
         owners = (spec.owner, found.document.header.typed_owner, settings.defaults.owner)
@@ -77,7 +74,7 @@ def ask_sources(
             for mark in (mark for mark in stood if mark.ref == str(ref)):
                 need.id = mark.id  # A listing has none.
                 headers[ref_key(settings.sources[ref.source], ref, spec.mode)].append(mark)
-                if spec.mode != "pointer" and mark in marks and evidence.text(mark) is None:
+                if spec.mode != "pointer" and mark in without_text:
                     lost[ref.source].append((ref.page, mark))
     requests = [
         _request_for(snapshot, source, pages[name], globs[name], lost[name])._replace(
@@ -88,6 +85,22 @@ def ask_sources(
     ]
     results = ask(snapshot.workspace, requests, max(0.05, until - time.monotonic()), progress, meanwhile)
     return Answers([spec for spec, _ in files], results, headers, believe)
+
+
+def _possible_bases(
+    snapshot: Snapshot, spec: FileSpec, found: DiskFile, parts: Sequence[Part], marks: Sequence[BaseRef]
+) -> tuple[Sequence[BaseRef], Sequence[BaseRef]]:
+    """Return the bases that the file may have, and those of its header's `marks` whose text is nowhere to be found."""
+    is_named = marks and not found.sides
+    if is_named and not found.document.differs_from_saved and all(snapshot.blobs.text(mark.hash) for mark in marks):
+        return marks, ()  # The usual case needs no search through the file's past.
+    from ..plan.find_base import digest_base
+
+    evidence = snapshot.evidence(spec, found, parts)
+    stood = marks if is_named else [*_earlier_marks(evidence), *marks]
+    if found.document.differs_from_saved:
+        stood = [*digest_base(found.document, evidence), *stood]
+    return stood, [mark for mark in marks if evidence.text(mark) is None]
 
 
 def _section_request(part: Part, marks: Sequence[BaseRef]) -> SectionRequest:

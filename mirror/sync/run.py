@@ -29,6 +29,7 @@ _PUBLISHERS_SHARE = 0.4
 """Of the time, so that a wiki that hangs leaves enough to fall back on them."""
 _NEEDED_LATER = (
     ".record",
+    ".evidence",
     ".verdict",
     ".recover",
     ".left_behind",

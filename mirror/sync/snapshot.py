@@ -1,4 +1,7 @@
-"""One consistent reading of the workspace: each file, the records behind it, and the plan for it."""
+"""One consistent reading of the workspace: each file, the records behind it, and the plan for it.
+
+What only planning needs is imported where it is used, so that a check can load it while the wiki is waited for.
+"""
 
 import time
 from collections.abc import Sequence
@@ -15,13 +18,11 @@ from ...memory.blobs import Blobs
 from ...memory.header import Document, parse
 from ...memory.history import History
 from ..plan.base import Evidence
-from ..plan.find_base import digest_base
 from ..plan.model import DiskFile, FileState
 from ..state.model import FileMemo, Part
 from ..state.parts import part_of
 from ..state.records import Records, ref_key
 from ..workspace import Workspace
-from .evidence import Archive, gather
 
 if TYPE_CHECKING:
     from ..plan.git_conflict import Sides
@@ -62,12 +63,14 @@ class Snapshot:
         return self.records.files.get(name, FileMemo())
 
     def evidence(self, spec: FileSpec, found: DiskFile, parts: Sequence[Part]) -> Evidence:
+        from .evidence import Archive, gather
+
         archive = Archive(spec.name, found.path, self.blobs, self.history, self.workspace.checkout)
         return gather(spec, found, parts, self.memo(spec.name), archive)
 
     def case(self, spec: FileSpec, found: DiskFile | None = None) -> FileState:
         """Read the file, unless `found` stands in for it, and plan it."""
-        from ..plan.planner import plan_file  # A check loads it while the wiki is waited for.
+        from ..plan.planner import plan_file
 
         parts, found = self.parts(spec), found or self.read(spec)
         return plan_file(spec, found, parts, self.evidence(spec, found, parts), self.default_owner(spec))
@@ -85,6 +88,8 @@ class Snapshot:
     def base_digest(self, spec: FileSpec) -> tuple[FileSpec, DiskFile] | None:
         """For an heir's copy of a digest, return the base's own, which is what its pages are compared with."""
         if spec.inherited and spec.inherited.mode == "digest" != spec.mode and (theirs := self.base_document(spec)):
+            from ..plan.find_base import digest_base
+
             original = spec._replace(mode="digest", refs=spec.inherited.refs)
             earlier = self.workspace.bases[spec.inherited.base].copy.files[spec.name].earlier
             parts = digest_base(theirs, Evidence(committed=tuple(filter(None, map(_parsed, earlier)))))

@@ -18,7 +18,7 @@ PRELOADED = """cli.app cli.commands.gate cli.commands.resolve cli.commands.push 
 cli.commands.history cli.commands.care memory.swap mirror.plan.index mirror.plan.holds mirror.sync.requests
 mirror.splice mirror.sources.folder.source mirror.sources.git.source mirror.sources.http.read
 mirror.sources.http.source mirror.sources.mediawiki.source mirror.sync.record mirror.sync.verdict mirror.plan.planner
-config.yamledit"""
+mirror.sync.evidence config.yamledit"""
 CHANGES = {"os.rename", "os.link", "os.remove", "os.rmdir", "os.chmod", "os.chown", "os.truncate", "subprocess.Popen"}
 
 
