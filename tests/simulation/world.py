@@ -599,6 +599,8 @@ class World(Heirs):
             for file, found in work.items():
                 if found & {"conflict", "held"}:
                     self.do("resolve", who, file, "wiki")
+                elif "Finish or abort the merge" in fixes[file].get("missing", ""):
+                    self.do("commit", who)
                 elif file == DIGEST:
                     self.do("digest", who, False)
                 elif "wikimem reset" in fixes[file].get("edited", ""):
