@@ -50,7 +50,8 @@ def undo(workspace: Workspace, name: str, to: Version | None = None) -> Version:
             raise WikimemError(
                 f"There is no earlier whole version of {spec.name} to go back to.", fix=command("log", spec.name)
             )
-        marks = old.header.stamp.parts if spec.mode == "digest" else case.plan.next_marks or case.plan.marks
+        last = case.evidence.bases[-1].marks if spec.mode == "mirror" and case.evidence.bases else ()
+        marks = old.header.stamp.parts if spec.mode == "digest" else case.plan.next_marks or case.plan.marks or last
         header = header_for(case, old.body, marks)
         header = header._replace(stamp=header.stamp._replace(rejected=old.header.stamp.rejected))
         write(snapshot, case, header, old.body, "undone", note=f"back to {version.hash[:7]}")
