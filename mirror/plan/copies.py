@@ -1,6 +1,7 @@
 """Find the lines that "accept both" doubled in a mirror. git puts the lines between two conflicts on both sides."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...config.text import normalize
@@ -13,17 +14,20 @@ class Copies(NamedTuple):
     """Lines, by their keys, that a merge has more often than either of its sides."""
 
     of_wiki: frozenset[str] = frozenset()
-    """Each side has them once, and so has its base."""
+    """Each side has them once, and so has a side's base."""
     of_edits: frozenset[str] = frozenset()
     """Each side has them once."""
     repeated: frozenset[str] = frozenset()
-    """A side repeats them, as it does a code fence. So it is unclear which of them are the copies."""
+    """A side repeats them, as it does a code fence."""
+    is_certain: bool = True
 
 
-def without_copies(body: str, base: str, evidence: Evidence) -> tuple[str, bool]:
+def without_copies(body: str, base: str, merges: Iterable[Step], evidence: Evidence) -> tuple[str, bool]:
     """Return `body` without the copies that merges made, and whether that is certain."""
-    found = [_copies(step, evidence) for step in evidence.steps if len(step.parents) > 1]
-    of_wiki, of_edits, repeated = (set[str]().union(*sets) for sets in zip(Copies(), *found, strict=True))
+    found = [_copies(step, evidence) for step in merges]
+    of_wiki = {key for each in found for key in each.of_wiki}
+    of_edits = {key for each in found for key in each.of_edits}
+    repeated = {key for each in found for key in each.repeated}
     rows, old = lines(body), list(map(line_key, lines(base)))
     keys = list(map(line_key, rows))
     in_place = {n for tag, _, _, j, j_end in opcodes(old, keys) if tag == "equal" for n in range(j, j_end)}
@@ -36,11 +40,12 @@ def without_copies(body: str, base: str, evidence: Evidence) -> tuple[str, bool]
     if not copies:
         return body, True
     copies |= {n for n, key in others if key in repeated and {n - 1, n + 1} & copies}
+    copies |= {n for n, key in others if not key and {n - 1, n + 1} <= copies}
     kept: list[str] = []
     for n, row in enumerate(rows):
         if not (n in copies or (n - 1 in copies and row == "\n" and kept[-1:] == ["\n"])):
             kept.append(row)
-    return normalize("".join(kept)), not repeated
+    return normalize("".join(kept)), all(each.is_certain for each in found)
 
 
 def _copies(step: Step, evidence: Evidence) -> Copies:
@@ -50,8 +55,9 @@ def _copies(step: Step, evidence: Evidence) -> Copies:
     shared = {key: n for key, n in _counted(step.result.body).items() if all(side[key] for side in sides)}
     doubled = {key for key, n in shared.items() if n > max(side[key] for side in sides)}
     single = frozenset(key for key in doubled if all(side[key] == 1 for side in sides))
-    of_wiki = frozenset(key for key in single if any(bases) and all(base[key] == 1 for base in bases if base))
-    return Copies(of_wiki, single - of_wiki, frozenset(doubled - single)) if of_wiki else Copies()
+    of_wiki = frozenset(key for key in single if any(base[key] == 1 for base in bases))
+    is_certain = single == doubled and any(all(base[key] == 1 for base in bases) for key in single)
+    return Copies(of_wiki, single - of_wiki, frozenset(doubled - single), is_certain) if of_wiki else Copies()
 
 
 def _counted(text: str) -> Counter[str]:

@@ -28,7 +28,10 @@ def restore_changes(body: str, base: str, evidence: Evidence) -> Merge | None:
     trusted = body
     for step in evidence.steps:
         trusted = _without_unknown_side(step, trusted, evidence)
-    single, is_certain = without_copies(trusted, base, evidence)
+    present = _keys(lines(body))
+    merges = [step for step in evidence.steps if len(step.parents) > 1]
+    tidy = [step for step in merges if not any(_has_header(side, present) for side in step.parents)]
+    single, is_certain = without_copies(trusted, base, tidy, evidence)  # The other merges are redone as a whole.
     merge = _restored(single, base, evidence) or (None if single == trusted else Merge((single,)))
     # One question must hold every doubt, since its answer settles the whole body.
     if not same_text(body, trusted):
@@ -74,9 +77,12 @@ def _without_unknown_side(step: Step, body: str, evidence: Evidence) -> str:
     """Return `body` without what a merge took from a side whose base is nowhere: an edit, or the wiki's old text."""
     own = hashes(step.result.header.stamp.parts)
     same = [side for side in step.parents if hashes(side.header.stamp.parts) == own]
-    others = [side.header.stamp.parts for side in step.parents if side not in same]
-    if not (same and any(joined(refs, evidence) is None for refs in others)):
+    others = [side for side in step.parents if side not in same and joined(side.header.stamp.parts, evidence) is None]
+    if not (same and others):
         return body
+    ours, theirs, result = (_keys(lines(one.body)) for one in (same[0], others[0], step.result))
+    if not (ours ^ theirs) & (ours ^ result):
+        return body  # The merge took nothing from that side, so the differences were typed.
     without = merge_formatted(step.result.body, body, same[0].body).take("wiki")
     return body if same_text(body, without) else without
 

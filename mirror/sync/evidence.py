@@ -191,7 +191,8 @@ def _is_rewritten(document: Document, parents: Sequence[Document]) -> bool:
         return True
     if len(before) == 1:
         return (hashes(metadata.parts), metadata.chosen) != (hashes(before[0].parts), before[0].chosen)
-    is_new_base = hashes(metadata.parts) not in [hashes(old.parts) for old in before]
+    revisions, *earlier = ([(ref.revision, ref.hash) for ref in one.parts] for one in (metadata, *before))
+    is_new_base = revisions not in earlier
     return is_new_base or metadata.chosen not in ("", *(old.chosen for old in before))
 
 
