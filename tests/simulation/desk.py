@@ -67,6 +67,8 @@ class Desk:
         """The whole files that a run has left or found here."""
         self.archived = set()
         """Replaced versions with a written line, which the history owes for good."""
+        self.undone = {}
+        """The intents of the bodies that a person went back to. Without a header, such a body is that very choice."""
         self.owing = None
         """The digest that is behind, and since when this machine knows."""
 

@@ -144,8 +144,8 @@ def _contested(world, desk, file, text):
     parts = base_of(world, file, text)
     if parts and desk.intents[file].strayed & (tags(text) ^ tags("".join(parts))):
         return  # The file really takes back a change of the wiki.
-    if parts and any(text.count(f" {tag} ") > 1 for tag in tags("".join(parts)) - tags(world.wiki.body(file))):
-        return  # The file doubled a line that the wiki then changed.
+    if parts and any(text.count(f" {tag} ") > 1 for tag in world.published()):
+        return  # The file really has a line of the wiki twice.
     if parts and (world.wiki.history or set(parts) <= desk.had):
         local, wiki = sections(split(text)[1]), sections(world.wiki.body(file))
         bases = map(sections, _bases_of_body(world, desk, file, text))
@@ -176,7 +176,8 @@ def _digest(world, desk, text, codes, blocks):
         return
     page = world.wiki.text(DIGESTED)
     shown = text, "covers:", *covered, "page:", page
-    require(page in covered or "behind" in codes, "a digest of an older page is behind", *shown)
+    is_told = "behind" in codes or ("held" in blocks and desk in world.heirs.values())  # The base's new digest waits.
+    require(page in covered or is_told, "a digest of an older page is behind", *shown)
     require(set(covered) != {page} or "behind" not in codes, "a digest of the present page is not behind", *shown)
     owed = ("behind" in codes) and (text, len(world.wiki.versions[DIGESTED]))
     if not desk.owing or desk.owing[0] != owed:

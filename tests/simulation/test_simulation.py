@@ -263,6 +263,54 @@ def test_an_undo_during_a_question_about_a_merge_survives_the_next_pull():
         team.undo(FIRST, "rules")
 
 
+def test_an_undo_of_a_held_file_whose_base_is_unknown_survives_the_next_pull():
+    with story(history=False) as team:
+        team.edit_file(FIRST, "rules", "remove", place=1)
+        team.leak("Rules", "remove", place=2)
+        team.check(FIRST)
+        team.resolve(FIRST, "rules", "local")
+        team.edit_file(FIRST, "rules", "remove", place=0)
+        team.push(FIRST, "rules")
+        team.edit_file(FIRST, "rules", "add", place=2)
+        team.push(FIRST, "rules", race=4)
+        team.undo(FIRST, "rules")
+        team.save_old_copy(FIRST, "rules", age=0, header="none", place=0)
+        team.undo(FIRST, "rules")
+
+
+@pytest.mark.parametrize("history", [True, False])
+def test_what_is_typed_during_a_merge_did_not_come_from_its_other_side(history):
+    with story(history=history) as team:
+        team.edit_page("Rules", "add", place=0)
+        team.check(SECOND)
+        team.edit_file(SECOND, "rules", "reword", place=1)
+        team.share(SECOND)
+        team.edit_page("Rules", "reword", place=1)
+        team.check(FIRST)
+        team.share(FIRST)
+        team.reset(FIRST, "rules")
+        team.edit_page("Rules", "add", place=0)
+        team.check(FIRST)
+        team.revert_page("Rules", back=1)
+        team.check(FIRST)
+        team.edit_file(FIRST, "rules", "reword", place=6)
+        assert team.check(FIRST).ok
+
+
+def test_lines_that_accept_both_doubled_do_not_outlive_the_next_git_conflict():
+    with story(history=True) as team:
+        team.edit_page("Ports", "add", place=3)
+        team.check(THIRD)
+        team.reformat(FIRST, "cheatsheet")
+        team.share(FIRST)
+        team.edit_page("Ports", "add", place=4)
+        team.edit_page("Ports", "remove", place=3)
+        team.check(FIRST)
+        team.share(THIRD, taking="both")
+        team.share(FIRST)
+        assert not any(file.has("edited") for file in team.check(FIRST).files)
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)

@@ -316,6 +316,10 @@ class World(Heirs):
 
     def _run(self, desk, action, *arguments, unasked=False, **options):
         before, advice = desk.files(), desk.read("advice")
+        for file in MIRRORS:
+            header, body = split(before[file])
+            if not header and body in desk.undone:
+                desk.intents[file] = desk.intents[file].plus(*desk.undone[body])
         try:
             return action(desk.workspace, *arguments, **options)
         finally:
@@ -407,6 +411,7 @@ class World(Heirs):
             return False
         self._chosen(desk, file)
         body = split(desk.read(file))[1]
+        desk.undone[body] = desk.intents[file]
         self.check(who, "offline")
         require(split(desk.read(file))[1] == body, "an undo survives the next pull", body, desk.read(file))
         return True
