@@ -56,7 +56,7 @@ def _copies(step: Step, evidence: Evidence) -> Copies:
     doubled = {key for key, n in shared.items() if n > max(side[key] for side in sides)}
     single = frozenset(key for key in doubled if all(side[key] == 1 for side in sides))
     of_wiki = frozenset(key for key in single if any(base[key] == 1 for base in bases))
-    is_certain = single == doubled and any(all(base[key] == 1 for base in bases) for key in single)
+    is_certain = doubled <= single and any(all(base[key] == 1 for base in bases) for key in single)
     return Copies(of_wiki, single - of_wiki, frozenset(doubled - single), is_certain) if of_wiki else Copies()
 
 
