@@ -98,7 +98,8 @@ class Replay:
     def start(self):
         """Link the files, leaving out those that cannot be read on the first day, and write the digests."""
         for file in self.project.run("check", "--json", "--timeout", "600").json["files"]:
-            if any(finding["blocking"] for finding in file["findings"]):
+            if blocks := [finding["message"] for finding in file["findings"] if finding["blocking"]]:
+                print(f"left out: {file['name']}: {' '.join(blocks)}")
                 self.drop(file["name"])
             elif file["mode"] == "digest":
                 self.digest(file["name"])
