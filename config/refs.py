@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from .errors import InputError
+from .patterns import lazy_pattern
 
 KINDS = (
     *("folder", "git", "http", "mediawiki", "dokuwiki", "confluence", "confluence-dc"),
@@ -14,7 +15,7 @@ KINDS = (
 
 EVERYTHING = "**"
 """The scope that `search: true` stands for."""
-COMMIT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+COMMIT_ID = lazy_pattern(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 
 class SourceSpec(NamedTuple):

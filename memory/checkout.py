@@ -56,7 +56,8 @@ class Checkout(NamedTuple):
             index = (self.git_dir / "index").read_bytes()
         except OSError:
             return False
-        spelled_out = index[4:8] in (b"\0\0\0\2", b"\0\0\0\3") and not any(self.git_dir.glob("sharedindex.*"))
+        is_split = any(name.startswith("sharedindex.") for name in os.listdir(self.git_dir))
+        spelled_out = index[4:8] in (b"\0\0\0\2", b"\0\0\0\3") and not is_split
         if spelled_out and os.fsencode(path.name) not in index.lower():
             return False
         return bool(self.git("ls-files", "--", f":(icase,literal){path.relative_to(self.top).as_posix()}"))

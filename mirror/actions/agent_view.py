@@ -6,8 +6,9 @@ from typing import NamedTuple
 from ...config.errors import WikimemError
 from ...config.settings import FileSpec
 from ..plan.base import joined
+from ..plan.model import FileState
 from ..sync import Examination
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 
 

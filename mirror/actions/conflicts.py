@@ -7,12 +7,13 @@ from ...memory.header import BaseRef
 from ..merge import Merge
 from ..plan.base import joined
 from ..plan.git_conflict import digested_as
+from ..plan.model import FileState
 from ..plan.rejection import rejected_lines, without_held
 from ..plan.undone import restore_changes
 from ..respell import merge_formatted
 from ..state.publish_holds import load_holds
 from ..sync.apply import FileChanged, header_for, pull_file, write
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .transaction import body_of, readable, transaction
 

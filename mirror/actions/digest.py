@@ -7,8 +7,9 @@ from ...config.errors import UsageError, WikimemError, command
 from ...config.text import text_hash
 from ...memory.header import BaseRef
 from ..plan.base import joined
+from ..plan.model import FileState
 from ..sync.apply import header_for, write
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .transaction import body_of, readable, require_own, transaction
 from .vouch import vouch_for

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ...config.errors import Fix, WikimemError, bad_input_as, command
 from ...config.text import decode, encode_like
 from ...memory.disk import write_whole
+from ..plan.model import FileState
 from ..references import LostReference
 from ..sync.apply import FileChanged, header_for, write
-from ..sync.snapshot import FileState
 from ..workspace import Workspace
 from .transaction import readable, transaction
 

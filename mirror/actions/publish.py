@@ -11,10 +11,11 @@ from ...config.settings import FILE_NAME, FileSpec
 from ...config.text import count, decode, listed, text_hash
 from ...memory.header import BaseRef, Document, parse
 from ..plan.base import Evidence
+from ..plan.disk_file import DiskFile
 from ..plan.find_base import digest_base
 from ..plan.findings import CLOCK_SLACK
 from ..plan.holds import reasons_to_hold
-from ..plan.model import DiskFile, FileState
+from ..plan.model import FileState
 from ..plan.planner import plan_file
 from ..report import Notice
 from ..sources.base import Deadline, PageChanged, SourceError

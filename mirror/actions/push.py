@@ -16,6 +16,7 @@ from ..convert.sections import find_heading, headings, replace_section
 from ..diffs import lines, opcodes
 from ..pages import Page, Unpushable
 from ..plan.base import joined
+from ..plan.model import FileState
 from ..plan.rejection import own_edits
 from ..report import Notice, Report
 from ..respell import merge_formatted
@@ -25,7 +26,7 @@ from ..state.parts import Part
 from ..sync.apply import FileChanged, header_for, write
 from ..sync.fetch import as_source_error, site_of
 from ..sync.run import pull, refresh
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .transaction import readable, transaction
 

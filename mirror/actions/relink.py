@@ -8,11 +8,12 @@ from ...config.refs import Ref
 from .. import sources
 from ..convert.likeness import LIKELY, Passage, headings_like
 from ..pages import Page
+from ..plan.model import FileState
 from ..sources.base import Browsable, Deadline, PageRequest
 from ..state.model import Part
 from ..state.parts import cut
 from ..sync.fetch import site_of
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .transaction import readable
 

@@ -3,9 +3,11 @@
 from ...config.errors import UsageError, WikimemError, command
 from ...config.settings import FileSpec
 from ...memory.history import Version
+from ..plan.disk_file import DiskFile
 from ..plan.git_conflict import split_at_markers
+from ..plan.model import FileState
 from ..sync.apply import header_for, write
-from ..sync.snapshot import DiskFile, FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .transaction import transaction
 

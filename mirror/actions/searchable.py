@@ -6,11 +6,12 @@ from typing import NamedTuple
 from ...config.refs import Ref
 from ...config.settings import BLOCKING
 from ...memory.header import Header
+from ..plan.model import FileState
 from ..plan.owners import find_owner
 from ..state.parts import Part
 from ..state.records import Records, is_listing
 from ..sync import Examination
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
 from .agent_view import may_be_rejected

@@ -9,8 +9,9 @@ from ...config.settings_file import Change
 from ...config.text import normalize
 from ...memory.header import Document, parse
 from ..plan.git_conflict import split_at_markers
+from ..plan.model import FileState
 from ..sync.apply import FileChanged, pull_file, with_index
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 
 

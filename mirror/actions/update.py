@@ -8,9 +8,10 @@ from ...config.text import text_hash
 from ...memory.secrets import new_secrets
 from ..convert.clean import unseen
 from ..plan.base import joined_hash
+from ..plan.model import FileState
 from ..respell import merge_formatted
 from ..sync.apply import header_for, write
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..workspace import Workspace
 from .digest import require_written, save_digest
 from .transaction import body_of, readable, transaction

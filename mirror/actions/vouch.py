@@ -8,10 +8,11 @@ from ...config.text import decode, text_hash
 from ...memory.disk import inside, write_whole
 from ...memory.header import Header
 from ...memory.verifications import VERIFIED, Verification, read_verifications, verifications_text
+from ..plan.model import FileState
 from ..report import Finding
 from ..sync.apply import FileChanged, write
 from ..sync.drift import drift_in
-from ..sync.snapshot import FileState, Snapshot
+from ..sync.snapshot import Snapshot
 from ..sync.verdict import verdict
 from ..workspace import Workspace
 from .drift import dismiss_references

@@ -1,18 +1,16 @@
 """The values that go into the planner and come out of it."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...config.errors import WikimemError
 from ...config.settings import FileSpec
 from ...memory.header import BaseRef, Document
 from ..state.model import Part
 from .base import Evidence, hashes
+from .disk_file import DiskFile
 from .owners import Owner
 
 if TYPE_CHECKING:
     from ..merge import Merge
-    from .git_conflict import Sides
 
 
 class Plan(NamedTuple):
@@ -42,18 +40,6 @@ class Plan(NamedTuple):
     @property
     def conflict(self) -> bool:
         return bool(self.merge and self.merge.conflicts)
-
-
-class DiskFile(NamedTuple):
-    """A file as it is on the disk."""
-
-    path: Path
-    raw: bytes | None = None
-    """None if it is absent, or could not be read at all."""
-    document: Document = Document()
-    error: WikimemError | None = None
-    sides: "Sides | None" = None
-    """Set if git left its markers in the file."""
 
 
 class FileState(NamedTuple):

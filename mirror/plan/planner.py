@@ -11,8 +11,9 @@ from ...memory.header import BaseRef, Document
 from ..state.model import Part
 from .base import Evidence, hashes, joined, joined_hash, target_revisions
 from .covered import latest_covered, texts_since
+from .disk_file import DiskFile
 from .find_base import digest_base, find_base, has_text
-from .model import DiskFile, FileState, Plan
+from .model import FileState, Plan
 from .owners import find_owner
 
 if TYPE_CHECKING:

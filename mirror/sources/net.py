@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
+import httpcore  # noqa: F401 (httpx would import it in the thread of the first request)  # pyright: ignore
 import httpx
 import truststore
 

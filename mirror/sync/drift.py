@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ...config.errors import command
+from ..plan.model import FileState
 from ..references import LostReference
 from ..report import Drift, FileReport, Finding
 from ..workspace import Workspace
-from .snapshot import FileState
 
 LONGEST_WAIT = 8
 """For git, in seconds. A history that takes longer is read over several checks."""

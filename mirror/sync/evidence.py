@@ -14,8 +14,8 @@ from ...memory.header import BaseRef, Document, parse
 from ...memory.history import History
 from ..plan.base import Evidence, Step, hashes, joined, joined_hash
 from ..plan.covered import texts_since
+from ..plan.disk_file import DiskFile
 from ..plan.find_base import is_as_written, wiki_text_like
-from ..plan.model import DiskFile
 from ..state.model import Base, FileMemo, Part
 
 _TRIES = 2000

@@ -122,6 +122,8 @@ def ask(
     `meanwhile` is called once a source waits for its wiki. Any sooner, it would only hold up the request.
     """
     deadline = Deadline(seconds)
+    for request in requests:
+        sources.module_of(request.source.kind)  # Importing is slower in a new thread, whose heap grows page by page.
     results = [FetchResult(request) for request in requests]
     threads = [threading.Thread(target=_run, args=(workspace, result, deadline), daemon=True) for result in results]
     for thread in threads:

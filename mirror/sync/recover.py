@@ -10,10 +10,11 @@ from ...config.settings import FileSpec
 from ...config.text import bytes_hash, decode
 from ...memory.disk import drop_drafts
 from ...memory.header import Document, parse
+from ..plan.model import FileState
 from ..report import Notice
 from ..state.records import page_key, ref_key
 from .apply import FileChanged, header_for, write
-from .snapshot import FileState, Snapshot
+from .snapshot import Snapshot
 
 if TYPE_CHECKING:
     from ...memory.swap import Stray

@@ -4,20 +4,22 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...config.refs import SourceSpec
 from ...config.settings import FileSpec
 from ...memory.header import BaseRef, Document
 from ..pages import CONVERTER, Proposed
-from ..plan.base import Evidence
-from ..plan.model import DiskFile
+from ..plan.disk_file import DiskFile
 from ..plan.owners import people
 from ..sources.base import PageRequest
 from ..state.model import PageRecord, Part
 from ..state.records import page_key, ref_key
 from .fetch import FetchRequest, FetchResult, SectionRequest, ask
 from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ..plan.base import Evidence
 
 
 class _Need:
@@ -121,7 +123,7 @@ def _proposals(spec: FileSpec, documents: Sequence[Document]) -> Iterator[tuple[
                 yield ref.source, (ref.page, marks[str(ref)], proposal.at)
 
 
-def _earlier_marks(evidence: Evidence) -> list[BaseRef]:
+def _earlier_marks(evidence: "Evidence") -> list[BaseRef]:
     """Return every base that a headerless file may have. The wiki's coming answer is newer than all of them."""
     last = evidence.last
     return [*(mark for base in evidence.bases for mark in base.marks), *(last.header.stamp.parts if last else ())]

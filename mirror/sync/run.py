@@ -13,9 +13,10 @@ from ...config.errors import WikimemError, from_os_error
 from ...config.settings import FileSpec
 from ...memory import readings
 from ..workspace import Workspace
-from .snapshot import FileState, Snapshot
+from .snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from ..plan.model import FileState
     from ..report import Change, Notice, Report
     from .published import Publication
     from .requests import Answers

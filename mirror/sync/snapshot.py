@@ -3,10 +3,12 @@
 What only planning needs is imported where it is used, so that a check can load it while the wiki is waited for.
 """
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,16 +18,17 @@ from ...config.text import MAX_BYTES, decode
 from ...config.windows import retried_if_in_use
 from ...memory.blobs import Blobs
 from ...memory.header import Document, parse
-from ...memory.history import History
-from ..plan.base import Evidence
-from ..plan.model import DiskFile, FileState
+from ..plan.disk_file import DiskFile
 from ..state.model import FileMemo, Part
 from ..state.parts import part_of
 from ..state.records import Records, ref_key
 from ..workspace import Workspace
 
 if TYPE_CHECKING:
+    from ...memory.history import History
+    from ..plan.base import Evidence
     from ..plan.git_conflict import Sides
+    from ..plan.model import FileState
 
 
 class Snapshot:
@@ -36,10 +39,15 @@ class Snapshot:
         borrowed = workspace.borrowed_state
         self.records = Records.load(workspace.state, borrowed)
         self.blobs = Blobs(workspace.state / "texts", borrowed and borrowed / "texts")
-        self.history = History(workspace.state / "history", self.blobs)
         self.now = time.time()
         self.confirmed: set[str] = set()
         """The keys of the records that this very run confirmed."""
+
+    @cached_property
+    def history(self) -> History:
+        from ...memory.history import History
+
+        return History(self.workspace.state / "history", self.blobs)
 
     def save(self) -> None:
         self.blobs.flush()
@@ -88,6 +96,7 @@ class Snapshot:
     def base_digest(self, spec: FileSpec) -> tuple[FileSpec, DiskFile] | None:
         """For an heir's copy of a digest, return the base's own, which is what its pages are compared with."""
         if spec.inherited and spec.inherited.mode == "digest" != spec.mode and (theirs := self.base_document(spec)):
+            from ..plan.base import Evidence
             from ..plan.find_base import digest_base
 
             original = spec._replace(mode="digest", refs=spec.inherited.refs)
@@ -119,7 +128,7 @@ class Snapshot:
         except OSError as error:
             return found._replace(error=from_os_error(error))
 
-    def _sides(self, spec: FileSpec, path: Path, text: str) -> "Sides | None":
+    def _sides(self, spec: FileSpec, path: Path, text: str) -> Sides | None:
         """Return the sides of git's conflict, or None if the markers are only an example, as on a page about git."""
         from ..plan.git_conflict import sides_of, split_at_markers
 

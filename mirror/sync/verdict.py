@@ -12,6 +12,7 @@ from ...config.settings import CODES
 from ...config.text import text_hash, tokens
 from ..convert.gaps import gaps_in
 from ..plan import findings
+from ..plan.model import FileState
 from ..plan.owners import suggestions
 from ..report import Deadline, Drift, FileReport, Finding, Notice, PageLink, Report, SourceReport
 from ..state.model import Part
@@ -19,7 +20,7 @@ from ..workspace import Workspace
 from . import inherited
 from .drift import with_lost
 from .git_operation import postponed, waited_for
-from .snapshot import FileState, Snapshot
+from .snapshot import Snapshot
 from .verified import with_verification
 
 

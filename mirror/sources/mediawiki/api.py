@@ -24,7 +24,7 @@ BATCH = 50
 _LONGEST_GET = 4000
 _LARGEST_REPLY = 4 * MAX_BYTES  # A batch of sources, or one page's HTML, escaped as JSON.
 _SIGNED_OUT = {"assertuserfailed", "readapidenied", "mwoauth-invalid-authorization"}
-_EDIT_URI = re.compile(rb"""<link\b[^<>]{0,200}?\bhref=["']([^"'<>]{0,500}api\.php)\?action=rsd""")
+_EDIT_URI = rb"""<link\b[^<>]{0,200}?\bhref=["']([^"'<>]{0,500}api\.php)\?action=rsd"""
 
 
 class Refusal(SourceError):
@@ -46,7 +46,7 @@ def endpoint_by_name(url: httpx.URL) -> httpx.URL | None:
 
 def endpoint_in(page: net.Reply) -> httpx.URL | None:
     """Return the API address that every page links to, even a sign-in page, on the host that served it."""
-    link = _EDIT_URI.search(page.body)
+    link = re.search(_EDIT_URI, page.body)
     if not link:
         return None
     try:

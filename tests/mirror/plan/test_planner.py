@@ -10,7 +10,7 @@ from wikimem.config.settings_file import parse
 from wikimem.config.text import text_hash
 from wikimem.memory.header import BaseRef, Document, Header, SyncMetadata
 from wikimem.mirror.plan.base import Evidence
-from wikimem.mirror.plan.model import DiskFile
+from wikimem.mirror.plan.disk_file import DiskFile
 from wikimem.mirror.plan.planner import plan_file
 from wikimem.mirror.state.model import Base, PageRecord, Part, Seen
 
