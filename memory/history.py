@@ -13,6 +13,7 @@ from ..config.text import bytes_hash, decode
 from .blobs import Blobs
 from .disk import SCRATCH, clear_way, write_whole
 from .header import Document, parse
+from .sameness import may_end_with
 
 _EXPIRY = 90 * 86400
 _YEAR_3000 = 32_503_680_000
@@ -69,7 +70,7 @@ class History:
         data = self.data(version)
         try:
             text = None if data is None else decode(data)
-            return parse(text) if text is not None and text.rstrip().endswith(ending.rstrip()) else None
+            return parse(text) if text is not None and may_end_with(text, ending) else None
         except InputError:
             return None
 

@@ -27,6 +27,12 @@ def same_text(a: str, b: str, *, emphasis: bool = False) -> bool:
     return a == b or (_letters(a) == _letters(b) and _blocks(a, emphasis) == _blocks(b, emphasis))
 
 
+def may_end_with(text: str, ending: str) -> bool:
+    """Return False if the end of `text` cannot be the same text as `ending`. Nothing is parsed."""
+    is_exact = text.rstrip().endswith(ending.rstrip())
+    return is_exact or (len(ending) <= MAX_LENGTH and _letters(text[-2 * MAX_LENGTH :]).endswith(_letters(ending)))
+
+
 def changed_addresses(a: str, b: str) -> list[tuple[str, str]] | None:
     """Return the old and new address of each link that differs, or None if the texts differ in more than those."""
     if same_text(a, b):

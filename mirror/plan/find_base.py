@@ -29,7 +29,7 @@ def find_base(document: Document, parts: Sequence[Part], evidence: Evidence) -> 
     for base in reversed(evidence.bases):  # An earlier text of the wiki, as a formatter left it.
         if same_text(body, joined(base.marks, evidence) or ""):
             return base.marks
-    copies = [old.header.stamp for old in evidence.saved if old.body == body and not old.header.stamp.mode]
+    copies = [old.header.stamp for old in evidence.saved if same_text(old.body, body) and not old.header.stamp.mode]
     earlier = [copy.parts for copy in copies if not named or _links(copy.parts) == _links(named)]
     if named or earlier:
         return _fewest_edits([named, *earlier] if named else earlier, body, parts, evidence, guessing=False)

@@ -311,6 +311,17 @@ def test_lines_that_accept_both_doubled_do_not_outlive_the_next_git_conflict():
         assert not any(file.has("edited") for file in team.check(FIRST).files)
 
 
+def test_a_formatter_does_not_make_an_old_edited_copy_an_edit():
+    with story(history=True) as team:
+        team.edit_file(FIRST, "rules", "add", place=4)
+        team.check(FIRST)
+        team.edit_page("Rules", "reword", place=0)
+        team.check(FIRST)
+        team.save_old_copy(FIRST, "rules", age=1, header="present", place=None)
+        team.reformat(FIRST, "rules")
+        team.check(FIRST)
+
+
 def a_conflict_lets_the_wiki_win(team):
     team.edit_file(FIRST, "rules", "reword", place=0)
     team.edit_page("Rules", "reword", place=0)
