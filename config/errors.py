@@ -1,6 +1,5 @@
 """Errors are raised where the cause is known and carry their fix. Front ends only print the two."""
 
-import shlex
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from typing import Literal, Self, TypeAlias, get_args
@@ -28,6 +27,8 @@ class Fix(str):
 
 def shell_line(words: Iterable[str]) -> str:
     """Return a command line that is safe to paste into this system's shell."""
+    import shlex
+
     return " ".join(map(windows.quote if windows.IS_WINDOWS else shlex.quote, words))
 
 

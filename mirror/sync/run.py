@@ -38,6 +38,7 @@ _NEEDED_LATER = (
     "..drift.cached",
     "..state.warned",
     "...memory.ignore",
+    "shlex",
 )
 """Modules that a run needs only once the wiki has answered. They load while it is waited for, so not at the top."""
 
