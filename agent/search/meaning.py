@@ -11,12 +11,13 @@ import numpy as np
 from ...mirror.workspace import Workspace
 from .index import Index, with_index
 from .model import PREPARE, Model, NoModel
-from .ranking import NEIGHBOURS
 from .rows import gist_of
 
 ALIKE = 0.25
 """The least cosine at which a passage without any of the query's words is a hit."""
 
+_NEIGHBOURS = 0.25
+"""How much the passages on either side count. It is little, since the score by words has them too."""
 _BATCH = 64
 
 
@@ -73,7 +74,7 @@ def fuse(index: Index, model: Model, query: str, by_words: Mapping[int, float], 
     adjoins = np.array([before[1] == after[1] for before, after in pairwise(rows)], dtype=bool)
     before, after = own.copy(), own.copy()
     before[1:][adjoins], after[:-1][adjoins] = own[:-1][adjoins], own[1:][adjoins]
-    meant = own + NEIGHBOURS * (before + after) / 2
+    meant = own + _NEIGHBOURS * (before + after) / 2
     scaled: list[float] = ((meant - meant.min()) / (float(np.ptp(meant)) or 1)).tolist()
     of_passage = {row[0]: score for row, score in zip(rows, scaled, strict=True)}
     of_page = {row[1]: score for row, score in zip(rows, scaled, strict=True)}
