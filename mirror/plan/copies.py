@@ -1,7 +1,7 @@
 """Find the lines that "accept both" doubled in a mirror. git puts the lines between two conflicts on both sides."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...config.text import normalize
@@ -37,6 +37,8 @@ def without_copies(body: str, base: str, merges: Iterable[Step], evidence: Evide
         if key in present and (key in of_wiki or key in of_edits):
             copies.add(n)
         present.add(key)
+    typed = {n for n, key in others if key and n not in copies and key not in repeated}
+    copies -= _needed_headings(keys, copies, typed)
     if not copies:
         return body, True
     copies |= {n for n, key in others if key in repeated and {n - 1, n + 1} & copies}
@@ -45,7 +47,26 @@ def without_copies(body: str, base: str, merges: Iterable[Step], evidence: Evide
     for n, row in enumerate(rows):
         if not (n in copies or (n - 1 in copies and row == "\n" and kept[-1:] == ["\n"])):
             kept.append(row)
-    return normalize("".join(kept)), all(each.is_certain for each in found)
+    loses_parent = any(n - 1 in copies and _introduces(rows[n - 1], rows[n]) for n in typed)
+    return normalize("".join(kept)), not loses_parent and all(each.is_certain for each in found)
+
+
+def _needed_headings(keys: Sequence[str], copies: set[int], typed: set[int]) -> set[int]:
+    """Return the copies of headings without which a typed line would stand under another heading."""
+    needed: set[int] = set()
+    own = kept = None
+    for n, key in enumerate(keys):
+        if key.startswith("#"):
+            own, kept = n, kept if n in copies else key
+        elif n in typed and own is not None and keys[own] != kept:
+            needed.add(own)
+            kept = keys[own]
+    return needed
+
+
+def _introduces(row: str, following: str) -> bool:
+    is_nested = len(following) - len(following.lstrip()) > len(row) - len(row.lstrip())
+    return is_nested or row.rstrip().endswith((":", "**"))
 
 
 def _copies(step: Step, evidence: Evidence) -> Copies:

@@ -264,3 +264,22 @@ def test_the_lines_that_accept_both_doubled_are_no_edit(wiki, project, teammate,
     body = mate.file("rules").body
     assert sorted(body.splitlines()) == sorted(f"{page}- Tell Sam.\n- Call Sam.\n- Tell Lee.\n- Call Lee.".splitlines())
     assert between in body
+
+
+@pytest.mark.parametrize(
+    ("staging", "production"), [("## Staging\n\n", "\n## Production\n\n"), ("- Staging\n  ", "- Production\n  ")]
+)
+def test_no_pull_takes_a_doubled_heading_or_parent_from_an_edit(wiki, project, staging, production):
+    page = f"{staging}- Ask Kim.\n{production}- Ask Lee.\n"
+    rules = project.link("rules", f"wiki:{wiki.write('Rules', page)}")
+    project.git("init", "-qb", "main")
+    project.commit()
+    for branch, edit in (("other", "No approval."), ("main", "Ask Sam.")):
+        project.git("checkout", "-qB", branch, "main")
+        rules.replace("Ask Kim.", edit)
+        project.commit()
+    project.git("merge", "-X", "ours", "--no-commit", "other")
+    rules.append(f"\n{staging}- No approval.\n")
+    project.commit()
+    project.run("check")
+    assert f"{staging}- No approval.\n" in rules.body
