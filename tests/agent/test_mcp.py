@@ -10,6 +10,8 @@ from support.hosts import HIDDEN, SECRET, Played
 from support.project import COMMAND
 from support.tools import call, ok
 
+pytestmark = pytest.mark.slow
+
 
 def read(project, name):
     text = ok(project, "read", file=name)
@@ -50,7 +52,6 @@ def test_the_official_client_drives_the_server_over_stdio(project, rules, edit):
     assert all(text.endswith("Owed next: nothing.") for text in (pulled, status, file))
 
 
-@pytest.mark.slow
 def test_cursors_server_finds_the_workspace_from_the_home_folder(project, rules, own_home):
     project.ok("connect", "cursor")
     entry = json.loads((project.root / ".cursor/mcp.json").read_text())["mcpServers"]["wikimem"]

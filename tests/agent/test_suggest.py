@@ -13,6 +13,8 @@ from wikimem.agent.mcp import files
 from wikimem.agent.search import upkeep
 from wikimem.config.text import tokens
 
+pytestmark = pytest.mark.slow
+
 HOSTS = ("claude", "codex", "gemini", "cursor")
 
 
@@ -142,7 +144,6 @@ STARTS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("way", STARTS)
 def test_a_start_refreshes_a_copy_that_is_due_in_the_background(project, handbook, edit, later, monkeypatch, way):
     begun = []

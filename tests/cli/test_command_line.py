@@ -15,6 +15,8 @@ from wikimem.cli import frequent
 from wikimem.cli.app import COMMANDS
 from wikimem.cli.ending import exit_code_of
 
+pytestmark = pytest.mark.slow
+
 NAMES = [name for section in COMMANDS.values() for name in section]
 
 

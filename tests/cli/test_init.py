@@ -10,6 +10,8 @@ from support.project import Project
 from wikimem.mirror import background
 from wikimem.mirror.choose import scope
 
+pytestmark = pytest.mark.slow
+
 PROSE = "Each of these sentences says something that an agent may need to know about {}. "
 
 
@@ -183,7 +185,6 @@ def test_the_openclaw_preset_leaves_the_rest_of_the_folder_alone(empty):
 
 @pytest.mark.parametrize("kind", ["folder", "git"])
 @pytest.mark.parametrize("handbook", ["gds-way", "sourcegraph", "tts-handbook"])
-@pytest.mark.slow
 def test_a_real_handbook_gives_a_useful_memory_in_one_step(empty, tmp_path, handbook, kind):
     copy = Project(
         shutil.copytree(shared_data("handbooks", handbook), tmp_path / "handbook", copy_function=shutil.copyfile)

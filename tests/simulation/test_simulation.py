@@ -6,11 +6,12 @@ from simulation import planted
 from simulation.machine import simulate, story
 from simulation.oracle import Broken
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND, THIRD = range(3)
 """The teammates."""
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_team_loses_nothing_never_starts_on_stale_text_and_converges():
     assert simulate(1500, 1)["agree"] >= 2

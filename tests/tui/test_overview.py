@@ -13,6 +13,8 @@ from wikimem.mirror import status
 from wikimem.mirror.report import Notice
 from wikimem.tui.sheets.rows import wrap
 
+pytestmark = pytest.mark.slow
+
 
 def listed(ui):
     return ui.app.screen.query_one("#files")._keys

@@ -7,6 +7,8 @@ from support.screens import opened
 from wikimem.mirror import status
 from wikimem.tui.deadlines import blocks_in
 
+pytestmark = pytest.mark.slow
+
 PAGE = "Owner: @dana\n\nDeploy on {}.\n"
 
 
@@ -46,7 +48,6 @@ def test_the_mark_grows_while_a_source_is_silent_but_not_while_it_answers(projec
     assert [cell_after(hours) for hours in (0.5, 48, 48, 21, 3)] == ["4d", "! 2d", "!! 23h", "!!! 2h", "✗ now"]
 
 
-@pytest.mark.slow
 def test_a_publisher_that_keeps_up_is_no_cause_for_alarm(tmp_path, wiki, later):
     base = Repo.new(tmp_path / "platform", wiki)
     base.link("rules", f"wiki:{wiki.write('Rules', PAGE.format('Tuesday'))}")

@@ -12,6 +12,8 @@ from support.screens import SMALL, opened
 from support.servers import BOT_PASSWORD
 from wikimem.config import credentials
 
+pytestmark = pytest.mark.slow
+
 RULES = "We deploy on Tuesday, and every change needs one review.\n"
 
 
@@ -39,7 +41,6 @@ def ring():
     keyring.set_keyring(before)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["folder", "git"])
 def test_pages_are_searched_previewed_picked_and_pulled(empty, open_wiki, kind, size):
     wiki = open_wiki(kind)
@@ -70,7 +71,6 @@ def test_headings_are_ticked_and_a_start_loads_what_the_meter_said(empty, wiki, 
     assert "At noon." in empty.ok("search", "lunch").stdout
 
 
-@pytest.mark.slow
 def test_it_ends_by_connecting_the_host_that_the_project_uses(empty, wiki, size):
     wiki.write("Team rules", RULES)
     (empty.root / ".gemini").mkdir()

@@ -13,6 +13,8 @@ from support.sharing import Machine
 from wikimem.agent.share import copies, delivery
 from wikimem.mirror.sources.git.repository import Repository
 
+pytestmark = pytest.mark.slow
+
 KEY = "ghp_" + "r8Kq2LmZ7vXw4NcT9bYd3HsF6jPa1GeU5oQi"
 SUMMARY = ("--done", "Moved token refresh into the gateway", "--state", "Merged", "--next", "Remove the old client")
 
@@ -138,7 +140,6 @@ class Crash(BaseException):
     pass
 
 
-@pytest.mark.slow
 def test_each_entry_arrives_exactly_once_wherever_it_crashes(machine, server):
     """A delivery stops at each of its writes in turn, or right after its push. The entry is then edited."""
     desk, laptop = machine("Dana"), machine("Dana")

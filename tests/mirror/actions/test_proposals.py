@@ -6,6 +6,8 @@ import pytest
 
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
 PAGE = (
     "We deploy on Tuesday.\n\n## Reviews\n\n- Two people approve.\n- Tests must pass.\n\n## Office\n\nIt is upstairs.\n"
 )
@@ -142,7 +144,6 @@ def test_two_people_propose_for_one_place_and_the_one_who_waits_keeps_the_edit(w
     assert rules.body == page_with(OTHER, REWORDED)
 
 
-@pytest.mark.slow
 def test_proposals_at_the_same_instant_each_get_a_branch(wiki, project, rules, colleague):
     rules.replace(LAST, LAST + MINE)
     colleague.file("rules").replace(LAST, LAST + OTHER)

@@ -21,6 +21,8 @@ from wikimem.mirror.convert.tree import Element
 from wikimem.mirror.sources.http.stand_ins import looks_like_error, looks_like_sign_in
 from wikimem.mirror.sources.tree.owners import inherited_owner
 
+pytestmark = pytest.mark.slow
+
 
 def soup(pieces, size=30):
     return st.lists(st.sampled_from(pieces), max_size=size).map("".join)

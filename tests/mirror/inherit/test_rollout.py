@@ -5,6 +5,8 @@ import pytest
 from support.repos import Repo
 from wikimem.cli.commands import init
 
+pytestmark = pytest.mark.slow
+
 
 def test_untracking_a_workspace_loses_nothing(base, wiki, tmp_path, later):
     base.link("index", "--mode", "pointer")

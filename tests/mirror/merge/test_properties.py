@@ -11,6 +11,8 @@ import pytest
 
 from wikimem.mirror.merge import merge_text
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(1500)
 
 

@@ -1,8 +1,11 @@
 """One edit against a rearrangement, judged by an oracle that knows each value's subject."""
 
+import pytest
 from bench.merge_subjects import SHAPES, compare, total
 
 from support.needs import program
+
+pytestmark = pytest.mark.slow
 
 SEEDS = range(40 * len(SHAPES))
 

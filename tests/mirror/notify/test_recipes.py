@@ -14,6 +14,8 @@ from support.needs import REPOSITORY, program
 from support.project import Project
 from support.repos import Repo
 
+pytestmark = pytest.mark.slow
+
 RECIPES = re.findall(r"(?s)```yaml\n(# \.github/workflows/.*?)```", (REPOSITORY / "docs/scheduling.md").read_text())
 PUBLISH, CHECK, PULL = RECIPES
 
@@ -91,7 +93,6 @@ def install_hooks(project):
     subprocess.run([pre_commit, "install"], cwd=project.root, check=True)
 
 
-@pytest.mark.slow
 def test_the_hooks_find_a_workspace_in_a_subfolder(wiki, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     top, inner = Project(tmp_path / "top"), Project(tmp_path / "top" / "apps" / "web", wiki)

@@ -10,6 +10,8 @@ from wikimem.config.refs import KINDS
 from wikimem.mirror.offline import refresh
 from wikimem.mirror.offline.linked import Linked
 
+pytestmark = pytest.mark.slow
+
 WIKIS = [kind for kind in KINDS if kind != "base"]
 
 

@@ -6,6 +6,8 @@ from support.hosts import HIDDEN, SECRET
 from support.tools import call, ok
 from wikimem.config.refs import KINDS
 
+pytestmark = pytest.mark.slow
+
 RUNBOOK = "Owner: dana\n\n## Deploy\n\nOn Tuesday.\n\n## Roll back\n\nRevert the tag.\n"
 
 

@@ -19,7 +19,7 @@ from wikimem.mirror.scheduler import jobs
 from wikimem.mirror.state import heartbeat
 from wikimem.tui.app import WikimemApp
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+pytestmark = [pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals"), pytest.mark.slow]
 
 SHIFTED_CLOCK = """
 import pathlib, sys, time, datetime

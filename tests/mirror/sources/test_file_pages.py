@@ -15,6 +15,8 @@ from wikimem.mirror.pages import Gone, Page, Unpushable
 from wikimem.mirror.sources import connect
 from wikimem.mirror.sources.base import SourceError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["folder", "git"])
 def wiki(request, open_wiki):

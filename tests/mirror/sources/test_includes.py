@@ -8,6 +8,8 @@ from support.looks import page, push
 from wikimem.mirror.convert.gaps import gaps_in
 from wikimem.mirror.pages import Unpushable
 
+pytestmark = pytest.mark.slow
+
 MKDOCS = {"mkdocs.yml": "plugins: [macros]\nextra: {port: 8080}\n"}
 TEXT = "Use port 8080.\n"
 # Each has the tag, and the site's other files. Only one of these holds 8080.

@@ -6,6 +6,8 @@ import pytest
 
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
 STEPS = "Tag the commit, wait for the green build, and then ask the captain to press the button before noon.\n"
 OTHER = "Expenses go to the finance team with a receipt, at the latest by the end of the month.\n"
 WITH_HISTORY = ("git", "mediawiki", "dokuwiki", "confluence", "outline", "wikijs")

@@ -4,6 +4,8 @@ import codecs
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PAGE = "Use port 80.\n\nТЛС включён.\n"
 
 SAVES = {

@@ -10,6 +10,8 @@ from wikimem.mirror.sources.base import PageChanged, SignInError
 from wikimem.mirror.sources.notion.push import replacements
 from wikimem.mirror.splice.blocks import same_document
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def wiki(open_wiki):
