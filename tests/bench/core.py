@@ -62,6 +62,7 @@ def start_up(bin_folder, scratch):
         url = wiki.server.url + requests[0].split()[1]
         whole = with_every_setting(wikimem, root)
         costs = race(
+            runs=151,  # With 21, the ratio varies by a tenth either way.
             check=partial(once, [wikimem, "check"], cwd=root),
             whole=partial(once, [wikimem, "check"], cwd=whole),
             get=partial(once, [python, "-c", LEAN_GET, url]),
